@@ -1,0 +1,73 @@
+import type { Facts } from "./facts";
+import { forecastOf } from "./forecast";
+import { isLive, type Presence } from "./liveness";
+import type { Context, Session } from "./session";
+import type { Settings } from "./settings";
+import { type Lag, stalenessOf } from "./staleness";
+import { isProtected } from "./stall";
+import { label } from "./text";
+import { isoTime, isoTimeOrNull, latest, SECOND } from "./time";
+
+/** One session as its agent would describe it. */
+export interface Reading {
+  transcript: string | null;
+  facts: Facts;
+  context: Context;
+  presence: Presence;
+  resume?: Session["resume"];
+  tab?: Session["tab"];
+}
+
+type Identity = Pick<Session, "key" | "agent" | "agentName" | "id" | "home">;
+
+/** Everything about a session that follows from one look at it. Stalls need memory, and are judged later. */
+export function composeSession(
+  identity: Identity,
+  { transcript, facts, context, presence, resume, tab }: Reading,
+  { lag, settings, now }: { lag: Lag | undefined; settings: Settings; now: number },
+): Session {
+  const title = facts.userTitle ?? facts.agentTitle ?? facts.firstPrompt ?? label(presence.name);
+  const lastRecordAt = latest(facts.lastRecordAt, lag?.newestTurnAt);
+  const live = isLive(presence.liveness, lastRecordAt, now);
+  const activity = live ? (presence.activity ?? facts.activity) : null;
+  return {
+    key: identity.key,
+    agent: identity.agent,
+    agentName: identity.agentName,
+    id: identity.id,
+    title,
+    cwd: facts.cwd,
+    branch: facts.branch,
+    model: facts.model,
+    home: identity.home,
+    transcript,
+    context,
+    liveness: presence.liveness,
+    livenessReason: presence.reason ?? null,
+    live,
+    activity: activity?.state ?? null,
+    activityDetail: activity?.detail ?? null,
+    activitySince: activity && isoTimeOrNull(presence.activity ? (presence.changedAt ?? null) : facts.lastRecordAt),
+    surface: presence.surface ?? facts.surface,
+    pids: presence.pids ?? [],
+    stale: stalenessOf(facts, lag, now, settings["stale.graceSeconds"] * SECOND),
+    stalled: null,
+    unverified: null,
+    protected: isProtected([identity.id, title, presence.name], settings),
+    forecast: forecastOf(facts, context),
+    turns: facts.turns,
+    compactions: facts.compactions,
+    lastTurnAt: isoTimeOrNull(facts.lastTurnAt),
+    lastActivityAt: isoTimeOrNull(lastRecordAt ?? presence.changedAt ?? null),
+    history: facts.history,
+    totals: facts.totals,
+    cost: facts.cost && { usd: facts.cost.usd, reportedAt: isoTime(facts.cost.reportedAt) },
+    limits: facts.limits
+      .filter(({ resetsAt }) => resetsAt === null || resetsAt > now)
+      .map((limit) => ({ ...limit, resetsAt: isoTimeOrNull(limit.resetsAt), reportedAt: isoTime(limit.reportedAt) })),
+    cacheExpiresAt: isoTimeOrNull(facts.cacheExpiresAt),
+    resume: resume ?? null,
+    tab: tab ?? null,
+    subagents: [],
+  };
+}

@@ -1,0 +1,38 @@
+import type { Facts } from "./facts";
+import type { Context, WindowSource } from "./session";
+import type { Settings } from "./settings";
+import { plural, sameName } from "./text";
+
+export interface Window {
+  tokens: number;
+  source: WindowSource;
+  compactsAt: number | null;
+}
+
+export const percentOf = (tokens: number, window: number): number => Math.min(100, Math.round((100 * tokens) / window));
+
+/** The user's `contextWindows` entry for the first of a model's names that has one. */
+export function configuredWindow(settings: Settings, ...names: (string | null)[]): number | undefined {
+  const entries = Object.entries(settings.contextWindows);
+  return names.map((name) => entries.find(([model]) => name !== null && sameName(model, name))?.[1]).find(Boolean);
+}
+
+/** `percent` is the agent's own formula. */
+export function contextOf(facts: Facts, window: Window | null, percent = percentOf): Context {
+  const { tokens, estimateReason, repliesWithoutUsage, skipped } = facts;
+  const caveats = [
+    estimateReason,
+    tokens !== null && !window && "This model's window is not known. Set it in contextRing.contextWindows.",
+    repliesWithoutUsage > 0 && `No usage came with the last ${plural(repliesWithoutUsage, "response")}.`,
+    skipped?.afterLastTurn && "A line after the last turn could not be read.",
+  ];
+  return {
+    tokens,
+    window: window?.tokens ?? null,
+    percent: tokens !== null && window ? percent(tokens, window.tokens) : null,
+    estimate: tokens !== null && estimateReason !== null,
+    windowSource: window?.source ?? null,
+    compactsAt: window?.compactsAt ?? null,
+    caveats: caveats.filter((caveat) => typeof caveat === "string"),
+  };
+}

@@ -1,0 +1,38 @@
+import type { ActivityState } from "./facts";
+import type { Liveness, Surface } from "./session";
+import { MINUTE, SECOND } from "./time";
+
+const RECENT_MS = 10 * MINUTE;
+/** An agent's last records can land a moment after its evidence of life is gone. */
+export const LAST_WORDS_MS = 30 * SECOND;
+
+/** What an agent's evidence of life says about one session. */
+export interface Presence {
+  liveness: Liveness;
+  /** Why liveness is unknown. */
+  reason?: string;
+  /** The agent's own word on what it is doing, which outranks what the transcript suggests. */
+  activity?: ActivityState | undefined;
+  /** When that last changed. */
+  changedAt?: number | undefined;
+  pids?: number[];
+  surface?: Surface | undefined;
+  name?: string | undefined;
+}
+
+export const DEAD: Presence = { liveness: "dead" };
+export const unknown = (reason: string): Presence => ({ liveness: "unknown", reason });
+
+export function isLive(liveness: Liveness, lastRecordAt: number | null, now: number): boolean {
+  if (liveness !== "unknown") return liveness === "alive";
+  return lastRecordAt !== null && Math.abs(now - lastRecordAt) <= RECENT_MS;
+}
+
+/** A turn completed well after we judged the session dead: its evidence of life is somewhere we do not look. */
+export function outlivedVerdict(
+  verdict: { at: number; turns: number },
+  turns: number,
+  lastTurnAt: number | null,
+): boolean {
+  return turns > verdict.turns && lastTurnAt !== null && lastTurnAt > verdict.at + LAST_WORDS_MS;
+}

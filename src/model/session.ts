@@ -1,0 +1,99 @@
+// The public shape of a session: `sessions --json` prints it and the extension API returns it.
+// Fields may be added here, but none is removed or changes meaning. Times are ISO 8601.
+
+export type Liveness = "alive" | "dead" | "unknown";
+export type Activity = "working" | "waiting" | "idle";
+/** Where the user meets the session. A job has no user. */
+export type Surface = "terminal" | "editor" | "background" | "job";
+export type WindowSource = "setting" | "agent" | "agent-settings" | "model" | "guess";
+
+export interface Context {
+  tokens: number | null;
+  window: number | null;
+  percent: number | null;
+  /** True when `tokens` is not a measured figure. */
+  estimate: boolean;
+  windowSource: WindowSource | null;
+  /** The fill at which the agent compacts by itself; null if it does not, or that is not known. */
+  compactsAt: number | null;
+  /** Why the figure is missing, or may differ from the agent's own. */
+  caveats: string[];
+}
+
+export interface Forecast {
+  tokensLeft: number;
+  /** Null until there is enough history to claim a pace. */
+  turnsLeft: number | null;
+}
+
+export interface TokenTotals {
+  input: number;
+  cacheRead: number;
+  cacheWrite: number;
+  output: number;
+}
+
+export interface PlanLimit {
+  name: string;
+  usedPercent: number;
+  resetsAt: string | null;
+  reportedAt: string;
+}
+
+/** A program and its arguments, never shell text. A null variable is to be unset. */
+export interface Launch {
+  program: string;
+  args: string[];
+  env: Record<string, string | null>;
+}
+
+export interface Session {
+  /** Unique across agents, and among subagents. */
+  key: string;
+  agent: string;
+  agentName: string;
+  id: string;
+  title: string | null;
+  cwd: string | null;
+  branch: string | null;
+  model: string | null;
+  /** The agent's folder that holds this session. */
+  home: string;
+  transcript: string | null;
+  context: Context;
+  liveness: Liveness;
+  livenessReason: string | null;
+  /** Alive, or unknown with a record in the last ten minutes. */
+  live: boolean;
+  activity: Activity | null;
+  activityDetail: string | null;
+  activitySince: string | null;
+  surface: Surface | null;
+  pids: number[];
+  stale: { behindMs: number } | null;
+  stalled: { quietMs: number } | null;
+  /** Was alive, and has not been verifiable for half an hour or more. */
+  unverified: { forMs: number } | null;
+  protected: boolean;
+  forecast: Forecast | null;
+  turns: number;
+  compactions: number;
+  lastTurnAt: string | null;
+  lastActivityAt: string | null;
+  /** Tokens in context at each recent turn, oldest first. */
+  history: number[];
+  totals: TokenTotals;
+  cost: { usd: number; reportedAt: string } | null;
+  /** Only limits that have not reset since they were reported. */
+  limits: PlanLimit[];
+  cacheExpiresAt: string | null;
+  resume: Launch | null;
+  /** The link, less the editor's scheme, that opens the session in its agent's own extension. */
+  tab: { extension: string; path: string; query: string } | null;
+  subagents: Session[];
+}
+
+export interface SessionChange {
+  event: "added" | "changed" | "removed";
+  session: Session;
+}

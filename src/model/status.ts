@@ -1,0 +1,30 @@
+import type { Problem } from "./problem";
+import type { ScanProgress } from "./rescan";
+import type { Settings } from "./settings";
+
+/** What a client asks of the engine. */
+export interface Configuration {
+  /** Unchecked values by key, without the `contextRing.` prefix. */
+  settings: Record<string, unknown>;
+  /** False keeps to the folders that the settings name, for every agent. */
+  discover: boolean;
+  /** Variables that the editor gives to an agent, and that are not in our own environment. */
+  agentVariables: Record<string, string>;
+}
+
+/** A folder that was tried as an agent's home. */
+export interface Place {
+  agentName: string;
+  path: string;
+  found: boolean;
+}
+
+/** Everything about the engine but its sessions. */
+export interface Status {
+  settings: Settings;
+  places: Place[];
+  problems: Problem[];
+  /** Until the first look at every root is complete. */
+  isStarting: boolean;
+  scan: ScanProgress | null;
+}

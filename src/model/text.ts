@@ -1,0 +1,21 @@
+const MAX_LABEL_LENGTH = 160;
+
+/** Outside text as one line, without the control and direction characters that could redraw a terminal or a row. */
+export function oneLine(text: string): string {
+  return text.replace(/[\p{Cc}\p{Bidi_Control}\s]+/gu, " ").trim();
+}
+
+export function truncate(text: string, length: number): string {
+  const characters = [...text];
+  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : text;
+}
+
+/** A title or other short label, or null if there is nothing to show. */
+export function label(text: string | null | undefined): string | null {
+  return truncate(oneLine(text?.trimStart().slice(0, 4 * MAX_LABEL_LENGTH) ?? ""), MAX_LABEL_LENGTH) || null;
+}
+
+/** Whether two names that a user may have typed are the same. */
+export const sameName = (a: string, b: string): boolean => a.trim().toLowerCase() === b.trim().toLowerCase();
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

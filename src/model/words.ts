@@ -1,0 +1,73 @@
+// The wording that the editor and the CLI share.
+import type { RescanResult } from "./rescan";
+import type { Context, Session } from "./session";
+import { plural } from "./text";
+import { DAY, HOUR, MINUTE, SECOND } from "./time";
+
+export function duration(ms: number): string {
+  if (ms < MINUTE) return `${Math.max(0, Math.floor(ms / SECOND))}s`;
+  if (ms < HOUR) return `${Math.floor(ms / MINUTE)}m`;
+  return ms < 2 * DAY ? `${Math.floor(ms / HOUR)}h` : `${Math.floor(ms / DAY)}d`;
+}
+
+export function ago(time: string, now: number): string {
+  const ms = now - Date.parse(time);
+  return ms < MINUTE ? "just now" : `${duration(ms)} ago`;
+}
+
+export function shortCount(count: number): string {
+  if (count < 1000) return String(count);
+  return count < 999_500 ? `${Math.round(count / 1000)}k` : `${Number((count / 1e6).toFixed(2))}M`;
+}
+
+export const fullCount = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+
+export const titleOf = (session: Session): string => session.title ?? `Untitled (${session.id.slice(0, 8)})`;
+
+/** The percent, else the tokens, else nothing: never a made-up 0%. */
+export function figure({ tokens, percent, estimate, windowSource }: Context): string | null {
+  if (tokens === null) return null;
+  if (percent === null) return `${estimate ? "~" : ""}${shortCount(tokens)} tokens`;
+  return `${estimate || windowSource === "guess" ? "~" : ""}${percent}%`;
+}
+
+/** The reasons to doubt or to look at a session. */
+export function marks({ stale, stalled, unverified }: Session): string[] {
+  return [
+    stale && `stale ${duration(stale.behindMs)}`,
+    stalled && `stalled ${duration(stalled.quietMs)}`,
+    unverified && `unverified ${duration(unverified.forMs)}`,
+  ].filter((mark) => mark !== null);
+}
+
+export function state({ liveness, activity, activityDetail }: Session): string {
+  if (liveness === "dead") return "ended";
+  const doing =
+    activity === "working" ? (activityDetail ?? activity) : [activity, activityDetail].filter(Boolean).join(": ");
+  if (liveness === "alive") return doing || "alive";
+  return doing ? `${doing}, liveness unknown` : "liveness unknown";
+}
+
+export const stateAndMarks = (session: Session): string => [state(session), ...marks(session)].join(", ");
+
+export function rescanSummary({ outcome, roots }: RescanResult, now: number): string {
+  switch (outcome) {
+    case "failed": {
+      const errors = roots.flatMap((root) => (root.outcome === "failed" ? `${root.root}: ${root.error}` : []));
+      return `The rescan failed. ${errors.join("; ")}`;
+    }
+    case "locked":
+      return "Another window or process is scanning. Its results will be merged when it finishes.";
+    case "throttled": {
+      const runs = roots.flatMap((root) => (root.outcome === "throttled" ? Date.parse(root.lastRunAt) : []));
+      return `Transcripts were last rescanned ${duration(now - Math.max(...runs))} ago.`;
+    }
+    case "scanned": {
+      if (roots.length === 0) return "There is no agent folder to rescan.";
+      const scanned = roots.filter((root) => root.outcome === "scanned");
+      const files = scanned.reduce((sum, root) => sum + root.files, 0);
+      const changed = scanned.reduce((sum, root) => sum + root.changed, 0);
+      return `Rescanned ${plural(files, "transcript")}: ${changed || "none"} had changed.`;
+    }
+  }
+}

@@ -1,0 +1,28 @@
+export interface ProcessIdentity {
+  pid: number;
+  /** Epoch ms. */
+  startedAt: number;
+  /** Whether a start time in this OS's own notation is this process's; undefined if it is in no notation we know. */
+  startedAs(token: string): boolean | undefined;
+}
+
+export interface ProcessInfo extends ProcessIdentity {
+  parentPid: number;
+  cpuMs: number;
+}
+
+/** `free` is positive evidence that nobody holds the file; `hidden` is the lack of any. */
+export type Holder = { pid: number } | "free" | "hidden";
+
+/** What differs by operating system. Everything here only looks: no lock is taken and no signal but 0 is sent. */
+export interface System {
+  /** Whether pids written under this domain name mean the processes that we see. */
+  sharesPids(domain: string): Promise<boolean>;
+  /** A running process that cannot be identified is left out. */
+  identify(pids: number[]): Promise<ProcessIdentity[]>;
+  isRunning(pid: number): boolean;
+  processes(): Promise<ProcessInfo[]>;
+  lockHolders(files: string[]): Promise<Map<string, Holder>>;
+  /** Who has the files under a folder open for writing. */
+  writersUnder(folder: string): Promise<(file: string) => Holder>;
+}
