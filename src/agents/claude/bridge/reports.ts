@@ -1,0 +1,52 @@
+import fs from "node:fs/promises";
+import path from "node:path";
+import { ifMissing, type Problem, unreadable } from "../../../model/problem";
+import { DAY } from "../../../model/time";
+import { type Listing, listFolder, SideFiles } from "../../side-files";
+import { reportsFolder } from "./delegate";
+import { parseReport, type Report } from "./report";
+
+const KEEP_MS = 7 * DAY;
+
+/** The payloads that the delegate saved, one per session. */
+export class Reports {
+  readonly folder: string;
+  readonly #files = new SideFiles();
+  #listing: Listing = { answer: "absent" };
+  #names = new Set<string>();
+
+  constructor(stateDir: string) {
+    this.folder = reportsFolder(stateDir);
+  }
+
+  async survey(): Promise<void> {
+    this.#listing = await listFolder(this.folder);
+    this.#names = new Set(this.#listing.answer === "listed" ? this.#listing.names : []);
+    this.#files.expire();
+    this.#files.retain((file) => this.#names.has(path.basename(file)));
+    // Saved when a payload names no session. Reading it is what puts it among the problems if it does not parse.
+    await this.of("unnamed");
+  }
+
+  async of(sessionId: string): Promise<Report | undefined> {
+    const name = `${sessionId}.json`;
+    return this.#names.has(name) ? this.#files.read(path.join(this.folder, name), parseReport) : undefined;
+  }
+
+  async removeOld(liveIds: string[]): Promise<void> {
+    for (const name of this.#names) {
+      const file = path.join(this.folder, name);
+      const stat = await fs.stat(file).catch(ifMissing);
+      const isOld = stat && Date.now() - stat.mtimeMs > KEEP_MS;
+      if (isOld && !liveIds.includes(path.basename(name, ".json"))) await fs.rm(file, { force: true });
+    }
+  }
+
+  problems(): Problem[] {
+    const problems =
+      this.#listing.answer === "failed" ? [unreadable(this.folder, this.#listing.error)] : this.#files.problems();
+    const fix =
+      "The figures come from the transcript meanwhile. If this lasts, the status line format has moved: please report it.";
+    return problems.map((problem) => ({ ...problem, fix, affectsFigures: false }));
+  }
+}

@@ -1,0 +1,182 @@
+// `sessions/<pid>.json`: each running Claude Code says there which session it holds and what it is doing.
+import path from "node:path";
+import * as z from "zod";
+import { type ActivityState, type Facts, IDLE, WORKING } from "../../model/facts";
+import { DEAD, type Presence, unknown } from "../../model/liveness";
+import { errorMessage, type Finding, note, ok, type Problem, trouble, unreadable } from "../../model/problem";
+import { label, plural } from "../../model/text";
+import type { System } from "../../system/system";
+import { type ProcessClaim, ProcessVerifier } from "../../system/verifier";
+import { isOlder, maxBy } from "../homes";
+import { epochMs, lenient, text } from "../schema";
+import { json, type Listing, listFolder, SideFiles } from "../side-files";
+import { surfaceOf } from "./fold";
+
+const FIRST_WITH_POINTERS = "2.1.112";
+const FIRST_TO_FOLLOW_CLEAR = "2.1.200";
+
+const startToken = lenient(z.union([z.string().min(1), z.number().transform(String)]));
+const schema = z.object({
+  pid: z
+    .int()
+    .positive()
+    .max(2 ** 31 - 1),
+  sessionId: z.string().min(1),
+  cwd: text,
+  startedAt: epochMs,
+  procStart: startToken,
+  procStartFt: startToken,
+  pidDomain: text,
+  kind: text,
+  entrypoint: text,
+  status: text,
+  waitingFor: text,
+  statusUpdatedAt: epochMs,
+  name: text,
+  nameSource: text,
+});
+const parse = json(schema);
+
+/** A pointer whose process is not known to have ended. `doubt` says why it is not known to run either. */
+export type Pointer = z.output<typeof schema> & { doubt?: string };
+
+const claimOf = ({ pid, procStart, procStartFt, startedAt }: Pointer): ProcessClaim => ({
+  pid,
+  startToken: procStartFt ?? procStart,
+  claimedAt: startedAt,
+});
+
+function activityOf({ status, waitingFor }: Pointer): ActivityState | undefined {
+  if (status === "waiting") return { state: "waiting", detail: label(waitingFor) };
+  if (status === "shell") return { state: "idle", detail: "background shell running" };
+  return status === "busy" ? WORKING : status === "idle" ? IDLE : undefined;
+}
+
+export class Pointers {
+  readonly #files = new SideFiles();
+  readonly #verifier: ProcessVerifier;
+  #listings = new Map<string, Listing>();
+  #pointers: Pointer[] = [];
+  #failures: Problem[] = [];
+  /** Why the lack of a pointer proves nothing, if so. */
+  #blindSpot: string | undefined = "The pointer folders have not been read yet.";
+
+  constructor(private readonly system: System) {
+    this.#verifier = new ProcessVerifier(system);
+  }
+
+  async survey(folders: string[]): Promise<void> {
+    const listings = new Map(
+      await Promise.all(folders.map(async (folder) => [folder, await listFolder(folder)] as const)),
+    );
+    const files = [...listings].flatMap(([folder, listing]) =>
+      listing.answer === "listed"
+        ? listing.names.filter((name) => /^\d+\.json$/.test(name)).map((name) => path.join(folder, name))
+        : [],
+    );
+    this.#files.expire();
+    this.#files.retain((file) => files.includes(file));
+    const contents = await Promise.all(files.map((file) => this.#files.read(file, parse)));
+    const illegible = files.filter(
+      (file, index) => !contents[index] && this.system.isRunning(Number.parseInt(path.basename(file), 10)),
+    );
+
+    this.#failures = [...listings].flatMap(([folder, listing]) =>
+      listing.answer === "failed" ? unreadable(folder, listing.error) : [],
+    );
+    this.#blindSpot = blindSpotOf(listings, illegible);
+    this.#listings = listings;
+    this.#pointers = await this.#withoutTheDead(contents.filter((pointer) => pointer !== undefined));
+  }
+
+  async #withoutTheDead(pointers: Pointer[]): Promise<Pointer[]> {
+    const isLocal = await Promise.all(pointers.map(({ pidDomain }) => !pidDomain || this.system.sharesPids(pidDomain)));
+    await this.#verifier.verify(pointers.filter((_, index) => isLocal[index]).map(claimOf)).catch((error) => {
+      const message = `Processes cannot be identified: ${errorMessage(error)}`;
+      this.#failures.push({
+        path: "processes",
+        message,
+        fix: "Check that ps, or PowerShell on Windows, runs.",
+        affectsFigures: true,
+      });
+    });
+    return pointers.flatMap((pointer, index) => {
+      if (!isLocal[index])
+        return { ...pointer, doubt: "It runs on another host, or in a container whose processes are out of sight." };
+      const verdict = this.#verifier.verdictOn(claimOf(pointer));
+      if (verdict === "dead") return [];
+      return verdict === "alive" ? pointer : { ...pointer, doubt: "Its process could not be identified." };
+    });
+  }
+
+  claimedIds(): string[] {
+    return this.#pointers.map(({ sessionId }) => sessionId);
+  }
+
+  /** Changes whenever the verdict on an unclaimed session might. */
+  revision(): string {
+    return JSON.stringify([this.#blindSpot, [...new Set(this.#pointers.map(({ cwd }) => cwd))].sort()]);
+  }
+
+  /** Of several processes on one session, the one that most needs the user. */
+  pointerTo(id: string): Pointer | undefined {
+    const rank = ({ doubt, status }: Pointer) =>
+      (doubt ? 0 : 10) + ["idle", "shell", "busy", "waiting"].indexOf(status ?? "");
+    return maxBy(
+      this.#pointers.filter(({ sessionId }) => sessionId === id),
+      rank,
+    );
+  }
+
+  presenceOf(id: string, { version, cwd }: Facts): Presence {
+    const pointer = this.pointerTo(id);
+    if (pointer) {
+      return {
+        ...(pointer.doubt ? unknown(pointer.doubt) : { liveness: "alive" }),
+        activity: activityOf(pointer),
+        changedAt: pointer.statusUpdatedAt ?? pointer.startedAt,
+        pids: this.#pointers.filter(({ sessionId, doubt }) => sessionId === id && !doubt).map(({ pid }) => pid),
+        surface: pointer.kind === "bg" ? "background" : surfaceOf(pointer.entrypoint),
+        name: pointer.name,
+      };
+    }
+    if (isOlder(version, FIRST_WITH_POINTERS)) return unknown("This version of Claude Code leaves no sign of life.");
+    if (this.#blindSpot) return unknown(this.#blindSpot);
+    if (isOlder(version, FIRST_TO_FOLLOW_CLEAR) && this.#pointers.some((other) => other.cwd === cwd)) {
+      return unknown("A process in the same folder may have moved on to this session: its version does not say.");
+    }
+    return DEAD;
+  }
+
+  problems(): Problem[] {
+    return [...this.#failures, ...this.#files.problems()];
+  }
+
+  diagnose(): Finding[] {
+    const fix =
+      "If Claude Code runs in a sandbox, add the sessions folder it writes to contextRing.claude.pointerDirs.";
+    const folders = [...this.#listings].map(([folder, listing]) => {
+      if (listing.answer === "absent") return note(`Pointer folder ${folder} does not exist.`, fix);
+      if (listing.answer === "failed") {
+        return trouble(
+          `Pointer folder ${folder} gave no answer, so no session can be called ended.`,
+          "Make it readable.",
+        );
+      }
+      return ok(
+        `Pointer folder ${folder} lists ${plural(listing.names.filter((name) => name.endsWith(".json")).length, "pointer")}.`,
+      );
+    });
+    const doubts = this.#pointers.flatMap(({ pid, doubt }) =>
+      doubt ? note(`Process ${pid} cannot be verified. ${doubt}`, "Run Context Ring where the agent runs.") : [],
+    );
+    return [...folders, ...doubts];
+  }
+}
+
+function blindSpotOf(listings: Map<string, Listing>, illegible: string[]): string | undefined {
+  const failed = [...listings].find(([, { answer }]) => answer === "failed");
+  if (failed) return `The pointer folder ${failed[0]} cannot be read.`;
+  if (![...listings.values()].some(({ answer }) => answer === "listed")) return "No pointer folder exists.";
+  return illegible[0] && `The pointer ${illegible[0]} cannot be read, and its process runs.`;
+}

@@ -1,0 +1,115 @@
+// Who is writing a thread. The lock is only ever observed: holding it, even shared, makes `codex resume` fail.
+import path from "node:path";
+import * as z from "zod";
+import { DEAD, type Presence, unknown } from "../../model/liveness";
+import { errorMessage, type Finding, note, ok, type Problem, trouble, unreadable } from "../../model/problem";
+import { plural } from "../../model/text";
+import type { Holder, System } from "../../system/system";
+import type { Transcript } from "../agent";
+import { isOlder } from "../homes";
+import { positive } from "../schema";
+import { json, type Listing, listFolder, type SideFiles } from "../side-files";
+
+const FIRST_WITH_LOCKS = "0.149.0";
+const HIDDEN = "Whether a process holds this thread cannot be seen from here.";
+
+const parseDaemon = json(z.object({ pid: positive }));
+
+export class Writers {
+  readonly lockFolder: string;
+  #listing: Listing = { answer: "absent" };
+  #holders = new Map<string, Holder>();
+  #daemonPid: number | undefined;
+  #openRollouts: Promise<(file: string) => Holder> | undefined;
+  #failure: Problem | undefined;
+
+  constructor(
+    private readonly home: string,
+    private readonly system: System,
+    private readonly files: SideFiles,
+  ) {
+    this.lockFolder = path.join(home, "thread-writer-locks");
+  }
+
+  async survey(): Promise<void> {
+    const listing = await listFolder(this.lockFolder);
+    const names = listing.answer === "listed" ? listing.names.filter((name) => /^[^.].*\.lock$/.test(name)) : [];
+    const locks = names.map((name) => path.join(this.lockFolder, name));
+    this.#failure = listing.answer === "failed" ? unreadable(this.lockFolder, listing.error) : undefined;
+    const holders =
+      locks.length > 0 ? await this.system.lockHolders(locks).catch((error) => this.#fail(error)) : undefined;
+    this.#daemonPid = (
+      await this.files.read(path.join(this.home, "app-server-daemon", "daemon.pid"), parseDaemon)
+    )?.pid;
+    this.#listing = listing;
+    this.#holders = new Map(locks.map((lock) => [path.basename(lock, ".lock"), holders?.get(lock) ?? "hidden"]));
+    this.#openRollouts = undefined;
+  }
+
+  claimedIds(): string[] {
+    return [...this.#holders].filter(([, holder]) => holder !== "free").map(([id]) => id);
+  }
+
+  revision(): string {
+    return this.#listing.answer;
+  }
+
+  async presenceOf(id: string, transcript: Transcript | undefined): Promise<Presence> {
+    const holder = this.#holders.get(id);
+    if (holder !== undefined || !transcript) return this.#presence(holder ?? "free");
+    // Archiving releases the thread.
+    if (path.basename(path.dirname(transcript.path)) === "archived_sessions") return DEAD;
+    if (isOlder(transcript.facts.version, FIRST_WITH_LOCKS)) {
+      this.#openRollouts ??= this.system
+        .writersUnder(this.home)
+        .catch((error) => this.#fail(error) ?? (() => "hidden"));
+      return this.#presence((await this.#openRollouts)(transcript.path));
+    }
+    if (this.#listing.answer === "listed") return DEAD;
+    return unknown(
+      `The lock folder ${this.lockFolder} ${this.#listing.answer === "absent" ? "does not exist" : "cannot be read"}.`,
+    );
+  }
+
+  #presence(holder: Holder): Presence {
+    if (holder === "free") return DEAD;
+    if (holder === "hidden") return unknown(HIDDEN);
+    // The background server holds the threads of every terminal, so its ancestry leads to none of them.
+    return {
+      liveness: "alive",
+      pids: [holder.pid],
+      surface: holder.pid === this.#daemonPid ? "background" : undefined,
+    };
+  }
+
+  #fail(error: unknown): undefined {
+    const message = `The holders of its files cannot be looked up: ${errorMessage(error)}`;
+    this.#failure = {
+      path: this.home,
+      message,
+      fix: "Check that /proc, or lsof on macOS, is available.",
+      affectsFigures: true,
+    };
+  }
+
+  problems(): Problem[] {
+    return this.#failure ? [this.#failure] : [];
+  }
+
+  diagnose(): Finding[] {
+    const folder = `Lock folder ${this.lockFolder}`;
+    if (this.#listing.answer === "failed") return [trouble(`${folder} gave no answer.`, "Make it readable.")];
+    if (this.#listing.answer === "absent") {
+      return [
+        note(`${folder} does not exist.`, `Codex ${FIRST_WITH_LOCKS} and later create it when they open a thread.`),
+      ];
+    }
+    const holders = [...this.#holders.values()];
+    const held = holders.filter((holder) => typeof holder === "object").length;
+    const hidden = holders.filter((holder) => holder === "hidden").length;
+    const findings = [ok(`${folder} lists ${plural(holders.length, "lock")}, ${held} held.`)];
+    if (hidden === 0) return findings;
+    const fix = "Holders are visible on Linux and macOS, on a local disk, where the agent runs.";
+    return [...findings, note(`The holder of ${plural(hidden, "lock")} cannot be seen.`, fix)];
+  }
+}

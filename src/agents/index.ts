@@ -1,0 +1,6 @@
+import type { Agent } from "./agent";
+import { claude } from "./claude";
+import { codex } from "./codex";
+import { gemini } from "./gemini";
+
+export const agents: Agent[] = [claude, codex, gemini];

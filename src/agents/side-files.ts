@@ -1,0 +1,91 @@
+import fs from "node:fs/promises";
+import * as z from "zod";
+import { ifMissing, isGone, type Problem, unreadable } from "../model/problem";
+
+const MAX_BYTES = 32 * 2 ** 20;
+
+interface Cached {
+  signature: string;
+  value: unknown;
+  problem?: Problem;
+}
+
+export type Parse<Value> = (text: string, modifiedAt: number) => Value;
+
+/** Parses JSON against a schema. Its errors are in our own words, since the parser's would quote the file. */
+export function json<Schema extends z.ZodType>(schema: Schema): (text: string) => z.output<Schema> {
+  return (text) => {
+    try {
+      return schema.parse(JSON.parse(text));
+    } catch (error) {
+      const field = error instanceof z.ZodError && (error.issues[0]?.path.join(".") || "top level");
+      throw new Error(field ? `its ${field} is missing or has an unexpected form` : "it is not valid JSON");
+    }
+  };
+}
+
+/** The small files beside the transcripts: settings, pointers, names. Each is parsed again only when it has changed. */
+export class SideFiles {
+  readonly #cache = new Map<string, Cached>();
+  readonly #checked = new Map<string, Promise<Cached>>();
+
+  /** From now on, the first read of each file checks the disk again. */
+  expire(): void {
+    this.#checked.clear();
+  }
+
+  /** Undefined if the file is missing. One that stops parsing is a problem, and keeps its last good value. */
+  async read<Value>(file: string, parse: Parse<Value>): Promise<Value | undefined> {
+    const check = this.#checked.get(file) ?? this.#check(file, parse);
+    this.#checked.set(file, check);
+    return (await check).value as Value | undefined;
+  }
+
+  /** Differs whenever the file, as last read, does. */
+  signatureOf(file: string): string {
+    return this.#cache.get(file)?.signature ?? "";
+  }
+
+  /** Forgets the files that are known to be gone. */
+  retain(keep: (file: string) => boolean): void {
+    for (const file of this.#cache.keys()) if (!keep(file)) this.#cache.delete(file);
+  }
+
+  problems(): Problem[] {
+    return [...this.#cache.values()].flatMap(({ problem }) => problem ?? []);
+  }
+
+  async #check(file: string, parse: Parse<unknown>): Promise<Cached> {
+    const before = this.#cache.get(file);
+    const after = await load(file, parse, before).catch((error): Cached | undefined =>
+      isGone(error) ? undefined : { signature: "", value: before?.value, problem: unreadable(file, error) },
+    );
+    if (after) this.#cache.set(file, after);
+    else this.#cache.delete(file);
+    return after ?? { signature: "", value: undefined };
+  }
+}
+
+async function load(file: string, parse: Parse<unknown>, before: Cached | undefined): Promise<Cached> {
+  const stat = await fs.stat(file);
+  const signature = `${stat.ino} ${stat.size} ${stat.mtimeMs}`;
+  if (signature === before?.signature) return before;
+  if (!stat.isFile()) throw new Error("it is not an ordinary file");
+  if (stat.size > MAX_BYTES) throw new Error(`it is larger than ${MAX_BYTES / 2 ** 20} MB`);
+  const text = new TextDecoder().decode(await fs.readFile(file));
+  return { signature, value: text.trim() ? parse(text, stat.mtimeMs) : before?.value };
+}
+
+export type Listing =
+  { answer: "listed"; names: string[] } | { answer: "absent" } | { answer: "failed"; error: unknown };
+
+/** Keeps apart the three answers that a folder can give. */
+export function listFolder(folder: string): Promise<Listing> {
+  return fs
+    .readdir(folder)
+    .catch(ifMissing)
+    .then(
+      (names): Listing => (names ? { answer: "listed", names } : { answer: "absent" }),
+      (error): Listing => ({ answer: "failed", error }),
+    );
+}
