@@ -1,0 +1,144 @@
+import { createHash } from "node:crypto";
+import { closeSync, fstatSync, openSync, readSync, type Stats } from "node:fs";
+import fs from "node:fs/promises";
+
+const CHUNK_BYTES = 2 ** 20;
+/** Records end alike, so the sample that tells one file's content from another's must span several. */
+const SAMPLE_BYTES = 4096;
+
+export interface Signature {
+  inode: number;
+  size: number;
+  mtimeMs: number;
+}
+
+export const signatureOf = ({ ino, size, mtimeMs }: Stats): Signature => ({ inode: ino, size, mtimeMs });
+
+/** How far a file has been read, and how to recognise that file again. */
+export interface Cursor extends Signature {
+  /** The first byte not yet folded. It is below `size` while the last line is half written. */
+  offset: number;
+  /** Of the first and last bytes of the `size` that were seen. */
+  fingerprint: string;
+  /** The last record folded had no newline after it. */
+  midLine: boolean;
+}
+
+export const UNREAD: Cursor = { inode: 0, size: 0, mtimeMs: 0, offset: 0, fingerprint: "", midLine: false };
+
+export const isUnchanged = (seen: Signature, stat: Stats): boolean =>
+  seen.inode === stat.ino && seen.size === stat.size && seen.mtimeMs === stat.mtimeMs;
+
+export class RewrittenError extends Error {
+  constructor() {
+    super("it kept being rewritten while it was read");
+  }
+}
+
+const fingerprintOf = (head: Buffer, tail: Buffer) => createHash("sha1").update(head).update(tail).digest("base64url");
+
+/** As much of a `FileHandle` as we use. */
+interface Handle {
+  stat(): Promise<Stats>;
+  read(buffer: Buffer, offset: number, length: number, position: number): Promise<{ bytesRead: number }>;
+  close(): Promise<void>;
+}
+export type Open = (path: string, flags: number) => Promise<Handle>;
+
+/** For a thread that has nothing else to do: blocking calls cost a fraction of a trip through the thread pool. */
+export const openBlocking: Open = async (path, flags) => {
+  const descriptor = openSync(path, flags);
+  return {
+    stat: async () => fstatSync(descriptor),
+    read: async (buffer, offset, length, position) => ({
+      bytesRead: readSync(descriptor, buffer, offset, length, position),
+    }),
+    close: async () => closeSync(descriptor),
+  };
+};
+
+/** Allocating a chunk for each of thousands of files would cost more than reading them. */
+const spareBuffers: Buffer[] = [];
+
+/** An open transcript, as of the moment it was opened. */
+export class OpenFile {
+  #head: Buffer = Buffer.alloc(0);
+  #tail: Buffer = Buffer.alloc(0);
+
+  private constructor(
+    private readonly handle: Handle,
+    readonly stat: Stats,
+  ) {}
+
+  static async using<Result>(
+    { path, open = fs.open }: { path: string; open?: Open },
+    use: (file: OpenFile) => Promise<Result>,
+  ): Promise<Result> {
+    // Without O_NONBLOCK, opening a pipe would wait for a writer for ever.
+    const handle = await open(path, fs.constants.O_RDONLY | (fs.constants.O_NONBLOCK ?? 0));
+    try {
+      const stat = await handle.stat();
+      if (!stat.isFile()) throw new Error("it is not an ordinary file");
+      return await use(new OpenFile(handle, stat));
+    } finally {
+      await handle.close();
+    }
+  }
+
+  /** Whether the file still begins with the bytes that the cursor has seen. */
+  async extends(cursor: Cursor): Promise<boolean> {
+    if (cursor.size === 0) return true;
+    if (this.stat.size < cursor.size) return false;
+    const [head, tail] = await Promise.all([
+      this.#sampleBefore(Math.min(cursor.size, SAMPLE_BYTES)),
+      this.#sampleBefore(cursor.size),
+    ]);
+    if (fingerprintOf(head, tail) !== cursor.fingerprint) return false;
+    if (!cursor.midLine || this.stat.size === cursor.size) return true;
+    // Anything but a line end here makes the record that we took for whole a part of something else.
+    const next = await this.#read(cursor.size, 2);
+    return /^\r?(\n|$)/.test(next.toString("latin1"));
+  }
+
+  /** Whether reading may go on from the cursor. A file written to without growing may have changed anywhere. */
+  async resumes(cursor: Cursor): Promise<boolean> {
+    if (isUnchanged(cursor, this.stat)) return true;
+    return cursor.inode === this.stat.ino && this.stat.size > cursor.size && this.extends(cursor);
+  }
+
+  /** The bytes from an offset to the end. Each chunk overwrites the last. Reads overlap, to notice a rewrite between two. */
+  async *chunks(from: number): AsyncGenerator<Buffer> {
+    this.#tail = await this.#sampleBefore(from);
+    this.#head = from > SAMPLE_BYTES ? await this.#sampleBefore(SAMPLE_BYTES) : this.#tail;
+    const buffer = spareBuffers.pop() ?? Buffer.allocUnsafeSlow(CHUNK_BYTES);
+    try {
+      for (let position = from; position < this.stat.size; ) {
+        const start = position - this.#tail.length;
+        const { bytesRead } = await this.handle.read(buffer, 0, Math.min(CHUNK_BYTES, this.stat.size - start), start);
+        const overlap = buffer.subarray(0, this.#tail.length);
+        if (bytesRead <= overlap.length || !overlap.equals(this.#tail)) throw new RewrittenError();
+        if (start === 0) this.#head = Buffer.from(buffer.subarray(0, Math.min(bytesRead, SAMPLE_BYTES)));
+        this.#tail = Buffer.from(buffer.subarray(Math.max(0, bytesRead - SAMPLE_BYTES), bytesRead));
+        position = start + bytesRead;
+        yield buffer.subarray(overlap.length, bytesRead);
+      }
+    } finally {
+      if (spareBuffers.length < 8) spareBuffers.push(buffer);
+    }
+  }
+
+  /** The cursor after `chunks` has run to the end. Its fingerprint is of the bytes that were actually handed out. */
+  cursorAt(offset: number, midLine: boolean): Cursor {
+    return { ...signatureOf(this.stat), offset, fingerprint: fingerprintOf(this.#head, this.#tail), midLine };
+  }
+
+  #sampleBefore(end: number): Promise<Buffer> {
+    const length = Math.min(end, SAMPLE_BYTES);
+    return this.#read(end - length, length);
+  }
+
+  async #read(position: number, length: number): Promise<Buffer> {
+    const buffer = Buffer.alloc(length);
+    return length === 0 ? buffer : buffer.subarray(0, (await this.handle.read(buffer, 0, length, position)).bytesRead);
+  }
+}
