@@ -1,0 +1,33 @@
+// Bundles each entry point into dist/, beside the licences of the packages that went into them.
+import fs from "node:fs";
+import path from "node:path";
+import { build } from "esbuild";
+
+const common = {
+  bundle: true,
+  minify: true,
+  metafile: true,
+  outdir: "dist",
+  logLevel: "warning",
+  legalComments: "none",
+};
+// jsonc-parser's main build hides its imports from bundlers.
+const node = { ...common, platform: "node", target: "node20", format: "cjs", mainFields: ["module", "main"] };
+
+fs.rmSync("dist", { recursive: true, force: true });
+const results = await Promise.all([
+  build({ ...node, entryPoints: { cli: "src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } }),
+  build({ ...node, entryPoints: { reader: "src/engine/reader-thread.ts" } }),
+]);
+fs.chmodSync("dist/cli.js", 0o755);
+
+const inputs = results.flatMap(({ metafile }) =>
+  Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs)),
+);
+const packages = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
+const notices = [...packages].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8"));
+  const file = fs.readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  return `${name} ${version} (${license})\n\n${file ? fs.readFileSync(path.join(folder, file), "utf8").trim() : ""}\n`;
+});
+fs.writeFileSync("dist/third-party-licenses.txt", notices.join(`\n${"-".repeat(80)}\n\n`));

@@ -1,0 +1,106 @@
+// Each command returns its exit code. The table and the watcher are slow to load, so they are imported on use.
+import { version } from "../../package.json";
+import { examine } from "../engine/doctor";
+import type { Engine } from "../engine/engine";
+import { applyStatusLine, planStatusLine } from "../engine/status-line";
+import { type BridgeAction, type BridgePlan, NO_BRIDGE_HOME } from "../model/bridge";
+import { doctorText } from "../model/doctor-text";
+import { errorMessage, type Problem } from "../model/problem";
+import { oneLine } from "../model/text";
+import { rescanSummary } from "../model/words";
+import type { CommonOptions } from "./options";
+import { changeLine, emptyListing } from "./text";
+
+const SCHEMA = 1;
+
+const print = (text: string) => void process.stdout.write(`${text}\n`);
+const printJson = (value: unknown) => print(JSON.stringify(value, null, process.stdout.isTTY ? 2 : undefined));
+const warn = ({ path, message, fix }: Problem) => console.error(oneLine(`${path}: ${message} ${fix}`));
+
+export async function sessions(
+  engine: Engine,
+  { json, cached }: CommonOptions & { cached?: boolean },
+): Promise<number> {
+  const found = await engine.list(cached ? "cached" : "fresh");
+  if (json) printJson({ schema: SCHEMA, sessions: found, problems: engine.problems() });
+  else {
+    const { sessionTable } = await import("./table");
+    print(found.length > 0 ? sessionTable(found, Date.now()) : emptyListing(engine.places, cached));
+    engine.problems().forEach(warn);
+  }
+  return 0;
+}
+
+export async function rescan(engine: Engine, { json, force }: CommonOptions & { force?: boolean }): Promise<number> {
+  const result = await engine.rescan(force ? "force" : "throttled");
+  if (json) printJson({ ...result, problems: engine.problems() });
+  else {
+    print(
+      oneLine(rescanSummary(result, Date.now())) +
+        (result.outcome === "throttled" ? " Use --force to rescan now." : ""),
+    );
+    engine.problems().forEach(warn);
+  }
+  return result.outcome === "failed" ? 1 : 0;
+}
+
+export async function watch(engine: Engine, { json }: CommonOptions): Promise<number> {
+  const { Watch } = await import("../engine/watch");
+  let known = new Set<string>();
+  const running = new Watch(engine, {
+    onChanges(changes) {
+      for (const change of changes) print(json ? JSON.stringify(change) : changeLine(change, Date.now()));
+    },
+    onStatus({ problems }) {
+      const keyOf = ({ path, message }: Problem) => `${path} ${message}`;
+      problems.filter((problem) => !known.has(keyOf(problem))).forEach(warn);
+      known = new Set(problems.map(keyOf));
+    },
+  });
+  const interrupted = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
+  await running.start();
+  await interrupted;
+  await running.stop();
+  // A scan may still be under way. It has given up the lock, and there is no reason to wait for it.
+  return process.exit(0);
+}
+
+export async function doctor(engine: Engine, { json }: CommonOptions): Promise<number> {
+  await engine.list("unsaved");
+  const report = await examine(engine, engine.problems(), () => undefined);
+  if (json) printJson({ schema: SCHEMA, version, ...report });
+  else process.stdout.write(doctorText(report, version));
+  return 0;
+}
+
+type BridgeResult = { home: string; outcome: "changed" | "unchanged" | "refused"; message: string };
+
+async function carryOut(engine: Engine, action: BridgeAction, plan: BridgePlan): Promise<BridgeResult> {
+  const { home } = plan;
+  if ("refusal" in plan) return { home, outcome: "refused", message: plan.refusal };
+  try {
+    await applyStatusLine(engine, action, home, plan.edit);
+  } catch (error) {
+    return { home, outcome: "refused", message: errorMessage(error) };
+  }
+  const { file, before, after } = plan.edit;
+  const state = action === "install" ? "connected" : "disconnected";
+  return before === after
+    ? { home, outcome: "unchanged", message: `The status line in ${file} is already ${state}.` }
+    : { home, outcome: "changed", message: `The status line in ${file} is now ${state}.` };
+}
+
+export const statusLine =
+  (action: BridgeAction) =>
+  async (engine: Engine, { json }: CommonOptions): Promise<number> => {
+    await engine.findRoots();
+    const results: BridgeResult[] = [];
+    for (const plan of await planStatusLine(engine, action)) results.push(await carryOut(engine, action, plan));
+    if (json) printJson({ schema: SCHEMA, homes: results, problems: engine.problems() });
+    else {
+      for (const { outcome, message } of results) (outcome === "refused" ? console.error : print)(oneLine(message));
+      engine.problems().forEach(warn);
+    }
+    if (results.length === 0) console.error(NO_BRIDGE_HOME);
+    return results.length === 0 || results.some(({ outcome }) => outcome === "refused") ? 1 : 0;
+  };

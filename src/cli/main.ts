@@ -1,0 +1,60 @@
+import path from "node:path";
+import { Command, CommanderError } from "commander";
+import { version } from "../../package.json";
+import { agents } from "../agents";
+import { Engine } from "../engine/engine";
+import { thisHost } from "../engine/host";
+import { errorCode, errorMessage } from "../model/problem";
+import { doctor, rescan, sessions, statusLine, watch } from "./commands";
+import { addCommonOptions, type CommonOptions, configurationFrom } from "./options";
+
+const USAGE_ERROR = 2;
+
+function define<Options>(
+  parent: Command,
+  name: string,
+  description: string,
+  run: (engine: Engine, options: Options & CommonOptions) => Promise<number>,
+) {
+  const command = parent.command(name).description(description);
+  return command.action(async () => {
+    const options = command.optsWithGlobals<Options & CommonOptions>();
+    const host = thisHost(options.stateDir === undefined ? undefined : path.resolve(options.stateDir));
+    process.exitCode = await run(new Engine(host, configurationFrom(options, agents)), options);
+  });
+}
+
+const program = new Command("context-ring")
+  .description("How full each coding agent's context is, which one is waiting for you, and which has died.")
+  .version(version)
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
+addCommonOptions(program, agents);
+
+define(program, "sessions", "read what is new and list every session", sessions).option(
+  "--cached",
+  "list from the saved index, with stale marks, and change nothing",
+);
+define(program, "rescan", "read what is new and save the index, unless throttled or locked", rescan).option(
+  "--force",
+  "skip the throttle (never the lock)",
+);
+define(program, "watch", "follow the sessions and print each change", watch);
+define(program, "doctor", "say where it looked, what it found, and what to do about the rest", doctor);
+const bridge = program.command("statusline").description("connect or disconnect Claude Code's status line");
+define(bridge, "install", "put the bridge in front of your status line command", statusLine("install"));
+define(bridge, "uninstall", "remove the bridge and restore what was there", statusLine("uninstall"));
+
+// A reader such as `head` may leave before the end.
+process.stdout.on("error", (error) => {
+  if (errorCode(error) !== "EPIPE") throw error;
+  process.exit();
+});
+
+program.parseAsync().catch((error) => {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : USAGE_ERROR;
+  else {
+    console.error(`context-ring: ${errorMessage(error)}`);
+    process.exitCode = 1;
+  }
+});

@@ -1,0 +1,48 @@
+import path from "node:path";
+import { type Command, InvalidArgumentError } from "commander";
+import type { Agent } from "../agents/agent";
+import type { Configuration } from "../model/status";
+
+export type CommonOptions = {
+  json?: boolean;
+  stateDir?: string;
+  set?: Record<string, unknown>;
+} & { [folderOption: `${string}Dir`]: string | string[] | undefined };
+
+function addSetting(assignment: string, earlier: Record<string, unknown> = {}): Record<string, unknown> {
+  const [, key, json] = /^\s*(?:contextRing\.)?([^=]+?)\s*=(.*)$/s.exec(assignment) ?? [];
+  if (key === undefined || json === undefined)
+    throw new InvalidArgumentError("Write it as KEY=JSON, such as follow=false.");
+  try {
+    return { ...earlier, [key]: JSON.parse(json) };
+  } catch {
+    // No setting is a bare string, so the schema will name this one as invalid, and the others still apply.
+    return { ...earlier, [key]: json };
+  }
+}
+
+const addFolder = (folder: string, earlier: string[] = []) => [
+  ...earlier,
+  folder.startsWith("~") ? folder : path.resolve(folder),
+];
+
+export function addCommonOptions(program: Command, agents: Agent[]): void {
+  program
+    .option("--json", "print JSON")
+    .option("--state-dir <dir>", "keep the index here (default: $CONTEXT_RING_STATE_DIR, else a per-user folder)")
+    .option("--set <key=json>", "a setting, such as stall.jobMinutes=10 (repeatable)", addSetting);
+  for (const { id, name } of agents) {
+    program.option(`--${id}-dir <dir>`, `a ${name} folder (repeatable); turns discovery off for all agents`, addFolder);
+  }
+}
+
+export function configurationFrom(options: CommonOptions, agents: Agent[]): Configuration {
+  const named = agents.flatMap(({ id, folderSetting }) =>
+    options[`${id}Dir`] ? [[folderSetting, options[`${id}Dir`]]] : [],
+  );
+  return {
+    settings: { ...options.set, ...Object.fromEntries(named) },
+    discover: named.length === 0,
+    agentVariables: {},
+  };
+}

@@ -1,0 +1,33 @@
+import path from "node:path";
+import { getBorderCharacters, table } from "table";
+import type { Session } from "../model/session";
+import { oneLine, truncate } from "../model/text";
+import { ago, figure, shortCount, stateAndMarks, titleOf } from "../model/words";
+
+const HEADINGS = ["FILL", "TOKENS", "STATE", "ACTIVE", "AGENT", "ID", "PROJECT", "TITLE"];
+
+function rowsOf(session: Session, now: number, depth = 0): string[][] {
+  const { context, lastActivityAt } = session;
+  const row = [
+    context.percent === null ? "-" : (figure(context) ?? "-"),
+    context.tokens === null ? "-" : [context.tokens, context.window ?? []].flat().map(shortCount).join("/"),
+    stateAndMarks(session),
+    lastActivityAt ? ago(lastActivityAt, now) : "-",
+    session.agent,
+    oneLine(session.id).slice(0, 8),
+    truncate(oneLine(path.basename(session.cwd ?? "")), 24),
+    `${depth > 0 ? `${"  ".repeat(depth - 1)}└ ` : ""}${truncate(oneLine(titleOf(session)), 60)}`,
+  ];
+  const subagents = session.subagents.filter((subagent) => subagent.live);
+  return [row, ...subagents.flatMap((subagent) => rowsOf(subagent, now, depth + 1))];
+}
+
+export function sessionTable(sessions: Session[], now: number): string {
+  const text = table([HEADINGS, ...sessions.flatMap((session) => rowsOf(session, now))], {
+    border: getBorderCharacters("void"),
+    columnDefault: { paddingLeft: 0, paddingRight: 2 },
+    columns: { 0: { alignment: "right" }, 1: { alignment: "right" } },
+    drawHorizontalLine: () => false,
+  });
+  return text.replace(/ +$/gm, "").trimEnd();
+}

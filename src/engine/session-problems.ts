@@ -1,0 +1,26 @@
+import type { Agent } from "../agents/agent";
+import type { Problem } from "../model/problem";
+import type { Assembled } from "./assembler";
+
+/** One response without usage can be a broken stream. */
+const DRIFT_REPLIES = 2;
+
+/** What a session reveals about our own blind spots. */
+export function sessionProblems(agent: Agent, { session, reading }: Assembled, outlivedVerdict: boolean): Problem[] {
+  const problems: Problem[] = [];
+  const path = session.transcript ?? session.home;
+  const { repliesWithoutUsage, version } = reading.facts;
+  if (repliesWithoutUsage >= DRIFT_REPLIES) {
+    problems.push({
+      path,
+      message: `Format drift: the last ${repliesWithoutUsage} replies from ${agent.name}${version ? ` ${version}` : ""} yield no usage.`,
+      fix: "Update Context Ring. If it is current, the format has moved or your API provider sends no usage: please report it.",
+      affectsFigures: session.live,
+    });
+  }
+  if (outlivedVerdict && agent.unseenWriterFix) {
+    const message = `A ${agent.name} session completed a turn after it seemed to have ended.`;
+    problems.push({ path, message, fix: agent.unseenWriterFix, affectsFigures: session.live });
+  }
+  return problems;
+}

@@ -1,0 +1,66 @@
+import { isDeepStrictEqual } from "node:util";
+import { byRecency, byRelevance } from "../model/relevance";
+import type { Session, SessionChange } from "../model/session";
+import { duration } from "../model/words";
+
+/** Ever-growing counters are a change only when their wording is. */
+function asShown({ stalled, unverified, ...rest }: Session) {
+  return {
+    ...rest,
+    stalled: stalled && duration(stalled.quietMs),
+    unverified: unverified && duration(unverified.forMs),
+  };
+}
+
+const strength = ({ transcript, liveness }: Session) => (transcript ? 2 : 0) + (liveness === "alive" ? 1 : 0);
+
+/** Every root's sessions, each once: a home can be a copy of another, and two homes can share a pointer folder. */
+export class SessionTable {
+  readonly #offers = new Map<string, Map<object, Session>>();
+  readonly #shown = new Map<string, Session>();
+  /** What each changed key showed when changes were last taken. */
+  readonly #before = new Map<string, Session | undefined>();
+
+  /** An undefined session withdraws the source's offer. */
+  offer(source: object, key: string, session: Session | undefined): void {
+    const offers = this.#offers.get(key) ?? new Map<object, Session>();
+    if (session) offers.set(source, session);
+    else offers.delete(source);
+    if (!this.#before.has(key)) this.#before.set(key, this.#shown.get(key));
+
+    const [best] = [...offers.values()].sort((a, b) => strength(b) - strength(a) || byRecency(a, b));
+    if (best) {
+      this.#offers.set(key, offers);
+      this.#shown.set(key, best);
+    } else {
+      this.#offers.delete(key);
+      this.#shown.delete(key);
+    }
+  }
+
+  withdrawAll(source: object): void {
+    for (const [key, offers] of this.#offers) if (offers.has(source)) this.offer(source, key, undefined);
+  }
+
+  /** Finds subagents too: their keys extend their parent's. */
+  find(key: string): Session | undefined {
+    const within = (session: Session | undefined): Session | undefined =>
+      !session || session.key === key ? session : session.subagents.map(within).find(Boolean);
+    return within(this.#shown.get(key.split("/")[0] ?? key));
+  }
+
+  all(): Session[] {
+    return [...this.#shown.values()].sort(byRelevance);
+  }
+
+  takeChanges(): SessionChange[] {
+    const changes = [...this.#before].flatMap(([key, before]): SessionChange | never[] => {
+      const session = this.#shown.get(key);
+      if (!session) return before ? { event: "removed", session: before } : [];
+      if (!before) return { event: "added", session };
+      return isDeepStrictEqual(asShown(before), asShown(session)) ? [] : { event: "changed", session };
+    });
+    this.#before.clear();
+    return changes;
+  }
+}
