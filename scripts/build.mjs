@@ -17,7 +17,9 @@ const node = { ...common, platform: "node", target: "node20", format: "cjs", mai
 fs.rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   build({ ...node, entryPoints: { cli: "src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } }),
-  build({ ...node, entryPoints: { reader: "src/engine/reader-thread.ts" } }),
+  build({ ...node, entryPoints: { worker: "src/worker/main.ts", reader: "src/engine/reader-thread.ts" } }),
+  build({ ...node, entryPoints: { extension: "src/extension.ts" }, external: ["vscode"] }),
+  build({ ...common, entryPoints: { timeline: "src/ui/timeline/page/main.ts" }, target: "chrome120" }),
 ]);
 fs.chmodSync("dist/cli.js", 0o755);
 

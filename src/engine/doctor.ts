@@ -1,6 +1,7 @@
 import fs from "node:fs/promises";
 import { inspectLock } from "../indexer/lock";
 import type { WatcherState } from "../indexer/watcher";
+import { shortenHome } from "../model/doctor-text";
 import {
   type DoctorReport,
   errorMessage,
@@ -44,14 +45,6 @@ export async function examine(
       })),
     })),
   };
-}
-
-/** Also in the form that it takes in the names of project folders, with dashes for its separators. */
-function shortenHome(text: string, userHome: string): string {
-  const words = userHome.split(/[^A-Za-z0-9]/);
-  if (words.every((word) => word === "")) return text;
-  const [literal, slug] = [userHome.replace(/[\\/]$/, "").replace(/\W/g, "\\$&"), words.join("-")];
-  return text.replace(new RegExp(`(${literal}|${slug})(?![A-Za-z0-9])`, "gi"), "~");
 }
 
 function listProblems(problems: Problem[]): Finding[] {

@@ -1,3 +1,4 @@
+import type { Source } from "../indexer/read";
 import type { Problem } from "../model/problem";
 import { combineOutcomes, type RescanMode, type RescanResult } from "../model/rescan";
 import type { Session } from "../model/session";
@@ -89,6 +90,13 @@ export class Engine {
       return { root: monitor.root.dir, ...(await monitor.rescan(mode)) };
     });
     return combineOutcomes(await Promise.all(outcomes));
+  }
+
+  /** The transcript behind a session or subagent. */
+  sourceOf(key: string): Source | undefined {
+    const { agent, home, transcript } = this.table.find(key) ?? {};
+    const monitor = this.monitors.find(({ root }) => root.agent.id === agent && root.dir === home);
+    return transcript ? monitor?.index.layout.sourceAt(transcript) : undefined;
   }
 
   #monitor(root: Root): Monitor {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { byRecency, byRelevance } from "../model/relevance";
+import { byRecency, byRelevance, findSession } from "../model/relevance";
 import type { Session, SessionChange } from "../model/session";
 import { duration } from "../model/words";
 
@@ -42,11 +42,8 @@ export class SessionTable {
     for (const [key, offers] of this.#offers) if (offers.has(source)) this.offer(source, key, undefined);
   }
 
-  /** Finds subagents too: their keys extend their parent's. */
   find(key: string): Session | undefined {
-    const within = (session: Session | undefined): Session | undefined =>
-      !session || session.key === key ? session : session.subagents.map(within).find(Boolean);
-    return within(this.#shown.get(key.split("/")[0] ?? key));
+    return findSession(this.#shown, key);
   }
 
   all(): Session[] {

@@ -28,7 +28,7 @@ export class Watch {
     readonly engine: Engine,
     private readonly listener: WatchListener,
   ) {
-    this.#syncRoots = new Coalescer(() => this.#followRoots(), this.#onError);
+    this.#syncRoots = new Coalescer(() => this.#followRoots(), this.onError);
     engine.onPublished = () => this.#report();
     engine.onJudging = () => this.#noticeSleep();
   }
@@ -104,9 +104,9 @@ export class Watch {
       await follower.stop();
     }
     for (const monitor of monitors.filter((candidate) => !this.followers.has(candidate))) {
-      const follower = new Follower(monitor, () => this.engine.settings, this.#onError);
+      const follower = new Follower(monitor, () => this.engine.settings, this.onError);
       this.followers.set(monitor, follower);
-      follower.start().catch(this.#onError);
+      follower.start().catch(this.onError);
     }
   }
 
@@ -125,7 +125,7 @@ export class Watch {
     this.#lastStatus = serialised;
   }
 
-  readonly #onError = (error: unknown): void => {
+  readonly onError = (error: unknown): void => {
     const fix = "Reload the window, and please report it with the log.";
     this.#fault = {
       path: "engine",

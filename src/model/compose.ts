@@ -36,6 +36,7 @@ export function composeSession(
     agentName: identity.agentName,
     id: identity.id,
     title,
+    name: label(presence.name),
     cwd: facts.cwd,
     branch: facts.branch,
     model: facts.model,

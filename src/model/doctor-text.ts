@@ -17,3 +17,11 @@ export function doctorText({ sections }: DoctorReport, version: string): string 
     "",
   ].join("\n");
 }
+
+/** Replaces the home folder with `~`, also in the form that it takes in the names of project folders, with dashes for its separators. */
+export function shortenHome(text: string, userHome: string): string {
+  const words = userHome.split(/[^A-Za-z0-9]/);
+  if (words.every((word) => word === "")) return text;
+  const [literal, slug] = [userHome.replace(/[\\/]$/, "").replace(/\W/g, "\\$&"), words.join("-")];
+  return text.replace(new RegExp(`(${literal}|${slug})(?![A-Za-z0-9])`, "gi"), "~");
+}

@@ -20,3 +20,13 @@ export function byRecency(a: Session, b: Session): number {
 
 /** Waiting, then working, then other live sessions; the most recent first within each. */
 export const byRelevance = (a: Session, b: Session): number => urgency(b) - urgency(a) || byRecency(a, b);
+
+/** A subagent's key extends its parent's. */
+export const mainKeyOf = (key: string): string => key.split("/")[0] ?? key;
+
+/** Finds subagents too. */
+export function findSession(mainSessions: ReadonlyMap<string, Session>, key: string): Session | undefined {
+  const within = (session: Session | undefined): Session | undefined =>
+    !session || session.key === key ? session : session.subagents.map(within).find(Boolean);
+  return within(mainSessions.get(mainKeyOf(key)));
+}

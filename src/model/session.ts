@@ -54,6 +54,8 @@ export interface Session {
   agentName: string;
   id: string;
   title: string | null;
+  /** The agent's own short name for the running session. */
+  name: string | null;
   cwd: string | null;
   branch: string | null;
   model: string | null;

@@ -33,4 +33,5 @@ export interface TimelineView extends Timeline {
   forecast: Forecast | null;
 }
 
+export type TimelineMessage = TimelineView | { failure: string };
 export type TimelineRequest = { type: "ready" } | { type: "open"; line: number };

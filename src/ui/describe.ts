@@ -1,0 +1,101 @@
+// A session in words, for tooltips and screen readers.
+import path from "node:path";
+import type { Session, WindowSource } from "../model/session";
+import { oneLine, plural } from "../model/text";
+import { ago, duration, figure, fullCount, shortCount, state, stateAndMarks, titleOf } from "../model/words";
+import { asMarkdown } from "./escape";
+
+const SOURCES: Record<WindowSource, string> = {
+  setting: "from your contextWindows setting",
+  agent: "as the agent reported it",
+  "agent-settings": "from the agent's settings",
+  model: "from the model table",
+  guess: "a guess",
+};
+const BARS = "▁▂▃▄▅▆▇█";
+
+export const folderName = (folder: string | null): string =>
+  folder ? oneLine(path.basename(folder) || folder) : "unknown folder";
+
+export function sparkline(history: number[]): string {
+  const peak = Math.max(...history);
+  return history.map((tokens) => BARS[Math.max(0, Math.ceil((BARS.length * tokens) / peak) - 1)]).join("");
+}
+
+export function spoken(session: Session, now: number): string {
+  const fill = figure(session.context)?.replace("~", "about ");
+  const age = session.lastActivityAt && `active ${ago(session.lastActivityAt, now)}`;
+  return [titleOf(session), fill ? `context ${fill}` : "no figure yet", stateAndMarks(session), session.agentName, age]
+    .filter(Boolean)
+    .join(", ");
+}
+
+export function forecastText({ forecast }: Session): string | null {
+  if (!forecast) return null;
+  if (forecast.tokensLeft === 0) return "at the next request";
+  const turns = forecast.turnsLeft === null ? "" : `, about ${plural(forecast.turnsLeft, "turn")}`;
+  return `in ${shortCount(forecast.tokensLeft)} tokens${turns}`;
+}
+
+function cacheText({ activity, cacheExpiresAt }: Session, now: number): string | null {
+  if (cacheExpiresAt === null || (activity !== "idle" && activity !== "waiting")) return null;
+  const leftMs = Date.parse(cacheExpiresAt) - now;
+  return leftMs > 0 ? `expires in ${duration(leftMs)}` : `expired ${ago(cacheExpiresAt, now)}`;
+}
+
+function facts(session: Session, now: number): [string, string | null | false][] {
+  const { context, totals, cost, history, lastTurnAt } = session;
+  const limits = session.limits.filter(({ resetsAt }) => resetsAt === null || Date.parse(resetsAt) > now);
+  return [
+    [
+      "Context",
+      context.tokens === null ? "no reply yet" : `${context.estimate ? "~" : ""}${fullCount(context.tokens)} tokens`,
+    ],
+    [
+      "Window",
+      context.window !== null &&
+        context.windowSource &&
+        `${fullCount(context.window)}, ${SOURCES[context.windowSource]}`,
+    ],
+    ["Compacts", forecastText(session)],
+    ["Recent fill", history.length > 1 && sparkline(history)],
+    ["Model", session.model],
+    ["Turns", lastTurnAt && `${fullCount(session.turns)}, the last ${ago(lastTurnAt, now)}`],
+    ["Prompt cache", cacheText(session, now)],
+    [
+      "Totals",
+      session.turns > 0 &&
+        `${shortCount(totals.input + totals.cacheWrite)} in, ${shortCount(totals.cacheRead)} from cache, ${shortCount(totals.output)} out`,
+    ],
+    ["Cost", cost && `$${cost.usd.toFixed(2)}, reported ${ago(cost.reportedAt, now)}`],
+    ...limits.map(({ name, usedPercent, resetsAt, reportedAt }): [string, string] => [
+      `${name} limit`,
+      `${Math.round(usedPercent)}% used${resetsAt ? `, resets in ${duration(Date.parse(resetsAt) - now)}` : ""}, reported ${ago(reportedAt, now)}`,
+    ]),
+    ["Folder", session.cwd && `${session.cwd}${session.branch ? ` (${session.branch})` : ""}`],
+  ];
+}
+
+function doubts({ stale, stalled, unverified, livenessReason, context, protected: isProtected }: Session): string[] {
+  return [
+    stale && `stale ${duration(stale.behindMs)}: the transcript has newer turns than this figure. Rescan to catch up.`,
+    stalled && `stalled ${duration(stalled.quietMs)}: working, with no new turn, tool result or CPU use.`,
+    unverified && `unverified ${duration(unverified.forMs)}: it was alive, and has been out of sight since.`,
+    livenessReason,
+    ...context.caveats,
+    isProtected && "Protected: never reported as stalled.",
+  ].filter((doubt) => typeof doubt === "string");
+}
+
+/** Markdown in which all outside text is escaped. */
+export function sessionTooltip(session: Session, now: number): string {
+  const summary = [figure(session.context), state(session), session.agentName].filter(Boolean).join(" · ");
+  const rows = facts(session, now).flatMap(([name, value]) =>
+    value ? `|${asMarkdown(name)}&emsp;|${asMarkdown(value)}|` : [],
+  );
+  return [
+    `**${asMarkdown(titleOf(session))}**  \n${asMarkdown(summary)}`,
+    ...doubts(session).map((doubt) => `*${asMarkdown(doubt)}*`),
+    ["|||", "|:-|:-|", ...rows].join("\n"),
+  ].join("\n\n");
+}

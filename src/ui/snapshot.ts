@@ -1,0 +1,21 @@
+import type { Problem } from "../model/problem";
+import type { PlacedSession } from "../model/relevance";
+import type { Session } from "../model/session";
+import type { Status } from "../model/status";
+
+/** All that the ring and the tree are drawn from. */
+export interface Snapshot {
+  readonly sessions: ReadonlyMap<string, PlacedSession>;
+  /** Undefined until the worker's first word. */
+  readonly status: Status | undefined;
+  readonly isRestarting: boolean;
+  readonly hasWorkspace: boolean;
+}
+
+export const isStarting = ({ status }: Snapshot): boolean => status?.isStarting ?? true;
+
+export const visibleProblems = ({ status }: Snapshot): Problem[] =>
+  status?.problems.filter(({ affectsFigures }) => affectsFigures) ?? [];
+
+/** Live, or reported as lost from sight. */
+export const isCurrent = (session: Session): boolean => session.live || session.unverified !== null;

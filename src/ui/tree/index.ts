@@ -1,0 +1,47 @@
+import * as vscode from "vscode";
+import { plural } from "../../model/text";
+import type { Pin } from "../pin";
+import { Redraw } from "../redraw";
+import type { Store } from "../store";
+import { outlineOf } from "./outline";
+import { decorations, RowProvider } from "./provider";
+
+export const VIEW_ID = "contextRing.sessions";
+const REDRAW_MS = 250;
+
+export class SessionsTree implements vscode.Disposable {
+  readonly #provider = new RowProvider();
+  readonly #view = vscode.window.createTreeView(VIEW_ID, { treeDataProvider: this.#provider });
+  readonly #owned: vscode.Disposable;
+
+  constructor(
+    private readonly store: Store,
+    private readonly pin: Pin,
+  ) {
+    const redraw = new Redraw(() => this.#draw(), REDRAW_MS);
+    this.#owned = vscode.Disposable.from(
+      this.#view,
+      this.#provider,
+      redraw,
+      vscode.window.registerFileDecorationProvider(decorations),
+      store.onDidChange(redraw.request),
+      pin.onDidChange(redraw.request),
+    );
+    redraw.request();
+  }
+
+  #draw(): void {
+    const { rows, message, waiting } = outlineOf(this.store, { pinnedKey: this.pin.key, now: Date.now() });
+    const scan = this.store.status?.scan;
+    const view = this.#view;
+    this.#provider.show(rows);
+    view.badge = waiting > 0 ? { value: waiting, tooltip: `${plural(waiting, "session")} waiting for you` } : undefined;
+    const description = scan && scan.total > 0 ? `reading ${scan.done} of ${scan.total}` : "";
+    if (description !== view.description) view.description = description;
+    if ((message ?? "") !== view.message) view.message = message ?? "";
+  }
+
+  dispose(): void {
+    this.#owned.dispose();
+  }
+}
