@@ -6,6 +6,7 @@ import { build } from "esbuild";
 const common = {
   bundle: true,
   minify: true,
+  sourcemap: "linked",
   metafile: true,
   outdir: "dist",
   logLevel: "warning",

@@ -61,7 +61,7 @@ export class Assembler {
     const identity = { key: `${agent.id}:${lineage.join("/")}`, agent: agent.id, agentName: agent.name, id, home: dir };
     const session = composeSession(identity, reading, { ...moment, lag });
     if (reading.transcript !== null && this.index.isUnreadable(reading.transcript)) {
-      session.context.caveats.push("The transcript cannot be read any more, so this figure may be out of date.");
+      session.context.caveats.push("The transcript cannot be read, so the figure may be missing or out of date.");
     }
     const subagents = await this.#subagentsOf(lineage, reading.presence, moment);
     session.subagents = subagents.map((subagent) => subagent.session).sort(byRecency);

@@ -8,7 +8,8 @@ import { Coalescer } from "./coalescer";
 import type { Monitor } from "./monitor";
 
 const RESCAN_EVERY_MS = 10 * MINUTE;
-const RETRY_MS = { locked: 5 * SECOND, failed: MINUTE };
+/** The least time before the next automatic rescan, by the outcome of the last. */
+const RETRY_MS = { scanned: SECOND, locked: 5 * SECOND, failed: MINUTE };
 /** While agents work, how often to list the root for new subagents whose events were lost. */
 const RELIST_MS = MINUTE;
 
@@ -26,7 +27,8 @@ export class Follower {
   readonly #survey: Coalescer;
   readonly #merge: Coalescer;
   readonly #check: Coalescer;
-  #listed: Set<string> | undefined;
+  /** Unread files that were there at start-up. They are a rescan's to read. */
+  #backlog: Set<string> | undefined;
   #listedAt = Number.NEGATIVE_INFINITY;
   #unwritten = "";
   #rescanning: Promise<RootOutcome> | undefined;
@@ -151,15 +153,16 @@ export class Follower {
     if (hasNews) await this.#relist();
   }
 
-  /** Takes up the files of running sessions, and those that have appeared since the last listing. */
+  /** Takes up the files of running sessions, and those that have appeared since start-up. */
   async #relist(): Promise<void> {
-    const { monitor } = this;
-    const before = this.#listed;
+    const { index, isClaimed } = this.monitor;
     this.#listedAt = performance.now();
-    const files = await monitor.index.list();
-    this.#listed = new Set(files);
-    const isNew = (file: string) => before !== undefined && !before.has(file) && !monitor.index.catalog.get(file);
-    await this.#takeUp(files.filter((file) => isNew(file) || monitor.isClaimed(monitor.index.layout.sourceAt(file))));
+    const files = await index.list();
+    const unread = files.filter((file) => !index.catalog.get(file));
+    const backlog = new Set(unread.filter((file) => this.#backlog?.has(file) ?? true));
+    this.#backlog = backlog;
+    const claimed = files.filter((file) => isClaimed(index.layout.sourceAt(file)));
+    await this.#takeUp([...new Set([...claimed, ...unread.filter((file) => !backlog.has(file))])]);
   }
 
   async #onTranscript(file: string): Promise<void> {
@@ -204,8 +207,7 @@ export class Follower {
   #schedule(result: RootOutcome): void {
     const now = performance.now();
     if (result.outcome === "scanned") this.#rescanDueAt = now + RESCAN_EVERY_MS;
-    const waitMs =
-      result.outcome === "throttled" ? result.retryInMs : RETRY_MS[result.outcome === "failed" ? "failed" : "locked"];
+    const waitMs = result.outcome === "throttled" ? result.retryInMs : RETRY_MS[result.outcome];
     this.#rescanAllowedAt = now + waitMs;
   }
 }

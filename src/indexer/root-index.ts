@@ -84,8 +84,7 @@ export class RootIndex {
   async probe(files: string[], isOldEnough: (at: number) => boolean): Promise<void> {
     await this.#each(files, async (source) => {
       const stat = await fs.stat(source.path);
-      const entry =
-        this.catalog.get(source.path) ?? this.#put({ path: source.path, ...source.blank(), cursor: UNREAD });
+      const entry = this.#entryFor(source);
       const before = this.#probes.get(source.path);
       if (isUnchanged(before?.seen ?? entry.cursor, stat)) return;
       const lag = await probeTranscript(source, entry, isOldEnough);
@@ -154,6 +153,8 @@ export class RootIndex {
       const [stat, entry] = [await fs.stat(source.path), fromStart ? undefined : this.catalog.get(source.path)];
       if (entry && isUnchanged(entry.cursor, stat) && !this.isUnreadable(source.path)) return;
       const bytes = Math.abs(stat.size - (entry?.cursor.offset ?? 0));
+      // Its name may be enough to list the session, with the reason, if the file turns out to be unreadable.
+      if (stat.isFile() && source.storage === "zstd-log") this.#entryFor(source);
       changed.push({ file: source.path, rank: isUrgent(source) ? Number.MAX_VALUE : stat.mtimeMs, bytes });
     });
     changed.sort((a, b) => b.rank - a.rank);
@@ -197,6 +198,10 @@ export class RootIndex {
     this.#skipProblems.delete(file);
     this.edits++;
     this.onChange(entry);
+  }
+
+  #entryFor(source: Source): Entry {
+    return this.catalog.get(source.path) ?? this.#put({ path: source.path, ...source.blank(), cursor: UNREAD });
   }
 
   #put(entry: Entry): Entry {

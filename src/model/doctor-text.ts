@@ -23,5 +23,5 @@ export function shortenHome(text: string, userHome: string): string {
   const words = userHome.split(/[^A-Za-z0-9]/);
   if (words.every((word) => word === "")) return text;
   const [literal, slug] = [userHome.replace(/[\\/]$/, "").replace(/\W/g, "\\$&"), words.join("-")];
-  return text.replace(new RegExp(`(${literal}|${slug})(?![A-Za-z0-9])`, "gi"), "~");
+  return text.replace(new RegExp(`(?<![A-Za-z0-9])(${literal}|${slug})(?![A-Za-z0-9])`, "gi"), "~");
 }

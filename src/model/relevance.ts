@@ -7,7 +7,7 @@ export interface PlacedSession extends Session {
   inWorkspace: boolean;
 }
 
-function urgency({ live, activity }: Session): number {
+export function urgency({ live, activity }: Session): number {
   if (!live) return 0;
   return activity === "waiting" ? 3 : activity === "working" ? 2 : 1;
 }

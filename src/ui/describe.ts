@@ -1,5 +1,7 @@
 // A session in words, for tooltips and screen readers.
+import os from "node:os";
 import path from "node:path";
+import { shortenHome } from "../model/doctor-text";
 import type { Session, WindowSource } from "../model/session";
 import { oneLine, plural } from "../model/text";
 import { ago, duration, figure, fullCount, shortCount, state, stateAndMarks, titleOf } from "../model/words";
@@ -12,14 +14,24 @@ const SOURCES: Record<WindowSource, string> = {
   model: "from the model table",
   guess: "a guess",
 };
-const BARS = "▁▂▃▄▅▆▇█";
 
 export const folderName = (folder: string | null): string =>
   folder ? oneLine(path.basename(folder) || folder) : "unknown folder";
 
+/** An image in a tooltip cannot take the theme's colours, so this blue is one that reads on light and dark. */
 export function sparkline(history: number[]): string {
+  const [width, height] = [160, 16];
   const peak = Math.max(...history);
-  return history.map((tokens) => BARS[Math.max(0, Math.ceil((BARS.length * tokens) / peak) - 1)]).join("");
+  const points = history
+    .map((tokens, index) =>
+      [(width * index) / (history.length - 1), height - ((height - 1) * tokens) / peak].map((part) => part.toFixed(1)),
+    )
+    .join(" ");
+  const svg =
+    `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}">` +
+    `<polygon points="0,${height} ${points} ${width},${height}" fill="#3794ff" opacity=".25"/>` +
+    `<polyline points="${points}" fill="none" stroke="#3794ff" stroke-width="1.5"/></svg>`;
+  return `![Fill over the last ${history.length} turns](data:image/svg+xml;base64,${btoa(svg)})`;
 }
 
 export function spoken(session: Session, now: number): string {
@@ -44,7 +56,7 @@ function cacheText({ activity, cacheExpiresAt }: Session, now: number): string |
 }
 
 function facts(session: Session, now: number): [string, string | null | false][] {
-  const { context, totals, cost, history, lastTurnAt } = session;
+  const { context, totals, cost, lastTurnAt } = session;
   const limits = session.limits.filter(({ resetsAt }) => resetsAt === null || Date.parse(resetsAt) > now);
   return [
     [
@@ -58,7 +70,6 @@ function facts(session: Session, now: number): [string, string | null | false][]
         `${fullCount(context.window)}, ${SOURCES[context.windowSource]}`,
     ],
     ["Compacts", forecastText(session)],
-    ["Recent fill", history.length > 1 && sparkline(history)],
     ["Model", session.model],
     ["Turns", lastTurnAt && `${fullCount(session.turns)}, the last ${ago(lastTurnAt, now)}`],
     ["Prompt cache", cacheText(session, now)],
@@ -72,7 +83,10 @@ function facts(session: Session, now: number): [string, string | null | false][]
       `${name} limit`,
       `${Math.round(usedPercent)}% used${resetsAt ? `, resets in ${duration(Date.parse(resetsAt) - now)}` : ""}, reported ${ago(reportedAt, now)}`,
     ]),
-    ["Folder", session.cwd && `${session.cwd}${session.branch ? ` (${session.branch})` : ""}`],
+    [
+      "Folder",
+      session.cwd && `${shortenHome(session.cwd, os.homedir())}${session.branch ? ` (${session.branch})` : ""}`,
+    ],
   ];
 }
 
@@ -90,12 +104,13 @@ function doubts({ stale, stalled, unverified, livenessReason, context, protected
 /** Markdown in which all outside text is escaped. */
 export function sessionTooltip(session: Session, now: number): string {
   const summary = [figure(session.context), state(session), session.agentName].filter(Boolean).join(" · ");
+  const trend = session.history.length > 1 ? [`|Recent fill|${sparkline(session.history)}|`] : [];
   const rows = facts(session, now).flatMap(([name, value]) =>
     value ? `|${asMarkdown(name)}&emsp;|${asMarkdown(value)}|` : [],
   );
   return [
     `**${asMarkdown(titleOf(session))}**  \n${asMarkdown(summary)}`,
     ...doubts(session).map((doubt) => `*${asMarkdown(doubt)}*`),
-    ["|||", "|:-|:-|", ...rows].join("\n"),
+    ["|||", "|:-|:-|", ...trend, ...rows].join("\n"),
   ].join("\n\n");
 }

@@ -1,4 +1,4 @@
-import { byRecency, byRelevance, type PlacedSession } from "../../model/relevance";
+import { byRecency, type PlacedSession, urgency } from "../../model/relevance";
 import { oneLine, plural } from "../../model/text";
 import { DAY, isoTime } from "../../model/time";
 import { folderName } from "../describe";
@@ -14,6 +14,12 @@ export interface Outline {
   message: string | undefined;
   waiting: number;
 }
+
+/** By recency, working sessions would swap places under the pointer at every turn. */
+const bySteadyUrgency = (a: PlacedSession, b: PlacedSession) =>
+  urgency(b) - urgency(a) ||
+  Number(b.inWorkspace) - Number(a.inWorkspace) ||
+  (a.activity === "working" ? a.key.localeCompare(b.key) : byRecency(a, b));
 
 /** Rows are built only when their parent is opened, and a page at a time. */
 function paged<Item>(id: string, items: Item[], rowOf: (item: Item) => Row, from = 0): Row[] {
@@ -96,7 +102,7 @@ export function outlineOf(snapshot: Snapshot, context: RowContext): Outline {
   }
 
   const rows = [
-    ...paged("live", current.sort(byRelevance), (session) => sessionRow(session, context, true)),
+    ...paged("live", current.sort(bySteadyUrgency), (session) => sessionRow(session, context, true)),
     ...projectRows("recent", recent, context),
   ];
   if (older.length > 0) {

@@ -1,0 +1,105 @@
+// Made-up sessions of all three agents, in a scratch folder, with real processes behind the live ones.
+import fs from "node:fs";
+import path from "node:path";
+import { ClaudeSession } from "../../test/builders/claude.mjs";
+import { CodexThread } from "../../test/builders/codex.mjs";
+import { write } from "../../test/builders/files.mjs";
+import { GeminiChat } from "../../test/builders/gemini.mjs";
+import { findProgram } from "./programs.mjs";
+
+const [MINUTE, HOUR] = [60_000, 3_600_000];
+
+/** A tool call, and the tokens that its result adds. */
+const STEPS = [
+  [["Read", { file_path: "src/middleware/limiter.ts" }], 2100],
+  [["Grep", { pattern: "X-RateLimit" }], 900],
+  [["Edit", { file_path: "src/routes/orders.ts" }], 1300],
+  [["Bash", { command: "npm test -- limiter" }], 3400],
+  [["Read", { file_path: "docs/quotas.md" }], 1700],
+  [["Edit", { file_path: "src/middleware/limiter.ts" }], 800],
+  [["Bash", { command: "git diff --stat" }], 600],
+];
+const LARGE_STEPS = new Map([
+  [9, [["Read", { file_path: "package-lock.json" }], 31_000]],
+  [22, [["Bash", { command: "npm run test:integration -- --verbose" }], 24_500]],
+  [41, [["WebFetch", { url: "https://example.com/rfc/ratelimit-headers" }], 14_200]],
+  [58, [["Read", { file_path: "openapi/orders.yaml" }], 18_800]],
+]);
+
+/** Returns a function that makes the session take one more step, compacting as the agent would. */
+function worker(session, tokens = 19_000) {
+  let step = 0;
+  return () => {
+    if (tokens > 167_000) {
+      session.compact();
+      tokens = 23_000;
+    }
+    const [tool, growth] = LARGE_STEPS.get(step) ?? STEPS[step % STEPS.length];
+    session.reply(tokens, { tool }).toolResult();
+    tokens += growth + ((step++ * 37) % 300);
+  };
+}
+
+export async function createDemo(scratch) {
+  const homes = Object.fromEntries(
+    ["claude", "codex", "gemini"].map((agent) => [agent, path.join(scratch, `.${agent}`)]),
+  );
+  const [api, shop, docs] = ["acme-api", "storefront", "docs-site"].map((name) => path.join(scratch, name));
+  for (const folder of [api, shop, docs]) write(path.join(folder, "README.md"), `# ${path.basename(folder)}\n`);
+  fs.mkdirSync(path.join(homes.claude, "sessions"), { recursive: true });
+
+  const claude = (title, cwd, agoMs, steps, options) => {
+    const session = new ClaudeSession(homes.claude, { cwd, clock: Date.now() - agoMs, ...options })
+      .prompt(title)
+      .title(title);
+    const step = worker(session);
+    for (let count = 0; count < steps; count++) step();
+    return Object.assign(session, { step });
+  };
+
+  const limiter = await claude("Add rate limiting to the API", api, 0, 92).at(undefined).run({ status: "busy" });
+  const scout = limiter.subagent("a1", { description: "Survey the routes" }).prompt("Survey the routes");
+  const scoutStep = worker(scout, 11_000);
+  scoutStep();
+  const login = await claude("Fix the flaky login test", api, 2 * MINUTE, 39).run({
+    status: "waiting",
+    waitingFor: "permission prompt",
+  });
+  await claude("Migrate the cart to signals", shop, 3 * MINUTE, 30, { model: "claude-opus-5-6" })
+    .reply(128_000)
+    .run();
+  await claude("Nightly dependency audit", shop, 42 * MINUTE, 8, { entrypoint: "sdk-cli" }).run({ status: "busy" });
+  claude("Explain the billing webhooks", api, 5 * HOUR, 12).reply(71_000);
+  claude("Upgrade to Node 22", api, 30 * HOUR, 26).reply(118_000);
+  claude("Tune the image cache", shop, 50 * HOUR, 6).reply(33_000);
+  claude("Sketch the first schema", api, 400 * HOUR, 4).reply(27_000);
+
+  const checkout = new CodexThread(homes.codex, { cwd: shop }).name("Checkout refactor");
+  let codexTokens = 30_000;
+  const codexStep = () => {
+    codexTokens = codexTokens > 230_000 ? 30_000 : codexTokens + 4200;
+    checkout.call("exec_command", { cmd: "pnpm vitest run checkout" }).output().count(codexTokens);
+  };
+  checkout.prompt("Refactor the checkout");
+  for (let count = 0; count < 20; count++) codexStep();
+  if (findProgram("flock")) await checkout.run();
+  const guide = new GeminiChat(homes.gemini, { cwd: docs })
+    .turn(140_000, "Rewrite the quick start")
+    .turn(188_000, "Shorter, please");
+
+  let beat = 0;
+  return {
+    workspace: api,
+    settings: Object.fromEntries(Object.entries(homes).map(([agent, home]) => [`contextRing.${agent}.dirs`, [home]])),
+    /** Moves every live session on a little. */
+    advance() {
+      beat++;
+      limiter.step();
+      if (beat % 2 === 0) scoutStep();
+      if (beat % 3 === 0) codexStep();
+      if (beat % 20 === 0) guide.turn(188_000 + 500 * beat, "And the next page");
+      if (beat % 30 === 10) login.at(undefined).status("busy").step();
+      if (beat % 30 === 25) login.status("waiting", { waitingFor: "permission prompt" });
+    },
+  };
+}

@@ -1,0 +1,80 @@
+// Just enough of the Messages and Responses APIs. The newest prompt scripts the reply:
+// `[in=55000]` sets its input tokens, `[hold]` delays it until `release()`, and `[tool]` makes it call a tool first.
+import { EventEmitter, once } from "node:events";
+import http from "node:http";
+import { json } from "node:stream/consumers";
+
+function messagesEvents(id, { model }, tokens, callsTool) {
+  const usage = {
+    input_tokens: 3,
+    cache_creation_input_tokens: 0,
+    cache_read_input_tokens: tokens - 3,
+    output_tokens: 50,
+  };
+  const [content_block, delta] = callsTool
+    ? [
+        { type: "tool_use", id: `toolu_${id}`, name: "Bash", input: {} },
+        { type: "input_json_delta", partial_json: '{"command":"touch made.txt"}' },
+      ]
+    : [
+        { type: "text", text: "" },
+        { type: "text_delta", text: `Reply at ${tokens}.` },
+      ];
+  return [
+    {
+      type: "message_start",
+      message: { id: `msg_${id}`, type: "message", role: "assistant", model, content: [], stop_reason: null, usage },
+    },
+    { type: "content_block_start", index: 0, content_block },
+    { type: "content_block_delta", index: 0, delta },
+    { type: "content_block_stop", index: 0 },
+    { type: "message_delta", delta: { stop_reason: callsTool ? "tool_use" : "end_turn" }, usage },
+    { type: "message_stop" },
+  ];
+}
+
+function responsesEvents(id, _request, tokens, callsTool) {
+  const options = ["Postgres", "SQLite"].map((label) => ({ label, description: label }));
+  const question = { questions: [{ id: "database", header: "Database", question: "Which database?", options }] };
+  const item = callsTool
+    ? { type: "function_call", call_id: `call_${id}`, name: "request_user_input", arguments: JSON.stringify(question) }
+    : {
+        type: "message",
+        id: `msg_${id}`,
+        role: "assistant",
+        content: [{ type: "output_text", text: `Reply at ${tokens}.` }],
+      };
+  const usage = { input_tokens: tokens, output_tokens: 100, total_tokens: tokens + 100 };
+  return [
+    { type: "response.created", response: { id: `resp_${id}` } },
+    { type: "response.output_item.done", item },
+    { type: "response.completed", response: { id: `resp_${id}`, usage } },
+  ];
+}
+
+export async function startMockApi() {
+  const gate = new EventEmitter();
+  let replies = 0;
+  const server = http.createServer(async (request, response) => {
+    const route = new URL(request.url, "http://mock").pathname;
+    const eventsFor = route.endsWith("/messages") ? messagesEvents : route.endsWith("/responses") && responsesEvents;
+    if (request.method !== "POST" || !eventsFor) return response.writeHead(404).end("{}");
+
+    const body = await json(request);
+    const conversation = JSON.stringify(body.messages ?? body.input);
+    const script = conversation.slice(conversation.lastIndexOf("[in="));
+    // The agents also ask for titles and summaries, quoting the prompts but offering no tools.
+    const isTurn = body.tools?.length > 0 || conversation.includes('"additional_tools"');
+    if (isTurn && script.includes("[hold]") && !script.includes("Reply at")) await once(gate, "release");
+    const callsTool = isTurn && script.includes("[tool]") && !/tool_result|function_call_output/.test(script);
+    const events = eventsFor(++replies, body, Number(/^\[in=(\d+)/.exec(script)?.[1] ?? 1000), callsTool);
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    release: () => gate.emit("release"),
+    close: () => server.close().closeAllConnections(),
+  };
+}

@@ -1,0 +1,161 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect, it } from "vitest";
+import { DAY, HOUR } from "../../src/model/time";
+import { jsonLines, write } from "../builders/files.mjs";
+import { countOf, describeInEditor, textOf } from "./editor";
+
+const HOSTILE = "*b* $(zap) <i>x</i> [l](command:x.y) `id`;$HOME";
+
+function installProgram(editor, name, script) {
+  fs.chmodSync(write(path.join(editor.home, "bin", name), `#!/bin/sh\n${script}\n`), 0o755);
+}
+
+async function arrange(editor) {
+  installProgram(editor, "agent", 'echo $$ >"$HOME/$1.pid"; echo "agent $1 runs"; exec cat');
+  installProgram(editor, "claude", 'printf "%s\\n" "$PWD" "$CLAUDE_CONFIG_DIR" "$@" >"$HOME/resumed"; exec cat');
+  editor.claudeDir = path.join(editor.home, ".claude-work");
+  await editor
+    .claude({ cwd: "/elsewhere", clock: Date.now() - HOUR })
+    .turn(160_000, "From before")
+    .run({ status: "waiting" });
+}
+
+describeInEditor("The cockpit", { arrange }, (editor) => {
+  let first;
+  let second;
+
+  async function startInTerminal(title, tokens) {
+    const { window, home } = editor;
+    const pidFile = path.join(home, `${title}.pid`);
+    await window.run("Terminal: Create New Terminal");
+    await textOf(window.terminal).toMatch(/^(?!.*agent).*[$#] +$/);
+    await window.page.keyboard.type(`~/bin/agent ${title}\n`);
+    await textOf(window.terminal).toContain(`agent ${title} runs`);
+    return editor
+      .claude()
+      .turn(tokens, title)
+      .point(Number(fs.readFileSync(pidFile, "utf8")));
+  }
+
+  it("has the ring follow the active terminal, and a row focus its own", async () => {
+    const { window } = editor;
+    await window.openView();
+    first = await startInTerminal("First", 20_000);
+    second = await startInTerminal("Second", 40_000);
+    await textOf(window.ring).toContain("20% +2");
+    await window.row("First").click();
+    await textOf(window.terminal).toContain("agent First runs");
+    await textOf(window.ring).toContain("10% +2");
+  });
+
+  it("holds the ring on a pinned session", async () => {
+    const { window } = editor;
+    await window.chooseFromMenu(window.row("Second"), "Pin session to the ring");
+    await textOf(window.ring).toContain("20%");
+    await window.run("Unpin session from the ring");
+    await textOf(window.ring).toContain("10%");
+  });
+
+  it("tells of a wait, but not in the terminal in front of the user, nor from before start-up", async () => {
+    const { window } = editor;
+    first.status("waiting", { waitingFor: "permission prompt" });
+    await textOf(window.ring).toContain("10% waiting");
+    second.status("waiting", { waitingFor: "input needed" });
+    await textOf(window.toasts).toContain("“Second” is waiting for you: input needed");
+    await countOf(window.toasts).toBe(1);
+    await window.toast("Second").getByRole("button", { name: "Show" }).click();
+    await textOf(window.terminal).toContain("agent Second runs");
+  });
+
+  it("goes round the waiting sessions by key, even from a terminal, and says where one lives that it cannot show", async () => {
+    const { window } = editor;
+    await window.page.keyboard.press("Control+Alt+w");
+    await textOf(window.toasts).toMatch(
+      /“From before” runs in a terminal outside this window \(process \d+\), in \/elsewhere/,
+    );
+    await window.page.keyboard.press("Control+Alt+w");
+    await textOf(window.terminal).toContain("agent First runs");
+    await window.run("Clear All Notifications");
+  });
+
+  it("warns before a compaction, and can be told not to", async () => {
+    const { window } = editor;
+    second.turn(150_000);
+    await window.toast("17k tokens from auto-compaction").getByRole("button", { name: "Turn off" }).click();
+    const userSettings = path.join(editor.home, "data", "User", "settings.json");
+    await expect
+      .poll(() => JSON.parse(fs.readFileSync(userSettings, "utf8"))["contextRing.notify.compaction"])
+      .toBe(false);
+  });
+
+  it("finds an ended session of another project, and resumes it in its own folder and home with no shell between", async () => {
+    const { window } = editor;
+    const cwd = path.join(editor.home, "it's $(touch owned) here");
+    fs.mkdirSync(cwd);
+    const ended = editor.claude({ cwd, clock: Date.now() - 30 * DAY }).turn(9000, "Old webhooks");
+    await countOf(window.row("Older")).toBe(1);
+    await window.run("Context Ring: Go to session");
+    await window.pick("webhooks");
+    await window.toast("has ended").getByRole("button", { name: "Resume" }).click();
+    const resumed = path.join(editor.home, "resumed");
+    await expect
+      .poll(() => fs.existsSync(resumed) && fs.readFileSync(resumed, "utf8"))
+      .toBe(`${cwd}\n${editor.claudeDir}\n--resume\n${ended.id}\n`);
+    await window.run("View: Toggle Panel Visibility");
+  });
+
+  it("draws a timeline of 10,000 turns that is live, works by keyboard, and opens the transcript at a line", async () => {
+    const { window } = editor;
+    const { timeline } = window;
+    const long = await editor
+      .claude()
+      .prompt("Long haul")
+      .reply(10_000, { tool: ["Read", { file_path: "huge.json" }] })
+      .run();
+    long.raw(jsonLines(Array.from({ length: 9999 }, (_, turn) => long.replyRow(60_000 + turn))));
+    await textOf(window.row("Long haul")).toContain("35%");
+    await window.chooseFromMenu(window.row("Long haul"), "Show timeline");
+    await timeline.getByText("huge.json").waitFor();
+    await textOf(timeline.locator("#jumps tr").first()).toMatch(/2.*\+50,000.*Read huge.json/);
+    long.compact().reply(21_000);
+    await textOf(timeline.locator("#summary")).toContain("10001 turns");
+    await timeline.locator("#chart").press("End");
+    await textOf(timeline.locator("#readout")).toBe("Turn 10001: 21,000 tokens, −48,998, after a compaction");
+    await timeline.locator("#chart").press("ArrowLeft");
+    await textOf(timeline.locator("#readout")).toContain("Turn 10000: 69,998 tokens");
+    await timeline.getByRole("button", { name: "huge.json" }).press("Enter");
+    await textOf(window.page.locator(".tab.active")).toContain(`${long.id}.jsonl`);
+    await textOf(window.page.locator('[id="status.editor.selection"]')).toContain("Ln 2,");
+    await window.run("View: Close All Editors");
+  });
+
+  it("keeps a hostile title plain text everywhere", async () => {
+    const { window } = editor;
+    const markup = (locator) =>
+      locator.locator('.codicon-zap, i, em:text-is("b"), a[href*="x.y"], a[data-href*="x.y"], code');
+    async function expectPlain(locator) {
+      await expect.poll(async () => (await locator.textContent()).replaceAll("\u200b", "")).toContain(HOSTILE);
+      expect(await markup(locator).count()).toBe(0);
+    }
+    const hostile = await editor
+      .claude()
+      .prompt(HOSTILE)
+      .reply(9000, { tool: ["Bash", { command: HOSTILE }] })
+      .reply(30_000)
+      .run();
+    const row = window.row("$(zap)");
+    await expectPlain(row);
+    await expectPlain(await window.tooltipOf(row));
+    await expectPlain(await window.tooltipOf(window.ring));
+    hostile.status("waiting");
+    await expectPlain(window.toast("is waiting"));
+    await window.run("Clear All Notifications");
+    await window.run("Context Ring: Show timeline");
+    await expectPlain(window.picks.filter({ hasText: "command:x.y" }));
+    await window.pick("command:x.y");
+    await window.timeline.getByText("Bash").waitFor();
+    for (const part of ["#title", "#jumps"]) await expectPlain(window.timeline.locator(part));
+    expect(await markup(window.page.locator(".tabs-container")).count()).toBe(0);
+  });
+});

@@ -1,0 +1,69 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { afterAll, beforeAll, beforeEach, describe, expect, inject, it } from "vitest";
+import { scratchEnvironment, startCodeServer } from "../../scripts/lib/code-server.mjs";
+import { ClaudeSession } from "../builders/claude.mjs";
+import { write } from "../builders/files.mjs";
+import { endStandIns } from "../builders/processes.mjs";
+import { connectTo } from "./workbench.mjs";
+
+/** A real editor with the packaged extension installed, in a scratch home. */
+class Editor {
+  async start(prefix, { arrange, settings, trustWorkspaces, opensWindow = true }) {
+    this.home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "editor-")));
+    this.workspace = path.join(this.home, "acme-api");
+    this.claudeDir = path.join(this.home, ".claude");
+    this.env = scratchEnvironment(this.home);
+    this.configure({});
+    await arrange?.(this);
+    this.server = await startCodeServer({
+      prefix,
+      runDir: this.home,
+      env: this.env,
+      settings: settings?.(this),
+      trustWorkspaces,
+    });
+    this.browser = await connectTo(this.server);
+    if (opensWindow) this.window = await this.browser.openWindow(this.workspace);
+  }
+
+  async stop() {
+    await this.browser?.close();
+    await this.server?.stop();
+    await endStandIns();
+    fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  claude(options?) {
+    return new ClaudeSession(this.claudeDir, { cwd: this.workspace, ...options });
+  }
+
+  /** Writes the workspace's settings, which an open window applies at once. */
+  configure(settings) {
+    write(path.join(this.workspace, ".vscode", "settings.json"), settings);
+  }
+}
+
+/** Runs a scenario on each version of the editor. Its tests share a window, and run in order. */
+export function describeInEditor(name, options, scenario) {
+  const editors = inject("editors");
+  if (editors.length === 0) it.skip(name);
+  describe.each(editors)(`${name}, on code-server $version`, ({ version, prefix }) => {
+    const editor = new Editor();
+    beforeAll(() => editor.start(prefix, options));
+    afterAll(() => editor.stop());
+    beforeEach(({ task, onTestFailed }) => {
+      onTestFailed(() =>
+        editor.window?.page.screenshot({
+          path: path.join(".cache", "failures", `${version} ${task.name.replace(/\W+/g, " ")}.png`),
+        }),
+      );
+    });
+    scenario(editor);
+  });
+}
+
+export const textOf = (locator) =>
+  expect.poll(async () => (await locator.allTextContents()).join("\n").replace(/\s/g, " "));
+export const countOf = (locator) => expect.poll(() => locator.count());

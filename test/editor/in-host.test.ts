@@ -1,0 +1,83 @@
+import fs from "node:fs";
+import path from "node:path";
+import { downloadAndUnzipVSCode, runTests } from "@vscode/test-electron";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { engines } from "../../package.json";
+import { QUIET_SETTINGS } from "../../scripts/lib/code-server.mjs";
+import { hasDesktop } from "../../scripts/lib/programs.mjs";
+import { ClaudeSession } from "../builders/claude.mjs";
+import { write } from "../builders/files.mjs";
+import { endStandIns } from "../builders/processes.mjs";
+import { scratchFolder } from "../support/world";
+import { describeInEditor } from "./editor";
+
+const STUB = path.resolve("test/editor/host/stub");
+const SUITE = path.join(STUB, "index.cjs");
+const TRUST_STUB = { "extensions.confirmedUriHandlerExtensionIds": ["anthropic.claude-code"] };
+
+const layOutSession = (claudeDir, cwd) =>
+  new ClaudeSession(claudeDir, { cwd, entrypoint: "claude-vscode" }).turn(100_000).run();
+
+function expectAllPassed(resultsFile) {
+  const { failures, passes } = JSON.parse(fs.readFileSync(resultsFile, "utf8"));
+  expect(failures.map(({ title, err }) => `${title}: ${err.message}`)).toEqual([]);
+  expect(passes.length).toBeGreaterThan(0);
+}
+
+async function arrange(editor) {
+  editor.env.SUITE_RESULTS = path.join(editor.home, "results.json");
+  await layOutSession(editor.claudeDir, editor.workspace);
+}
+
+describeInEditor("The in-host suite", { arrange, settings: () => TRUST_STUB, opensWindow: false }, (editor) => {
+  it("passes against the installed package", async () => {
+    const page = await editor.browser.context.newPage();
+    const remote = (file) => `vscode-remote://${new URL(editor.server.origin).host}${file}`;
+    const payload = JSON.stringify([
+      ["extensionDevelopmentPath", remote(STUB)],
+      ["extensionTestsPath", remote(SUITE)],
+    ]);
+    let exitCode;
+    await page.exposeFunction("codeAutomationLog", () => {});
+    await page.exposeFunction("codeAutomationExit", (code) => {
+      exitCode = code;
+    });
+    await page.goto(editor.server.urlOf(editor.workspace, { payload }));
+    await expect.poll(() => exitCode, { timeout: 110_000 }).toBeDefined();
+    expectAllPassed(editor.env.SUITE_RESULTS);
+  });
+});
+
+describe.runIf(hasDesktop).each(["stable", engines.vscode.slice(1)])(
+  "The in-host suite, on desktop VS Code %s",
+  (version) => {
+    it("passes", { timeout: 900_000 }, async ({ skip }) => {
+      const vscodeExecutablePath = await downloadAndUnzipVSCode(version).catch((error) => {
+        console.warn(`DESKTOP VS CODE WAS SKIPPED: it cannot be downloaded (${error.message}).`);
+        skip();
+      });
+      const home = scratchFolder();
+      const [workspace, claudeDir, results] = ["acme-api", ".claude", "results.json"].map((name) =>
+        path.join(home, name),
+      );
+      const folders = Object.fromEntries(
+        ["claude", "codex", "gemini"].map((agent) => [`contextRing.${agent}.dirs`, [path.join(home, `.${agent}`)]]),
+      );
+      fs.mkdirSync(workspace);
+      write(path.join(home, "data", "User", "settings.json"), { ...QUIET_SETTINGS, ...TRUST_STUB, ...folders });
+      onTestFinished(endStandIns);
+      await layOutSession(claudeDir, workspace);
+      await runTests({
+        vscodeExecutablePath,
+        extensionDevelopmentPath: [process.cwd(), STUB],
+        extensionTestsPath: SUITE,
+        extensionTestsEnv: { SUITE_RESULTS: results, CONTEXT_RING_STATE_DIR: path.join(home, "state") },
+        launchArgs: [
+          workspace,
+          `--user-data-dir=${path.join(home, "data")}`,
+          `--extensions-dir=${path.join(home, "extensions")}`,
+        ],
+      }).finally(() => expectAllPassed(results));
+    });
+  },
+);

@@ -1,0 +1,108 @@
+// Page objects for the editor, shared by the UI tests and the screenshot script.
+import { launchBrowser } from "../../scripts/lib/browser.mjs";
+
+export class Workbench {
+  constructor(page) {
+    this.page = page;
+    this.ring = page.locator('[id="context-ring.context-ring.ring"]');
+    this.container = page.locator(".activitybar .action-item", { has: page.locator('a[aria-label^="Context Ring"]') });
+    this.badge = this.container.locator(".badge-content");
+    this.sidebar = page.locator(".part.sidebar");
+    this.rows = this.sidebar.locator(".monaco-list-row");
+    this.hover = page.locator(".monaco-hover:visible");
+    this.toasts = page.locator(".notification-toast");
+    this.picks = page.locator(".quick-input-list .monaco-list-row");
+    this.editor = page.locator(".editor-instance .view-lines").last();
+    this.terminal = page.locator(".terminal-wrapper.active .xterm-rows");
+    this.timeline = page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
+  }
+
+  row(text) {
+    return this.rows.filter({ hasText: text });
+  }
+
+  toast(text) {
+    return this.toasts.filter({ hasText: text });
+  }
+
+  async openView() {
+    if (
+      !(await this.sidebar
+        .getByText(/^Context Ring/)
+        .first()
+        .isVisible())
+    )
+      await this.ring.click();
+    await this.rows.first().waitFor();
+  }
+
+  async type(text) {
+    await this.page.locator(".quick-input-box input").fill(text);
+  }
+
+  async run(title) {
+    await this.page.keyboard.press("F1");
+    await this.type(`>${title}`);
+    await this.picks.filter({ hasText: title }).first().click();
+  }
+
+  async pick(text) {
+    await this.page.locator(".quick-input-title:visible").waitFor();
+    await this.type(text);
+    await this.picks.filter({ hasText: text }).first().click();
+  }
+
+  async chooseFromMenu(row, action) {
+    await row.click({ button: "right" });
+    const item = this.page.getByRole("menuitem", { name: action });
+    // A menu ignores clicks for a moment after it opens.
+    await item.hover();
+    await this.page.keyboard.press("Enter");
+  }
+
+  async tooltipOf(target) {
+    await this.page.mouse.move(700, 300);
+    await this.hover.waitFor({ state: "hidden" });
+    await target.hover();
+    await this.hover.waitFor();
+    return this.hover;
+  }
+
+  /** Decorations are drawn by CSS, not as text. */
+  markerOf(row) {
+    return row.locator(".monaco-icon-label").evaluate((label) => getComputedStyle(label, "::after").content);
+  }
+
+  async widenSidebar(width) {
+    const box = await this.sidebar.boundingBox();
+    await this.page.mouse.move(box.x + box.width, 400);
+    await this.page.mouse.down();
+    await this.page.mouse.move(box.x + width, 400, { steps: 4 });
+    await this.page.mouse.up();
+  }
+}
+
+/** A browser that is signed in to the server. Each window that it opens has its own extension host. */
+export async function connectTo(server, options) {
+  const browser = await launchBrowser();
+  const context = await browser.newContext({
+    viewport: { width: 1280, height: 800 },
+    permissions: ["clipboard-read", "clipboard-write"],
+    ...options,
+  });
+  context.setDefaultTimeout(30_000);
+  await context.request.post(`${server.origin}/login`, {
+    form: { password: server.password },
+    headers: { origin: server.origin },
+  });
+  return {
+    context,
+    async openWindow(folder) {
+      const window = new Workbench(await context.newPage());
+      await window.page.goto(server.urlOf(folder));
+      await window.ring.waitFor({ timeout: 90_000 });
+      return window;
+    },
+    close: () => browser.close(),
+  };
+}

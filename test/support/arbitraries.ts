@@ -1,0 +1,149 @@
+// Generated transcripts, and generated ways of writing the same JSON.
+import fc from "fast-check";
+import { ClaudeSession, usageOf } from "../builders/claude.mjs";
+
+const session = new ClaudeSession("/nowhere", { id: "s" });
+const lookalike = JSON.stringify(session.replyRow(777));
+const words = fc.oneof(
+  fc.string({ unit: "grapheme", maxLength: 12 }),
+  fc.constantFrom(
+    lookalike,
+    '","type":"assistant',
+    '"timestamp":"2030-01-01T00:00:00Z"}',
+    "[1m]",
+    "\\",
+    "[Request interrupted by user]",
+    "é".repeat(1500),
+  ),
+  fc.constantFrom(
+    "<local-command-stdout>Auto-compact window for Opus set to 500k tokens",
+    "## Context Usage\n**Tokens:** 5k / 300k",
+  ),
+);
+const tokens = fc.oneof(fc.integer({ min: 1, max: 900_000 }), fc.constant(0));
+const time = fc.integer({ min: 0, max: 1e9 }).map((ms) => new Date(1.7e12 + ms).toISOString());
+
+const envelope = fc.record(
+  {
+    timestamp: fc.oneof({ weight: 8, arbitrary: time }, fc.constantFrom("soon", null, 5)),
+    isSidechain: fc.constantFrom(false, false, false, true),
+    uuid: fc.constantFrom("u1", "u2", "u3"),
+    cwd: fc.constantFrom("/a", "/café/日本", "C:\\work"),
+    gitBranch: fc.constantFrom("main", "HEAD", "fix/ü"),
+  },
+  { requiredKeys: ["timestamp", "uuid"] },
+);
+
+const usage = fc.oneof(
+  { weight: 6, arbitrary: tokens.map((count) => usageOf(count)) },
+  tokens.map((count) =>
+    usageOf(9, {
+      iterations: [
+        { type: "message", input_tokens: count },
+        { type: "advisor_message", input_tokens: 4 },
+      ],
+    }),
+  ),
+  tokens.map((count) =>
+    usageOf(count, { cache_creation: { ephemeral_1h_input_tokens: 5, ephemeral_5m_input_tokens: 0 } }),
+  ),
+  fc.constantFrom(
+    null,
+    {},
+    usageOf(50, { input_tokens: "7" }),
+    usageOf(50, { output_tokens: 1.5 }),
+    usageOf(50, { iterations: null }),
+  ),
+);
+
+const reply = fc
+  .tuple(
+    usage,
+    fc.constantFrom("m1", "m2", "m3", "m4", "m5", "m6"),
+    words,
+    fc.constantFrom("claude-sonnet-4-6", "claude-opus-4-6[1m]", "<synthetic>"),
+    fc.boolean(),
+    envelope,
+  )
+  .map(([used, id, text, model, callsTool, fields]) =>
+    session.replyRow(0, {
+      usage: used,
+      id,
+      text,
+      model,
+      tool: callsTool && ["Write", { text, usage: usageOf(1), type: "user" }],
+      ...fields,
+    }),
+  );
+
+export const claudeRow = fc.oneof(
+  { weight: 6, arbitrary: reply },
+  { weight: 3, arbitrary: fc.tuple(words, envelope).map(([text, fields]) => session.toolResultRow(text, fields)) },
+  fc
+    .tuple(words, envelope, time)
+    .map(([text, fields, timestamp]) => session.toolResultRow(text, { ...fields, toolUseResult: { a: 1, timestamp } })),
+  {
+    weight: 2,
+    arbitrary: fc
+      .tuple(words, envelope, fc.boolean())
+      .map(([text, fields, isMeta]) => session.userRow(text, { ...fields, isMeta })),
+  },
+  fc.tuple(words, envelope).map(([text, fields]) => session.userRow([{ type: "text", text }], fields)),
+  envelope.map((fields) =>
+    session.row(
+      { type: "system", subtype: "compact_boundary", compactMetadata: { preservedMessages: { uuids: ["u1"] } } },
+      fields,
+    ),
+  ),
+  reply.map((nested) => ({ type: "progress", data: nested, message: nested.message })),
+  reply.map((nested) => ({ attachment: { type: "skill_listing" }, ...nested })),
+  fc.constant(
+    session.row({ attachment: { type: "model", identity: { modelId: "claude-sonnet-4-6[1m]" } }, type: "attachment" }),
+  ),
+  words.map((aiTitle) => ({ type: "ai-title", aiTitle })),
+  fc.constantFrom({ type: "cost-state", totalCostUSD: 2 }, { type: "relocated", relocatedCwd: "/b" }, { type: "mode" }),
+);
+
+/** The same value with other key order, spacing or escapes, as the choices dictate. */
+function respell(value, style, choices) {
+  const chance = (outOf) => choices.next().value % outOf === 0;
+  const gap = () => (style.spaces && chance(6) ? " " : "");
+  const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const spell = (item) => {
+    if (typeof item === "string" && style.escapes && /^[^"\\]/.test(item) && chance(8))
+      return `"${escaped(item)}${JSON.stringify(item.slice(1)).slice(1)}`;
+    if (Array.isArray(item)) return `[${gap()}${item.map(spell).join(`,${gap()}`)}]`;
+    if (item === null || typeof item !== "object") return JSON.stringify(item);
+    const members = Object.entries(item).filter(([, member]) => member !== undefined);
+    const ordered = style.order
+      ? members
+          .map((member) => [choices.next().value, member])
+          .sort(([a], [b]) => a - b)
+          .map(([, member]) => member)
+      : members;
+    return `{${gap()}${ordered.map(([key, member]) => `${spell(key)}${gap()}:${gap()}${spell(member)}`).join(",")}}`;
+  };
+  return spell(value);
+}
+
+function* cycle(numbers) {
+  for (;;) yield* numbers;
+}
+
+const style = fc.oneof(
+  { weight: 2, arbitrary: fc.constant({}) },
+  fc.record({ order: fc.boolean(), spaces: fc.boolean(), escapes: fc.boolean() }),
+);
+
+export const claudeLine = fc
+  .tuple(claudeRow, style, fc.array(fc.nat(1000), { minLength: 7, maxLength: 23 }))
+  .map(([row, chosen, numbers]) => respell(row, chosen, cycle(numbers)));
+
+/** Also lines that were cut short, and lines onto which the next was written. */
+export const damagedLine = fc.oneof(
+  fc.tuple(claudeLine, fc.nat()).map(([line, at]) => line.slice(0, at % line.length)),
+  fc
+    .tuple(reply, fc.nat(), reply)
+    .map(([first, at, second]) => JSON.stringify(first).slice(0, 1 + (at % 500)) + JSON.stringify(second)),
+  fc.constantFrom("", "  ", "null", "[]", "not json"),
+);

@@ -1,0 +1,137 @@
+import { execFile } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { expect, onTestFinished, vi } from "vitest";
+import { agents } from "../../src/agents";
+import { Engine } from "../../src/engine/engine";
+import { Watch } from "../../src/engine/watch";
+import { Watcher } from "../../src/indexer/watcher";
+import { thisSystem } from "../../src/system";
+import { ClaudeSession } from "../builders/claude.mjs";
+import { CodexThread } from "../builders/codex.mjs";
+import { GeminiChat } from "../builders/gemini.mjs";
+
+export const onLinux = process.platform === "linux";
+export const CLI = path.resolve("dist/cli.js");
+
+export function scratchFolder() {
+  const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "context-ring-")));
+  onTestFinished(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  return folder;
+}
+
+/** A scratch home with a folder for each agent, and the ways of looking at it. */
+export class World {
+  home = scratchFolder();
+  state = path.join(this.home, "state");
+  claudeDir = path.join(this.home, ".claude");
+  codexDir = path.join(this.home, ".codex");
+  geminiDir = path.join(this.home, ".gemini");
+  pointers = path.join(this.claudeDir, "sessions");
+  system = thisSystem();
+  variables = {};
+
+  constructor() {
+    fs.mkdirSync(this.pointers, { recursive: true });
+  }
+
+  claude = (options?) => new ClaudeSession(this.claudeDir, options);
+  codex = (options?) => new CodexThread(this.codexDir, options);
+  gemini = (options?) => new GeminiChat(this.geminiDir, options);
+
+  get host() {
+    return { agents, system: this.system, stateDir: this.state, userHome: this.home, variables: this.variables };
+  }
+
+  engine(settings = {}, agentVariables = {}) {
+    return new Engine(this.host, { settings, discover: true, agentVariables });
+  }
+
+  async list(settings = {}, mode = "fresh") {
+    const engine = this.engine(settings);
+    return { sessions: await engine.list(mode), problems: engine.problems() };
+  }
+
+  async only(settings = {}, mode = "fresh") {
+    const { sessions } = await this.list(settings, mode);
+    expect(sessions).toHaveLength(1);
+    return sessions[0];
+  }
+
+  /** Without `events`, every file event is lost, and nothing happens until the test asks for a check. */
+  async startWatch(settings = {}, { events = false } = {}) {
+    if (!events) vi.spyOn(Watcher.prototype, "cover").mockResolvedValue();
+    const changes = [];
+    const watch = new Watch(this.engine(settings), {
+      onChanges: (batch) => changes.push(...batch),
+      onStatus: () => {},
+    });
+    onTestFinished(() => watch.stop());
+    await watch.start();
+    return Object.assign(watch, {
+      changes,
+      session: ({ id }) => watch.engine.table.all().find((session) => session.id === id),
+    });
+  }
+
+  /** Resolves when start-up is over. */
+  async watch(settings = {}, { events = false } = {}) {
+    const watch = await this.startWatch(settings, { events });
+    await expect.poll(() => watch.status().isStarting).toBe(false);
+    await watch.recheck();
+    if (events)
+      await expect
+        .poll(() => [...watch.followers.values()].map(({ watcher }) => watcher.state))
+        .not.toContain("starting");
+    return watch;
+  }
+
+  get environment() {
+    return {
+      PATH: process.env.PATH,
+      HOME: this.home,
+      USERPROFILE: this.home,
+      CONTEXT_RING_STATE_DIR: this.state,
+      ...this.variables,
+    };
+  }
+
+  cli(...args) {
+    return new Promise((resolve) => {
+      execFile(
+        process.execPath,
+        [CLI, ...args],
+        { env: this.environment, maxBuffer: 2 ** 28 },
+        (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }),
+      );
+    });
+  }
+
+  async json(...args) {
+    return JSON.parse((await this.cli(...args, "--json")).stdout);
+  }
+
+  /** The state folder of the only root that has one. */
+  get rootState() {
+    const roots = path.join(this.state, "roots");
+    return path.join(roots, fs.readdirSync(roots)[0]);
+  }
+}
+
+/** Every file under a folder, with its content and time. */
+export function snapshotOf(folder) {
+  const files = (fs.existsSync(folder) ? fs.readdirSync(folder, { recursive: true }) : []).map((name) =>
+    path.join(folder, name),
+  );
+  const ordinary = files.filter((file) => fs.lstatSync(file).isFile());
+  return Object.fromEntries(
+    ordinary.map((file) => [file, `${fs.statSync(file).mtimeMs} ${fs.readFileSync(file, "base64")}`]),
+  );
+}
+
+/** Moves the wall clock, and leaves the timers alone. */
+export function stepClock(ms) {
+  const now = Date.now() + ms;
+  vi.useFakeTimers({ toFake: ["Date"], now, shouldAdvanceTime: true });
+}

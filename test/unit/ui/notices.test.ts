@@ -1,0 +1,47 @@
+import { expect, it } from "vitest";
+import { noticesFor } from "../../../src/model/notices";
+import { NOW, session, settings } from "../../support/sessions";
+
+const TEN_MINUTES = 600_000;
+const notices = (before, after, overrides = {}) =>
+  noticesFor(before && session("a", before), session("a", after), {
+    settings,
+    startedAt: NOW - TEN_MINUTES,
+    workingSince: null,
+    now: NOW,
+    ...overrides,
+  });
+
+const [WORKING, WAITING] = [{ activity: "working" }, { activity: "waiting" }];
+const STALLED = { ...WORKING, minutes: 35, stalled: { quietMs: 2_100_000 } };
+
+it.each([
+  ["a wait begins", WORKING, WAITING, ["notify.waiting"]],
+  ["a wait goes on", WAITING, { ...WAITING, tokens: 101_000 }, []],
+  ["a wait began before start-up", undefined, { ...WAITING, minutes: 11 }, []],
+  ["the user opens a dialog", {}, { ...WAITING, activityDetail: "dialog open" }, []],
+  ["compaction comes close", {}, { tokens: 150_000 }, ["notify.compaction"]],
+  ["compaction comes closer", { tokens: 150_000 }, { tokens: 165_000 }, []],
+  ["compaction was close before start-up", undefined, { tokens: 150_000, minutes: 11 }, []],
+  ["a guessed window seems full", {}, { tokens: 165_000, source: "guess" }, []],
+  ["a stall is first seen", undefined, STALLED, ["notify.stalled"]],
+  ["a stall goes on", STALLED, STALLED, []],
+])("when %s", (_, before, after, expected) => {
+  expect(notices(before, after).map(({ setting }) => setting)).toEqual(expected);
+});
+
+it("a long turn's end is noticed only if that is asked for", () => {
+  const long = { workingSince: NOW - TEN_MINUTES };
+  const asked = { settings: { ...settings, "notify.finished": true } };
+  expect(notices(WORKING, {}, long)).toEqual([]);
+  expect(notices(WORKING, {}, { ...asked, workingSince: NOW - 120_000 })).toEqual([]);
+  expect(notices(WORKING, {}, { ...asked, ...long })).toMatchObject([{ text: "Claude Code “a” finished after 9m." }]);
+});
+
+it("a compaction starts a new episode, and one cause of lost sight is one episode for all its sessions", () => {
+  const episode = (after) => notices({}, after)[0].episode;
+  expect(episode({ tokens: 150_000 })).toBe(episode({ tokens: 160_000, minutes: 0 }));
+  expect(episode({ tokens: 150_000 })).not.toBe(episode({ tokens: 150_000, compactions: 1 }));
+  const lost = { unverified: { forMs: 1 }, livenessReason: "The pointer folder cannot be read." };
+  expect(episode({ ...lost, key: "one" })).toBe(episode({ ...lost, key: "two" }));
+});

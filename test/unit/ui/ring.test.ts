@@ -1,0 +1,79 @@
+import { expect, it } from "vitest";
+import { contributes } from "../../../package.json";
+import { ringIcon } from "../../../src/ui/icons";
+import { ringView } from "../../../src/ui/ring/model";
+import { minutesAgo, NOW, session, snapshot } from "../../support/sessions";
+
+const ringOf = (sessions, focus = {}, status = {}) => ringView(snapshot(sessions, status), focus, NOW);
+const STALE = { behindMs: 11 * 3_600_000 };
+
+it.each([
+  [{}, "$(context-ring-k) 50%", null],
+  [{ activity: "waiting" }, "$(context-ring-k) 50% waiting", null],
+  [{ activity: null }, "$(context-ring-k) 50% ended", null],
+  [{ tokens: 140_000 }, "$(context-ring-o) 70%", null],
+  [{ tokens: 147_000 }, "$(context-ring-p) 74%", "warning"],
+  [{ tokens: 164_000 }, "$(context-ring-q) 82%", "error"],
+  [{ tokens: 164_000, stale: STALE }, "$(context-ring-q) 82% stale 11h", null],
+  [{ tokens: 164_000, source: "guess" }, "$(context-ring-q) ~82%", null],
+  [{ tokens: 504_000, source: null }, "$(context-ring-none) 504k tokens", null],
+  [{ tokens: null }, "$(context-ring-none)", null],
+  [{ activity: "working", stalled: { quietMs: 35 * 60_000 } }, "$(context-ring-k) 50% stalled 35m", null],
+])("a session %j reads %s", (options, text, pressure) => {
+  expect(ringOf([session("a", options)])).toMatchObject({ text, pressure });
+});
+
+it("shows the pinned session, else the active terminal's, else this workspace's waiting, working or most recent", () => {
+  const sessions = [
+    session("elsewhere", { activity: "waiting", minutes: 0, inWorkspace: false }),
+    session("waiting", { activity: "waiting", minutes: 9 }),
+    session("working", { activity: "working", minutes: 8 }),
+    session("recent", { minutes: 2 }),
+    session("older", { minutes: 3 }),
+  ];
+  const shown = (...args) => /^Context Ring: (\w+)/.exec(ringOf(...args).spoken)[1];
+  expect(shown(sessions, { pinnedKey: "older", activeTerminalKey: "recent" })).toBe("older");
+  expect(shown(sessions, { pinnedKey: "gone", activeTerminalKey: "elsewhere" })).toBe("elsewhere");
+  expect([0, 2, 3].map((from) => shown(sessions.slice(from)))).toEqual(["waiting", "working", "recent"]);
+  expect(ringOf(sessions).text).toMatch(/ \+4 \$\(bell-dot\)$/);
+});
+
+it("says when it is starting, restarting, or has a problem", () => {
+  expect(ringOf([], {}, { isStarting: true }).text).toBe("$(loading~spin)");
+  expect(ringView({ ...snapshot([]), isRestarting: true }, {}, NOW).text).toContain("restarting");
+  expect(ringOf([session("a")], {}, { problems: [{ affectsFigures: true }] }).text).toContain("$(warning)");
+});
+
+it("has the details in its tooltip, and no limit that has reset since it was sent", () => {
+  const limit = (name, minutes) => ({
+    name,
+    usedPercent: 41,
+    resetsAt: minutesAgo(minutes),
+    reportedAt: minutesAgo(5),
+  });
+  const details = {
+    cacheExpiresAt: minutesAgo(-4),
+    cost: { usd: 1.5, reportedAt: minutesAgo(5) },
+    limits: [limit("week", -120), limit("day", 1)],
+  };
+  const tooltip = ringOf([session("a", details), session("other", { minutes: 5 })]).tooltip.replaceAll("\\", "");
+  for (const text of [
+    "100,000 tokens",
+    "200,000, from the model table",
+    "in 67k tokens",
+    "expires in 4m",
+    "$1.50, reported 5m ago",
+    "week limit",
+    "data:image/svg",
+    "50% · other",
+  ]) {
+    expect(tooltip).toContain(text);
+  }
+  expect(tooltip).not.toContain("day limit");
+});
+
+it("has a glyph for every percent, and is empty or full only at the ends", () => {
+  const icons = Array.from({ length: 101 }, (_, percent) => ringIcon({ percent }));
+  expect([...new Set(icons), ringIcon({ percent: null })]).toEqual(Object.keys(contributes.icons));
+  expect([icons[1] === icons[0], icons[99] === icons[100]]).toEqual([false, false]);
+});
