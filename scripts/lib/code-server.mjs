@@ -9,7 +9,7 @@ import { findProgram } from "./programs.mjs";
 
 export const VERSIONS = { newest: "4.114.0", floor: "4.99.4" };
 export const VSIX = path.resolve("context-ring.vsix");
-const CACHE = path.resolve(".cache");
+export const CACHE = path.resolve("node_modules/.cache/context-ring");
 
 export const QUIET_SETTINGS = {
   "workbench.startupEditor": "none",
@@ -29,14 +29,15 @@ export const QUIET_SETTINGS = {
   "terminal.integrated.gpuAcceleration": "off",
 };
 
-/** Installs it from conda-forge into `.cache/` on first use. Undefined if there is no micromamba to do that with. */
+/** Installs it from conda-forge into the cache on first use. Undefined if there is no micromamba to do that with. */
 export function installCodeServer(version = VERSIONS.newest) {
   const prefix = path.join(CACHE, `code-server-${version}`);
   const installed = path.join(prefix, ".installed");
   if (fs.existsSync(installed)) return prefix;
   const micromamba = findProgram("micromamba");
   if (!micromamba) return undefined;
-  console.log(`Installing code-server ${version} into .cache/`);
+  console.log(`Installing code-server ${version} from conda-forge`);
+  fs.mkdirSync(CACHE, { recursive: true });
   fs.rmSync(prefix, { recursive: true, force: true });
   const env = { ...process.env, HOME: CACHE, MAMBA_ROOT_PREFIX: path.join(CACHE, "mamba") };
   const args = [

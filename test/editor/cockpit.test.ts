@@ -5,13 +5,15 @@ import { DAY, HOUR } from "../../src/model/time";
 import { jsonLines, write } from "../builders/files.mjs";
 import { countOf, describeInEditor, textOf } from "./editor";
 
-const HOSTILE = "*b* $(zap) <i>x</i> [l](command:x.y) `id`;$HOME";
+const HOSTILE = "*b* $(zap) <i>[l](command:x.y) `a`;$A";
 
 function installProgram(editor, name, script) {
   fs.chmodSync(write(path.join(editor.home, "bin", name), `#!/bin/sh\n${script}\n`), 0o755);
 }
 
 async function arrange(editor) {
+  // The editor takes its PATH from a login shell.
+  write(path.join(editor.home, ".bash_profile"), 'PATH="$HOME/bin:/usr/bin:/bin"\n');
   installProgram(editor, "agent", 'echo $$ >"$HOME/$1.pid"; echo "agent $1 runs"; exec cat');
   installProgram(editor, "claude", 'printf "%s\\n" "$PWD" "$CLAUDE_CONFIG_DIR" "$@" >"$HOME/resumed"; exec cat');
   editor.claudeDir = path.join(editor.home, ".claude-work");

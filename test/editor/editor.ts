@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, inject, it } from "vitest";
-import { scratchEnvironment, startCodeServer } from "../../scripts/lib/code-server.mjs";
+import { CACHE, scratchEnvironment, startCodeServer } from "../../scripts/lib/code-server.mjs";
 import { ClaudeSession } from "../builders/claude.mjs";
 import { write } from "../builders/files.mjs";
 import { endStandIns } from "../builders/processes.mjs";
@@ -56,7 +56,7 @@ export function describeInEditor(name, options, scenario) {
     beforeEach(({ task, onTestFailed }) => {
       onTestFailed(() =>
         editor.window?.page.screenshot({
-          path: path.join(".cache", "failures", `${version} ${task.name.replace(/\W+/g, " ")}.png`),
+          path: path.join(CACHE, "failures", `${version} ${task.name.replace(/\W+/g, " ")}.png`),
         }),
       );
     });

@@ -10,8 +10,8 @@ import { write } from "../builders/files.mjs";
 import { endStandIns } from "../builders/processes.mjs";
 import { scratchFolder } from "../support/world";
 import { describeInEditor } from "./editor";
+import { STUB } from "./workbench.mjs";
 
-const STUB = path.resolve("test/editor/host/stub");
 const SUITE = path.join(STUB, "index.cjs");
 const TRUST_STUB = { "extensions.confirmedUriHandlerExtensionIds": ["anthropic.claude-code"] };
 
@@ -31,19 +31,7 @@ async function arrange(editor) {
 
 describeInEditor("The in-host suite", { arrange, settings: () => TRUST_STUB, opensWindow: false }, (editor) => {
   it("passes against the installed package", async () => {
-    const page = await editor.browser.context.newPage();
-    const remote = (file) => `vscode-remote://${new URL(editor.server.origin).host}${file}`;
-    const payload = JSON.stringify([
-      ["extensionDevelopmentPath", remote(STUB)],
-      ["extensionTestsPath", remote(SUITE)],
-    ]);
-    let exitCode;
-    await page.exposeFunction("codeAutomationLog", () => {});
-    await page.exposeFunction("codeAutomationExit", (code) => {
-      exitCode = code;
-    });
-    await page.goto(editor.server.urlOf(editor.workspace, { payload }));
-    await expect.poll(() => exitCode, { timeout: 110_000 }).toBeDefined();
+    await editor.browser.runInHost(editor.workspace, SUITE);
     expectAllPassed(editor.env.SUITE_RESULTS);
   });
 });

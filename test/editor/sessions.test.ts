@@ -88,7 +88,7 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
       "contextRing.contextWindows": { "claude-opus-5-6": 195_000 },
     });
     await textOf(window.ring).toContain("20%");
-    await window.sidebar.locator(".title").hover();
+    await window.sidebar.hover();
     await window.sidebar.getByRole("button", { name: "Rescan transcripts" }).click();
     await window
       .toast(/last rescanned \d+\w ago/)

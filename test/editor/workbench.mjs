@@ -1,5 +1,9 @@
 // Page objects for the editor, shared by the UI tests and the screenshot script.
+import { EventEmitter, once } from "node:events";
+import path from "node:path";
 import { launchBrowser } from "../../scripts/lib/browser.mjs";
+
+export const STUB = path.resolve("test/editor/host/stub");
 
 export class Workbench {
   constructor(page) {
@@ -96,12 +100,25 @@ export async function connectTo(server, options) {
     headers: { origin: server.origin },
   });
   return {
-    context,
     async openWindow(folder) {
       const window = new Workbench(await context.newPage());
       await window.page.goto(server.urlOf(folder));
       await window.ring.waitFor({ timeout: 90_000 });
       return window;
+    },
+    /** Runs a module's `run` inside an extension host, beside the installed package. Resolves to its exit code. */
+    async runInHost(folder, script) {
+      const page = await context.newPage();
+      const remote = (file) => `vscode-remote://${new URL(server.origin).host}${file}`;
+      const payload = JSON.stringify(
+        Object.entries({ extensionDevelopmentPath: remote(STUB), extensionTestsPath: remote(script) }),
+      );
+      const exits = new EventEmitter();
+      const exited = once(exits, "exit");
+      await page.exposeFunction("codeAutomationLog", () => {});
+      await page.exposeFunction("codeAutomationExit", (code) => exits.emit("exit", code));
+      await page.goto(server.urlOf(folder, { payload }));
+      return (await exited)[0];
     },
     close: () => browser.close(),
   };

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import which from "which";
 import { byRelevance } from "../../model/relevance";
 import type { Session } from "../../model/session";
 import { truncate } from "../../model/text";
@@ -83,7 +84,11 @@ async function resume(session: Session): Promise<void> {
     throw new Error(`Its folder, ${session.cwd}, cannot be found.`);
   });
   const { program, args, env } = session.resume;
+  // Given a bare name that is not on PATH, the editor would look for it in the session's folder.
+  const shellPath = await which(program, { nothrow: true });
+  if (!shellPath)
+    throw new Error(`${program} is not on the editor's PATH, so the session cannot be resumed from here.`);
   vscode.window
-    .createTerminal({ name: asIconText(truncate(titleOf(session), 30)), shellPath: program, shellArgs: args, cwd, env })
+    .createTerminal({ name: asIconText(truncate(titleOf(session), 30)), shellPath, shellArgs: args, cwd, env })
     .show();
 }

@@ -1,0 +1,124 @@
+// The worker, as the editor runs it, on a history in which twenty sessions are live.
+import assert from "node:assert/strict";
+import { EventEmitter, once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import v8 from "node:v8";
+import { Worker } from "node:worker_threads";
+import { createBirpc } from "birpc";
+import { ClaudeSession } from "../../test/builders/claude.mjs";
+import { endStandIns } from "../../test/builders/processes.mjs";
+import { median, percentile, truthOf } from "./measure.mjs";
+
+const LIVE = 20;
+const IDLE_MS = 60_000;
+
+function startWorker(scratch, corpus) {
+  const stateDir = fs.mkdtempSync(path.join(scratch, "state-"));
+  const workerData = {
+    configuration: { settings: { "claude.dirs": [corpus] }, discover: false, agentVariables: {} },
+    workspaceFolders: [],
+  };
+  const thread = new Worker(path.resolve("dist/worker.js"), {
+    workerData,
+    env: { HOME: scratch, CONTEXT_RING_STATE_DIR: stateDir },
+  });
+  const updates = new EventEmitter();
+  const port = {
+    post: (message) => thread.postMessage(message),
+    on: (listener) => thread.on("message", listener),
+    timeout: -1,
+  };
+  const calls = createBirpc({ onUpdate: (update) => void updates.emit("update", update) }, port);
+  return {
+    calls,
+    stateDir,
+    async until(matches) {
+      for (;;) {
+        const [update] = await once(updates, "update");
+        if (matches(update)) return update;
+      }
+    },
+    stop: () => calls.stop().then(() => thread.terminate()),
+  };
+}
+
+const bytesRead = () => Number(/rchar: (\d+)/.exec(fs.readFileSync("/proc/self/io", "utf8"))[1]);
+
+async function appendTurns(worker, session, count) {
+  const samples = [];
+  for (let turn = 0; turn < count; turn++) {
+    const tokens = 30_000 + Math.floor(Math.random() * 100_000);
+    const [startedAt, readBefore] = [performance.now(), bytesRead()];
+    session.reply(tokens);
+    const update = await worker.until(({ changed }) =>
+      changed.some(({ context, id }) => id === session.id && context.tokens === tokens),
+    );
+    samples.push({
+      ms: performance.now() - startedAt,
+      read: bytesRead() - readBefore,
+      message: v8.serialize(update).length,
+    });
+    await delay(150);
+  }
+  const of = (key) => samples.map((sample) => sample[key]);
+  return { p95: percentile(of("ms"), 0.95), read: median(of("read")), message: median(of("message")) };
+}
+
+export async function measureLive(scratch, corpus) {
+  const files = Object.entries(truthOf(corpus)).map(([id, { file }]) => ({
+    id,
+    file: path.join(corpus, file),
+    size: fs.statSync(path.join(corpus, file)).size,
+  }));
+  const [largest, ...rest] = files.sort((a, b) => b.size - a.size);
+  const spread = rest.filter((_, rank) => rank % Math.floor(rest.length / LIVE) === 0).slice(1, LIVE);
+  const live = await Promise.all(
+    [largest, ...spread].map(({ id, file }) => new ClaudeSession(corpus, { id, file }).run()),
+  );
+  try {
+    const firsts = [];
+    for (let round = 0; round < 5; round++) {
+      const startedAt = performance.now();
+      const worker = startWorker(scratch, corpus);
+      await worker.until(({ changed }) => changed.some(({ live, context }) => live && context.tokens));
+      firsts.push(performance.now() - startedAt);
+      await worker.stop();
+    }
+
+    const worker = startWorker(scratch, corpus);
+    await worker.until(({ status }) => status?.isStarting === false);
+    await delay(5000);
+    const [root] = fs.readdirSync(path.join(worker.stateDir, "roots"));
+    const savedAt = () => fs.statSync(path.join(worker.stateDir, "roots", root, "index.v1.json")).mtimeMs;
+    const before = savedAt();
+    const append = await appendTurns(worker, live[0], 60);
+    assert.equal(savedAt(), before, "A turn rewrote the index");
+
+    let isDone = false;
+    const rebuilding = (async () => {
+      while (!isDone) await worker.calls.rescan("rebuild");
+    })();
+    const duringRescan = await appendTurns(worker, live[1], 40);
+    isDone = true;
+    await rebuilding;
+
+    await delay(30_000);
+    const cpuBefore = process.cpuUsage();
+    await delay(IDLE_MS);
+    const { user, system } = process.cpuUsage(cpuBefore);
+    await worker.stop();
+    return {
+      firstMs: median(firsts),
+      append,
+      duringRescan,
+      largestMb: largest.size / 1e6,
+      idlePercent: (user + system) / 10 / IDLE_MS,
+    };
+  } finally {
+    for (const { pointerFile } of live) fs.rmSync(pointerFile);
+    for (const { file, size } of [largest, ...spread]) fs.truncateSync(file, size);
+    await endStandIns();
+  }
+}
