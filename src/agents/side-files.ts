@@ -1,8 +1,12 @@
+import callbackFs from "node:fs";
 import fs from "node:fs/promises";
+import { promisify } from "node:util";
 import * as z from "zod";
 import { ifMissing, isGone, type Problem, unreadable } from "../model/problem";
 
 const MAX_BYTES = 32 * 2 ** 20;
+/** Most side files do not exist, and this form fails at a third of the cost of the promise form. */
+const statFile = promisify(callbackFs.stat);
 
 interface Cached {
   signature: string;
@@ -67,7 +71,7 @@ export class SideFiles {
 }
 
 async function load(file: string, parse: Parse<unknown>, before: Cached | undefined): Promise<Cached> {
-  const stat = await fs.stat(file);
+  const stat = await statFile(file);
   const signature = `${stat.ino} ${stat.size} ${stat.mtimeMs}`;
   if (signature === before?.signature) return before;
   if (!stat.isFile()) throw new Error("it is not an ordinary file");

@@ -28,7 +28,7 @@ class Reader {
 
   constructor(script: string, workerData: ReaderSetup) {
     // Nearly all that a reader allocates is garbage by the next line, so a small nursery costs nothing.
-    this.thread = new Worker(script, { workerData, resourceLimits: { maxYoungGenerationSizeMb: 4 } })
+    this.thread = new Worker(script, { workerData, resourceLimits: { maxYoungGenerationSizeMb: 8 } })
       .on("message", (reply: ReaderReply) => {
         if (reply !== "progress") this.jobs.shift()?.resolve(reply.entry);
         for (const job of this.jobs) job.onProgress();

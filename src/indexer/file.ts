@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { closeSync, fstatSync, openSync, readSync, type Stats } from "node:fs";
 import fs from "node:fs/promises";
 
-const CHUNK_BYTES = 2 ** 20;
+const CHUNK_BYTES = 2 * 2 ** 20;
 /** Records end alike, so the sample that tells one file's content from another's must span several. */
 const SAMPLE_BYTES = 4096;
 
@@ -123,7 +123,7 @@ export class OpenFile {
         yield buffer.subarray(overlap.length, bytesRead);
       }
     } finally {
-      if (spareBuffers.length < 8) spareBuffers.push(buffer);
+      if (spareBuffers.length < 4) spareBuffers.push(buffer);
     }
   }
 

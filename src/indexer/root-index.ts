@@ -1,3 +1,5 @@
+import type { Stats } from "node:fs";
+import { statMany } from "./stats";
 import fs from "node:fs/promises";
 import path from "node:path";
 import pLimit from "p-limit";
@@ -15,7 +17,7 @@ import { type Entry, readTranscript, type Source } from "./read";
 
 /** One fewer than Node has file threads, which leaves one for a live update. */
 const SCAN_READS = 3;
-const STATS_AT_ONCE = 64;
+const FILES_AT_ONCE = 16;
 
 /** Threads that share a large scan. */
 export interface Helpers {
@@ -72,17 +74,12 @@ export class RootIndex {
 
   /** Folds what is new in these files. */
   async follow(files: string[]): Promise<void> {
-    await this.#each(files, async (source) => {
-      const entry = this.catalog.get(source.path);
-      const isCurrent =
-        entry && isUnchanged(entry.cursor, await fs.stat(source.path)) && !this.isUnreadable(source.path);
-      if (!isCurrent) await this.#read(source, false);
-    });
+    await this.#each(await this.#changedAmong(files), (source) => this.#read(source, false));
   }
 
   /** Finds out whether these files hold turns that have not been folded, and folds nothing. */
   async probe(files: string[], isOldEnough: (at: number) => boolean): Promise<void> {
-    await this.#each(files, async (source) => {
+    await this.#each(await this.#changedAmong(files), async (source) => {
       const stat = await fs.stat(source.path);
       const entry = this.#entryFor(source);
       const before = this.#probes.get(source.path);
@@ -148,14 +145,15 @@ export class RootIndex {
     helpersFor,
   }: ScanOptions): Promise<{ files: number; changed: number }> {
     const files = await this.list();
-    const changed: { file: string; rank: number; bytes: number }[] = [];
-    await this.#each(files, async (source) => {
-      const [stat, entry] = [await fs.stat(source.path), fromStart ? undefined : this.catalog.get(source.path)];
-      if (entry && isUnchanged(entry.cursor, stat) && !this.isUnreadable(source.path)) return;
-      const bytes = Math.abs(stat.size - (entry?.cursor.offset ?? 0));
-      // Its name may be enough to list the session, with the reason, if the file turns out to be unreadable.
-      if (stat.isFile() && source.storage === "zstd-log") this.#entryFor(source);
-      changed.push({ file: source.path, rank: isUrgent(source) ? Number.MAX_VALUE : stat.mtimeMs, bytes });
+    const stats = await statMany(files);
+    const changed = files.flatMap((file) => {
+      const stat = stats.get(file);
+      const source = fromStart || !this.#isCurrent(file, stat) ? this.layout.sourceAt(file) : undefined;
+      if (!source) return [];
+      // Its name is enough to list the session, with the reason, should it fail to unpack.
+      if (stat && source.storage === "zstd-log") this.#entryFor(source);
+      const bytes = Math.abs((stat?.size ?? 0) - (fromStart ? 0 : (this.catalog.get(file)?.cursor.offset ?? 0)));
+      return { file, bytes, rank: isUrgent(source) ? Number.MAX_VALUE : (stat?.mtimeMs ?? 0) };
     });
     changed.sort((a, b) => b.rank - a.rank);
 
@@ -180,6 +178,16 @@ export class RootIndex {
   /** Folds a file onto a digest of the caller's, and leaves its entry alone. */
   async refold(file: string, digest: Digest): Promise<Digest | undefined> {
     return this.#inLane(file, (source) => readTranscript({ ...source, blank: () => structuredClone(digest) }));
+  }
+
+  #isCurrent(file: string, stat: Stats | undefined): boolean {
+    const cursor = this.catalog.get(file)?.cursor;
+    return cursor !== undefined && stat !== undefined && isUnchanged(cursor, stat) && !this.isUnreadable(file);
+  }
+
+  async #changedAmong(files: string[]): Promise<string[]> {
+    const stats = await statMany(files.filter((file) => this.catalog.get(file) && !this.isUnreadable(file)));
+    return files.filter((file) => !this.#isCurrent(file, stats.get(file)));
   }
 
   async #read(source: Source, fromStart: boolean, helpers?: Helpers): Promise<void> {
@@ -223,7 +231,7 @@ export class RootIndex {
     return entry;
   }
 
-  async #each(files: string[], task: (source: Source) => Promise<void>, atOnce = STATS_AT_ONCE): Promise<void> {
+  async #each(files: string[], task: (source: Source) => Promise<void>, atOnce = FILES_AT_ONCE): Promise<void> {
     await pLimit(atOnce).map(files, (file) => this.#inLane(file, task));
     // Only a listing tells a deleted file from a moved one.
     if (this.#hasMissingFile) await this.list();

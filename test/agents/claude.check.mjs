@@ -64,14 +64,14 @@ describe("the real Claude Code", () => {
     await rig.say("Make a file [in=95000] [tool]");
     await rig.lists({ activity: "waiting", activityDetail: "permission prompt" });
     await rig.shows(/Yes/);
-    rig.press("Enter");
+    await rig.press("Enter");
     await expectSameFigure(95_000);
   });
 
   it("states its window in /context", async () => {
     await rig.say("/context");
     await rig.lists({ windowSource: "agent" });
-    rig.press("Escape");
+    await rig.press("Escape");
   });
 
   it("uses the window that /autocompact sets", async () => {

@@ -68,7 +68,7 @@ describe("the real Codex", () => {
     await rig.say("Choose [in=210000] [tool]");
     await rig.shows(/Which database/);
     await rig.lists({ activity: "waiting" });
-    rig.press("Enter");
+    await rig.press("Enter");
     await expectSameFigure(210_000);
   });
 

@@ -59,15 +59,15 @@ export class Rig {
     return this.#tmux("capture-pane", "-p");
   }
 
-  press(key) {
+  /** After a pause: a dialog ignores keys as it opens, and an Enter straight after text is taken for part of a paste. */
+  async press(key) {
+    await delay(1000);
     this.#tmux("send-keys", key);
   }
 
   async say(text) {
     this.#tmux("send-keys", "-l", text);
-    // An Enter that follows at once is taken for part of a paste.
-    await delay(700);
-    this.press("Enter");
+    await this.press("Enter");
   }
 
   async cli(...args) {
