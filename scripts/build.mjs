@@ -15,11 +15,22 @@ const common = {
 // jsonc-parser's main build hides its imports from bundlers.
 const node = { ...common, platform: "node", target: "node20", format: "cjs", mainFields: ["module", "main"] };
 
+/** Otherwise each file that imports `vscode` copies its whole namespace, which slows activation. */
+const sharedVscode = {
+  name: "shared-vscode",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^vscode$/ }, ({ namespace }) =>
+      namespace === "shared" ? { external: true } : { path: "vscode", namespace: "shared" },
+    );
+    bundler.onLoad({ filter: /./, namespace: "shared" }, () => ({ contents: 'export * from "vscode";' }));
+  },
+};
+
 fs.rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   build({ ...node, entryPoints: { cli: "src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } }),
   build({ ...node, entryPoints: { worker: "src/worker/main.ts", reader: "src/engine/reader-thread.ts" } }),
-  build({ ...node, entryPoints: { extension: "src/extension.ts" }, external: ["vscode"] }),
+  build({ ...node, entryPoints: { extension: "src/extension.ts" }, plugins: [sharedVscode] }),
   build({ ...common, entryPoints: { timeline: "src/ui/timeline/page/main.ts" }, target: "chrome120" }),
 ]);
 fs.chmodSync("dist/cli.js", 0o755);

@@ -3,7 +3,7 @@ import type { Session } from "./model/session";
 
 export type { Session };
 
-/** What `activate` returns. Every session is a copy: changing one changes nothing. */
+/** What `activate` returns. Sessions are frozen. */
 export interface ContextRingApi {
   readonly version: 1;
   /** The main sessions known so far, the most relevant first. */

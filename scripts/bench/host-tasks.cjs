@@ -23,7 +23,15 @@ function tasksIn({ nodes, samples }, intervalMs) {
 
 exports.run = async () => {
   const { corpus, results, sessions } = JSON.parse(process.env.BENCH);
-  const api = await vscode.extensions.getExtension("context-ring.context-ring").activate();
+  const settings = vscode.workspace.getConfiguration("contextRing");
+  // The first edit of the settings starts the JSON extension.
+  await settings.update("claude.dirs", [], true);
+  await delay(15_000);
+  const extension = vscode.extensions.getExtension("context-ring.context-ring");
+  if (extension.isActive) throw new Error("It was activated before it could be timed.");
+  const startedAt = performance.now();
+  const api = await extension.activate();
+  const activationMs = performance.now() - startedAt;
   await vscode.commands.executeCommand("contextRing.sessions.focus");
   await delay(5000);
   const seen = new Set();
@@ -33,13 +41,12 @@ exports.run = async () => {
   profiler.connect();
   await profiler.post("Profiler.enable");
   await profiler.post("Profiler.start");
-  await vscode.workspace.getConfiguration("contextRing").update("claude.dirs", [corpus], true);
+  await settings.update("claude.dirs", [corpus], true);
   while (seen.size < sessions) await delay(500);
   await delay(3000);
   await vscode.commands.executeCommand("contextRing.rescan");
   void vscode.commands.executeCommand("contextRing.goToSession");
   await delay(3000);
   const { profile } = await profiler.post("Profiler.stop");
-  if (process.env.KEEP_PROFILE) fs.writeFileSync(process.env.KEEP_PROFILE, JSON.stringify(profile));
-  fs.writeFileSync(results, JSON.stringify({ tasksMs: tasksIn(profile, 1) }));
+  fs.writeFileSync(results, JSON.stringify({ activationMs, tasksMs: tasksIn(profile, 1) }));
 };

@@ -1,19 +1,20 @@
 // The extension host of a real editor.
 import fs from "node:fs";
 import path from "node:path";
+import { write } from "../../test/builders/files.mjs";
 import { connectTo } from "../../test/editor/workbench.mjs";
 import { installCodeServer, scratchEnvironment, startCodeServer } from "../lib/code-server.mjs";
-import { median, truthOf } from "./measure.mjs";
+import { truthOf } from "./measure.mjs";
 
-/** The editor's own figure: loading the code, and the call to `activate`. */
-async function activationMs(browser, folder) {
-  const window = await browser.openWindow(folder);
-  await window.run("Developer: Show Running Extensions");
-  const text = await window.page
-    .locator(".runtime-extensions-editor .monaco-list-row", { hasText: "Context Ring" })
-    .textContent();
-  await window.page.close();
-  return Number(/Activation: (\d+)ms/.exec(text)[1]);
+/** So that activation is timed in a quiet host, and not among the built-in extensions that start with the window. */
+function deferActivation(home) {
+  const extensions = path.join(home, "extensions");
+  const file = path.join(
+    extensions,
+    fs.readdirSync(extensions).find((name) => name.startsWith("context-ring")),
+    "package.json",
+  );
+  write(file, { ...JSON.parse(fs.readFileSync(file, "utf8")), activationEvents: [] });
 }
 
 export async function measureHost(scratch, corpus) {
@@ -26,10 +27,9 @@ export async function measureHost(scratch, corpus) {
   const server = await startCodeServer({ prefix: installCodeServer(), runDir: home, env });
   const browser = await connectTo(server);
   try {
-    const activations = [];
-    for (let round = 0; round < 3; round++) activations.push(await activationMs(browser, home));
+    deferActivation(home);
     await browser.runInHost(home, path.resolve("scripts/bench/host-tasks.cjs"));
-    return { activationMs: median(activations), ...JSON.parse(fs.readFileSync(results, "utf8")) };
+    return JSON.parse(fs.readFileSync(results, "utf8"));
   } finally {
     await browser.close();
     await server.stop();

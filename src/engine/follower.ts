@@ -64,8 +64,12 @@ export class Follower {
   async start(): Promise<void> {
     const { monitor } = this;
     await Promise.all([monitor.survey(), monitor.rescanner.load()]);
-    await this.#relist();
+    const running = await this.#filesToTakeUp();
+    // Each goes out as soon as it is read, and not before: it would have no figure, or an old one.
+    monitor.postpone(monitor.claimed);
     monitor.onDirty = () => void this.#publish.run();
+    await this.#takeUp(running);
+    monitor.touch(monitor.claimed);
     await Promise.all([monitor.publish(), this.probeAll()]);
     await this.#rescanIfDue();
     await monitor.publish();
@@ -153,8 +157,12 @@ export class Follower {
     if (hasNews) await this.#relist();
   }
 
-  /** Takes up the files of running sessions, and those that have appeared since start-up. */
   async #relist(): Promise<void> {
+    await this.#takeUp(await this.#filesToTakeUp());
+  }
+
+  /** The files of running sessions, and those that have appeared since start-up. */
+  async #filesToTakeUp(): Promise<string[]> {
     const { index, isClaimed } = this.monitor;
     this.#listedAt = performance.now();
     const files = await index.list();
@@ -162,7 +170,7 @@ export class Follower {
     const backlog = new Set(unread.filter((file) => this.#backlog?.has(file) ?? true));
     this.#backlog = backlog;
     const claimed = files.filter((file) => isClaimed(index.layout.sourceAt(file)));
-    await this.#takeUp([...new Set([...claimed, ...unread.filter((file) => !backlog.has(file))])]);
+    return [...new Set([...claimed, ...unread.filter((file) => !backlog.has(file))])];
   }
 
   async #onTranscript(file: string): Promise<void> {

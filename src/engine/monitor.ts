@@ -86,6 +86,10 @@ export class Monitor {
     this.onDirty();
   }
 
+  postpone(ids: Iterable<string>): void {
+    for (const id of ids) this.#dirty.delete(id);
+  }
+
   /** Looks again at who is writing. */
   async survey(): Promise<void> {
     const survey = await this.steps.attempt("Looking for running sessions", () => this.home.survey());

@@ -1,5 +1,4 @@
 import type { Stats } from "node:fs";
-import { statMany } from "./stats";
 import fs from "node:fs/promises";
 import path from "node:path";
 import pLimit from "p-limit";
@@ -14,6 +13,7 @@ import type { Layout } from "./layout";
 import { Lanes } from "./patience";
 import { probeTranscript } from "./probe";
 import { type Entry, readTranscript, type Source } from "./read";
+import { statMany } from "./stats";
 
 /** One fewer than Node has file threads, which leaves one for a live update. */
 const SCAN_READS = 3;

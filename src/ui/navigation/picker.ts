@@ -26,15 +26,23 @@ function itemOf(session: PlacedSession, now: number): Item {
   };
 }
 
+/** The most relevant matches, found without sorting them all. */
 function search(sessions: PlacedSession[], query: string): PlacedSession[] {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = query
+    .split(/\s+/)
+    .filter(Boolean)
+    .map((word) => new RegExp(word.replace(/\W/g, "\\$&"), "i"));
+  const matches = ({ title, cwd, branch, agentName, activity, id }: Session) =>
+    words.every((word) => [title, cwd, branch, agentName, activity, id].some((field) => field && word.test(field)));
   const found: PlacedSession[] = [];
+  let worst: PlacedSession | undefined;
   for (const session of sessions) {
-    const text =
-      `${session.title} ${session.cwd} ${session.branch} ${session.agentName} ${session.activity} ${session.id}`.toLowerCase();
-    if (words.every((word) => text.includes(word)) && found.push(session) === MAX_ITEMS) break;
+    if ((worst && byRelevance(session, worst) > 0) || !matches(session) || found.push(session) < 2 * MAX_ITEMS)
+      continue;
+    found.sort(byRelevance).length = MAX_ITEMS;
+    worst = found.at(-1);
   }
-  return found;
+  return found.sort(byRelevance).slice(0, MAX_ITEMS);
 }
 
 /** Resolves to the chosen session's key. */
@@ -43,7 +51,7 @@ export function pickSession(
   prompt: string,
   applies: (session: Session) => boolean,
 ): Promise<string | undefined> {
-  const sessions = [...snapshot.sessions.values()].filter(applies).sort(byRelevance);
+  const sessions = [...snapshot.sessions.values()].filter(applies);
   if (sessions.length === 0) {
     void vscode.window.showInformationMessage("There is no session that this applies to.");
     return Promise.resolve(undefined);

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { errorMessage } from "../../model/problem";
 import { findSession, mainKeyOf } from "../../model/relevance";
@@ -17,7 +16,7 @@ const REDRAW_MS = 500;
 
 /** Holds no outside text: that arrives by message, and the script only ever sets it as text. */
 function pageFor(webview: vscode.Webview, dist: vscode.Uri): string {
-  const nonce = randomUUID();
+  const nonce = crypto.randomUUID();
   const asset = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(dist, name));
   return `<!doctype html>
 <html lang="en">
