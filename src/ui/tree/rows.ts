@@ -29,6 +29,7 @@ export const MARKERS = {
   stale: { badge: "S", tooltip: "Stale", color: "disabledForeground" },
   stalled: { badge: "‖", tooltip: "Stalled", color: "list.warningForeground" },
   waiting: { badge: "!", tooltip: "Waiting for you", color: "list.warningForeground" },
+  working: { badge: "▸", tooltip: "Working", color: undefined },
   unknown: { badge: "?", tooltip: "Liveness unknown", color: undefined },
 };
 export type Marker = keyof typeof MARKERS;
@@ -37,10 +38,12 @@ function markerOf(session: Session): Marker | undefined {
   if (session.stale) return "stale";
   if (session.stalled || session.unverified) return "stalled";
   if (session.activity === "waiting") return "waiting";
-  return session.liveness === "unknown" ? "unknown" : undefined;
+  if (session.liveness === "unknown") return "unknown";
+  return session.activity === "working" ? "working" : undefined;
 }
 
 function colorOf(session: Session): string | undefined {
+  if (session.liveness === "dead") return "disabledForeground";
   const pressure = pressureOf(session);
   if (pressure) return pressure === "error" ? "charts.red" : "charts.yellow";
   return session.live && !session.stale && session.context.percent !== null ? "charts.blue" : undefined;
@@ -51,12 +54,11 @@ export interface RowContext {
   now: number;
 }
 
-/** The figure leads the label, because a narrow sidebar cuts from the right. */
+/** The figure and any doubt about it lead the label, because a narrow sidebar cuts from the right. */
 export function sessionRow(session: Session | PlacedSession, context: RowContext, showProject = false): Row {
   const isMain = "project" in session;
   const isPinned = session.key === context.pinnedKey;
   const details = [
-    ...marks(session),
     state(session),
     session.lastActivityAt && ago(session.lastActivityAt, context.now),
     isMain && session.agentName,
@@ -74,7 +76,9 @@ export function sessionRow(session: Session | PlacedSession, context: RowContext
   ];
   return {
     id: session.key,
-    label: [figure(session.context), truncate(titleOf(session), 48)].filter(Boolean).join("\u2002"),
+    label: [figure(session.context), ...marks(session).map((mark) => `${mark} ·`), truncate(titleOf(session), 48)]
+      .filter(Boolean)
+      .join("\u2002"),
     description: details.filter(Boolean).join(" · "),
     icon: ringIcon(session.context),
     color: colorOf(session),

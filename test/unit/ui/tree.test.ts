@@ -49,14 +49,15 @@ it("pages a long list without losing a session", () => {
 });
 
 it.each([
-  [{ stale: { behindMs: 11 * 3_600_000 }, tokens: 165_000 }, "stale", /^stale 11h · idle/],
+  [{ stale: { behindMs: 11 * 3_600_000 }, tokens: 165_000 }, "stale", /^83%\sstale 11h/],
   [{ liveness: "unknown", source: null }, "unknown", /liveness unknown/],
 ])("marks %j in words, by decoration and for a screen reader, and gives it no colour", (options, marker, words) => {
   const [row] = outline([session("a", options)]).rows;
+  expect(`${row.label} ${row.description}`).toMatch(words);
   expect(row).toMatchObject({
     marker,
     color: undefined,
-    description: expect.stringMatching(words),
+
     spoken: expect.stringContaining(marker),
   });
 });
