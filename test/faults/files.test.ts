@@ -64,12 +64,17 @@ describe("a bad line", () => {
 describe.each(["between two reads", "in the middle of a read"])("a file that, %s,", (when) => {
   const rows = (session, count, tokens) =>
     jsonLines(Array.from({ length: count }, () => session.replyRow(tokens, { text: "x".repeat(100_000) })));
+  const firstLine = ({ file }) => /.*\n/.exec(fs.readFileSync(file, "utf8"))[0];
   const elsewhere = (session) => write(path.join(session.home, "projects", "moved", path.basename(session.file)), "");
 
   it.each([
     ["is truncated", (session) => write(session.file, rows(session, 2, 20_000))],
     ["is rewritten longer", (session) => write(session.file, rows(session, 40, 20_000))],
     ["is rewritten to the same length", (session) => write(session.file, rows(session, 30, 20_000))],
+    [
+      "is rewritten after its first line",
+      (session) => write(session.file, firstLine(session) + rows(session, 40, 200_000)),
+    ],
     ["is replaced", (session) => fs.renameSync(write(`${session.file}.new`, rows(session, 31, 20_000)), session.file)],
     ["is moved", (session) => fs.renameSync(session.file, elsewhere(session))],
     ["is deleted", (session) => fs.rmSync(session.file)],

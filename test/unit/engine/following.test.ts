@@ -69,16 +69,16 @@ describe("with every event lost", () => {
     expect(watch.session(session).context.tokens).toBe(20_000);
   });
 
-  it("does not stat a drained session until a pointer undoes that", async () => {
+  it("does not look at a drained session until a pointer undoes that", async () => {
     const world = new World();
     const session = await world.claude().turn(10_000).run();
     const watch = await world.watch();
     await session.exit();
     for (const _ of [1, 2, 3]) await watch.recheck();
-    const stat = vi.spyOn(promises, "stat");
+    const looks = ["follow", "probe"].map((method) => vi.spyOn(watch.engine.monitors[0].index, method));
     session.turn(20_000);
     await watch.recheck();
-    expect(stat.mock.calls.map(([file]) => file)).not.toContain(session.file);
+    expect(looks.flatMap(({ mock }) => mock.calls.flatMap(([files]) => files))).toEqual([]);
     await session.run();
     await watch.recheck();
     expect(watch.session(session)).toMatchObject({ liveness: "alive", context: { tokens: 20_000 } });
