@@ -5,6 +5,7 @@ import fs from "node:fs/promises";
 const CHUNK_BYTES = 2 * 2 ** 20;
 /** Records end alike, so the sample that tells one file's content from another's must span several. */
 const SAMPLE_BYTES = 4096;
+const LANDMARK_BYTES = 1024;
 
 export interface Signature {
   inode: number;
@@ -36,6 +37,18 @@ export class RewrittenError extends Error {
 }
 
 const fingerprintOf = (head: Buffer, tail: Buffer) => createHash("sha1").update(head).update(tail).digest("base64url");
+
+/** Bytes to look for again, to tell an append from a rewrite. */
+interface Landmark {
+  position: number;
+  bytes: Buffer;
+}
+
+/** Around a line end, where records keep their ids and times. Their middles can be alike for megabytes. */
+function landmarkIn(chunk: Buffer, chunkPosition: number): Landmark {
+  const start = Math.max(0, chunk.lastIndexOf("\n") - LANDMARK_BYTES / 2);
+  return { position: chunkPosition + start, bytes: Buffer.from(chunk.subarray(start, start + LANDMARK_BYTES)) };
+}
 
 /** As much of a `FileHandle` as we use. */
 interface Handle {
@@ -106,24 +119,35 @@ export class OpenFile {
     return cursor.inode === this.stat.ino && this.stat.size > cursor.size && this.extends(cursor);
   }
 
-  /** The bytes from an offset to the end. Each chunk overwrites the last. Reads overlap, to notice a rewrite between two. */
+  /** The bytes from an offset to the end. Each chunk overwrites the last. Throws if the file is rewritten meanwhile. */
   async *chunks(from: number): AsyncGenerator<Buffer> {
     this.#tail = await this.#sampleBefore(from);
     this.#head = from > SAMPLE_BYTES ? await this.#sampleBefore(SAMPLE_BYTES) : this.#tail;
     const buffer = spareBuffers.pop() ?? Buffer.allocUnsafeSlow(CHUNK_BYTES);
+    const landmarks: Landmark[] = [];
     try {
       for (let position = from; position < this.stat.size; ) {
-        const start = position - this.#tail.length;
-        const { bytesRead } = await this.handle.read(buffer, 0, Math.min(CHUNK_BYTES, this.stat.size - start), start);
-        const overlap = buffer.subarray(0, this.#tail.length);
-        if (bytesRead <= overlap.length || !overlap.equals(this.#tail)) throw new RewrittenError();
-        if (start === 0) this.#head = Buffer.from(buffer.subarray(0, Math.min(bytesRead, SAMPLE_BYTES)));
-        this.#tail = Buffer.from(buffer.subarray(Math.max(0, bytesRead - SAMPLE_BYTES), bytesRead));
-        position = start + bytesRead;
-        yield buffer.subarray(overlap.length, bytesRead);
+        const { bytesRead } = await this.handle.read(
+          buffer,
+          0,
+          Math.min(CHUNK_BYTES, this.stat.size - position),
+          position,
+        );
+        if (bytesRead === 0) throw new RewrittenError();
+        const chunk = buffer.subarray(0, bytesRead);
+        if (position < SAMPLE_BYTES)
+          this.#head = Buffer.concat([this.#head, chunk.subarray(0, SAMPLE_BYTES - position)]);
+        this.#tail = Buffer.concat([this.#tail, chunk.subarray(-SAMPLE_BYTES)]).subarray(-SAMPLE_BYTES);
+        if (position + bytesRead < this.stat.size) landmarks.push(landmarkIn(chunk, position));
+        position += bytesRead;
+        yield chunk;
       }
     } finally {
       if (spareBuffers.length < 4) spareBuffers.push(buffer);
+    }
+    if (landmarks.length === 0 || isUnchanged(signatureOf(this.stat), await this.handle.stat())) return;
+    for (const { position, bytes } of landmarks) {
+      if (!bytes.equals(await this.#read(position, bytes.length))) throw new RewrittenError();
     }
   }
 
