@@ -43,6 +43,7 @@ export class Recorder {
   turn(turn: Turn): void {
     const { facts } = this;
     facts.turns++;
+    facts.lastTurnBeganAt = turn.at;
     if (facts.history.push(turn.tokens) > HISTORY_TURNS) facts.history.shift();
     this.#measure(turn);
     this.#addUsage(turn.usage, 1);

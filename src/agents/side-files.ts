@@ -1,8 +1,9 @@
 import callbackFs from "node:fs";
 import fs from "node:fs/promises";
 import { promisify } from "node:util";
-import * as z from "zod";
-import { ifMissing, isGone, type Problem, unreadable } from "../model/problem";
+import { type ParseError, parse as parseJson } from "jsonc-parser";
+import type * as z from "zod";
+import { ifMissing, isGone, MalformedError, type Problem, unreadable } from "../model/problem";
 
 const MAX_BYTES = 32 * 2 ** 20;
 /** Most side files do not exist, and this form fails at a third of the cost of the promise form. */
@@ -16,15 +17,20 @@ interface Cached {
 
 export type Parse<Value> = (text: string, modifiedAt: number) => Value;
 
+export function invalidJson(text: string, { offset }: ParseError): MalformedError {
+  return new MalformedError(`it is not valid JSON (see line ${text.slice(0, offset).split("\n").length})`);
+}
+
 /** Parses JSON against a schema. Its errors are in our own words, since the parser's would quote the file. */
 export function json<Schema extends z.ZodType>(schema: Schema): (text: string) => z.output<Schema> {
   return (text) => {
-    try {
-      return schema.parse(JSON.parse(text));
-    } catch (error) {
-      const field = error instanceof z.ZodError && (error.issues[0]?.path.join(".") || "top level");
-      throw new Error(field ? `its ${field} is missing or has an unexpected form` : "it is not valid JSON");
-    }
+    const errors: ParseError[] = [];
+    const parsed: unknown = parseJson(text, errors, { disallowComments: true });
+    if (errors[0]) throw invalidJson(text, errors[0]);
+    const result = schema.safeParse(parsed);
+    if (result.success) return result.data;
+    const field = result.error.issues[0]?.path.join(".") || "top level";
+    throw new MalformedError(`its ${field} is missing or has an unexpected form`);
   };
 }
 

@@ -6,26 +6,31 @@ import { applyStatusLine, planStatusLine } from "../engine/status-line";
 import { type BridgeAction, type BridgePlan, NO_BRIDGE_HOME } from "../model/bridge";
 import { doctorText } from "../model/doctor-text";
 import { errorMessage, type Problem } from "../model/problem";
-import { oneLine } from "../model/text";
+import { wasThrottled } from "../model/rescan";
+import { oneLine, plural } from "../model/text";
 import { rescanSummary } from "../model/words";
-import type { CommonOptions } from "./options";
+import { type CommonOptions, USAGE_ERROR } from "./options";
 import { changeLine, emptyListing } from "./text";
 
 const SCHEMA = 1;
 
 const print = (text: string) => void process.stdout.write(`${text}\n`);
 const printJson = (value: unknown) => print(JSON.stringify(value, null, process.stdout.isTTY ? 2 : undefined));
-const warn = ({ path, message, fix }: Problem) => console.error(oneLine(`${path}: ${message} ${fix}`));
+const warn = ({ path, message, fix }: Problem) =>
+  console.error(`${oneLine(`${path}: ${message}`)}\n  → ${oneLine(fix)}`);
 
 export async function sessions(
   engine: Engine,
   { json, cached }: CommonOptions & { cached?: boolean },
 ): Promise<number> {
   const found = await engine.list(cached ? "cached" : "fresh");
-  if (json) printJson({ schema: SCHEMA, sessions: found, problems: engine.problems() });
+  const unread = engine.monitors.reduce((sum, { index }) => sum + index.unread().length, 0);
+  if (json) printJson({ schema: SCHEMA, sessions: found, problems: engine.problems(), unread });
   else {
     const { sessionTable } = await import("./table");
-    print(found.length > 0 ? sessionTable(found, Date.now()) : emptyListing(engine.places, cached));
+    print(found.length > 0 ? sessionTable(found, Date.now()) : emptyListing(engine.places));
+    if (cached && unread > 0)
+      console.error(`Not in the index: ${plural(unread, "transcript")}. Run without --cached to read all.`);
     engine.problems().forEach(warn);
   }
   return 0;
@@ -35,10 +40,7 @@ export async function rescan(engine: Engine, { json, force }: CommonOptions & { 
   const result = await engine.rescan(force ? "force" : "throttled");
   if (json) printJson({ ...result, problems: engine.problems() });
   else {
-    print(
-      oneLine(rescanSummary(result, Date.now())) +
-        (result.outcome === "throttled" ? " Use --force to rescan now." : ""),
-    );
+    print(oneLine(rescanSummary(result, Date.now())) + (wasThrottled(result) ? " Use --force to rescan now." : ""));
     engine.problems().forEach(warn);
   }
   return result.outcome === "failed" ? 1 : 0;
@@ -47,11 +49,14 @@ export async function rescan(engine: Engine, { json, force }: CommonOptions & { 
 export async function watch(engine: Engine, { json }: CommonOptions): Promise<number> {
   const { Watch } = await import("../engine/watch");
   let known = new Set<string>();
+  let hasStarted = false;
   const running = new Watch(engine, {
     onChanges(changes) {
       for (const change of changes) print(json ? JSON.stringify(change) : changeLine(change, Date.now()));
     },
-    onStatus({ problems }) {
+    onStatus({ problems, isStarting, places }) {
+      if (!json && !isStarting && !hasStarted && engine.table.all().length === 0) print(emptyListing(places));
+      hasStarted ||= !isStarting;
       const keyOf = ({ path, message }: Problem) => `${path} ${message}`;
       problems.filter((problem) => !known.has(keyOf(problem))).forEach(warn);
       known = new Set(problems.map(keyOf));
@@ -93,6 +98,11 @@ async function carryOut(engine: Engine, action: BridgeAction, plan: BridgePlan):
 export const statusLine =
   (action: BridgeAction) =>
   async (engine: Engine, { json }: CommonOptions): Promise<number> => {
+    // An invalid setting takes its default, which here could mean editing another folder's file.
+    if (engine.settingProblems.length > 0) {
+      engine.settingProblems.forEach(warn);
+      return USAGE_ERROR;
+    }
     await engine.findRoots();
     const results: BridgeResult[] = [];
     for (const plan of await planStatusLine(engine, action)) results.push(await carryOut(engine, action, plan));

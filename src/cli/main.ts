@@ -1,4 +1,3 @@
-import path from "node:path";
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { agents } from "../agents";
@@ -6,9 +5,7 @@ import { Engine } from "../engine/engine";
 import { thisHost } from "../engine/host";
 import { errorCode, errorMessage } from "../model/problem";
 import { doctor, rescan, sessions, statusLine, watch } from "./commands";
-import { addCommonOptions, type CommonOptions, configurationFrom } from "./options";
-
-const USAGE_ERROR = 2;
+import { addCommonOptions, type CommonOptions, configurationFrom, USAGE_ERROR } from "./options";
 
 function define<Options>(
   parent: Command,
@@ -19,7 +16,7 @@ function define<Options>(
   const command = parent.command(name).description(description);
   return command.action(async () => {
     const options = command.optsWithGlobals<Options & CommonOptions>();
-    const host = thisHost(options.stateDir === undefined ? undefined : path.resolve(options.stateDir));
+    const host = thisHost(options.stateDir);
     process.exitCode = await run(new Engine(host, configurationFrom(options, agents)), options);
   });
 }

@@ -1,7 +1,11 @@
 import path from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import type { Agent } from "../agents/agent";
+import { SETTING_KEYS } from "../model/settings";
 import type { Configuration } from "../model/status";
+import { sameName } from "../model/text";
+
+export const USAGE_ERROR = 2;
 
 export type CommonOptions = {
   json?: boolean;
@@ -10,9 +14,10 @@ export type CommonOptions = {
 } & { [folderOption: `${string}Dir`]: string | string[] | undefined };
 
 function addSetting(assignment: string, earlier: Record<string, unknown> = {}): Record<string, unknown> {
-  const [, key, json] = /^\s*(?:contextRing\.)?([^=]+?)\s*=(.*)$/s.exec(assignment) ?? [];
-  if (key === undefined || json === undefined)
+  const [, typed, json] = /^\s*(?:contextRing\.)?([^=]+?)\s*=(.*)$/is.exec(assignment) ?? [];
+  if (typed === undefined || json === undefined)
     throw new InvalidArgumentError("Write it as KEY=JSON, such as follow=false.");
+  const key = SETTING_KEYS.find((known) => sameName(known, typed)) ?? typed;
   try {
     return { ...earlier, [key]: JSON.parse(json) };
   } catch {
@@ -21,18 +26,29 @@ function addSetting(assignment: string, earlier: Record<string, unknown> = {}): 
   }
 }
 
-const addFolder = (folder: string, earlier: string[] = []) => [
-  ...earlier,
-  folder.startsWith("~") ? folder : path.resolve(folder),
-];
+function folderFrom(argument: string): string {
+  // Most likely an unset shell variable, which must not come to mean the current folder.
+  if (argument.trim() === "") throw new InvalidArgumentError("It must name a folder.");
+  return /^~($|[\\/])/.test(argument) ? argument : path.resolve(argument);
+}
+
+const addFolder = (argument: string, earlier: string[] = []) => [...earlier, folderFrom(argument)];
 
 export function addCommonOptions(program: Command, agents: Agent[]): void {
   program
     .option("--json", "print JSON")
-    .option("--state-dir <dir>", "keep the index here (default: $CONTEXT_RING_STATE_DIR, else a per-user folder)")
+    .option(
+      "--state-dir <dir>",
+      "keep the index here (default: $CONTEXT_RING_STATE_DIR, else a per-user folder)",
+      folderFrom,
+    )
     .option("--set <key=json>", "a setting, such as stall.jobMinutes=10 (repeatable)", addSetting);
   for (const { id, name } of agents) {
-    program.option(`--${id}-dir <dir>`, `a ${name} folder (repeatable); turns discovery off for all agents`, addFolder);
+    program.option(
+      `--${id}-dir <dir>`,
+      `a ${name} folder, such as ~/.${id} (repeatable); turns discovery off for all agents`,
+      addFolder,
+    );
   }
 }
 

@@ -1,20 +1,21 @@
 import path from "node:path";
 import { getBorderCharacters, table } from "table";
 import type { Session } from "../model/session";
-import { oneLine, truncate } from "../model/text";
+import { oneLine, shortId, truncate } from "../model/text";
 import { ago, figure, shortCount, stateAndMarks, titleOf } from "../model/words";
 
-const HEADINGS = ["FILL", "TOKENS", "STATE", "ACTIVE", "AGENT", "ID", "PROJECT", "TITLE"];
+const HEADINGS = ["FILL", "TOKENS", "COMPACTS", "STATE", "ACTIVE", "AGENT", "ID", "PROJECT", "TITLE"];
 
 function rowsOf(session: Session, now: number, depth = 0): string[][] {
-  const { context, lastActivityAt } = session;
+  const { context, forecast, lastActivityAt } = session;
   const row = [
     context.percent === null ? "-" : (figure(context) ?? "-"),
     context.tokens === null ? "-" : [context.tokens, context.window ?? []].flat().map(shortCount).join("/"),
+    session.live && forecast ? `in ${shortCount(forecast.tokensLeft)}` : "-",
     stateAndMarks(session),
     lastActivityAt ? ago(lastActivityAt, now) : "-",
     session.agent,
-    oneLine(session.id).slice(0, 8),
+    shortId(oneLine(session.id)),
     truncate(oneLine(path.basename(session.cwd ?? "")), 24),
     `${depth > 0 ? `${"  ".repeat(depth - 1)}└ ` : ""}${truncate(oneLine(titleOf(session)), 60)}`,
   ];

@@ -1,13 +1,13 @@
 import type { SessionChange } from "../model/session";
 import type { Place } from "../model/status";
-import { oneLine } from "../model/text";
+import { oneLine, shortId } from "../model/text";
 import { figure, stateAndMarks, titleOf } from "../model/words";
 
 export function changeLine({ event, session }: SessionChange, now: number): string {
   const time = new Date(now).toTimeString().slice(0, 8);
   const parts = [
     session.agent,
-    session.id.slice(0, 8),
+    shortId(session.id),
     figure(session.context) ?? "-",
     stateAndMarks(session),
     titleOf(session),
@@ -15,14 +15,12 @@ export function changeLine({ event, session }: SessionChange, now: number): stri
   return `${time}  ${event.padEnd(7)}  ${parts.map(oneLine).join("  ")}`;
 }
 
-export function emptyListing(places: Place[], cached: boolean | undefined): string {
+export function emptyListing(places: Place[]): string {
   return [
-    cached ? "No sessions in the saved index. Looked in:" : "No sessions. Looked in:",
+    "No sessions. Looked in:",
     ...places.map(
       ({ agentName, path: folder, found }) => `  ${oneLine(folder)} (${agentName}${found ? "" : ", not there"})`,
     ),
-    cached
-      ? "Run without --cached to read the transcripts."
-      : "If your agent writes elsewhere, name the folder: see --help.",
+    "If your agent writes elsewhere, name the folder: see --help.",
   ].join("\n");
 }

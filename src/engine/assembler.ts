@@ -3,7 +3,6 @@ import type { Entry } from "../indexer/read";
 import type { RootIndex } from "../indexer/root-index";
 import { composeSession, type Reading } from "../model/compose";
 import type { Presence } from "../model/liveness";
-import { byRecency } from "../model/relevance";
 import type { Session } from "../model/session";
 import type { Settings } from "../model/settings";
 import type { Lag } from "../model/staleness";
@@ -46,25 +45,27 @@ export class Assembler {
 
     const lag = this.#lagOf(transcripts);
     const reading = { ...found, presence: this.vigil.reviewPresence(id, found, lag?.newestTurnAt, moment.now) };
-    const assembled = await this.#withSubagents([id], reading, lag, moment);
+    const assembled = await this.#withSubagents([id], reading, transcripts, moment);
     // An activity read from a transcript that we know we are behind on cannot condemn a session.
     const isBehind = lag !== undefined && !reading.presence.activity;
     const progressAt = isBehind ? moment.now : latest(assembled.progressAt, reading.presence.changedAt);
-    Object.assign(assembled.session, this.vigil.judge(assembled.session, progressAt, moment));
+    const recorded = { progressAt, turnBeganAt: reading.facts.lastTurnBeganAt };
+    Object.assign(assembled.session, this.vigil.judge(assembled.session, recorded, moment));
     return assembled;
   }
 
   /** `lineage` is the ids from the main session down to this one. */
-  async #withSubagents(lineage: string[], reading: Reading, lag: Lag | undefined, moment: Moment): Promise<Assembled> {
+  async #withSubagents(lineage: string[], reading: Reading, transcripts: Entry[], moment: Moment): Promise<Assembled> {
     const { agent, dir } = this.root;
     const id = lineage.at(-1) ?? "";
     const identity = { key: `${agent.id}:${lineage.join("/")}`, agent: agent.id, agentName: agent.name, id, home: dir };
-    const session = composeSession(identity, reading, { ...moment, lag });
-    if (reading.transcript !== null && this.index.isUnreadable(reading.transcript)) {
+    const lag = this.#lagOf(transcripts);
+    const subagents = await this.#subagentsOf(lineage, reading.presence, moment);
+    const children = subagents.map((subagent) => subagent.session);
+    const session = composeSession(identity, reading, { ...moment, lag, subagents: children });
+    if (transcripts.some(({ path }) => this.index.isUnreadable(path))) {
       session.context.caveats.push("The transcript cannot be read, so the figure may be missing or out of date.");
     }
-    const subagents = await this.#subagentsOf(lineage, reading.presence, moment);
-    session.subagents = subagents.map((subagent) => subagent.session).sort(byRecency);
     const progressAt = latest(
       reading.facts.progressAt,
       lag?.newestTurnAt,
@@ -81,7 +82,7 @@ export class Assembler {
     const subagents = [...ids].map(async (id) => {
       const transcripts = files.filter(({ facts }) => facts.id === id);
       const reading = await this.home.read({ id, transcripts, parent });
-      return reading ? [await this.#withSubagents([...lineage, id], reading, this.#lagOf(transcripts), moment)] : [];
+      return reading ? [await this.#withSubagents([...lineage, id], reading, transcripts, moment)] : [];
     });
     return (await Promise.all(subagents)).flat();
   }

@@ -4,9 +4,9 @@ import { combineOutcomes, type RescanMode, type RescanResult } from "../model/re
 import type { Session } from "../model/session";
 import { parseSettings } from "../model/settings";
 import type { Configuration, Place } from "../model/status";
-import type { Host } from "./host";
+import { expandFolder, type Host } from "./host";
 import { Monitor } from "./monitor";
-import { expandFolder, findRoots, type Root } from "./roots";
+import { findRoots, type Root } from "./roots";
 import { SessionTable } from "./session-table";
 import { Sleeps } from "./sleeps";
 import { Steps } from "./steps";
@@ -19,13 +19,13 @@ export class Engine {
   readonly sleeps: Sleeps;
   readonly steps: Steps;
   settings = parseSettings({}).settings;
+  settingProblems: Problem[] = [];
   places: Place[] = [];
   onPublished = () => {};
   /** Called before a session is judged: after a sleep, an event can come ahead of the timer that would notice it. */
   onJudging = () => {};
 
   readonly #monitors = new Map<string, Monitor>();
-  #settingProblems: Problem[] = [];
   #rootProblems: Problem[] = [];
 
   constructor(
@@ -42,7 +42,7 @@ export class Engine {
     const pointerDirs = settings["claude.pointerDirs"].map((folder) => expandFolder(folder, this.host.userHome));
     this.configuration = configuration;
     this.settings = { ...settings, "claude.pointerDirs": pointerDirs };
-    this.#settingProblems = problems;
+    this.settingProblems = problems;
   }
 
   get monitors(): Monitor[] {
@@ -51,7 +51,7 @@ export class Engine {
 
   /** Homes can share a pointer folder or a project, and with it a problem. */
   problems(): Problem[] {
-    const own = [...this.#settingProblems, ...this.#rootProblems, ...this.steps.problems()];
+    const own = [...this.settingProblems, ...this.#rootProblems, ...this.steps.problems()];
     const all = [...own, ...this.monitors.flatMap((monitor) => monitor.problems())];
     return [...new Map(all.map((problem) => [`${problem.path} ${problem.message}`, problem])).values()];
   }

@@ -1,8 +1,8 @@
 import os from "node:os";
 import path from "node:path";
+import envPaths from "env-paths";
 import { agents } from "../agents";
 import type { Agent } from "../agents/agent";
-import { defaultStateDir } from "../indexer/store";
 import { thisSystem } from "../system";
 import type { System } from "../system/system";
 
@@ -17,7 +17,17 @@ export interface Host {
   readerScript?: string;
 }
 
-export function thisHost(stateDir = defaultStateDir()): Host {
-  const readerScript = path.join(__dirname, "reader.js");
-  return { agents, system: thisSystem(), stateDir, userHome: os.homedir(), variables: process.env, readerScript };
+export const expandFolder = (folder: string, userHome: string): string =>
+  path.resolve(folder.replace(/^~(?=$|[\\/])/, () => userHome));
+
+export function thisHost(stateDir = process.env["CONTEXT_RING_STATE_DIR"]): Host {
+  const userHome = os.homedir();
+  return {
+    agents,
+    system: thisSystem(),
+    stateDir: expandFolder(stateDir || envPaths("context-ring", { suffix: "" }).data, userHome),
+    userHome,
+    variables: process.env,
+    readerScript: path.join(__dirname, "reader.js"),
+  };
 }

@@ -58,7 +58,7 @@ export class Monitor {
   ) {
     const { agent, dir, namedDir } = root;
     const { system, stateDir, userHome } = owner.host;
-    this.index = new RootIndex(new Layout(dir, agent.format), ({ facts }) => this.touch([facts.parentId ?? facts.id]));
+    this.index = new RootIndex(new Layout(dir, agent.format), ({ facts }) => this.touch([facts.id, facts.parentId]));
     this.rescanner = new Rescanner(this.index, new Store(stateDir, agent.id, dir));
     this.home = agent.openHome({
       dir,
@@ -82,7 +82,12 @@ export class Monitor {
 
   /** Marks sessions to be assembled again at the next `publish`. */
   touch(ids: Iterable<string | null>): void {
-    for (const id of ids) if (id !== null) this.#dirty.add(this.index.catalog.mainIdOf(id));
+    for (const id of ids) {
+      if (id === null) continue;
+      this.#dirty.add(this.index.catalog.mainIdOf(id));
+      // A subagent passes for a main session until its transcript names a parent.
+      if (this.sessions.has(id)) this.#dirty.add(id);
+    }
     this.onDirty();
   }
 

@@ -4,7 +4,7 @@ import type { Agent } from "../agents/agent";
 import { ifMissing, type Problem, unreadable } from "../model/problem";
 import type { Settings } from "../model/settings";
 import type { Configuration, Place } from "../model/status";
-import type { Host } from "./host";
+import { expandFolder, type Host } from "./host";
 
 export interface Root {
   agent: Agent;
@@ -18,9 +18,6 @@ export interface FoundRoots {
   places: Place[];
   problems: Problem[];
 }
-
-export const expandFolder = (folder: string, userHome: string): string =>
-  path.resolve(folder.replace(/^~(?=$|[\\/])/, () => userHome));
 
 export async function findRoots(host: Host, configuration: Configuration, settings: Settings): Promise<FoundRoots> {
   const found: FoundRoots = { roots: [], places: [], problems: [] };
@@ -40,16 +37,15 @@ export async function findRoots(host: Host, configuration: Configuration, settin
         .then(requireFolder, ifMissing)
         .catch((error) => fail(namedDir, error));
       found.places.push({ agentName: agent.name, path: namedDir, found: dir !== undefined });
+      const intended = dir && !shouldDiscover && (await intendedFolder(agent, namedDir));
+      const complain = (message: string, fix: string) =>
+        found.problems.push({ path: namedDir, message, fix, affectsFigures: true });
       if (dir === undefined) {
-        const fix = `Correct contextRing.${agent.folderSetting}, or empty it to search the usual places.`;
+        const fix = `Correct contextRing.${agent.folderSetting} or --${agent.id}-dir. With neither, the usual places are searched.`;
         const isExplained = shouldDiscover || found.problems.at(-1)?.path === namedDir;
-        if (!isExplained)
-          found.problems.push({
-            path: namedDir,
-            message: `This ${agent.name} folder does not exist.`,
-            fix,
-            affectsFigures: true,
-          });
+        if (!isExplained) complain(`This ${agent.name} folder does not exist.`, fix);
+      } else if (intended) {
+        complain(`This is not ${agent.name}'s own folder.`, `Name ${intended} instead.`);
       } else if (!found.roots.some((root) => root.agent === agent && root.dir === dir)) {
         found.roots.push({ agent, dir, namedDir });
       }
@@ -61,4 +57,16 @@ export async function findRoots(host: Host, configuration: Configuration, settin
 async function requireFolder(dir: string): Promise<string> {
   if (!(await fs.stat(dir)).isDirectory()) throw new Error("it is not a folder");
   return dir;
+}
+
+/** Set if the folder is one level off: it is where the transcripts are, or it holds the agent's folder. */
+async function intendedFolder({ id, format }: Agent, folder: string): Promise<string | undefined> {
+  const holds = (name: string) =>
+    fs.access(path.join(folder, name)).then(
+      () => true,
+      () => false,
+    );
+  if ((await Promise.all(format.folders.map(holds))).includes(true)) return undefined;
+  if (format.folders.includes(path.basename(folder))) return path.dirname(folder);
+  return (await holds(`.${id}`)) ? path.join(folder, `.${id}`) : undefined;
 }

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Reading } from "../model/compose";
-import { outlivedVerdict, type Presence, unknown } from "../model/liveness";
+import { IDLE } from "../model/facts";
+import { LAST_WORDS_MS, outlivedVerdict, type Presence, unknown } from "../model/liveness";
 import type { Session } from "../model/session";
 import type { Settings } from "../model/settings";
 import { awakeMsSince, type CpuSample, type Sleep, stallLimitMs, UNVERIFIED_MS, usedRealCpu } from "../model/stall";
@@ -13,6 +14,8 @@ const BRIEF_SAMPLE_MS = SECOND;
 interface Memory {
   judgedDead?: { at: number; turns: number } | undefined;
   outlived?: boolean;
+  /** Who held the session when its last record was first seen. Null if that is not known. */
+  author?: { recordAt: number | null; pids: number[] | null };
   lastAliveAt?: number | undefined;
   cpu?: CpuSample | undefined;
   cpuUsedAt?: number;
@@ -27,6 +30,12 @@ interface Suspect {
   progressAt: number;
   limitMs: number;
   isOverdue: boolean;
+}
+
+/** A fresh record in a session that seems dead may come from a process that we have yet to notice. */
+function authorsOf({ liveness, pids }: Presence, recordAt: number | null, now: number): number[] | null {
+  if (liveness === "alive") return pids ?? null;
+  return liveness === "dead" && recordAt !== null && now - recordAt > LAST_WORDS_MS ? [] : null;
 }
 
 /** The verdicts that need memory of earlier looks at a session. None of it is saved. */
@@ -51,13 +60,19 @@ export class Vigil {
     return this.#memories.get(id)?.outlived ?? false;
   }
 
-  /** Takes back `dead` from a session that goes on completing turns. */
+  /** Takes back `dead` from a session that goes on completing turns, and ends a turn that a crashed holder left open. */
   reviewPresence(id: string, { presence, facts }: Reading, newestTurnAt: number | undefined, now: number): Presence {
     const memory = this.#memoryOf(id);
+    const recordAt = latest(facts.lastRecordAt, newestTurnAt);
+    if (memory.author?.recordAt !== recordAt) memory.author = { recordAt, pids: authorsOf(presence, recordAt, now) };
     if (presence.liveness !== "dead") {
       memory.judgedDead = undefined;
       memory.outlived = false;
-      return presence;
+      const authors = memory.author.pids;
+      const hasNewHolder = authors !== null && presence.pids?.every((pid) => !authors.includes(pid));
+      return hasNewHolder && presence.liveness === "alive" && !presence.activity
+        ? { ...presence, activity: IDLE }
+        : presence;
     }
     const turns = facts.turns + (newestTurnAt === undefined ? 0 : 1);
     memory.judgedDead ??= { at: now, turns };
@@ -65,10 +80,10 @@ export class Vigil {
     return memory.outlived ? unknown("It completed a turn after it seemed to have ended.") : presence;
   }
 
-  /** `recordedProgressAt` is the last turn or tool result in the session or its subagents. */
+  /** `recorded.progressAt` is the last turn or tool result in the session or its subagents. */
   judge(
     session: Session,
-    recordedProgressAt: number | null,
+    recorded: { progressAt: number | null; turnBeganAt: number | null },
     { settings, sleeps, now }: { settings: Settings; sleeps: Sleep[]; now: number },
   ): Pick<Session, "stalled" | "unverified"> {
     const memory = this.#memoryOf(session.id);
@@ -78,7 +93,7 @@ export class Vigil {
 
     const forMs = awakeMsSince(memory.lastAliveAt ?? now, now, sleeps);
     const unverified = forMs >= UNVERIFIED_MS ? { forMs } : null;
-    const progressAt = latest(recordedProgressAt, parseTime(session.activitySince), memory.cpuUsedAt);
+    const progressAt = latest(recorded.progressAt, parseTime(session.activitySince), memory.cpuUsedAt);
     if (session.liveness !== "alive" || session.activity !== "working" || progressAt === null) {
       memory.cpu = undefined;
       return { stalled: null, unverified };
@@ -88,7 +103,7 @@ export class Vigil {
     const limitMs = stallLimitMs(session.surface, settings);
     const isOverdue = quietMs >= limitMs;
     if (isOverdue || quietMs >= MINUTE) {
-      const lastTurnAt = parseTime(session.lastTurnAt) ?? progressAt;
+      const lastTurnAt = recorded.turnBeganAt ?? progressAt;
       this.#suspects.set(session.id, { pids: session.pids, lastTurnAt, progressAt, limitMs, isOverdue });
     }
     return { stalled: isOverdue && memory.cpuIdleSince === progressAt ? { quietMs } : null, unverified };

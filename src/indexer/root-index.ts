@@ -49,6 +49,7 @@ export class RootIndex {
   readonly #fileProblems = new Map<string, Problem>();
   readonly #skipProblems = new Map<string, Problem>();
   #folderProblems: Problem[] = [];
+  #listed: string[] = [];
   #hasMissingFile = false;
 
   constructor(
@@ -66,6 +67,11 @@ export class RootIndex {
 
   isUnreadable(file: string): boolean {
     return this.#fileProblems.has(file);
+  }
+
+  /** The files of the last listing of which nothing has been read. */
+  unread(): string[] {
+    return this.#listed.filter((file) => (this.catalog.get(file)?.cursor ?? UNREAD) === UNREAD);
   }
 
   problems(): Problem[] {
@@ -121,6 +127,7 @@ export class RootIndex {
       .catch((error) => ({ files: undefined, problems: [unreadable(root, error)] }));
     this.#folderProblems = problems;
     if (!files) return [];
+    this.#listed = files;
 
     const listed = new Set(files);
     const known = [
@@ -221,8 +228,8 @@ export class RootIndex {
     if (facts.skipped) {
       this.#skipProblems.set(file, {
         path: file,
-        message: `${plural(facts.skipped.lines, "line")} skipped (${facts.skipped.reason}). The rest was read.`,
-        fix: "Nothing, if the agent was killed while it wrote. If it keeps happening, please report it.",
+        message: `${plural(facts.skipped.lines, "line")} skipped (${facts.skipped.reason}). Any others were read.`,
+        fix: "An agent that is killed can leave half a line. If it keeps happening, please report it.",
         affectsFigures: false,
       });
     }

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
-import envPaths from "env-paths";
 import * as z from "zod";
 import { recordOn } from "../model/json-line";
 import { ifGone } from "../model/problem";
@@ -14,10 +13,6 @@ const LAST_RESCAN_NAME = "last-rescan.json";
 
 const lastRescan = z.object({ at: z.number().min(0).max(8e15), error: z.string().nullable() });
 export type LastRescan = z.output<typeof lastRescan>;
-
-export function defaultStateDir(): string {
-  return path.resolve(process.env["CONTEXT_RING_STATE_DIR"] || envPaths("context-ring", { suffix: "" }).data);
-}
 
 const sha1 = (data: string | Buffer) => createHash("sha1").update(data).digest("hex");
 const prefixFor = (entries: string | Buffer) => `{"sha1":"${sha1(entries)}","entries":`;

@@ -1,12 +1,13 @@
 import type { Facts } from "./facts";
 import { forecastOf } from "./forecast";
 import { isLive, type Presence } from "./liveness";
+import { byRecency } from "./relevance";
 import type { Context, Session } from "./session";
 import type { Settings } from "./settings";
 import { type Lag, stalenessOf } from "./staleness";
-import { isProtected } from "./stall";
+import { isNamedBy } from "./stall";
 import { label } from "./text";
-import { isoTime, isoTimeOrNull, latest, SECOND } from "./time";
+import { isoTime, isoTimeOrNull, latest, parseTime, SECOND } from "./time";
 
 /** One session as its agent would describe it. */
 export interface Reading {
@@ -24,10 +25,12 @@ type Identity = Pick<Session, "key" | "agent" | "agentName" | "id" | "home">;
 export function composeSession(
   identity: Identity,
   { transcript, facts, context, presence, resume, tab }: Reading,
-  { lag, settings, now }: { lag: Lag | undefined; settings: Settings; now: number },
+  { lag, subagents, settings, now }: { lag: Lag | undefined; subagents: Session[]; settings: Settings; now: number },
 ): Session {
-  const title = facts.userTitle ?? facts.agentTitle ?? facts.firstPrompt ?? label(presence.name);
-  const lastRecordAt = latest(facts.lastRecordAt, lag?.newestTurnAt);
+  const name = label(presence.name);
+  const title = facts.userTitle ?? facts.agentTitle ?? facts.firstPrompt ?? name;
+  const children = subagents.toSorted(byRecency);
+  const lastRecordAt = latest(facts.lastRecordAt, lag?.newestTurnAt, parseTime(children[0]?.lastActivityAt));
   const live = isLive(presence.liveness, lastRecordAt, now);
   const activity = live ? (presence.activity ?? facts.activity) : null;
   return {
@@ -36,7 +39,7 @@ export function composeSession(
     agentName: identity.agentName,
     id: identity.id,
     title,
-    name: label(presence.name),
+    name,
     cwd: facts.cwd,
     branch: facts.branch,
     model: facts.model,
@@ -54,7 +57,7 @@ export function composeSession(
     stale: stalenessOf(facts, lag, now, settings["stale.graceSeconds"] * SECOND),
     stalled: null,
     unverified: null,
-    protected: isProtected([identity.id, title, presence.name], settings),
+    protected: settings.protected.some((entry) => isNamedBy(entry, { id: identity.id, title, name })),
     forecast: forecastOf(facts, context),
     turns: facts.turns,
     compactions: facts.compactions,
@@ -69,6 +72,6 @@ export function composeSession(
     cacheExpiresAt: isoTimeOrNull(facts.cacheExpiresAt),
     resume: resume ?? null,
     tab: tab ?? null,
-    subagents: [],
+    subagents: children,
   };
 }

@@ -41,6 +41,8 @@ export interface Facts {
   cacheExpiresAt: number | null;
 
   lastTurnAt: number | null;
+  /** The first row of that turn. Its tools can start before its last. */
+  lastTurnBeganAt: number | null;
   lastRecordAt: number | null;
   /** The last turn or tool result. */
   progressAt: number | null;
@@ -75,6 +77,7 @@ export function blankFacts(id: string | null, parentId: string | null): Facts {
     limits: [],
     cacheExpiresAt: null,
     lastTurnAt: null,
+    lastTurnBeganAt: null,
     lastRecordAt: null,
     progressAt: null,
     activity: null,

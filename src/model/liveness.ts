@@ -15,6 +15,8 @@ export interface Presence {
   activity?: ActivityState | undefined;
   /** When that last changed. */
   changedAt?: number | undefined;
+  /** When its process began. */
+  startedAt?: number | undefined;
   pids?: number[];
   surface?: Surface | undefined;
   name?: string | undefined;

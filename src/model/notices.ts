@@ -57,7 +57,7 @@ const stalled: Rule = (before, after) => {
   if (!after.stalled || before?.stalled) return undefined;
   const text = `${nameOf(after)} has made no progress for ${duration(after.stalled.quietMs)}.`;
   return {
-    episode: `${after.key} stalled ${after.activitySince} ${after.lastTurnAt}`,
+    episode: `${after.key} stalled ${after.activitySince} ${after.lastActivityAt}`,
     setting: "notify.stalled",
     text,
   };

@@ -37,11 +37,13 @@ export function ifGone(error: unknown): undefined {
   if (!isGone(error)) throw error;
 }
 
+/** A file was read, and what it holds is at fault. */
+export class MalformedError extends Error {}
+
 export function unreadable(path: string, error: unknown): Problem {
-  return {
-    path,
-    message: `Cannot be read: ${errorMessage(error)}`,
-    fix: "Check that it is an ordinary file or folder that you may read, on a disk that responds.",
-    affectsFigures: true,
-  };
+  const fix =
+    error instanceof MalformedError
+      ? "Correct the file. Figures that depend on it may be wrong meanwhile."
+      : "Check that it is an ordinary file or folder that you may read, on a disk that responds.";
+  return { path, message: `Cannot be read: ${errorMessage(error)}`, fix, affectsFigures: true };
 }

@@ -30,3 +30,5 @@ export function combineOutcomes(roots: RescanResult["roots"]): RescanResult {
   const outcome = byImportance.find((candidate) => roots.some((root) => root.outcome === candidate));
   return { outcome: outcome ?? "scanned", roots };
 }
+
+export const wasThrottled = ({ roots }: RescanResult): boolean => roots.some(({ outcome }) => outcome === "throttled");

@@ -31,6 +31,7 @@ const schemas = {
 export type Settings = { [Key in keyof typeof schemas]: z.output<(typeof schemas)[Key]> };
 export type FolderSetting = Extract<keyof Settings, `${string}.dirs`>;
 
+export const SETTING_KEYS = Object.keys(schemas);
 const isSetting = (key: string): key is keyof Settings => Object.hasOwn(schemas, key);
 
 /** An invalid setting becomes a problem and takes its default; the others still apply. */
@@ -42,7 +43,7 @@ export function parseSettings(raw: Record<string, unknown>): { settings: Setting
 
   for (const [key, value] of Object.entries(raw)) {
     if (!isSetting(key)) {
-      reject(key, `There is no setting "${key}".`, `Use one of: ${Object.keys(schemas).join(", ")}.`);
+      reject(key, `There is no setting "${key}".`, `Use one of: ${SETTING_KEYS.join(", ")}.`);
       continue;
     }
     const issue = schemas[key].safeParse(value).error?.issues[0];

@@ -1,6 +1,6 @@
-import type { Surface } from "./session";
+import type { Session, Surface } from "./session";
 import type { Settings } from "./settings";
-import { sameName } from "./text";
+import { sameName, shortId } from "./text";
 import { MINUTE } from "./time";
 
 export const UNVERIFIED_MS = 30 * MINUTE;
@@ -23,8 +23,9 @@ export function stallLimitMs(surface: Surface | null, settings: Settings): numbe
   return (surface === "job" ? job : Math.max(job, settings["stall.conversationMinutes"])) * MINUTE;
 }
 
-export function isProtected(names: (string | null | undefined)[], settings: Settings): boolean {
-  return settings.protected.some((entry) => names.some((name) => name && sameName(entry, name)));
+/** Whether an entry of the `protected` setting means this session. */
+export function isNamedBy(entry: string, { id, title, name }: Pick<Session, "id" | "title" | "name">): boolean {
+  return [id, shortId(id), title, name].some((own) => own !== null && sameName(entry, own));
 }
 
 /** Time since a moment, less the time that the machine slept. */

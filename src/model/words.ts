@@ -1,7 +1,7 @@
 // The wording that the editor and the CLI share.
 import type { RescanResult } from "./rescan";
 import type { Context, Session } from "./session";
-import { plural } from "./text";
+import { plural, shortId } from "./text";
 import { DAY, HOUR, MINUTE, SECOND } from "./time";
 
 export function duration(ms: number): string {
@@ -22,7 +22,7 @@ export function shortCount(count: number): string {
 
 export const fullCount = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 
-export const titleOf = (session: Session): string => session.title ?? `Untitled (${session.id.slice(0, 8)})`;
+export const titleOf = (session: Session): string => session.title ?? `Untitled (${shortId(session.id)})`;
 
 /** The percent, else the tokens, else nothing: never a made-up 0%. */
 export function figure({ tokens, percent, estimate, windowSource }: Context): string | null {
@@ -34,7 +34,7 @@ export function figure({ tokens, percent, estimate, windowSource }: Context): st
 /** The reasons to doubt or to look at a session. */
 export function marks({ stale, stalled, unverified }: Session): string[] {
   return [
-    stale && `stale ${duration(stale.behindMs)}`,
+    stale && (stale.behindMs < SECOND ? "stale" : `stale ${duration(stale.behindMs)}`),
     stalled && `stalled ${duration(stalled.quietMs)}`,
     unverified && `unverified ${duration(unverified.forMs)}`,
   ].filter((mark) => mark !== null);
@@ -51,6 +51,8 @@ export function state({ liveness, activity, activityDetail }: Session): string {
 export const stateAndMarks = (session: Session): string => [state(session), ...marks(session)].join(", ");
 
 export function rescanSummary({ outcome, roots }: RescanResult, now: number): string {
+  const runs = roots.flatMap((root) => (root.outcome === "throttled" ? Date.parse(root.lastRunAt) : []));
+  const lastRun = `last rescanned ${duration(now - Math.max(...runs))} ago`;
   switch (outcome) {
     case "failed": {
       const errors = roots.flatMap((root) => (root.outcome === "failed" ? `${root.root}: ${root.error}` : []));
@@ -58,16 +60,15 @@ export function rescanSummary({ outcome, roots }: RescanResult, now: number): st
     }
     case "locked":
       return "Another window or process is scanning. Its results will be merged when it finishes.";
-    case "throttled": {
-      const runs = roots.flatMap((root) => (root.outcome === "throttled" ? Date.parse(root.lastRunAt) : []));
-      return `Transcripts were last rescanned ${duration(now - Math.max(...runs))} ago.`;
-    }
+    case "throttled":
+      return `Transcripts were ${lastRun}.`;
     case "scanned": {
       if (roots.length === 0) return "There is no agent folder to rescan.";
       const scanned = roots.filter((root) => root.outcome === "scanned");
       const files = scanned.reduce((sum, root) => sum + root.files, 0);
       const changed = scanned.reduce((sum, root) => sum + root.changed, 0);
-      return `Rescanned ${plural(files, "transcript")}: ${changed || "none"} had changed.`;
+      const skipped = runs.length > 0 ? ` Skipped ${plural(runs.length, "folder")}, ${lastRun}.` : "";
+      return `Rescanned ${plural(files, "transcript")}: ${changed || "none"} had changed.${skipped}`;
     }
   }
 }

@@ -44,7 +44,7 @@ export function spoken(session: Session, now: number): string {
 
 export function forecastText({ forecast }: Session): string | null {
   if (!forecast) return null;
-  if (forecast.tokensLeft === 0) return "at the next request";
+  if (forecast.tokensLeft === 0) return "due now";
   const turns = forecast.turnsLeft === null ? "" : `, about ${plural(forecast.turnsLeft, "turn")}`;
   return `in ${shortCount(forecast.tokensLeft)} tokens${turns}`;
 }

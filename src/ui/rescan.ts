@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { RescanMode, RescanResult } from "../model/rescan";
+import { type RescanMode, type RescanResult, wasThrottled } from "../model/rescan";
 import { rescanSummary } from "../model/words";
 import type { Backend } from "./backend";
 import type { Commands } from "./commands";
@@ -26,7 +26,7 @@ export function registerRescan(backend: Backend, commands: Commands): void {
     if (result.outcome === "failed") {
       if (await vscode.window.showErrorMessage(text, "Doctor"))
         await vscode.commands.executeCommand("contextRing.doctor");
-    } else if (result.outcome === "throttled") {
+    } else if (wasThrottled(result)) {
       if (await vscode.window.showInformationMessage(text, "Rescan now"))
         await vscode.commands.executeCommand("contextRing._rescanNow");
     } else await vscode.window.showInformationMessage(text);

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Session } from "../model/session";
-import { sameName } from "../model/text";
+import { isNamedBy } from "../model/stall";
 import { SECOND } from "../model/time";
 import type { Commands } from "./commands";
 import { changeSetting, protectedNames } from "./settings";
@@ -21,8 +21,7 @@ async function copyId({ id }: Session): Promise<void> {
   vscode.window.setStatusBarMessage("Session id copied", 3 * SECOND);
 }
 
-const namesOtherThan = ({ id, title, name }: Session) =>
-  protectedNames().filter((entry) => ![id, title, name].some((own) => own !== null && sameName(entry, own)));
+const namesOtherThan = (session: Session) => protectedNames().filter((entry) => !isNamedBy(entry, session));
 
 export function registerSessionCommands(commands: Commands): void {
   commands.addForSession("openTranscript", "Open which transcript?", hasTranscript, (session) =>

@@ -49,7 +49,7 @@ describe("sessions", () => {
       .run({ status: "waiting", waitingFor: "input\u0007needed" });
     const { stdout } = await world.cli("sessions");
     expect(stdout).toMatch(
-      /^FILL .* TITLE\n 50% +100k\/200k +waiting: input needed +just now +claude .*Fix \[2J it\n$/,
+      /^FILL .* TITLE\n 50% +100k\/200k +in 67k +waiting: input needed +just now +claude .*Fix \[2J it\n$/,
     );
     expect(stdout.replaceAll("\n", "")).not.toMatch(/\p{Cc}/u);
   });
@@ -93,9 +93,26 @@ describe("sessions", () => {
     ]);
   });
 
+  it("takes a setting in any letter case, ~ in the state folder, and an id as the table prints it", async () => {
+    const world = new World();
+    const ids = ["01a2add1-0001-7000-8000-000000000000", "01a2add1-0002-7000-8000-000000000000"];
+    for (const id of ids) world.codex({ id, clock: 0 }).turn(9000);
+    expect((await world.cli("sessions")).stdout).toContain("01a2add1-0002");
+    const { sessions } = await world.json("sessions", "--set", 'Protected=["01a2add1-0002"]', "--state-dir", "~/kept");
+    expect(sessions.map((session) => session.protected)).toEqual([false, true]);
+    expect(fs.readdirSync(path.join(world.home, "kept"))).toEqual(["roots"]);
+  });
+
+  it.each([".claude/projects", "."])("names the right folder when given %s", async (folder) => {
+    const world = new World();
+    world.claude().turn(9000);
+    const { problems } = await world.json("sessions", "--claude-dir", path.join(world.home, folder));
+    expect(problems).toMatchObject([{ fix: `Name ${world.claudeDir} instead.` }]);
+  });
+
   it("with --cached marks what is stale, and creates nothing", async () => {
     const { world, claude } = threeAgents();
-    expect((await world.json("sessions", "--cached")).sessions).toEqual([]);
+    expect(await world.json("sessions", "--cached")).toMatchObject({ sessions: [], unread: 3 });
     expect(fs.existsSync(world.state)).toBe(false);
     await world.cli("sessions");
     claude.at(claude.clock + 11 * 3_600_000).turn(90_000);
@@ -126,6 +143,8 @@ it("rescan exits with 1 only when it fails, and a listing survives that too", as
   expect(await rescan()).toEqual(["throttled", 0]);
   expect((await world.cli("rescan")).stdout).toMatch(/last rescanned \d+s ago\. Use --force/);
   expect(await rescan("--force")).toEqual(["scanned", 0]);
+  fs.rmSync(path.join(world.rootState, "last-rescan.json"));
+  expect((await world.cli("rescan")).stdout).toMatch(/^Rescanned 1 .* Skipped 2 folders, last rescanned .*--force/);
   const unusable = ["--state-dir", write(path.join(world.home, "a file"), "")];
   expect(await rescan(...unusable)).toEqual(["failed", 1]);
   const { sessions, problems } = await world.json("sessions", ...unusable);
@@ -166,6 +185,18 @@ it("statusline installs, repeats safely, uninstalls, and refuses a broken file",
     stderr: expect.stringContaining("not valid JSON"),
   });
   expect(fs.readFileSync(file, "utf8")).toBe("{ broken");
+});
+
+it("statusline edits nothing on a doubtful command line, and a shared file once", async () => {
+  const world = new World();
+  const file = write(path.join(world.claudeDir, "settings.json"), "{}");
+  expect((await world.cli("statusline", "install", "--set", "claude.dirs=~/work")).code).toBe(2);
+  expect((await world.cli("statusline", "install", "--claude-dir", "")).code).toBe(2);
+  expect(fs.readFileSync(file, "utf8")).toBe("{}");
+  const profile = new ClaudeSession(path.join(world.home, ".claude-work")).turn(9000).home;
+  fs.symlinkSync(file, path.join(profile, "settings.json"));
+  expect((await world.cli("statusline", "install")).code).toBe(0);
+  expect(fs.readFileSync(file, "utf8").match(/# context-ring/g)).toHaveLength(1);
 });
 
 it("doctor reports as text and as JSON", async () => {

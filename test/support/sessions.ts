@@ -28,7 +28,7 @@ export function session(id, { tokens = 100_000, source = "model", activity = "id
   const composed = composeSession(
     identity,
     { transcript: "/t.jsonl", facts, context, presence },
-    { lag: undefined, settings, now: NOW },
+    { lag: undefined, subagents: [], settings, now: NOW },
   );
   return { ...composed, project: "/p/app", inWorkspace: true, ...overrides };
 }

@@ -4,6 +4,8 @@ import { label } from "../../model/text";
 import { HOUR, MINUTE } from "../../model/time";
 import { AFTER_COMPACTION, type Recorder } from "../recorder";
 import type { ClaudeMemo } from "./memo";
+import { isSameModel } from "./models";
+import { printedModel, printedWindow } from "./printed";
 import { contextTokens, type Envelope, type ReplyRow, type Row, type SystemRow, type UserRow } from "./records";
 
 const REMEMBERED_RESPONSES = 4;
@@ -14,8 +16,6 @@ const USUAL_SUMMARY_TOKENS = 3000;
 const NOT_A_PROMPT =
   /^\s*(<(command-|local-command-|bash-|task-notification|system-reminder|ide_)|\[Request interrupted)/;
 const BACK_AT_THE_PROMPT = /^\s*(<(local-command-|bash-stdout)|\[Request interrupted)/;
-const STATED_WINDOW =
-  /^(?:<local-command-stdout>Auto-compact window .*?set to|This session .*?autocompacts near|## Context Usage\s[^|]*?Tokens:\*\* \S+ \/) ([\d.]+)([km])\b/i;
 
 export function surfaceOf(entrypoint: string | undefined): Surface | undefined {
   if (entrypoint === "cli") return "terminal";
@@ -121,7 +121,8 @@ export class ClaudeFold {
     this.#count(message.id ?? row.requestId, at, tokens, message.usage);
     facts.pendingTokens = lastRequest(row)?.output_tokens ?? 0;
 
-    if (memo.processEnded) Object.assign(memo, { processEnded: false, statedWindow: null });
+    if (memo.processEnded) Object.assign(memo, { processEnded: false, stated: null });
+    memo.switchedTo = null;
     if (memo.preservedUuids.length > 0) memo.preservedUuids = [];
     memo.openingTokens ??= tokens;
     memo.leastTokens = Math.min(memo.leastTokens ?? tokens, tokens);
@@ -157,7 +158,7 @@ export class ClaudeFold {
     const { recorder } = this;
     const { content } = row.message;
     if (recorder.facts.firstPrompt === null) this.#envelope(row);
-    if (typeof content === "string" && /^[<#]/.test(content)) this.#noteStatedWindow(content);
+    if (typeof content === "string" && /^[<#]/.test(content)) this.#notePrinted(content, row.timestamp);
     const blocks = typeof content === "string" ? [{ type: "text", text: content }] : content;
     if (blocks[0]?.type === "tool_result") {
       recorder.activity(row.timestamp, WORKING);
@@ -176,7 +177,7 @@ export class ClaudeFold {
     this.#envelope(row);
     if (row.subtype === "turn_duration") recorder.activity(row.timestamp, IDLE);
     if (row.content && (row.subtype === "local_command" || row.tag === "auto_compact_window")) {
-      this.#noteStatedWindow(row.content);
+      this.#notePrinted(row.content, row.timestamp);
     }
     if (row.subtype !== "compact_boundary") return;
 
@@ -202,18 +203,18 @@ export class ClaudeFold {
 
   #choose(model: string): void {
     if (model === this.memo.chosenModel) return;
-    if (this.memo.chosenModel !== null) this.memo.statedWindow = null;
+    if (this.memo.chosenModel !== null) this.memo.stated = null;
     this.memo.chosenModel = model;
   }
 
-  /** `/context`, `/autocompact` and the notice near the limit print the window, but only as text. */
-  #noteStatedWindow(text: string): void {
-    const head = text.slice(0, 300);
-    const [, size, unit] = STATED_WINDOW.exec(head) ?? [];
-    // Before a process's first turn the agent prints the model's full size, which it then stops using.
-    if (size && this.recorder.facts.turns > 0) {
-      this.memo.statedWindow = Math.round(Number(size) * (unit?.toLowerCase() === "m" ? 1e6 : 1e3)) || null;
-    } else if (head.startsWith("<local-command-stdout>Auto-compact window")) this.memo.statedWindow = null;
+  #notePrinted(text: string, at: number | null): void {
+    const { memo } = this;
+    const { lastTurnAt, model: lastModel } = this.recorder.facts;
+    const [tokens, model] = [printedWindow(text), printedModel(text)];
+    if (tokens !== undefined) memo.stated = tokens ? { tokens, at: at ?? 0, turnBefore: lastTurnAt } : null;
+    if (model === undefined) return;
+    memo.switchedTo = isSameModel(model, memo.chosenModel ?? lastModel ?? model) ? null : model;
+    if (memo.switchedTo) memo.stated = null;
   }
 }
 

@@ -64,11 +64,12 @@ export class ClaudeHome implements Home<ClaudeMemo> {
     if (pointer?.nameSource === "user") facts.userTitle ??= label(pointer.name);
     const layers = await this.#layers(facts.cwd);
     const presence = this.#pointers.presenceOf(id, facts);
+    const [settings, startedAt] = [this.context.settings(), presence.startedAt];
     const inEditor = (presence.surface ?? facts.surface) === "editor";
     return {
       transcript: transcript?.path ?? null,
       facts,
-      context: claudeContext({ facts, memo }, { settings: this.context.settings(), layers, report }),
+      context: claudeContext({ facts, memo }, { settings, layers, report: this.#reports.measureOf(id), startedAt }),
       presence,
       resume: resumeLaunch(id, "claude", "--resume", { CLAUDE_CONFIG_DIR: this.#configDir() }),
       tab: inEditor
@@ -88,13 +89,16 @@ export class ClaudeHome implements Home<ClaudeMemo> {
     const { liveness, reason } = parent;
     // The parent is busy for as long as any subagent runs.
     const isOver = parent.activity?.state === "idle";
+    // One that was killed with an earlier process is never marked as finished.
+    const isOrphan = facts.lastRecordAt !== null && facts.lastRecordAt < (parent.startedAt ?? 0);
     return {
       transcript: file,
       facts: { ...facts, agentTitle: label(meta?.description ?? meta?.agentType) },
-      context: claudeContext({ facts, memo }, { settings: this.context.settings(), layers, report: undefined }),
-      presence: meta?.finished
-        ? DEAD
-        : { liveness, ...(reason && { reason }), activity: isOver ? IDLE : (facts.activity ?? WORKING) },
+      context: claudeContext({ facts, memo }, { settings: this.context.settings(), layers }),
+      presence:
+        meta?.finished || isOrphan
+          ? DEAD
+          : { liveness, ...(reason && { reason }), activity: isOver ? IDLE : (facts.activity ?? WORKING) },
     };
   }
 

@@ -8,6 +8,8 @@ export interface ClaudeMemo {
   idWithoutUsage: string | null;
   /** The model as the user chose it, with any `[1m]`. The replies' own `model` never has the suffix. */
   chosenModel: string | null;
+  /** A model chosen with `/model` that has not replied yet. */
+  switchedTo: string | null;
   /** Rows that a fork copies to after the compaction, with their usage from before it. */
   preservedUuids: string[];
   leastTokens: number | null;
@@ -15,7 +17,7 @@ export interface ClaudeMemo {
   /** The first request of the session, or since the last compaction. A large one widens the default window. */
   openingTokens: number | null;
   /** The window as the agent last printed it. It holds for that process and model only. */
-  statedWindow: number | null;
+  stated: { tokens: number; at: number; turnBefore: number | null } | null;
   processEnded: boolean;
   cacheLifetimeMs: number | null;
 }
@@ -27,11 +29,12 @@ export function blankMemo(isSubagent: boolean): ClaudeMemo {
     lastUsage: null,
     idWithoutUsage: null,
     chosenModel: null,
+    switchedTo: null,
     preservedUuids: [],
     leastTokens: null,
     peakTokens: 0,
     openingTokens: null,
-    statedWindow: null,
+    stated: null,
     processEnded: false,
     cacheLifetimeMs: null,
   };

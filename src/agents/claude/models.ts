@@ -8,6 +8,8 @@ export interface Model {
   sizes: number[];
   /** The window that the agent compacts against and measures its percent by, where that is less than the size. */
   autoWindow?: number;
+  /** The size at which it names a trigger like any other, but was seen to go past it without compacting. */
+  compactsLateAt?: number;
 }
 
 /** Versions up to the first measured against the full size; the second is the earliest seen to use `autoWindow`. */
@@ -21,14 +23,14 @@ export const MODELS = new Map<string, Model>([
   ["claude-3-5-haiku", standardOnly],
   ["claude-3-5-sonnet", standardOnly],
   ["claude-3-7-sonnet", standardOnly],
-  ["claude-haiku-4-5", standardOnly],
+  ["claude-haiku-4-5", { ...standardOnly, compactsLateAt: STANDARD }],
   ["claude-opus-4", standardOnly],
   ["claude-opus-4-1", standardOnly],
   ["claude-opus-4-5", standardOnly],
   ["claude-opus-4-6", extendable],
   ["claude-sonnet-4", extendable],
   ["claude-sonnet-4-5", extendable],
-  ["claude-sonnet-4-6", extendable],
+  ["claude-sonnet-4-6", { ...extendable, compactsLateAt: EXTENDED }],
   ["claude-fable-5", extended],
   ["claude-fable-5-1", extended],
   ["claude-fable-5-2", extended],
@@ -54,3 +56,6 @@ export function baseName(model: string): string {
     .replace(/^.*[./](?=claude-)/, "")
     .replace(/([-@]\d{8})?(-v\d+(:\d+)?)?$/, "");
 }
+
+export const isSameModel = (a: string, b: string): boolean =>
+  baseName(a) === baseName(b) && asksForExtended(a) === asksForExtended(b);

@@ -135,6 +135,7 @@ export class Pointers {
         ...(pointer.doubt ? unknown(pointer.doubt) : { liveness: "alive" }),
         activity: activityOf(pointer),
         changedAt: pointer.statusUpdatedAt ?? pointer.startedAt,
+        startedAt: pointer.startedAt,
         pids: this.#pointers.filter(({ sessionId, doubt }) => sessionId === id && !doubt).map(({ pid }) => pid),
         surface: pointer.kind === "bg" ? "background" : surfaceOf(pointer.entrypoint),
         name: pointer.name,

@@ -5,19 +5,24 @@ import type { Digest } from "../agent";
 import { isOlder } from "../homes";
 import { belongsToLastTurn, type Report } from "./bridge/report";
 import type { ClaudeMemo } from "./memo";
-import { AUTO_WINDOW_VERSIONS, asksForExtended, baseName, EXTENDED, MODELS, STANDARD } from "./models";
+import { AUTO_WINDOW_VERSIONS, asksForExtended, baseName, EXTENDED, isSameModel, MODELS, STANDARD } from "./models";
 import { type SettingsLayer, type WindowSettings, windowSettings } from "./settings";
 
 const OUTPUT_RESERVE = 20_000;
 const COMPACTION_BUFFER = 13_000;
 
+const BEFORE_FIRST_REPLY =
+  "Until its first reply after a resume or a model switch, Claude Code measures against the model's full size.";
+const COMPACTS_LATE = "With this model, Claude Code was seen to go past its trigger until the API refuses a request.";
+
 type Evidence = Omit<Window, "compactsAt"> & { doubt?: string };
 
 const guess = (tokens: number, doubt: string): Evidence => ({ tokens, source: "guess", doubt });
 
-/** The choice on record, unless the replies come from another model of ours: then it fell back, or has not switched yet. */
+/** The choice on record. An alias or a gateway's name gives way to replies from a model in the table. */
 function chosenModel({ facts, memo }: Digest<ClaudeMemo>): string | null {
-  const { chosenModel: chosen } = memo;
+  const { chosenModel: chosen, switchedTo } = memo;
+  if (switchedTo) return switchedTo;
   if (chosen === null || facts.model === null || baseName(chosen) === baseName(facts.model)) return chosen;
   return MODELS.has(baseName(chosen)) || !MODELS.has(baseName(facts.model)) ? chosen : null;
 }
@@ -53,6 +58,7 @@ function derive(digest: Digest<ClaudeMemo>, model: string, settings: WindowSetti
 
   const { version } = digest.facts;
   if (isOlder(version, AUTO_WINDOW_VERSIONS.absentBefore)) return size;
+  if (digest.memo.switchedTo) return guess(size.tokens, BEFORE_FIRST_REPLY);
   const widened = 2 * (digest.memo.openingTokens ?? 0) + OUTPUT_RESERVE + COMPACTION_BUFFER;
   if (widened > autoWindow) {
     const tokens = Math.min(size.tokens, Math.floor(widened / 1000) * 1000);
@@ -84,37 +90,57 @@ function compactsAt(window: number, settings: WindowSettings): number | null {
   return trigger > 0 ? trigger : null;
 }
 
-/** The figure that Claude Code's status line would show, from the best evidence there is of its window. */
-export function claudeContext(
-  digest: Digest<ClaudeMemo>,
-  sources: { settings: Settings; layers: SettingsLayer[]; report: Report | undefined },
-): Context {
-  const { facts, memo } = digest;
-  const { settings, layers, report } = sources;
-  const model = chosenModel(digest) ?? facts.model ?? "";
-  const agentSettings = windowSettings(layers, model);
-  const configured = configuredWindow(settings, model, facts.model, baseName(model));
-  const derived = derive(digest, model, agentSettings);
-  const stated: Evidence | undefined = memo.statedWindow ? { tokens: memo.statedWindow, source: "agent" } : undefined;
+export interface ContextSources {
+  settings: Settings;
+  layers: SettingsLayer[];
+  report?: Report | undefined;
+  /** When the process that holds the session began. */
+  startedAt?: number | undefined;
+}
 
-  const isCurrent = report !== undefined && belongsToLastTurn(report, facts);
-  const candidates = [stated?.tokens, derived?.tokens, MODELS.get(baseName(model))?.autoWindow];
-  const fromReport = report && (isCurrent || isAbout(report, model, memo)) ? reported(report, candidates) : undefined;
+/** Before a process's first turn the agent prints the model's full size, which it then stops using. */
+function stated({ facts, memo }: Digest<ClaudeMemo>, model: string, startedAt?: number): Evidence | undefined {
+  if (!memo.stated) return undefined;
+  const { tokens, turnBefore } = memo.stated;
+  const mayBePassing = tokens === EXTENDED && MODELS.get(baseName(model))?.autoWindow !== undefined;
+  const followsOwnTurn = turnBefore !== null && startedAt !== undefined && startedAt <= turnBefore;
+  return !mayBePassing || followsOwnTurn || turnBefore === facts.lastTurnAt ? { tokens, source: "agent" } : undefined;
+}
+
+/** A report says nothing about the window after a model switch, or after the agent has printed another. */
+function stillApplies(report: Report, model: string, { facts, memo }: Digest<ClaudeMemo>): boolean {
+  if (memo.stated && memo.stated.at > report.savedAt) return false;
+  if (report.model === undefined || belongsToLastTurn(report, facts)) return true;
+  return memo.chosenModel ? isSameModel(report.model, model) : baseName(report.model) === baseName(model);
+}
+
+/** The figure that Claude Code's status line would show, from the best evidence there is of its window. */
+export function claudeContext(digest: Digest<ClaudeMemo>, sources: ContextSources): Context {
+  const { facts, memo } = digest;
+  const { settings, layers, startedAt } = sources;
+  const model = chosenModel(digest) ?? facts.model ?? "";
+  const known = MODELS.get(baseName(model));
+  const agentSettings = windowSettings(layers, model);
+  const configured = configuredWindow(settings, model, memo.switchedTo ?? facts.model, baseName(model));
+  const [printed, derived] = [stated(digest, model, startedAt), derive(digest, model, agentSettings)];
+  const report = sources.report && stillApplies(sources.report, model, digest) ? sources.report : undefined;
   const evidence: Evidence | undefined = configured
     ? { tokens: configured, source: "setting" }
-    : (fromReport ?? stated ?? derived);
+    : ((report && reported(report, [printed?.tokens, derived?.tokens, known?.autoWindow])) ?? printed ?? derived);
 
   const window = evidence ? { ...evidence, compactsAt: compactsAt(evidence.tokens, agentSettings) } : null;
   const context = contextOf(facts, window);
-  if (evidence?.doubt) context.caveats.push(evidence.doubt);
-  if (isCurrent && !configured && report.percent !== undefined) context.percent = Math.round(report.percent);
-  return context;
-}
+  if (!configured && report?.percent !== undefined && belongsToLastTurn(report, facts)) {
+    context.percent = Math.round(report.percent);
+  }
+  if (!window) return context;
 
-/** A report from before a model switch says nothing about the window after it. */
-function isAbout(report: Report, model: string, { chosenModel: chosen }: ClaudeMemo): boolean {
-  if (report.model === undefined) return true;
-  return (
-    baseName(report.model) === baseName(model) && (!chosen || asksForExtended(chosen) === asksForExtended(report.model))
-  );
+  const isResumed = startedAt !== undefined && memo.processEnded;
+  const isPastTrigger = window.compactsAt !== null && (facts.tokens ?? 0) >= window.compactsAt;
+  if (window.doubt) context.caveats.push(window.doubt);
+  if (isResumed && window.source === "model" && window.tokens === known?.autoWindow) {
+    context.caveats.push(BEFORE_FIRST_REPLY);
+  }
+  if (isPastTrigger && window.tokens === known?.compactsLateAt) context.caveats.push(COMPACTS_LATE);
+  return context;
 }

@@ -183,8 +183,9 @@ export class CodexFold {
 
     if (last.input_tokens === 0) {
       // On overflow Codex sets the running total to the window, and the count means nothing. The error follows.
-      if (last.total_tokens > 0 && total?.total_tokens !== memo.window)
-        recorder.figure(last.total_tokens, AFTER_COMPACTION);
+      const awaitsEstimate = recorder.facts.estimateReason === AFTER_COMPACTION && recorder.facts.tokens === null;
+      const isOverflow = total?.total_tokens === memo.window && !awaitsEstimate;
+      if (last.total_tokens > 0 && !isOverflow) recorder.figure(last.total_tokens, AFTER_COMPACTION);
       return;
     }
     const tokens = last.total_tokens || last.input_tokens + last.output_tokens;

@@ -5,7 +5,7 @@ import type { Reading } from "../../model/compose";
 import { configuredWindow, contextOf, type Window } from "../../model/context";
 import { blankFacts, type Facts, IDLE } from "../../model/facts";
 import { recordOn } from "../../model/json-line";
-import type { Finding, Problem } from "../../model/problem";
+import { type Finding, MalformedError, type Problem } from "../../model/problem";
 import { label } from "../../model/text";
 import type { Digest, Home, HomeContext, Subject, Survey, Transcript } from "../agent";
 import { resumeLaunch } from "../homes";
@@ -39,7 +39,7 @@ function parseCompactionLimit(text: string): number | undefined {
     return positive.parse(parseToml(text, { integersAsBigInt: "asNeeded" })["model_auto_compact_token_limit"]);
   } catch {
     // The parser's message would quote the file, which can hold secrets.
-    throw new Error("it is not valid TOML");
+    throw new MalformedError("it is not valid TOML");
   }
 }
 
@@ -76,6 +76,8 @@ export class CodexHome implements Home<CodexMemo> {
   readonly #writers: Writers;
   /** A base never changes below the point where it was forked. */
   readonly #bases = new Map<string, Digest<CodexMemo>>();
+  /** A scan reads the newest files first, so a base can turn up after its fork. */
+  readonly #missingBases = new Set<string>();
   #names = new Map<string, string | null>();
   #compactionLimit: number | undefined;
 
@@ -96,12 +98,15 @@ export class CodexHome implements Home<CodexMemo> {
     this.#names = (await this.#files.read(names, parseNames)) ?? new Map();
     this.#compactionLimit = await this.#files.read(config, parseCompactionLimit);
     await this.#writers.survey();
-    const revision = [this.#writers.revision(), this.#files.signatureOf(names), this.#compactionLimit].join();
-    return { claimed: this.#writers.claimedIds(), revision };
+    const foundBases = [...this.#missingBases].filter((id) => this.#rollout(id));
+    const revision = [this.#writers.revision(), this.#files.signatureOf(names), this.#compactionLimit, foundBases];
+    return { claimed: this.#writers.claimedIds(), revision: revision.join() };
   }
 
   async read({ id, transcripts }: Subject<CodexMemo>): Promise<Reading | undefined> {
-    const files = inOrder(transcripts);
+    // A file that is known only by its name must not displace one that has been read.
+    const begun = transcripts.filter(({ memo }) => memo.hasMeta);
+    const files = inOrder(begun.length > 0 ? begun : transcripts);
     const transcript = files.pop();
     const presence = await this.#writers.presenceOf(id, transcript);
     if (!transcript && presence.liveness !== "alive") return undefined;
@@ -132,16 +137,21 @@ export class CodexHome implements Home<CodexMemo> {
     const key = `${base.rolloutId} ${base.endOrdinal}`;
     let folded = this.#bases.get(key);
     if (!folded) {
-      const file = this.context.findTranscript(
-        (candidate) => idsInName(path.basename(candidate)).rolloutId === base.rolloutId,
-      );
-      if (!file) return digest;
+      const file = this.#rollout(base.rolloutId);
+      if (!file) {
+        this.#missingBases.add(base.rolloutId);
+        return digest;
+      }
       const seed = { facts: blankFacts(null, null), memo: { ...blankMemo(), endOrdinal: base.endOrdinal } };
       folded = await this.context.refold(file.path, seed);
       if (!folded) return digest;
       this.#bases.set(key, folded);
     }
     return this.#withFigure(folded, depth - 1);
+  }
+
+  #rollout(id: string): Transcript<CodexMemo> | undefined {
+    return this.context.findTranscript((file) => file.includes(id) && idsInName(path.basename(file)).rolloutId === id);
   }
 
   #window(model: string | null, reported: number | null): Window | null {

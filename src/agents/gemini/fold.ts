@@ -9,11 +9,12 @@ const CHARACTERS_PER_TOKEN = 4;
 /** A chat's smallest fill is about its fixed prompt, unless it began with a large paste. */
 const FIXED_PROMPT_TOKENS = { usual: 10_000, most: 20_000 };
 const FINISHED = ["success", "error", "cancelled"];
+const SNAPSHOT = /^<state_snapshot>|<\/state_snapshot>$/;
 
 /** What we keep of a message: no text. */
 interface Kept {
   id: string;
-  kind: "prompt" | "reply" | "toolCall" | "summary" | "other";
+  kind: "prompt" | "reply" | "toolCall" | "toolResult" | "summary" | "other";
   /** The context that a reply was given: 0 until it is known, and -1 once a compression has outdated it. */
   tokens: number;
   characters: number;
@@ -29,6 +30,7 @@ const ACTIVITY_AFTER: Record<Kept["kind"], ActivityState> = {
   prompt: WORKING,
   summary: WORKING,
   toolCall: IN_TOOL,
+  toolResult: WORKING,
   reply: IDLE,
   other: IDLE,
 };
@@ -98,7 +100,7 @@ export class GeminiFold {
       .join("")
       .trim();
     if (type !== "user" || words.startsWith("<session_context>")) return "other";
-    if (words.includes("<state_snapshot>")) {
+    if (SNAPSHOT.test(words)) {
       recorder.compaction();
       // The messages that a compression keeps still carry their counts from before it.
       for (const kept of this.memo.messages) kept.tokens &&= -1;
@@ -114,7 +116,7 @@ export class GeminiFold {
     const kept = memo.messages.findLast((candidate) => candidate.id === id);
     if (!kept) return;
     if (content) kept.characters = content.reduce((sum, part) => sum + (part.text ?? JSON.stringify(part)).length, 0);
-    if (kept.kind !== "reply" && kept.kind !== "toolCall") return;
+    if (!["reply", "toolCall", "toolResult"].includes(kept.kind)) return;
 
     if (tokens?.input && at !== null && kept.tokens >= 0) {
       const { input, cached: cacheRead, output, thoughts } = tokens;
@@ -126,8 +128,11 @@ export class GeminiFold {
     if (!toolCalls?.length) return;
     for (const { name, args } of toolCalls.slice(kept.calls)) recorder.toolCall(name, args);
     kept.calls = toolCalls.length;
-    kept.kind = "toolCall";
-    for (const call of toolCalls) if (FINISHED.includes(call.status ?? "")) recorder.progress(call.timestamp);
+    const finished = toolCalls.filter(({ status }) => FINISHED.includes(status ?? ""));
+    for (const call of finished) recorder.progress(call.timestamp);
+    // A subagent's last word is this call.
+    if (finished.some(({ name, status }) => name === "complete_task" && status === "success")) kept.kind = "reply";
+    else kept.kind = finished.length < toolCalls.length ? "toolCall" : "toolResult";
   }
 
   /** The figure and the activity follow from whichever messages survive. */

@@ -8,7 +8,7 @@ import { type Finding, ok, type Problem } from "../../model/problem";
 import type { Home, HomeContext, Subject, Survey } from "../agent";
 import { maxBy, resumeLaunch } from "../homes";
 import { lenient } from "../schema";
-import { json, SideFiles } from "../side-files";
+import { invalidJson, json, SideFiles } from "../side-files";
 import type { GeminiMemo } from "./fold";
 import { DEFAULT_WINDOW, WINDOWS } from "./models";
 
@@ -22,7 +22,7 @@ const settings = lenient(z.object({ model: z.object({ compressionThreshold: z.nu
 function parseThreshold(text: string): number | undefined {
   const errors: ParseError[] = [];
   const parsed: unknown = parseJsonc(text, errors);
-  if (errors.length > 0) throw new Error("it is not valid JSON");
+  if (errors[0]) throw invalidJson(text, errors[0]);
   return settings.parse(parsed)?.model.compressionThreshold;
 }
 

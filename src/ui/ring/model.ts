@@ -111,7 +111,7 @@ export function ringView(snapshot: Snapshot, focus: RingFocus, now: number): Rin
   ];
   return {
     text: text.filter(Boolean).join(" "),
-    pressure: shown ? pressureOf(shown) : null,
+    pressure: shown?.live ? pressureOf(shown) : null,
     tooltip: tooltip.filter(Boolean).join("\n\n---\n\n"),
     spoken: `Context Ring: ${said.filter(Boolean).join("; ")}`,
   };

@@ -87,6 +87,18 @@ describe("editing the settings", () => {
     expect(fs.statSync(real).mode & 0o777).toBe(0o640);
     expect(fs.readFileSync(real, "utf8")).toContain("context-ring");
   });
+
+  it("removes no link, and no file that it did not create", async () => {
+    const world = new World();
+    const [real, link] = [path.join(world.home, "dotfiles.json"), path.join(world.claudeDir, "settings.json")];
+    fs.symlinkSync(real, link);
+    const bridge = new Bridge(link, world.state);
+    await expect(bridge.plan("install")).rejects.toThrow(/link to a file that does not exist/);
+    write(real, connect(null, SCRIPT));
+    await bridge.apply("uninstall", await bridge.plan("uninstall"));
+    expect([fs.readlinkSync(link), fs.readFileSync(real, "utf8")]).toEqual([real, "{}\n"]);
+    expect(JSON.parse(disconnect(connect("", SCRIPT)))).toEqual({});
+  });
 });
 
 describe.skipIf(process.platform === "win32").each(["/bin/sh", "/bin/bash"])("the delegate under %s", (shell) => {
@@ -123,6 +135,7 @@ describe.skipIf(process.platform === "win32").each(["/bin/sh", "/bin/bash"])("th
     const { world, run, reports } = await connected(MINE);
     fs.rmSync(which === "state" ? world.state : reports, { recursive: true });
     expect(run()).toMatchObject({ stdout: PAYLOAD, stderr: "warning\n", status: 3 });
+    expect(fs.existsSync(path.join(reports, "abc-1.json"))).toBe(which === "reports");
   });
 
   it("prints nothing where there was no status line, and does not let an id name a path", async () => {
@@ -167,6 +180,21 @@ describe("a report", () => {
     const { world, session } = reported(100_000, payload, 3 * DAY);
     session.turn(300_000);
     expect((await world.only()).context).toMatchObject({ tokens: 300_000, percent });
+  });
+
+  it("gives way to a window that the agent has printed since", async () => {
+    const { world, session } = reported(100_000, at(100_000, 25), 3 * DAY);
+    session.prompt("<local-command-stdout>Auto-compact window for Opus 5.6 set to 200k tokens");
+    expect((await world.only()).context).toMatchObject({ window: 200_000, percent: 50 });
+  });
+
+  it("still tells the window when the empty report after a compaction has overwritten it", async () => {
+    const { world, session, file } = reported(100_000, at(100_000, 50));
+    const watch = await world.watch();
+    write(file, at(0, 0));
+    await session.compact().run();
+    await watch.recheck();
+    expect(watch.session(session).context).toMatchObject({ estimate: true, window: 200_000 });
   });
 
   it("says nothing after a compaction, or about another model", async () => {

@@ -120,6 +120,39 @@ describe("the window", () => {
     expect((await world.only()).context).toMatchObject({ percent: 25, windowSource: "model" });
   });
 
+  it("is the full size that /context printed only if that process had already made a turn", async () => {
+    const world = new World();
+    const startedAt = Date.now() - 60_000;
+    const session = world.claude({ model: "claude-opus-5-6", clock: startedAt + 1000 }).turn(60_000);
+    await session.at(undefined).prompt("## Context Usage\n\n**Tokens:** 60k / 1m (6%)\n", { isMeta: true }).run();
+    expect((await world.only()).context.percent).toBe(6);
+    session.turn(360_000);
+    expect((await world.only()).context.percent).toBe(90);
+    session.status("idle", { startedAt });
+    expect((await world.only()).context.percent).toBe(36);
+  });
+
+  it.each([
+    ["claude-opus-5-6", "Sonnet 4.6", { percent: 90, windowSource: "model" }],
+    ["claude-sonnet-4-6", "Sonnet 4.6 (1M context)", { percent: 18, windowSource: "model" }],
+    ["claude-sonnet-4-6", "Opus 5.6", { percent: 18, windowSource: "guess" }],
+    ["claude-opus-5-6", "Opus 5.6 (default)", { percent: 45, windowSource: "model" }],
+    ["claude-opus-5-6", "acme-llm", { percent: null }],
+  ])("follows /model from %s to %s before the next reply", async (model, name, context) => {
+    const world = new World();
+    const session = world.claude({ model }).turn(1000).turn(180_000);
+    session.prompt(`<local-command-stdout>Set model to \`${name}\` and saved as your default</local-command-stdout>`);
+    expect((await world.only()).context).toMatchObject(context);
+    session.reply(200_000, { model: "claude-opus-5-6" });
+    expect((await world.only()).context).toMatchObject({ percent: 50, caveats: [] });
+  });
+
+  it("says that a resumed process measures otherwise until its first reply", async () => {
+    const world = new World();
+    await world.claude({ model: "claude-opus-5-6" }).turn(100_000).append({ type: "cost-state" }).run();
+    expect((await world.only()).context).toMatchObject({ percent: 25, caveats: [expect.stringContaining("resume")] });
+  });
+
   it("of an unknown model is not made up", async () => {
     expect(await contextOf("glm-5.2", 504_298)).toMatchObject({ tokens: 504_298, window: null, percent: null });
     expect(
@@ -203,6 +236,13 @@ describe("the forecast", () => {
     expect((await world.only()).forecast).toEqual({ tokensLeft: 126_900, turnsLeft: null });
     session.turn(50_000);
     expect((await world.only()).forecast).toEqual({ tokensLeft: 116_900, turnsLeft: 11 });
+  });
+
+  it("says so past the trigger of a model that does not keep to it", async () => {
+    expect((await contextOf("claude-haiku-4-5", 180_000)).caveats).toEqual([
+      expect.stringContaining("past its trigger"),
+    ]);
+    expect((await contextOf("claude-sonnet-4-6", 180_000)).caveats).toEqual([]);
   });
 
   it("does not carry the pace across a compaction", async () => {

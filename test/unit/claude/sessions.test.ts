@@ -112,6 +112,17 @@ describe("subagents", () => {
     });
   });
 
+  it("that an earlier process left unfinished have ended", async () => {
+    const world = new World();
+    const parent = world.claude({ clock: NOON }).turn(30_000);
+    parent
+      .subagent("a1", {})
+      .prompt("Look")
+      .reply(9000, { tool: ["Read", {}] });
+    await parent.at(undefined).run({ status: "busy" });
+    expect((await world.only()).subagents).toMatchObject([{ liveness: "dead", activity: null }]);
+  });
+
   it("of early versions lie beside the session, among stubs that are not shown", async () => {
     const world = new World();
     const parent = world.claude({ version: "2.0.77" }).turn(30_000);

@@ -58,7 +58,7 @@ it("gives the plain parser's figures among damaged lines too", () => {
 it("does not pass over a command's output on the way to the next turn", () => {
   const output = session.userRow("<local-command-stdout>Auto-compact window for Opus set to 500k tokens");
   const lines = [session.userRow("Go"), session.replyRow(1), output, session.replyRow(2)].map(bytesOf);
-  expect(digestOf(lines, ["projects", "p", "s.jsonl"]).memo.statedWindow).toBe(500_000);
+  expect(digestOf(lines, ["projects", "p", "s.jsonl"]).memo.stated.tokens).toBe(500_000);
 });
 
 it("skims a reply only if the parser would accept it, whichever byte is changed", () => {

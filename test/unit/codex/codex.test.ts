@@ -63,6 +63,8 @@ describe("the figure", () => {
     expect((await world.only()).context.tokens).toBe(60_100);
     thread.event("task_complete", { error: { codex_error_info: "context_window_exceeded" } });
     expect((await world.only()).context).toMatchObject({ percent: 100, estimate: true });
+    thread.record("compacted", {}).count(7227, { input: 0, total: 258_400 });
+    expect((await world.only()).context).toMatchObject({ tokens: 7227, estimate: true });
   });
 
   it("says so when replies stop bringing usage", async () => {
@@ -130,6 +132,36 @@ describe("a thread", () => {
     });
     reverted.turn(50_100, "Edited");
     expect(await world.only()).toMatchObject({ title: "Begin", turns: 3, context: { tokens: 50_100 } });
+  });
+
+  it.runIf(onLinux)("keeps its figure when a revert's file has only been probed", async () => {
+    const world = new World();
+    const first = await world
+      .codex({ clock: Date.now() - HOUR })
+      .turn(100_500)
+      .run();
+    await world.list();
+    world.codex({ id: first.id, rolloutId: "r2", clock: Date.now() - HOUR / 2 }).turn(20_000);
+    expect(await world.only({}, "cached")).toMatchObject({
+      cwd: "/projects/shop",
+      context: { percent: 36 },
+      stale: { behindMs: expect.any(Number) },
+    });
+  });
+
+  it("that is a fork takes its figure from a base that is read after it", async () => {
+    const world = new World();
+    const base = world.codex().turn(90_500);
+    const fork = world.codex({ history_base: { thread_id: base.id, end_ordinal_exclusive: base.ordinal } });
+    fs.renameSync(base.file, `${base.file}.away`);
+    // With a lock folder the fork has ended, and the periodic check passes over it.
+    fs.rmSync(fork.leaveLock());
+    const watch = await world.watch();
+    expect(watch.session(fork).context.tokens).toBeNull();
+    fs.renameSync(`${base.file}.away`, base.file);
+    await watch.engine.monitors.find(({ root }) => root.agent.id === "codex").index.follow([base.file]);
+    await watch.recheck();
+    expect(watch.session(fork).context.tokens).toBe(90_500);
   });
 
   it("that is a fork of a fork follows the chain into the archive, and counts none of its turns", async () => {
@@ -230,6 +262,36 @@ describe.runIf(onLinux)("liveness", () => {
     expect(await doing()).toEqual(["alive", "working", null]);
     await thread.process.end();
     expect(await doing()).toEqual(["dead", null, null]);
+  });
+
+  it.each(["while it is watched", "beforehand"])("is idle when reopened after a crash mid-turn %s", async (when) => {
+    const world = new World();
+    const thread = await world
+      .codex({ clock: Date.now() - 20 * HOUR })
+      .turn(9000)
+      .prompt("Go")
+      .run();
+    if (when === "beforehand") await thread.process.end();
+    const watch = await world.watch();
+    await thread.process.end();
+    await thread.run();
+    await watch.recheck();
+    expect(watch.session(thread)).toMatchObject({ liveness: "alive", activity: "idle", stalled: null });
+    thread.at(undefined).prompt("Again");
+    await watch.recheck();
+    expect(watch.session(thread).activity).toBe("working");
+  });
+
+  it("does not keep a subagent as a main session because its lock came before its rollout", async () => {
+    const world = new World();
+    const parent = await world.codex().turn(9000).run();
+    const watch = await world.watch();
+    const child = await world.codex({ parent_thread_id: parent.id }).turn(5000).run();
+    fs.renameSync(child.file, `${child.file}.away`);
+    await watch.recheck();
+    fs.renameSync(`${child.file}.away`, child.file);
+    await watch.rescan("force");
+    expect(watch.engine.table.all()).toMatchObject([{ id: parent.id, subagents: [{ id: child.id }] }]);
   });
 
   it("never opens the lock or a database", async () => {

@@ -75,6 +75,18 @@ describe("a quiet session", () => {
     expect((await world.only()).stalled !== null).toBe(isStalled);
   });
 
+  it("with a busy child that began between two rows of the last response is left alone", async () => {
+    const world = new World();
+    const began = Date.now() - 36 * MINUTE;
+    const session = world.claude({ clock: began, ...JOB }).reply(9000, { id: "one", tool: ["Bash", {}] });
+    await session
+      .at(began + MINUTE)
+      .reply(9000, { id: "one" })
+      .run({ status: "busy" });
+    giveChild(world, session, began + 1000, 0.5);
+    expect((await world.only()).stalled).toBeNull();
+  });
+
   it.runIf(onLinux)("with a real grandchild that computes is left alone", async () => {
     const world = new World();
     const session = world.claude({ clock: Date.now() - 35 * MINUTE, ...JOB }).turn(9000);

@@ -68,6 +68,32 @@ it("estimates after a compression, although a reply from before it survives", as
   expect((await world.only()).context).toMatchObject({ tokens: 30_000, estimate: false });
 });
 
+it("does not take a prompt that mentions a snapshot for a compression", async () => {
+  const world = new World();
+  world.gemini().turn(450_000).prompt("Why does it use <state_snapshot> tags?");
+  expect(await world.only()).toMatchObject({ compactions: 0, context: { percent: 43 } });
+});
+
+it.each([
+  ["ls", "scheduled", "working", "running or awaiting approval"],
+  ["ls", "success", "working", null],
+  ["complete_task", "success", "idle", null],
+])("after a call of %s in status %s is %s", async (name, status, activity, activityDetail) => {
+  const world = new World();
+  world
+    .gemini()
+    .turn(9000)
+    .again({ toolCalls: [{ name, status }] });
+  expect(await world.only()).toMatchObject({ activity, activityDetail });
+});
+
+it("stays live while a subagent writes", async () => {
+  const world = new World();
+  const chat = world.gemini({ clock: Date.now() - HOUR }).turn(9000);
+  world.gemini({ parentId: chat.id }).turn(5000);
+  expect((await world.only()).live).toBe(true);
+});
+
 it("reads the older single document, rewritten in place, and the log that continues it as one session", async () => {
   const world = new World();
   const chat = world.gemini({ clock: Date.now() - HOUR }).turn(100_000);

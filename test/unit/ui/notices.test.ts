@@ -38,10 +38,11 @@ it("a long turn's end is noticed only if that is asked for", () => {
   expect(notices(WORKING, {}, { ...asked, ...long })).toMatchObject([{ text: "Claude Code “a” finished after 9m." }]);
 });
 
-it("a compaction starts a new episode, and one cause of lost sight is one episode for all its sessions", () => {
+it("a compaction or progress starts a new episode, and one cause of lost sight is one episode for all its sessions", () => {
   const episode = (after) => notices({}, after)[0].episode;
   expect(episode({ tokens: 150_000 })).toBe(episode({ tokens: 160_000, minutes: 0 }));
   expect(episode({ tokens: 150_000 })).not.toBe(episode({ tokens: 150_000, compactions: 1 }));
+  expect(episode(STALLED)).not.toBe(episode({ ...STALLED, lastActivityAt: "after a subagent's turn" }));
   const lost = { unverified: { forMs: 1 }, livenessReason: "The pointer folder cannot be read." };
   expect(episode({ ...lost, key: "one" })).toBe(episode({ ...lost, key: "two" }));
 });

@@ -10,7 +10,7 @@ const STALE = { behindMs: 11 * 3_600_000 };
 it.each([
   [{}, "$(context-ring-k) 50%", null],
   [{ activity: "waiting" }, "$(context-ring-k) 50% waiting", null],
-  [{ activity: null }, "$(context-ring-k) 50% ended", null],
+  [{ tokens: 164_000, activity: null }, "$(context-ring-q) 82% ended", null],
   [{ tokens: 140_000 }, "$(context-ring-o) 70%", null],
   [{ tokens: 147_000 }, "$(context-ring-p) 74%", "warning"],
   [{ tokens: 164_000 }, "$(context-ring-q) 82%", "error"],

@@ -16,6 +16,7 @@ case $id in '' | *[!0-9A-Za-z_-]*) id=unnamed ;; esac
 case $payload in *'"session_id"'*) ;; *) id=unnamed ;; esac
 report=\${0%/*}/reports/$id
 umask 077
+[ -d "\${report%/*}" ] || command -p mkdir "\${report%/*}"
 printf %s "$payload" >"$report.$$" && command -p mv -f "$report.$$" "$report.json"
 printf %s "$payload"
 `;
@@ -55,5 +56,7 @@ export function unwrap(command: string): Wrapped | undefined {
     ? { script: path.normalize(unquote(alone)), original: null, createdFile: created !== undefined }
     : undefined;
 }
+
+export const MEND_EDITED = "Put your own command back by hand, or remove statusLine if you had none";
 
 export const mentionsBridge = (command: string): boolean => command.includes("# context-ring");

@@ -6,7 +6,7 @@ import { MINUTE } from "../../../model/time";
 import { duration } from "../../../model/words";
 import { maxBy } from "../../homes";
 import type { SettingsLayer } from "../settings";
-import { unwrap } from "./delegate";
+import { MEND_EDITED, mentionsBridge, unwrap } from "./delegate";
 import type { Bridge } from "./install";
 import type { Report } from "./report";
 import type { Reports } from "./reports";
@@ -21,6 +21,9 @@ export async function diagnoseBridge(
 ): Promise<Finding[]> {
   const [user] = await layersIn(null);
   const installed = unwrap(user?.statusLine?.command ?? "");
+  if (!installed && mentionsBridge(user?.statusLine?.command ?? "")) {
+    return [note("The status line bridge has been edited, so it cannot be checked or removed.", `${MEND_EDITED}.`)];
+  }
   if (!installed) {
     const text =
       "The status line bridge is not connected. It is optional: it confirms the window, and adds cost and plan limits.";

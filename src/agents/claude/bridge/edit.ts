@@ -1,7 +1,8 @@
 // Edits of settings.json as text. `modify` from jsonc-parser would reformat the lines around an edit, and then
 // removal could not restore the file byte for byte.
-import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { mentionsBridge, unwrap, wrap } from "./delegate";
+import { findNodeAtLocation, type Node, type ParseError, parseTree } from "jsonc-parser";
+import { invalidJson } from "../../side-files";
+import { MEND_EDITED, mentionsBridge, unwrap, wrap } from "./delegate";
 
 const splice = (text: string, from: number, to: number, insert = "") => text.slice(0, from) + insert + text.slice(to);
 const endOf = (node: Node) => node.offset + node.length;
@@ -10,11 +11,7 @@ function parse(text: string): Node {
   const errors: ParseError[] = [];
   // A space in place of a byte-order mark keeps every offset.
   const root = parseTree(text.replace(/^\uFEFF/, " "), errors, { disallowComments: true });
-  const [error] = errors;
-  if (error) {
-    const line = text.slice(0, error.offset).split("\n").length;
-    throw new Error(`it is not valid JSON (${printParseErrorCode(error.error)} on line ${line})`);
-  }
+  if (errors[0]) throw invalidJson(text, errors[0]);
   if (root?.type !== "object") throw new Error("it does not hold a JSON object");
   if ((root.children ?? []).filter((property) => property.children?.[0]?.value === "statusLine").length > 1) {
     throw new Error("it sets statusLine more than once");
@@ -58,13 +55,14 @@ function commandOf(root: Node) {
   if (node?.type !== "string") return undefined;
   const command = String(node.value);
   const wrapped = unwrap(command);
-  if (!wrapped && mentionsBridge(command)) throw new Error("its statusLine command holds the bridge in an edited form");
+  if (!wrapped && mentionsBridge(command))
+    throw new Error(`its statusLine command holds the bridge in an edited form. ${MEND_EDITED}`);
   return { node, command, wrapped };
 }
 
 export function connect(text: string | null, script: string): string {
   if (text === null || text.trim() === "") {
-    const command = wrap({ script, original: null, createdFile: true });
+    const command = wrap({ script, original: null, createdFile: text === null });
     return `${JSON.stringify({ statusLine: { type: "command", command } }, null, 2)}\n`;
   }
   const root = parse(text);

@@ -21,20 +21,26 @@ export class Bridge implements StatusLineBridge {
     const file = this.settingsFile;
     try {
       const before = await this.#read();
-      return { file, before, after: action === "install" ? connect(before, this.script) : disconnect(before) };
+      const isLink = (await fs.lstat(file).catch(ifMissing))?.isSymbolicLink();
+      if (isLink && before === null) throw new Error("it is a link to a file that does not exist");
+      const after = action === "install" ? connect(before, this.script) : disconnect(before);
+      // Removing a link would leave the bridge in its target.
+      return { file, before, after: after ?? (isLink ? "{}\n" : null) };
     } catch (error) {
       throw new Error(`${file} was left alone: ${errorMessage(error)}.`);
     }
   }
 
   async apply(action: BridgeAction, { file, before, after }: SettingsEdit): Promise<void> {
-    if ((await this.#read()) !== before)
+    const current = await this.#read();
+    // Two homes can share one file, and then the first edit has done the second's work.
+    if (current !== before && current !== after)
       throw new Error(`${file} was left alone: it changed in the meantime. Try again.`);
     if (action === "install") {
       await fs.mkdir(reportsFolder(this.stateDir), { recursive: true, mode: 0o700 });
       await writeFileAtomic(this.script, DELEGATE_SCRIPT);
     }
-    if (after === before) return;
+    if (current === after) return;
     await (after === null ? fs.rm(file) : writeFileAtomic(file, after));
   }
 

@@ -12,6 +12,7 @@ const KEEP_MS = 7 * DAY;
 export class Reports {
   readonly folder: string;
   readonly #files = new SideFiles();
+  readonly #measures = new Map<string, Report>();
   #listing: Listing = { answer: "absent" };
   #names = new Set<string>();
 
@@ -30,7 +31,17 @@ export class Reports {
 
   async of(sessionId: string): Promise<Report | undefined> {
     const name = `${sessionId}.json`;
-    return this.#names.has(name) ? this.#files.read(path.join(this.folder, name), parseReport) : undefined;
+    const report = this.#names.has(name)
+      ? await this.#files.read(path.join(this.folder, name), parseReport)
+      : undefined;
+    if (!report) this.#measures.delete(sessionId);
+    else if (report.tokens || report.percent) this.#measures.set(sessionId, report);
+    return report;
+  }
+
+  /** The last report that `of` has read, but for the empty one that follows a compaction and overwrites it. */
+  measureOf(sessionId: string): Report | undefined {
+    return this.#measures.get(sessionId);
   }
 
   async removeOld(liveIds: string[]): Promise<void> {
@@ -43,10 +54,11 @@ export class Reports {
   }
 
   problems(): Problem[] {
-    const problems =
-      this.#listing.answer === "failed" ? [unreadable(this.folder, this.#listing.error)] : this.#files.problems();
+    if (this.#listing.answer === "failed") {
+      return [{ ...unreadable(this.folder, this.#listing.error), affectsFigures: false }];
+    }
     const fix =
       "The figures come from the transcript meanwhile. If this lasts, the status line format has moved: please report it.";
-    return problems.map((problem) => ({ ...problem, fix, affectsFigures: false }));
+    return this.#files.problems().map((problem) => ({ ...problem, fix, affectsFigures: false }));
   }
 }
