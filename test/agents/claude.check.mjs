@@ -74,6 +74,24 @@ describe("the real Claude Code", () => {
     await rig.press("Escape");
   });
 
+  it("measures against the model that /model chooses, before and after its first reply", async () => {
+    for (const [model, tokens] of [
+      ["claude-sonnet-4-6", 96_000],
+      ["sonnet", 97_000],
+      ["claude-sonnet-4-6", 98_000],
+      ["opus", 99_000],
+    ]) {
+      const [before] = await rig.shows(/agent says \d+ \d+%/);
+      await rig.say(`/model ${model}`);
+      await rig.shows(/Yes/);
+      await rig.press("Enter");
+      await rig.shows(new RegExp(`(?!${before})agent says`));
+      await expectSameFigure(tokens - 1000);
+      await rig.say(`Go on [in=${tokens}]`);
+      await expectSameFigure(tokens);
+    }
+  });
+
   it("uses the window that /autocompact sets", async () => {
     await rig.say("/autocompact 500k");
     await rig.say("Go on [in=100000]");

@@ -68,6 +68,10 @@ export async function startMockApi() {
     if (isTurn && script.includes("[hold]") && !script.includes("Reply at")) await once(gate, "release");
     const callsTool = isTurn && script.includes("[tool]") && !/tool_result|function_call_output/.test(script);
     const events = eventsFor(++replies, body, Number(/^\[in=(\d+)/.exec(script)?.[1] ?? 1000), callsTool);
+    // `/model` tries the model out with one plain request.
+    if (!body.stream) {
+      return response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(events[0].message));
+    }
     response.writeHead(200, { "content-type": "text/event-stream" });
     response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
   });

@@ -9,6 +9,7 @@ import { printedModel, printedWindow } from "./printed";
 import { contextTokens, type Envelope, type ReplyRow, type Row, type SystemRow, type UserRow } from "./records";
 
 const REMEMBERED_RESPONSES = 4;
+const REMEMBERED_MODELS = 8;
 /** A session's smallest fill is about its fixed prompt, unless it began with a large paste. */
 const FIXED_PROMPT_TOKENS = { usual: 20_000, most: 40_000 };
 const USUAL_SUMMARY_TOKENS = 3000;
@@ -115,13 +116,17 @@ export class ClaudeFold {
       return;
     }
 
-    if (message.model && message.model !== facts.model) facts.model = label(message.model);
+    if (message.model && message.model !== facts.model) {
+      if (facts.model)
+        memo.earlierModels = [...new Set([facts.model, ...memo.earlierModels])].slice(0, REMEMBERED_MODELS);
+      facts.model = label(message.model);
+    }
     if (row.requestedModel) this.#choose(row.requestedModel);
     const tokens = fillOf(row);
     this.#count(message.id ?? row.requestId, at, tokens, message.usage);
     facts.pendingTokens = lastRequest(row)?.output_tokens ?? 0;
 
-    if (memo.processEnded) Object.assign(memo, { processEnded: false, stated: null });
+    if (memo.processEnded) Object.assign(memo, { processEnded: false, stated: null, earlierModels: [] });
     memo.switchedTo = null;
     if (memo.preservedUuids.length > 0) memo.preservedUuids = [];
     memo.openingTokens ??= tokens;

@@ -10,6 +10,8 @@ export interface ClaudeMemo {
   chosenModel: string | null;
   /** A model chosen with `/model` that has not replied yet. */
   switchedTo: string | null;
+  /** The other models that have replied to this process. */
+  earlierModels: string[];
   /** Rows that a fork copies to after the compaction, with their usage from before it. */
   preservedUuids: string[];
   leastTokens: number | null;
@@ -30,6 +32,7 @@ export function blankMemo(isSubagent: boolean): ClaudeMemo {
     idWithoutUsage: null,
     chosenModel: null,
     switchedTo: null,
+    earlierModels: [],
     preservedUuids: [],
     leastTokens: null,
     peakTokens: 0,

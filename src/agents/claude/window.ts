@@ -45,6 +45,12 @@ function sizeOf(digest: Digest<ClaudeMemo>, model: string, settings: WindowSetti
   return guess(tokens, "The window is a guess: this transcript does not record whether 1M context was chosen.");
 }
 
+/** A process takes up the smaller default with its first reply from any model that has one. */
+function hasUsedAutoWindow({ facts, memo }: Digest<ClaudeMemo>): boolean {
+  const models = memo.processEnded ? [] : [facts.model ?? "", ...memo.earlierModels];
+  return models.some((model) => MODELS.get(baseName(model))?.autoWindow);
+}
+
 /** The window that follows from the agent's settings and the model table. */
 function derive(digest: Digest<ClaudeMemo>, model: string, settings: WindowSettings): Evidence | undefined {
   const size = sizeOf(digest, model, settings);
@@ -58,7 +64,7 @@ function derive(digest: Digest<ClaudeMemo>, model: string, settings: WindowSetti
 
   const { version } = digest.facts;
   if (isOlder(version, AUTO_WINDOW_VERSIONS.absentBefore)) return size;
-  if (digest.memo.switchedTo) return guess(size.tokens, BEFORE_FIRST_REPLY);
+  if (digest.memo.switchedTo && !hasUsedAutoWindow(digest)) return guess(size.tokens, BEFORE_FIRST_REPLY);
   const widened = 2 * (digest.memo.openingTokens ?? 0) + OUTPUT_RESERVE + COMPACTION_BUFFER;
   if (widened > autoWindow) {
     const tokens = Math.min(size.tokens, Math.floor(widened / 1000) * 1000);

@@ -147,6 +147,13 @@ describe("the window", () => {
     expect((await world.only()).context).toMatchObject({ percent: 50, caveats: [] });
   });
 
+  it("is the usual one at once if a model with such a window has replied before", async () => {
+    const world = new World();
+    const session = world.claude({ model: "claude-opus-5-6" }).turn(1000).reply(96_000, { model: "claude-sonnet-4-6" });
+    session.prompt("<local-command-stdout>Set model to `Sonnet 5.6`</local-command-stdout>");
+    expect((await world.only()).context).toMatchObject({ percent: 24, windowSource: "model" });
+  });
+
   it("says that a resumed process measures otherwise until its first reply", async () => {
     const world = new World();
     await world.claude({ model: "claude-opus-5-6" }).turn(100_000).append({ type: "cost-state" }).run();
