@@ -6,6 +6,7 @@ import { thisHost } from "../engine/host";
 import { errorCode, errorMessage } from "../model/problem";
 import { doctor, rescan, sessions, statusLine, watch } from "./commands";
 import { addCommonOptions, type CommonOptions, configurationFrom, USAGE_ERROR } from "./options";
+import { tuneForShortRun } from "./v8";
 
 function define<Options>(
   parent: Command,
@@ -48,6 +49,7 @@ process.stdout.on("error", (error) => {
   process.exit();
 });
 
+tuneForShortRun();
 program.parseAsync().catch((error) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : USAGE_ERROR;
   else {

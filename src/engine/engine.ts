@@ -116,7 +116,8 @@ export class Engine {
 }
 
 async function listRoot(monitor: Monitor, mode: "fresh" | "unsaved" | "cached"): Promise<void> {
-  const { index, rescanner, scanHooks } = monitor;
+  const { index, rescanner } = monitor;
+  const scanHooks = monitor.scanHooks("joins-in");
   await rescanner.load();
   if (mode === "fresh") await rescanner.catchUp(scanHooks);
   if (mode === "unsaved") await index.scan({ ...scanHooks, fromStart: false });

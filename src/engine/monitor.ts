@@ -14,7 +14,7 @@ import type { Sleep } from "../model/stall";
 import { SECOND } from "../model/time";
 import { type Assembled, Assembler } from "./assembler";
 import type { Host } from "./host";
-import { hireReaders } from "./readers";
+import { type OwnThread, Readers } from "./readers";
 import type { Root } from "./roots";
 import { sessionProblems } from "./session-problems";
 import { Steps } from "./steps";
@@ -45,6 +45,7 @@ export class Monitor {
   onDirty = () => {};
   onAssembled: (id: string, session: Session | undefined) => void = () => {};
 
+  readonly #readers: Readers;
   readonly #vigil: Vigil;
   readonly #assembler: Assembler;
   readonly #dirty = new Set<string>();
@@ -57,7 +58,7 @@ export class Monitor {
     private readonly owner: MonitorOwner,
   ) {
     const { agent, dir, namedDir } = root;
-    const { system, stateDir, userHome } = owner.host;
+    const { system, stateDir, userHome, readerScript } = owner.host;
     this.index = new RootIndex(new Layout(dir, agent.format), ({ facts }) => this.touch([facts.id, facts.parentId]));
     this.rescanner = new Rescanner(this.index, new Store(stateDir, agent.id, dir));
     this.home = agent.openHome({
@@ -71,13 +72,14 @@ export class Monitor {
       refold: (path, digest) => this.index.refold(path, digest),
     });
     this.steps = new Steps(dir);
+    this.#readers = new Readers(readerScript, root);
     this.#vigil = new Vigil(system);
     this.#assembler = new Assembler(root, this.index, this.home, this.#vigil);
   }
 
   problems(): Problem[] {
-    const own = [...this.steps.problems(), ...[...this.#sessionProblems.values()].flat()];
-    return [...own, ...this.rescanner.problems(), ...this.home.problems(), ...this.index.problems()];
+    const parts = [this.steps, this.#readers, this.rescanner, this.home, this.index];
+    return [...this.#sessionProblems.values(), ...parts.map((part) => part.problems())].flat();
   }
 
   /** Marks sessions to be assembled again at the next `publish`. */
@@ -111,13 +113,15 @@ export class Monitor {
     return facts !== undefined && this.claimed.has(facts.parentId ?? facts.id ?? "");
   };
 
-  readonly scanHooks: ScanHooks = {
-    isUrgent: this.isClaimed,
-    onProgress: (progress) => {
-      this.scan = progress;
-    },
-    helpersFor: (bytes) => hireReaders(this.owner.host.readerScript, this.root, bytes),
-  };
+  scanHooks(ownThread: OwnThread): ScanHooks {
+    return {
+      isUrgent: this.isClaimed,
+      onProgress: (progress) => {
+        this.scan = progress;
+      },
+      helpersFor: (bytes) => this.#readers.hire(bytes, ownThread),
+    };
+  }
 
   /** Whether the last probe found turns in the session's files that have not been read. */
   isLagging(id: string): boolean {
@@ -131,7 +135,7 @@ export class Monitor {
 
   async rescan(mode: RescanMode): Promise<RootOutcome> {
     const minIntervalSeconds = this.owner.settings()["rescan.minIntervalSeconds"];
-    const outcome = await this.rescanner.rescan(mode, minIntervalSeconds, this.scanHooks);
+    const outcome = await this.rescanner.rescan(mode, minIntervalSeconds, this.scanHooks("stands-aside"));
     this.scan = null;
     if (outcome.outcome === "scanned") await this.tidy();
     return outcome;

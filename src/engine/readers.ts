@@ -2,6 +2,7 @@ import os from "node:os";
 import { Worker } from "node:worker_threads";
 import type { Entry } from "../indexer/read";
 import type { Helpers } from "../indexer/root-index";
+import { errorMessage, type Problem } from "../model/problem";
 import type { Root } from "./roots";
 
 /** Below this, threads take longer to start than they save. */
@@ -33,7 +34,6 @@ class Reader {
         if (reply !== "progress") this.jobs.shift()?.resolve(reply.entry);
         for (const job of this.jobs) job.onProgress();
       })
-      .on("error", (error) => console.error("A reader thread failed; the scan goes on without it.", error))
       .on("exit", () => {
         this.hasEnded = true;
         for (const job of this.jobs.splice(0)) job.resolve(undefined);
@@ -41,23 +41,52 @@ class Reader {
   }
 }
 
-/** Threads for one large scan. They also keep its work off the thread that serves live updates. */
-export function hireReaders(script: string | undefined, { agent, dir }: Root, bytes: number): Helpers | undefined {
-  if (script === undefined || bytes < WORTH_THREADS_BYTES) return undefined;
-  const count = Math.min(MAX_THREADS, os.availableParallelism());
-  const readers = Array.from({ length: count }, () => new Reader(script, { agentId: agent.id, root: dir }));
-  return {
-    capacity: count * JOBS_PER_THREAD,
-    read: ({ path, onProgress = () => {} }, previous) =>
-      new Promise((resolve) => {
-        const free = readers.filter(({ hasEnded, jobs }) => !hasEnded && jobs.length < JOBS_PER_THREAD);
-        const [reader] = free.sort((a, b) => a.jobs.length - b.jobs.length);
-        if (!reader) return resolve(undefined);
-        reader.jobs.push({ onProgress, resolve });
-        reader.thread.postMessage({ path, previous } satisfies ReaderJob);
-      }),
-    dismiss: () => {
-      for (const { thread } of readers) void thread.terminate();
-    },
-  };
+/** A thread that serves live updates stands aside. One with nothing else to do joins in, and saves starting another. */
+export type OwnThread = "stands-aside" | "joins-in";
+
+/** Hires threads for each of one root's large scans. */
+export class Readers {
+  #problem: Problem | undefined;
+
+  constructor(
+    private readonly script: string | undefined,
+    private readonly root: Root,
+  ) {}
+
+  problems(): Problem[] {
+    return this.#problem ? [this.#problem] : [];
+  }
+
+  hire(bytes: number, ownThread: OwnThread): Helpers | undefined {
+    const { script, root } = this;
+    const ownReads = ownThread === "joins-in" ? 1 : 0;
+    const count = Math.min(MAX_THREADS, os.availableParallelism()) - ownReads;
+    if (script === undefined || bytes < WORTH_THREADS_BYTES || count === 0) return undefined;
+    this.#problem = undefined;
+    const readers = Array.from({ length: count }, () => new Reader(script, { agentId: root.agent.id, root: root.dir }));
+    for (const { thread } of readers) thread.on("error", (error) => this.#noteFailure(error));
+    return {
+      capacity: count * JOBS_PER_THREAD + ownReads,
+      read: ({ path, onProgress = () => {} }, previous) =>
+        new Promise((resolve) => {
+          const free = readers.filter(({ hasEnded, jobs }) => !hasEnded && jobs.length < JOBS_PER_THREAD);
+          const [reader] = free.sort((a, b) => a.jobs.length - b.jobs.length);
+          if (!reader) return resolve(undefined);
+          reader.jobs.push({ onProgress, resolve });
+          reader.thread.postMessage({ path, previous } satisfies ReaderJob);
+        }),
+      dismiss: () => {
+        for (const { thread } of readers) void thread.terminate();
+      },
+    };
+  }
+
+  #noteFailure(error: unknown): void {
+    this.#problem = {
+      path: this.root.dir,
+      message: `A reader thread failed: ${errorMessage(error)}`,
+      fix: "The scan went on without it, more slowly. If this happens again, please report it.",
+      affectsFigures: false,
+    };
+  }
 }

@@ -22,7 +22,8 @@ export interface Source {
   open?: Open;
 }
 
-export const copyOf = ({ facts, memo }: Digest): Digest => structuredClone({ facts, memo });
+/** A digest is saved as JSON, and this is quicker than `structuredClone`. */
+export const copyOf = ({ facts, memo }: Digest): Digest => JSON.parse(JSON.stringify({ facts, memo }));
 
 /** Folds from an offset to the end of the file into `digest`. */
 export async function foldFrom(file: OpenFile, from: number, digest: Digest, source: Source): Promise<Cursor> {

@@ -23,7 +23,7 @@ const FILES_AT_ONCE = 16;
 export interface Helpers {
   /** How many reads keep them all busy. */
   capacity: number;
-  /** Undefined if they could not do it. Reading it without them will tell why. */
+  /** Undefined if they are all busy, or could not do it. Reading it without them will tell why. */
   read(source: Source, previous: Entry | undefined): Promise<Entry | undefined>;
   dismiss(): void;
 }

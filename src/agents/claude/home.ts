@@ -15,7 +15,7 @@ import { withReport } from "./bridge/report";
 import { Reports } from "./bridge/reports";
 import { blankMemo, type ClaudeMemo } from "./memo";
 import { Pointers } from "./pointers";
-import { settingsLayers, userSettingsFile } from "./settings";
+import { type SettingsLayer, settingsLayers, userSettingsFile } from "./settings";
 import { claudeContext } from "./window";
 
 const parseSubagentMeta = json(z.object({ description: text, agentType: text, finished: flag }));
@@ -23,6 +23,8 @@ const parseSubagentMeta = json(z.object({ description: text, agentType: text, fi
 export class ClaudeHome implements Home<ClaudeMemo> {
   readonly statusLine: Bridge;
   readonly #files = new SideFiles();
+  /** By folder, as of the last survey. */
+  readonly #layersIn = new Map<string | null, Promise<SettingsLayer[]>>();
   readonly #pointers: Pointers;
   readonly #reports: Reports;
 
@@ -42,6 +44,7 @@ export class ClaudeHome implements Home<ClaudeMemo> {
 
   async survey(): Promise<Survey> {
     this.#files.expire();
+    this.#layersIn.clear();
     await Promise.all([this.#pointers.survey(this.#pointerFolders()), this.#reports.survey(), this.#layers(null)]);
     const settings = this.#files.signatureOf(userSettingsFile(this.context.dir));
     return { claimed: this.#pointers.claimedIds(), revision: `${this.#pointers.revision()} ${settings}` };
@@ -102,8 +105,10 @@ export class ClaudeHome implements Home<ClaudeMemo> {
     };
   }
 
-  #layers(cwd: string | null) {
-    return settingsLayers(this.#files, this.context.dir, cwd);
+  #layers(cwd: string | null): Promise<SettingsLayer[]> {
+    const layers = this.#layersIn.get(cwd) ?? settingsLayers(this.#files, this.context.dir, cwd);
+    this.#layersIn.set(cwd, layers);
+    return layers;
   }
 
   /** Null for the usual home: naming it would make Claude Code look for `.claude.json` inside it. */

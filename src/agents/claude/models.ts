@@ -49,6 +49,7 @@ export const asksForExtended = (model: string): boolean => /\[1m\]\s*$/i.test(mo
 
 /** A model id without `[1m]`, a date, or a cloud provider's prefix and version. */
 export function baseName(model: string): string {
+  if (MODELS.has(model)) return model;
   return model
     .trim()
     .toLowerCase()

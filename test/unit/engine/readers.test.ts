@@ -1,0 +1,61 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { Worker } from "node:worker_threads";
+import { beforeEach, describe, expect, it, vi } from "vitest";
+import { Engine } from "../../../src/engine/engine";
+import { write } from "../../builders/files.mjs";
+import { World } from "../../support/world";
+
+const READER = path.resolve("dist/reader.js");
+
+function largeHistory() {
+  const world = new World();
+  const output = "x".repeat(6 * 2 ** 20);
+  const sessions = Array.from({ length: 12 }, (_, rank) =>
+    world
+      .claude()
+      .turn(20_000)
+      .toolResult(output)
+      .reply(30_000 + rank),
+  );
+  const engineWith = (readerScript) =>
+    new Engine({ ...world.host, readerScript }, { settings: {}, discover: true, agentVariables: {} });
+  const onOneThread = async () => (await world.list({}, "unsaved")).sessions;
+  return { world, sessions, engineWith, onOneThread };
+}
+
+describe("a large scan", () => {
+  let jobs;
+  beforeEach(() => {
+    vi.spyOn(os, "availableParallelism").mockReturnValue(2);
+    jobs = vi.spyOn(Worker.prototype, "postMessage").mock;
+  });
+  const threadsUsed = () => new Set(jobs.contexts.filter((_, call) => jobs.calls[call][0].path)).size;
+
+  it("shares a listing with one more thread, to the same result", async () => {
+    const { engineWith, onOneThread } = largeHistory();
+    const [expected, engine] = [await onOneThread(), engineWith(READER)];
+    expect(await engine.list("fresh")).toEqual(expected);
+    expect([threadsUsed(), engine.problems()]).toEqual([1, []]);
+  });
+
+  it("leaves all of a rescan's reading to other threads", async () => {
+    const { sessions, engineWith, onOneThread } = largeHistory();
+    const [expected, engine] = [await onOneThread(), engineWith(READER)];
+    const ownOpens = vi.spyOn(fs.promises, "open");
+    await engine.rescan("force");
+    const transcripts = sessions.map(({ file }) => file);
+    expect(ownOpens.mock.calls.filter(([file]) => transcripts.includes(file))).toEqual([]);
+    expect(threadsUsed()).toBe(2);
+    expect(await engine.list("cached")).toEqual(expected);
+  });
+
+  it("goes on without a thread that dies, and says so", async () => {
+    const { world, engineWith, onOneThread } = largeHistory();
+    const dies = 'require("node:worker_threads").parentPort.on("message", () => { throw new Error("out of luck"); });';
+    const [expected, engine] = [await onOneThread(), engineWith(write(path.join(world.home, "reader.js"), dies))];
+    expect(await engine.list("fresh")).toEqual(expected);
+    expect(engine.problems()).toMatchObject([{ message: "A reader thread failed: out of luck" }]);
+  });
+});
