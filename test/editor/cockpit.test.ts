@@ -116,7 +116,7 @@ describeInEditor("The cockpit", { arrange }, (editor) => {
       .reply(10_000, { tool: ["Read", { file_path: "huge.json" }] })
       .run();
     long.raw(jsonLines(Array.from({ length: 9999 }, (_, turn) => long.replyRow(60_000 + turn))));
-    await textOf(window.row("Long haul")).toContain("35%");
+    await textOf(window.row("Long haul")).toMatch(/35%.*idle/);
     await window.chooseFromMenu(window.row("Long haul"), "Show timeline");
     await timeline.getByText("huge.json").waitFor();
     await textOf(timeline.locator("#jumps tr").first()).toMatch(/2.*\+50,000.*Read huge.json/);
@@ -147,6 +147,9 @@ describeInEditor("The cockpit", { arrange }, (editor) => {
       .reply(30_000)
       .run();
     const row = window.row("$(zap)");
+    // It is listed as ended until its pointer is seen, and would move from under the mouse.
+    await textOf(row).toMatch(/15%.*idle/);
+    await textOf(window.ring).toContain("+4");
     await expectPlain(row);
     await expectPlain(await window.tooltipOf(row));
     await expectPlain(await window.tooltipOf(window.ring));
