@@ -1,6 +1,6 @@
 import { Decompress } from "fzstd";
 import type { Digest, FoldListener, Storage, Transcript, TranscriptFormat } from "../agents/agent";
-import { recordOn } from "../model/json-line";
+import { mayBeHalfWritten } from "../model/json-line";
 import { type Cursor, type Open, OpenFile, RewrittenError } from "./file";
 import { LineSplitter } from "./lines";
 
@@ -42,7 +42,7 @@ export async function foldFrom(file: OpenFile, from: number, digest: Digest, sou
   // A last line with no newline is either half written, and waits for the rest, or a whole record.
   const { pendingBytes } = splitter;
   const rest = splitter.rest();
-  const isWhole = source.storage !== "log" || rest === null || recordOn(rest) !== undefined;
+  const isWhole = source.storage !== "log" || !mayBeHalfWritten(rest);
   if (isWhole && pendingBytes > 0) fold.push([rest]);
   fold.finish();
   return file.cursorAt(file.stat.size - (isWhole ? 0 : pendingBytes), isWhole && pendingBytes > 0);

@@ -6,6 +6,8 @@ export const MAX_LINE_BYTES = 32 * 2 ** 20;
 /** Real records nest about ten deep. */
 export const MAX_NESTING = 1000;
 
+const RUN_TOGETHER = "records parted only by a carriage return; convert the line ends to LF";
+
 const decoder = new TextDecoder();
 
 export type ParsedLine = { record: object } | { flaw: string } | "blank";
@@ -33,11 +35,17 @@ export function parseLine(line: Line): ParsedLine {
     const record: unknown = JSON.parse(json);
     return typeof record === "object" && record !== null ? { record } : { flaw: "not a JSON object" };
   } catch {
-    return { flaw: "not valid JSON" };
+    return { flaw: /\}\r+\{/.test(json) ? RUN_TOGETHER : "not valid JSON" };
   }
 }
 
 export function recordOn(line: Line): object | undefined {
   const parsed = parseLine(line);
   return parsed !== "blank" && "record" in parsed ? parsed.record : undefined;
+}
+
+/** Whether more bytes could yet make a record of a line that has no newline after it. */
+export function mayBeHalfWritten(line: Line): boolean {
+  const parsed = parseLine(line);
+  return line !== null && (parsed === "blank" || ("flaw" in parsed && parsed.flaw !== RUN_TOGETHER));
 }

@@ -27,6 +27,14 @@ it.each([
   expect(await world.list()).toEqual(clean);
 });
 
+it("transcripts whose lines end in CR alone are named, and do not pass for half written", async () => {
+  const { world, files } = threeAgents();
+  for (const file of files) write(file, fs.readFileSync(file, "utf8").replaceAll("\n", "\r"));
+  const { problems } = await world.list();
+  const named = problems.filter(({ message }) => message.includes("carriage return"));
+  expect(named.map((problem) => problem.path).sort()).toEqual(files.toSorted());
+});
+
 describe("a bad line", () => {
   const deep = (row) => JSON.stringify(row).replace('"Done."', `${"[".repeat(200_000)}${"]".repeat(200_000)}`);
 
