@@ -1,3 +1,4 @@
+import { setTimeout as breathe } from "node:timers/promises";
 import * as vscode from "vscode";
 import { byRelevance, type PlacedSession } from "../../model/relevance";
 import type { Session } from "../../model/session";
@@ -8,7 +9,8 @@ import { ringIcon } from "../icons";
 import type { Snapshot } from "../snapshot";
 
 /** Sending ten thousand items to the window would stall the editor, so the search is ours and this is its page. */
-const MAX_ITEMS = 200;
+const MAX_ITEMS = 100;
+const SLICE = 1000;
 
 type Item = vscode.QuickPickItem & { key: string };
 
@@ -26,23 +28,21 @@ function itemOf(session: PlacedSession, now: number): Item {
   };
 }
 
-/** The most relevant matches, found without sorting them all. */
-function search(sessions: PlacedSession[], query: string): PlacedSession[] {
+/** The most relevant matches. It goes a slice at a time, since other extensions share this thread. */
+async function search(sessions: PlacedSession[], query: string): Promise<PlacedSession[]> {
   const words = query
     .split(/\s+/)
     .filter(Boolean)
     .map((word) => new RegExp(word.replace(/\W/g, "\\$&"), "i"));
   const matches = ({ title, cwd, branch, agentName, activity, id }: Session) =>
     words.every((word) => [title, cwd, branch, agentName, activity, id].some((field) => field && word.test(field)));
-  const found: PlacedSession[] = [];
-  let worst: PlacedSession | undefined;
-  for (const session of sessions) {
-    if ((worst && byRelevance(session, worst) > 0) || !matches(session) || found.push(session) < 2 * MAX_ITEMS)
-      continue;
-    found.sort(byRelevance).length = MAX_ITEMS;
-    worst = found.at(-1);
+  let best: PlacedSession[] = [];
+  for (let from = 0; from < sessions.length; from += SLICE) {
+    if (from > 0) await breathe();
+    const found = sessions.slice(from, from + SLICE).filter(matches);
+    best = [...best, ...found].sort(byRelevance).slice(0, MAX_ITEMS);
   }
-  return found.sort(byRelevance).slice(0, MAX_ITEMS);
+  return best;
 }
 
 /** Resolves to the chosen session's key. */
@@ -57,12 +57,13 @@ export function pickSession(
     return Promise.resolve(undefined);
   }
   const picker = vscode.window.createQuickPick<Item>();
-  const fill = (query: string) => {
-    picker.items = search(sessions, query).map((session) => itemOf(session, Date.now()));
+  const fill = async (query: string) => {
+    const found = await search(sessions, query);
+    if (query === picker.value) picker.items = found.map((session) => itemOf(session, Date.now()));
   };
   picker.title = prompt;
   picker.placeholder = "Search by title, folder, branch, agent or id";
-  fill("");
+  void fill("");
   return new Promise<string | undefined>((resolve) => {
     picker.onDidChangeValue(fill);
     picker.onDidAccept(() => resolve(picker.selectedItems[0]?.key));

@@ -35,11 +35,12 @@ const RESTARTING: RingView = {
 
 /** In one pass, since there may be ten thousand. */
 function choose(snapshot: Snapshot, { pinnedKey, activeTerminalKey }: RingFocus) {
+  const { hasWorkspace } = snapshot;
   const current: PlacedSession[] = [];
   let best: PlacedSession | undefined;
   for (const session of snapshot.sessions.values()) {
     if (isCurrent(session)) current.push(session);
-    const isOurs = session.inWorkspace || !snapshot.hasWorkspace;
+    const isOurs = session.inWorkspace || !hasWorkspace;
     if (isOurs && (!best || byRelevance(session, best) < 0)) best = session;
   }
   const shown = snapshot.sessions.get(pinnedKey ?? "") ?? snapshot.sessions.get(activeTerminalKey ?? "") ?? best;
