@@ -30,7 +30,7 @@ try {
   await window.openView();
   await window.widenSidebar(Number(values.sidebar));
   await window.row("stalled").waitFor();
-  await window.row("Add rate limiting").locator(".monaco-tl-twistie").click();
+  await window.click(window.row("Add rate limiting").locator(".monaco-tl-twistie"));
   await window.chooseFromMenu(window.row("Add rate limiting"), "Show timeline");
   await window.timeline.getByText("package-lock.json").waitFor();
   await window.page.mouse.move(300, 700);

@@ -46,7 +46,8 @@ describeInEditor("The cockpit", { arrange }, (editor) => {
     first = await startInTerminal("First", 20_000);
     second = await startInTerminal("Second", 40_000);
     await textOf(window.ring).toContain("20% +2");
-    await window.row("First").click();
+    await textOf(window.rows).toMatch(/From before.*Second *idle.*First *idle/);
+    await window.click(window.row("First"));
     await textOf(window.terminal).toContain("agent First runs");
     await textOf(window.ring).toContain("10% +2");
   });

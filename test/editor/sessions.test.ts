@@ -115,8 +115,8 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
   it("keep selection and expansion while rows change and move", async () => {
     const { window } = editor;
     session.at(undefined).subagent("a1", { description: "Survey the routes" }).turn(20_000);
-    await window.row("Rate limiting").locator(".monaco-tl-twistie.collapsible").click();
-    await window.row("Survey the routes").click();
+    await window.click(window.row("Rate limiting").locator(".monaco-tl-twistie.collapsible"));
+    await window.click(window.row("Survey the routes"));
     session.turn(78_000).status("waiting");
     await textOf(window.rows.first()).toContain("40% Rate limiting");
     await textOf(window.ring).toContain("40% waiting");
@@ -153,7 +153,7 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
   it("show an invalid setting unasked, and lead to Doctor", async () => {
     const { window } = editor;
     editor.configure({ "contextRing.stall.jobMinutes": "soon" });
-    await window.row('"stall.jobMinutes" is invalid').click();
+    await window.click(window.row('"stall.jobMinutes" is invalid'));
     await textOf(window.editor).toMatch(
       /PROBLEM +contextRing\.stall\.jobMinutes.*~\/only-the-editor-knows.*The watcher is watching/,
     );

@@ -5,6 +5,9 @@ import { launchBrowser } from "../../scripts/lib/browser.mjs";
 
 export const STUB = path.resolve("test/editor/host/stub");
 
+/** Three of the tree's redraws. */
+const SETTLE_MS = 750;
+
 export class Workbench {
   constructor(page) {
     this.page = page;
@@ -56,8 +59,24 @@ export class Workbench {
     await this.picks.filter({ hasText: text }).first().click();
   }
 
+  /** The tree is drawn later than the ring, and reuses its elements: a click while rows move lands on another. */
+  async settle() {
+    const order = async () => (await this.rows.locator(".label-name").allTextContents()).join().replace(/\d/g, "");
+    let before;
+    do {
+      before = await order();
+      await this.page.waitForTimeout(SETTLE_MS);
+    } while (before !== (await order()));
+  }
+
+  async click(target, options) {
+    await target.waitFor();
+    await this.settle();
+    await target.click(options);
+  }
+
   async chooseFromMenu(row, action) {
-    await row.click({ button: "right" });
+    await this.click(row, { button: "right" });
     const item = this.page.getByRole("menuitem", { name: action });
     // A menu ignores clicks for a moment after it opens.
     await item.hover();
@@ -67,6 +86,7 @@ export class Workbench {
   async tooltipOf(target) {
     await this.page.mouse.move(700, 300);
     await this.hover.waitFor({ state: "hidden" });
+    await this.settle();
     await target.hover();
     await this.hover.waitFor();
     return this.hover;
