@@ -1,7 +1,7 @@
 import callbackFs from "node:fs";
 import fs from "node:fs/promises";
 import { promisify } from "node:util";
-import { type ParseError, parse as parseJson } from "jsonc-parser";
+import { type ParseError, type ParseOptions, parse as parseJsonc } from "jsonc-parser";
 import type * as z from "zod";
 import { ifMissing, isGone, MalformedError, type Problem, unreadable } from "../model/problem";
 
@@ -21,13 +21,17 @@ export function invalidJson(text: string, { offset }: ParseError): MalformedErro
   return new MalformedError(`it is not valid JSON (see line ${text.slice(0, offset).split("\n").length})`);
 }
 
+export function parseJson(text: string, options: ParseOptions): unknown {
+  const errors: ParseError[] = [];
+  const parsed: unknown = parseJsonc(text, errors, options);
+  if (errors[0]) throw invalidJson(text, errors[0]);
+  return parsed;
+}
+
 /** Parses JSON against a schema. Its errors are in our own words, since the parser's would quote the file. */
 export function json<Schema extends z.ZodType>(schema: Schema): (text: string) => z.output<Schema> {
   return (text) => {
-    const errors: ParseError[] = [];
-    const parsed: unknown = parseJson(text, errors, { disallowComments: true });
-    if (errors[0]) throw invalidJson(text, errors[0]);
-    const result = schema.safeParse(parsed);
+    const result = schema.safeParse(parseJson(text, { disallowComments: true }));
     if (result.success) return result.data;
     const field = result.error.issues[0]?.path.join(".") || "top level";
     throw new MalformedError(`its ${field} is missing or has an unexpected form`);

@@ -1,5 +1,4 @@
 import path from "node:path";
-import { type ParseError, parse as parseJsonc } from "jsonc-parser";
 import * as z from "zod";
 import type { Reading } from "../../model/compose";
 import { configuredWindow, contextOf, type Window } from "../../model/context";
@@ -8,7 +7,7 @@ import { type Finding, ok, type Problem } from "../../model/problem";
 import type { Home, HomeContext, Subject, Survey } from "../agent";
 import { maxBy, resumeLaunch } from "../homes";
 import { lenient } from "../schema";
-import { invalidJson, json, SideFiles } from "../side-files";
+import { json, parseJson, SideFiles } from "../side-files";
 import type { GeminiMemo } from "./fold";
 import { DEFAULT_WINDOW, WINDOWS } from "./models";
 
@@ -20,10 +19,7 @@ const settings = lenient(z.object({ model: z.object({ compressionThreshold: z.nu
 
 /** Gemini CLI allows comments in its settings. */
 function parseThreshold(text: string): number | undefined {
-  const errors: ParseError[] = [];
-  const parsed: unknown = parseJsonc(text, errors);
-  if (errors[0]) throw invalidJson(text, errors[0]);
-  return settings.parse(parsed)?.model.compressionThreshold;
+  return settings.parse(parseJson(text, { disallowComments: false }))?.model.compressionThreshold;
 }
 
 export class GeminiHome implements Home<GeminiMemo> {
