@@ -19,7 +19,7 @@ const standardOnly: Model = { sizes: [STANDARD] };
 const extendable: Model = { sizes: [STANDARD, EXTENDED] };
 const extended: Model = { sizes: [EXTENDED], autoWindow: 400_000 };
 
-export const MODELS = new Map<string, Model>([
+const MODELS = new Map<string, Model>([
   ["claude-3-5-haiku", standardOnly],
   ["claude-3-5-sonnet", standardOnly],
   ["claude-3-7-sonnet", standardOnly],
@@ -57,6 +57,8 @@ export function baseName(model: string): string {
     .replace(/^.*[./](?=claude-)/, "")
     .replace(/([-@]\d{8})?(-v\d+(:\d+)?)?$/, "");
 }
+
+export const knownModel = (model: string): Model | undefined => MODELS.get(baseName(model));
 
 export const isSameModel = (a: string, b: string): boolean =>
   baseName(a) === baseName(b) && asksForExtended(a) === asksForExtended(b);

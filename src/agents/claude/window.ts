@@ -5,7 +5,7 @@ import type { Digest } from "../agent";
 import { isOlder } from "../homes";
 import { belongsToLastTurn, type Report } from "./bridge/report";
 import type { ClaudeMemo } from "./memo";
-import { AUTO_WINDOW_VERSIONS, asksForExtended, baseName, EXTENDED, isSameModel, MODELS, STANDARD } from "./models";
+import { AUTO_WINDOW_VERSIONS, asksForExtended, baseName, EXTENDED, isSameModel, knownModel, STANDARD } from "./models";
 import { type SettingsLayer, type WindowSettings, windowSettings } from "./settings";
 
 const OUTPUT_RESERVE = 20_000;
@@ -24,12 +24,12 @@ function chosenModel({ facts, memo }: Digest<ClaudeMemo>): string | null {
   const { chosenModel: chosen, switchedTo } = memo;
   if (switchedTo) return switchedTo;
   if (chosen === null || facts.model === null || baseName(chosen) === baseName(facts.model)) return chosen;
-  return MODELS.has(baseName(chosen)) || !MODELS.has(baseName(facts.model)) ? chosen : null;
+  return knownModel(chosen) || !knownModel(facts.model) ? chosen : null;
 }
 
 /** How much the model can hold. */
 function sizeOf(digest: Digest<ClaudeMemo>, model: string, settings: WindowSettings): Evidence | undefined {
-  const sizes = MODELS.get(baseName(model))?.sizes;
+  const sizes = knownModel(model)?.sizes;
   const chosen = chosenModel(digest);
   if (settings.extendedDisabled && sizes) return { tokens: STANDARD, source: "agent-settings" };
   if (chosen && asksForExtended(chosen)) return { tokens: EXTENDED, source: "model" };
@@ -48,7 +48,7 @@ function sizeOf(digest: Digest<ClaudeMemo>, model: string, settings: WindowSetti
 /** A process takes up the smaller default with its first reply from any model that has one. */
 function hasUsedAutoWindow({ facts, memo }: Digest<ClaudeMemo>): boolean {
   const models = memo.processEnded ? [] : [facts.model ?? "", ...memo.earlierModels];
-  return models.some((model) => MODELS.get(baseName(model))?.autoWindow);
+  return models.some((model) => knownModel(model)?.autoWindow);
 }
 
 /** The window that follows from the agent's settings and the model table. */
@@ -59,7 +59,7 @@ function derive(digest: Digest<ClaudeMemo>, model: string, settings: WindowSetti
     const restsOnGuess = size?.source === "guess" && settings.window > STANDARD;
     return restsOnGuess ? { ...size, tokens: settings.window } : { tokens: settings.window, source: "agent-settings" };
   }
-  const autoWindow = MODELS.get(baseName(model))?.autoWindow;
+  const autoWindow = knownModel(model)?.autoWindow;
   if (!size || !autoWindow || autoWindow >= size.tokens || settings.window || settings.compactAtPercent) return size;
 
   const { version } = digest.facts;
@@ -108,7 +108,7 @@ export interface ContextSources {
 function stated({ facts, memo }: Digest<ClaudeMemo>, model: string, startedAt?: number): Evidence | undefined {
   if (!memo.stated) return undefined;
   const { tokens, turnBefore } = memo.stated;
-  const mayBePassing = tokens === EXTENDED && MODELS.get(baseName(model))?.autoWindow !== undefined;
+  const mayBePassing = tokens === EXTENDED && knownModel(model)?.autoWindow !== undefined;
   const followsOwnTurn = turnBefore !== null && startedAt !== undefined && startedAt <= turnBefore;
   return !mayBePassing || followsOwnTurn || turnBefore === facts.lastTurnAt ? { tokens, source: "agent" } : undefined;
 }
@@ -125,7 +125,7 @@ export function claudeContext(digest: Digest<ClaudeMemo>, sources: ContextSource
   const { facts, memo } = digest;
   const { settings, layers, startedAt } = sources;
   const model = chosenModel(digest) ?? facts.model ?? "";
-  const known = MODELS.get(baseName(model));
+  const known = knownModel(model);
   const agentSettings = windowSettings(layers, model);
   const configured = configuredWindow(settings, model, memo.switchedTo ?? facts.model, baseName(model));
   const [printed, derived] = [stated(digest, model, startedAt), derive(digest, model, agentSettings)];

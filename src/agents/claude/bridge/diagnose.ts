@@ -20,8 +20,9 @@ export async function diagnoseBridge(
   layersIn: (cwd: string | null) => Promise<SettingsLayer[]>,
 ): Promise<Finding[]> {
   const [user] = await layersIn(null);
-  const installed = unwrap(user?.statusLine?.command ?? "");
-  if (!installed && mentionsBridge(user?.statusLine?.command ?? "")) {
+  const command = user?.statusLine?.command ?? "";
+  const installed = unwrap(command);
+  if (!installed && mentionsBridge(command)) {
     return [note("The status line bridge has been edited, so it cannot be checked or removed.", `${MEND_EDITED}.`)];
   }
   if (!installed) {
