@@ -78,6 +78,7 @@ export class CodexHome implements Home<CodexMemo> {
   readonly #bases = new Map<string, Digest<CodexMemo>>();
   /** A scan reads the newest files first, so a base can turn up after its fork. */
   readonly #missingBases = new Set<string>();
+  #basesFound = 0;
   #names = new Map<string, string | null>();
   #compactionLimit: number | undefined;
 
@@ -98,8 +99,17 @@ export class CodexHome implements Home<CodexMemo> {
     this.#names = (await this.#files.read(names, parseNames)) ?? new Map();
     this.#compactionLimit = await this.#files.read(config, parseCompactionLimit);
     await this.#writers.survey();
-    const foundBases = [...this.#missingBases].filter((id) => this.#rollout(id));
-    const revision = [this.#writers.revision(), this.#files.signatureOf(names), this.#compactionLimit, foundBases];
+    for (const id of this.#missingBases) {
+      if (!this.#rollout(id)) continue;
+      this.#missingBases.delete(id);
+      this.#basesFound++;
+    }
+    const revision = [
+      this.#writers.revision(),
+      this.#files.signatureOf(names),
+      this.#compactionLimit,
+      this.#basesFound,
+    ];
     return { claimed: this.#writers.claimedIds(), revision: revision.join() };
   }
 
