@@ -26,7 +26,7 @@ interface Memory {
 /** A working session that has gone quiet, and whose children may be the reason. */
 interface Suspect {
   pids: number[];
-  lastTurnAt: number;
+  turnBeganAt: number;
   progressAt: number;
   limitMs: number;
   isOverdue: boolean;
@@ -103,8 +103,8 @@ export class Vigil {
     const limitMs = stallLimitMs(session.surface, settings);
     const isOverdue = quietMs >= limitMs;
     if (isOverdue || quietMs >= MINUTE) {
-      const lastTurnAt = recorded.turnBeganAt ?? progressAt;
-      this.#suspects.set(session.id, { pids: session.pids, lastTurnAt, progressAt, limitMs, isOverdue });
+      const turnBeganAt = recorded.turnBeganAt ?? progressAt;
+      this.#suspects.set(session.id, { pids: session.pids, turnBeganAt, progressAt, limitMs, isOverdue });
     }
     return { stalled: isOverdue && memory.cpuIdleSince === progressAt ? { quietMs } : null, unverified };
   }
@@ -140,8 +140,8 @@ export class Vigil {
   async #sampler(): Promise<(suspect: Suspect) => CpuSample> {
     const ancestry = new Ancestry(await this.system.processes());
     const at = Date.now();
-    return ({ pids, lastTurnAt }) => {
-      const children = ancestry.descendantsOf(pids).filter(({ startedAt }) => startedAt >= lastTurnAt - SECOND);
+    return ({ pids, turnBeganAt }) => {
+      const children = ancestry.descendantsOf(pids).filter(({ startedAt }) => startedAt >= turnBeganAt - SECOND);
       return { at, cpuMsByPid: new Map(children.map(({ pid, cpuMs }) => [pid, cpuMs])) };
     };
   }
