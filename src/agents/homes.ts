@@ -1,7 +1,7 @@
 import fs from "node:fs/promises";
 import path from "node:path";
-import { ifMissing } from "../model/problem";
 import type { Launch } from "../model/session";
+import { ifMissing } from "../system/errors";
 import type { Environment } from "./agent";
 
 export function foldersNamedBy(variable: string, { variables }: Environment): string[] {

@@ -3,7 +3,8 @@ import fs from "node:fs/promises";
 import { promisify } from "node:util";
 import { type ParseError, type ParseOptions, parse as parseJsonc } from "jsonc-parser";
 import type * as z from "zod";
-import { ifMissing, isGone, MalformedError, type Problem, unreadable } from "../model/problem";
+import type { Problem } from "../model/problem";
+import { ifMissing, isGone, MalformedError, unreadable } from "../system/errors";
 
 const MAX_BYTES = 32 * 2 ** 20;
 /** Most side files do not exist, and this form fails at a third of the cost of the promise form. */

@@ -1,6 +1,6 @@
 import type { Home } from "../agents/agent";
-import type { Entry } from "../indexer/read";
-import type { RootIndex } from "../indexer/root-index";
+import type { Entry } from "../index/read";
+import type { RootIndex } from "../index/root-index";
 import { composeSession, type Reading } from "../model/compose";
 import type { Presence } from "../model/liveness";
 import type { Session } from "../model/session";

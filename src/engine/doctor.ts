@@ -1,19 +1,11 @@
 import fs from "node:fs/promises";
-import { inspectLock } from "../indexer/lock";
-import type { WatcherState } from "../indexer/watcher";
+import { inspectLock } from "../index/lock";
+import type { WatcherState } from "../index/watcher";
 import { shortenHome } from "../model/doctor-text";
-import {
-  type DoctorReport,
-  errorMessage,
-  type Finding,
-  ifMissing,
-  note,
-  ok,
-  type Problem,
-  trouble,
-} from "../model/problem";
+import { type DoctorReport, errorMessage, type Finding, note, ok, type Problem, trouble } from "../model/problem";
 import { oneLine, plural } from "../model/text";
 import { duration } from "../model/words";
+import { ifMissing } from "../system/errors";
 import type { Engine } from "./engine";
 import type { Monitor } from "./monitor";
 

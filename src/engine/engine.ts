@@ -1,4 +1,4 @@
-import type { Source } from "../indexer/read";
+import type { Source } from "../index/read";
 import type { Problem } from "../model/problem";
 import { combineOutcomes, type RescanMode, type RescanResult } from "../model/rescan";
 import type { Session } from "../model/session";

@@ -1,4 +1,4 @@
-import { Watcher } from "../indexer/watcher";
+import { Watcher } from "../index/watcher";
 import type { Problem } from "../model/problem";
 import type { RescanMode, RootOutcome } from "../model/rescan";
 import type { Session } from "../model/session";

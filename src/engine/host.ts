@@ -13,7 +13,7 @@ export interface Host {
   stateDir: string;
   userHome: string;
   variables: Record<string, string | undefined>;
-  /** The bundle of `reader-thread.ts`. Without it, a scan reads on one thread. */
+  /** The bundle of `reader-main.ts`. Without it, a scan reads on one thread. */
   readerScript?: string;
 }
 

@@ -1,10 +1,10 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Home } from "../agents/agent";
-import { Layout } from "../indexer/layout";
-import type { Source } from "../indexer/read";
-import { Rescanner, type ScanHooks } from "../indexer/rescanner";
-import { RootIndex } from "../indexer/root-index";
-import { Store } from "../indexer/store";
+import { Layout } from "../index/layout";
+import type { Source } from "../index/read";
+import { Rescanner, type ScanHooks } from "../index/rescanner";
+import { RootIndex } from "../index/root-index";
+import { Store } from "../index/store";
 import type { Problem } from "../model/problem";
 import type { RescanMode, RootOutcome, ScanProgress } from "../model/rescan";
 import type { Session } from "../model/session";

@@ -1,7 +1,7 @@
 import os from "node:os";
 import { Worker } from "node:worker_threads";
-import type { Entry } from "../indexer/read";
-import type { Helpers } from "../indexer/root-index";
+import type { Entry } from "../index/read";
+import type { Helpers } from "../index/root-index";
 import { errorMessage, type Problem } from "../model/problem";
 import type { Root } from "./roots";
 

@@ -1,9 +1,10 @@
 import fs from "node:fs/promises";
 import path from "node:path";
 import type { Agent } from "../agents/agent";
-import { ifMissing, type Problem, unreadable } from "../model/problem";
+import type { Problem } from "../model/problem";
 import type { Settings } from "../model/settings";
 import type { Configuration, Place } from "../model/status";
+import { ifMissing, unreadable } from "../system/errors";
 import { expandFolder, type Host } from "./host";
 
 export interface Root {

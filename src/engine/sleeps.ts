@@ -3,9 +3,9 @@ import path from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import * as z from "zod";
 import { recordOn } from "../model/json-line";
-import { ifGone } from "../model/problem";
 import type { Sleep } from "../model/stall";
 import { MINUTE } from "../model/time";
+import { ifGone } from "../system/errors";
 
 /** No ordinary delay puts this much between two ticks. */
 const GAP_MS = MINUTE;

@@ -1,4 +1,4 @@
-import { Lanes } from "../indexer/patience";
+import { Lanes } from "../index/patience";
 import { errorMessage, type Problem } from "../model/problem";
 
 /** Runs named steps of work. One that fails or hangs is a problem until it next succeeds, and stops nothing else. */

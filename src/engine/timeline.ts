@@ -1,6 +1,6 @@
 import type { FoldListener } from "../agents/agent";
-import { PATIENCE_MS, withWatchdog } from "../indexer/patience";
-import { type Entry, readTranscript, type Source } from "../indexer/read";
+import { PATIENCE_MS, withWatchdog } from "../index/patience";
+import { type Entry, readTranscript, type Source } from "../index/read";
 import type { Cause, Jump, Timeline } from "../model/timeline";
 
 const JUMPS_SHOWN = 25;

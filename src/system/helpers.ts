@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
-import { errorCode } from "../model/problem";
 import { SECOND } from "../model/time";
+import { errorCode } from "./errors";
 
 export type RunHelper = (program: string, args: string[]) => Promise<string>;
 

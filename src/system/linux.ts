@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import fs from "node:fs/promises";
 import os from "node:os";
-import { errorCode, ifMissing } from "../model/problem";
+import { errorCode, ifMissing } from "./errors";
 import { answersSignalZero } from "./helpers";
 import type { Holder, ProcessInfo, System } from "./system";
 

@@ -3,10 +3,10 @@ import * as vscode from "vscode";
 import { errorMessage, type Problem } from "../model/problem";
 import { oneLine } from "../model/text";
 import { duration } from "../model/words";
-import { WorkerClient } from "../worker/client";
 import type { Update } from "../worker/protocol";
 import { affectsWorker, readSetup } from "./settings";
 import { Store } from "./store";
+import { WorkerClient } from "./worker-client";
 
 /** The worker as the rest of the UI sees it: a store to draw from, and calls to make. */
 export class Backend implements vscode.Disposable {

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
-import { errorCode, ifGone } from "../model/problem";
 import { DAY } from "../model/time";
+import { errorCode, ifGone } from "../system/errors";
 
 const KEEP_MS = 7 * DAY;
 

@@ -1,6 +1,6 @@
 import fs from "node:fs/promises";
 import path from "node:path";
-import { withWatchdog } from "../indexer/patience";
+import { withWatchdog } from "../index/patience";
 import type { PlacedSession } from "../model/relevance";
 import type { Session } from "../model/session";
 import { SECOND } from "../model/time";

@@ -1,11 +1,11 @@
-// Real processes on one state folder. The exact interleavings are forced in unit/indexer/lock.test.ts.
+// Real processes on one state folder. The exact interleavings are forced in unit/index/lock.test.ts.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { STALE_MS } from "../../src/indexer/lock";
+import { STALE_MS } from "../../src/index/lock";
 import { agentFiles, cleanRead, expectCleanFigures, SOAK } from "../support/faults";
 import { CLI, World } from "../support/world";
 

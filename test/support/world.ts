@@ -6,7 +6,7 @@ import { expect, onTestFinished, vi } from "vitest";
 import { agents } from "../../src/agents";
 import { Engine } from "../../src/engine/engine";
 import { Watch } from "../../src/engine/watch";
-import { Watcher } from "../../src/indexer/watcher";
+import { Watcher } from "../../src/index/watcher";
 import { thisSystem } from "../../src/system";
 import { ClaudeSession } from "../builders/claude.mjs";
 import { CodexThread } from "../builders/codex.mjs";

@@ -11,11 +11,11 @@ const MAY_IMPORT = {
   model: [],
   system: ["model"],
   agents: ["model", "system"],
-  indexer: ["model", INTERFACE],
-  engine: ["model", "system", "indexer", INTERFACE, "agents/index"],
-  worker: ["model", "system", "indexer", "engine"],
-  cli: ["model", "engine", INTERFACE, "agents/index"],
-  ui: ["model", "worker/client", "worker/protocol", "api", "vscode"],
+  index: ["model", "system", INTERFACE],
+  engine: ["model", "system", "index", INTERFACE, "agents/index"],
+  worker: ["model", "system", "index", "engine"],
+  cli: ["model", "system/errors", "engine", INTERFACE, "agents/index"],
+  ui: ["model", "worker/rpc", "worker/protocol", "api", "vscode"],
 };
 
 function importsOf(file) {

@@ -2,8 +2,9 @@
 import path from "node:path";
 import * as z from "zod";
 import { DEAD, type Presence, unknown } from "../../model/liveness";
-import { errorMessage, type Finding, note, ok, type Problem, trouble, unreadable } from "../../model/problem";
+import { errorMessage, type Finding, note, ok, type Problem, trouble } from "../../model/problem";
 import { plural } from "../../model/text";
+import { unreadable } from "../../system/errors";
 import type { Holder, System } from "../../system/system";
 import type { Transcript } from "../agent";
 import { isOlder } from "../homes";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
 import { examine } from "../../../src/engine/doctor";
-import { acquireLock } from "../../../src/indexer/lock";
+import { acquireLock } from "../../../src/index/lock";
 import { doctorText } from "../../../src/model/doctor-text";
 import { write } from "../../builders/files.mjs";
 import { World } from "../../support/world";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import promises from "node:fs/promises";
 import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { acquireLock, inspectLock } from "../../../src/indexer/lock";
+import { acquireLock, inspectLock } from "../../../src/index/lock";
 import { HOUR, MINUTE } from "../../../src/model/time";
 import { ClaudeSession } from "../../builders/claude.mjs";
 import { pauseAt } from "../../support/pause";

@@ -1,9 +1,10 @@
 import fs from "node:fs/promises";
 import type { Reading } from "../../../model/compose";
-import { type Finding, ifMissing, note, ok, trouble } from "../../../model/problem";
+import { type Finding, note, ok, trouble } from "../../../model/problem";
 import { plural } from "../../../model/text";
 import { MINUTE } from "../../../model/time";
 import { duration } from "../../../model/words";
+import { ifMissing } from "../../../system/errors";
 import { maxBy } from "../../homes";
 import type { SettingsLayer } from "../settings";
 import { MEND_EDITED, mentionsBridge, unwrap } from "./delegate";

@@ -1,7 +1,8 @@
 import fs from "node:fs/promises";
 import writeFileAtomic from "write-file-atomic";
 import type { BridgeAction, SettingsEdit } from "../../../model/bridge";
-import { errorMessage, ifMissing } from "../../../model/problem";
+import { errorMessage } from "../../../model/problem";
+import { ifMissing } from "../../../system/errors";
 import type { StatusLineBridge } from "../../agent";
 import { DELEGATE_SCRIPT, delegateFile, reportsFolder } from "./delegate";
 import { connect, disconnect } from "./edit";

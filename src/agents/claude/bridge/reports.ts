@@ -1,7 +1,8 @@
 import fs from "node:fs/promises";
 import path from "node:path";
-import { ifMissing, type Problem, unreadable } from "../../../model/problem";
+import type { Problem } from "../../../model/problem";
 import { DAY } from "../../../model/time";
+import { ifMissing, unreadable } from "../../../system/errors";
 import { type Listing, listFolder, SideFiles } from "../../side-files";
 import { reportsFolder } from "./delegate";
 import { parseReport, type Report } from "./report";

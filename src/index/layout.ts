@@ -2,7 +2,8 @@ import type { Dirent } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
 import type { TranscriptFormat } from "../agents/agent";
-import { errorCode, ifMissing, type Problem, unreadable } from "../model/problem";
+import type { Problem } from "../model/problem";
+import { errorCode, ifMissing, unreadable } from "../system/errors";
 import type { Source } from "./read";
 
 export interface FileListing {

@@ -3,9 +3,9 @@ import path from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { agents } from "../../../src/agents";
-import { Layout } from "../../../src/indexer/layout";
-import { LineSplitter } from "../../../src/indexer/lines";
-import { readTranscript } from "../../../src/indexer/read";
+import { Layout } from "../../../src/index/layout";
+import { LineSplitter } from "../../../src/index/lines";
+import { readTranscript } from "../../../src/index/read";
 import { claudeLine, damagedLine } from "../../support/arbitraries";
 import { World } from "../../support/world";
 

@@ -2,9 +2,9 @@
 import { on } from "node:events";
 import { parentPort, workerData } from "node:worker_threads";
 import { agents } from "../agents";
-import { openBlocking } from "../indexer/file";
-import { Layout } from "../indexer/layout";
-import { readTranscript } from "../indexer/read";
+import { openBlocking } from "../index/file";
+import { Layout } from "../index/layout";
+import { readTranscript } from "../index/read";
 import { SECOND } from "../model/time";
 import type { ReaderJob, ReaderReply, ReaderSetup } from "./readers";
 

@@ -2,8 +2,8 @@ import type { Worker } from "node:worker_threads";
 import type { BirpcReturn } from "birpc";
 import { errorMessage } from "../model/problem";
 import { MINUTE, SECOND } from "../model/time";
-import type { WorkerCalls, WorkerEvents } from "./protocol";
-import { connect } from "./rpc";
+import type { WorkerCalls, WorkerEvents } from "../worker/protocol";
+import { connect } from "../worker/rpc";
 
 const BACKOFF_MS = { first: SECOND, most: MINUTE };
 const PING_MS = 15 * SECOND;

@@ -3,7 +3,7 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
 import { recordOn } from "../model/json-line";
-import { ifGone } from "../model/problem";
+import { ifGone } from "../system/errors";
 import type { HeldLock } from "./lock";
 import type { Entry } from "./read";
 

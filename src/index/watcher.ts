@@ -1,7 +1,8 @@
 import fs from "node:fs/promises";
 import path from "node:path";
 import { type FSWatcher, watch } from "chokidar";
-import { errorCode, errorMessage, type Problem } from "../model/problem";
+import { errorMessage, type Problem } from "../model/problem";
+import { errorCode } from "../system/errors";
 import type { Layout } from "./layout";
 
 export type WatcherState = "starting" | "watching" | "failed";

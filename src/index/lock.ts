@@ -9,8 +9,8 @@ import callbackFs from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { lock } from "proper-lockfile";
-import { errorCode, ifMissing } from "../model/problem";
 import { SECOND } from "../model/time";
+import { errorCode, ifMissing } from "../system/errors";
 
 export const STALE_MS = 10 * SECOND;
 const REFRESH_MS = 2 * SECOND;
