@@ -91,7 +91,7 @@ export async function measureLive(scratch, corpus) {
     await worker.until(({ status }) => status?.isStarting === false);
     await delay(5000);
     const [root] = fs.readdirSync(path.join(worker.stateDir, "roots"));
-    const savedAt = () => fs.statSync(path.join(worker.stateDir, "roots", root, "index.v1.json")).mtimeMs;
+    const savedAt = () => fs.statSync(path.join(worker.stateDir, "roots", root, "index.v2.json")).mtimeMs;
     const before = savedAt();
     const append = await appendTurns(worker, live[0], 60);
     assert.equal(savedAt(), before, "A turn rewrote the index");

@@ -1,50 +1,29 @@
 import type { BridgeAction, SettingsEdit } from "../model/bridge";
 import type { Reading } from "../model/compose";
-import type { Facts } from "../model/facts";
-import type { Line } from "../model/json-line";
+import type { EventNeeds, SessionEvent } from "../model/events";
+import type { Details, Facts } from "../model/facts";
 import type { Presence } from "../model/liveness";
 import type { Finding, Problem } from "../model/problem";
 import type { FolderSetting, Settings } from "../model/settings";
+import type { RawRecord, Source } from "../sources/source";
 import type { System } from "../system/system";
 
-/** The facts folded from one transcript, and what else its agent must remember to go on folding. Plain JSON data. */
-export interface Digest<Memo = unknown> {
-  facts: Facts;
-  memo: Memo;
-}
-
-export interface Transcript<Memo = unknown> extends Digest<Memo> {
-  path: string;
-}
-
-/** A `log` is appended to, line by line. The others are read whole whenever they change. */
-export type Storage = "log" | "zstd-log" | "document";
-
-/** Hears the detail that a digest leaves out. A fold with a listener takes no shortcuts. */
-export interface FoldListener {
-  onLine?(): void;
-  onTurn?(at: number, tokens: number): void;
-  onCompaction?(): void;
-  /** A prompt or tool call whose weight will show in the given turn, counted from 1. */
-  onCause?(turn: number, name: string, target: string | null): void;
-}
-
-/** One pass over consecutive lines. The digest is up to date only after `finish`. */
-export interface Fold {
-  push(lines: Line[]): void;
-  finish(): void;
-}
-
-/** All that the indexer knows of an agent. Paths here are segments below the agent's home. */
-export interface TranscriptFormat<Memo = unknown> {
-  /** The home's folders that hold transcripts. Nothing outside them is walked. */
-  readonly folders: string[];
-  enters(folder: string[]): boolean;
-  /** Undefined if the file is no transcript. */
-  storageOf(file: string[]): Storage | undefined;
-  /** The digest of an empty file with this name. */
-  blank(file: string[]): Digest<Memo>;
-  fold(digest: Digest<Memo>, listener?: FoldListener): Fold;
+export interface Agent {
+  readonly id: string;
+  readonly name: string;
+  readonly folderSetting: FolderSetting;
+  /** What an agent's folder holds its transcripts in. It tells that folder from the one above or below it. */
+  readonly transcriptFolders: string[];
+  /** What to do about a session that goes on working after its evidence of life said that it had ended. */
+  readonly unseenWriterFix?: string;
+  /** Where its folder may be. */
+  candidates(environment: Environment): Candidate[];
+  openSource(dir: string): Source;
+  /** What a transcript's name says about it. The path is in segments below the agent's folder. */
+  identify(unit: string[]): Partial<Details>;
+  // These two load their code on first use, so that an agent that is absent or unchanged costs nothing.
+  loadFormat(): Promise<Format>;
+  openHome(context: HomeContext): Promise<Home>;
 }
 
 export interface Environment {
@@ -53,43 +32,76 @@ export interface Environment {
   variables: Record<string, string | undefined>[];
 }
 
-export interface HomeContext<Memo = unknown> {
+/** A folder that need not exist. With `hasProfiles`, its siblings such as `.claude-work` are looked for too. */
+export interface Candidate {
+  dir: string;
+  hasProfiles?: boolean;
+}
+
+/** Turns records into events. `State` is what it must remember between reads: plain JSON, with no conversation text. */
+export interface Format<State = unknown> {
+  /** With `end`, the decoder ignores all that follows that point: see `Details.base`. */
+  initialState(identity: Partial<Details>, end?: number): State;
+  /** The result must not depend on how records are split into batches or reads. */
+  createDecoder(state: State, output: DecoderOutput): (records: RawRecord[]) => void;
+}
+
+export interface DecoderOutput {
+  readonly needs: EventNeeds;
+  /** Makes this the record that the next events come from. */
+  moveTo(record: RawRecord): void;
+  /** Moves to a record and parses it. Undefined if it is blank or damaged, which is reported. */
+  parse(record: RawRecord): object | undefined;
+  /** A record's time, unless that lies in the future: then the last one that did not. */
+  checkTime(at: number | null): number | null;
+  emit(event: SessionEvent): void;
+}
+
+export interface Transcript {
+  path: string;
+  facts: Facts;
+  /** For a transcript with a `base` and no figure of its own: the base's facts at the point where it takes up. */
+  inherited?: Facts | undefined;
+}
+
+export interface HomeContext {
   /** With links resolved. */
   dir: string;
   /** As the user or the environment named it. */
   namedDir: string;
-  userHome: string;
+  environment(): Environment;
   stateDir: string;
   system: System;
   settings(): Settings;
-  findTranscript(matches: (path: string) => boolean): Transcript<Memo> | undefined;
-  /** Folds a transcript again, from its start, onto the given digest. Undefined if it cannot be read. */
-  refold(path: string, digest: Digest<Memo>): Promise<Digest<Memo> | undefined>;
 }
 
-export interface Subject<Memo = unknown> {
+export interface Subject {
   id: string;
-  /** Every file that carries this id; none before the first prompt. */
-  transcripts: Transcript<Memo>[];
+  /** Every transcript that carries this id; none before the first prompt. */
+  transcripts: Transcript[];
   /** Set for a subagent. */
   parent?: Presence | undefined;
 }
 
 export interface Survey {
-  /** Ids of the sessions that some process may be writing. */
-  claimed: string[];
-  /** Changes when something changed that may alter any session's reading. */
+  /** The sessions that some process may be writing. */
+  heldIds: string[];
+  /** Whether a session that is not among them is known not to be running. */
+  seesAllWriters: boolean;
+  /** Other sessions whose reading may have changed since the last survey. */
+  changedIds?: string[];
+  /** Changes when something changed that may alter every session's reading. */
   revision: string;
 }
 
 /** One of an agent's folders, and what it keeps there beside transcripts. */
-export interface Home<Memo = unknown> {
+export interface Home {
   /** Folders in which a change calls for a new survey. */
   signalFolders(): string[];
   /** Looks again at who is writing. */
   survey(): Promise<Survey>;
   /** As of the last survey. Undefined if this is no session that a user would recognise. */
-  read(subject: Subject<Memo>): Promise<Reading | undefined>;
+  read(subject: Subject): Promise<Reading | undefined>;
   problems(): Problem[];
   diagnose(sessions: Reading[]): Promise<Finding[]>;
   /** Removes what we keep for this home and no longer need. Called after a rescan. */
@@ -101,16 +113,4 @@ export interface StatusLineBridge {
   plan(action: BridgeAction): Promise<SettingsEdit>;
   /** Refuses if the file is no longer what the plan was made from. */
   apply(action: BridgeAction, edit: SettingsEdit): Promise<void>;
-}
-
-export interface Agent<Memo = unknown> {
-  readonly id: string;
-  readonly name: string;
-  readonly folderSetting: FolderSetting;
-  /** What to do about a session that goes on working after its evidence of life said that it had ended. */
-  readonly unseenWriterFix?: string;
-  readonly format: TranscriptFormat<Memo>;
-  /** Where a home may be. The folders need not exist. */
-  discover(environment: Environment): Promise<string[]>;
-  openHome(context: HomeContext<Memo>): Home<Memo>;
 }

@@ -1,22 +1,8 @@
-import fs from "node:fs/promises";
-import path from "node:path";
 import type { Launch } from "../model/session";
-import { ifMissing } from "../system/errors";
-import type { Environment } from "./agent";
+import type { Candidate, Environment } from "./agent";
 
-export function foldersNamedBy(variable: string, { variables }: Environment): string[] {
-  return variables.flatMap((set) => set[variable]?.trim() || []);
-}
-
-/** The usual folder, and profiles beside it such as `.claude-work`. A profile must hold `marker`: other tools use such names too. */
-export async function folderAndProfiles(folder: string, marker: string): Promise<string[]> {
-  const [parent, name] = [path.dirname(folder), path.basename(folder)];
-  const siblings = (await fs.readdir(parent).catch(ifMissing)) ?? [];
-  const profiles = siblings
-    .filter((sibling) => sibling.startsWith(name) && /^[-_]./.test(sibling.slice(name.length)))
-    .map((sibling) => path.join(parent, sibling));
-  const marked = await Promise.allSettled(profiles.map((profile) => fs.access(path.join(profile, marker))));
-  return [folder, ...profiles.filter((_, index) => marked[index]?.status === "fulfilled")];
+export function foldersNamedBy(variable: string, { variables }: Environment): Candidate[] {
+  return variables.flatMap((set) => set[variable]?.trim() || []).map((dir) => ({ dir }));
 }
 
 /** Null for an id that the program could take for an option, or a Windows launcher script for syntax. */

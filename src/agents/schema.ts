@@ -1,9 +1,6 @@
 // Agents change their formats without notice, so one odd field must never cost a whole record.
 import * as z from "zod";
-import { parseTime, SECOND } from "../model/time";
-
-/** The end of the year 9999. */
-const LAST_TIME = 253_402_300_799_000;
+import { LAST_TIME, parseTime, SECOND } from "../model/time";
 
 export const lenient = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 

@@ -5,6 +5,7 @@ import { type ParseError, type ParseOptions, parse as parseJsonc } from "jsonc-p
 import type * as z from "zod";
 import type { Problem } from "../model/problem";
 import { ifMissing, isGone, MalformedError, unreadable } from "../system/errors";
+import { KeyedQueue } from "../system/keyed-queue";
 
 const MAX_BYTES = 32 * 2 ** 20;
 /** Most side files do not exist, and this form fails at a third of the cost of the promise form. */
@@ -42,11 +43,18 @@ export function json<Schema extends z.ZodType>(schema: Schema): (text: string) =
 /** The small files beside the transcripts: settings, pointers, names. Each is parsed again only when it has changed. */
 export class SideFiles {
   readonly #cache = new Map<string, Cached>();
+  readonly #problems = new Map<string, { problem: Problem; parse: Parse<unknown> }>();
+  readonly #queue = new KeyedQueue();
   readonly #checked = new Map<string, Promise<Cached>>();
 
   /** From now on, the first read of each file checks the disk again. */
   expire(): void {
     this.#checked.clear();
+  }
+
+  /** Reads again each file that has a problem, so that the problem goes when the file is mended or deleted. */
+  async retryFailed(): Promise<void> {
+    await Promise.all([...this.#problems].map(([file, { parse }]) => this.read(file, parse)));
   }
 
   /** Undefined if the file is missing. One that stops parsing is a problem, and keeps its last good value. */
@@ -63,21 +71,29 @@ export class SideFiles {
 
   /** Forgets the files that are known to be gone. */
   retain(keep: (file: string) => boolean): void {
-    for (const file of this.#cache.keys()) if (!keep(file)) this.#cache.delete(file);
+    for (const file of this.#cache.keys()) if (!keep(file)) this.#remember(file, undefined);
   }
 
   problems(): Problem[] {
-    return [...this.#cache.values()].flatMap(({ problem }) => problem ?? []);
+    return [...this.#problems.values()].map(({ problem }) => problem);
   }
 
   async #check(file: string, parse: Parse<unknown>): Promise<Cached> {
     const before = this.#cache.get(file);
-    const after = await load(file, parse, before).catch((error): Cached | undefined =>
-      isGone(error) ? undefined : { signature: "", value: before?.value, problem: unreadable(file, error) },
-    );
-    if (after) this.#cache.set(file, after);
-    else this.#cache.delete(file);
+    const after = await this.#queue
+      .run(file, () => load(file, parse, before))
+      .catch((error): Cached | undefined =>
+        isGone(error) ? undefined : { signature: "", value: before?.value, problem: unreadable(file, error) },
+      );
+    this.#remember(file, after);
+    if (after?.problem) this.#problems.set(file, { problem: after.problem, parse });
     return after ?? { signature: "", value: undefined };
+  }
+
+  #remember(file: string, cached: Cached | undefined): void {
+    if (cached) this.#cache.set(file, cached);
+    else this.#cache.delete(file);
+    this.#problems.delete(file);
   }
 }
 

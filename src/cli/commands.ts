@@ -1,6 +1,5 @@
-// Each command returns its exit code. The table and the watcher are slow to load, so they are imported on use.
+// Each command returns its exit code. What only some commands need is imported on use, so that a listing loads little.
 import { version } from "../../package.json";
-import { examine } from "../engine/doctor";
 import type { Engine } from "../engine/engine";
 import { applyStatusLine, planStatusLine } from "../engine/status-line";
 import { type BridgeAction, type BridgePlan, NO_BRIDGE_HOME } from "../model/bridge";
@@ -24,13 +23,13 @@ export async function sessions(
   { json, cached }: CommonOptions & { cached?: boolean },
 ): Promise<number> {
   const found = await engine.list(cached ? "cached" : "fresh");
-  const unread = engine.monitors.reduce((sum, { index }) => sum + index.unread().length, 0);
+  const { unread } = engine;
   if (json) printJson({ schema: SCHEMA, sessions: found, problems: engine.problems(), unread });
   else {
     const { sessionTable } = await import("./table");
-    print(found.length > 0 ? sessionTable(found, Date.now()) : emptyListing(engine.places));
-    if (cached && unread > 0)
-      console.error(`Not in the index: ${plural(unread, "transcript")}. Run without --cached to read all.`);
+    if (found.length > 0) print(sessionTable(found, Date.now()));
+    else if (unread === 0) print(emptyListing(engine.places));
+    if (unread > 0) console.error(`${plural(unread, "transcript")} not read yet. Run without --cached to read all.`);
     engine.problems().forEach(warn);
   }
   return 0;
@@ -47,22 +46,26 @@ export async function rescan(engine: Engine, { json, force }: CommonOptions & { 
 }
 
 export async function watch(engine: Engine, { json }: CommonOptions): Promise<number> {
-  const { Watch } = await import("../engine/watch");
+  const { LiveEngine } = await import("../engine/live-engine");
   let known = new Set<string>();
   let hasStarted = false;
-  const running = new Watch(engine, {
+  const running = new LiveEngine(engine, {
     onChanges(changes) {
       for (const change of changes) print(json ? JSON.stringify(change) : changeLine(change, Date.now()));
     },
-    onStatus({ problems, isStarting, places }) {
-      if (!json && !isStarting && !hasStarted && engine.table.all().length === 0) print(emptyListing(places));
+    onStatus({ problems, isStarting, places, unread }) {
+      if (!isStarting && !hasStarted) {
+        if (unread > 0)
+          console.error(`${plural(unread, "transcript")} not read yet. Run context-ring rescan to read all.`);
+        else if (!json && engine.table.all().length === 0) print(emptyListing(places));
+      }
       hasStarted ||= !isStarting;
       const keyOf = ({ path, message }: Problem) => `${path} ${message}`;
       problems.filter((problem) => !known.has(keyOf(problem))).forEach(warn);
       known = new Set(problems.map(keyOf));
     },
   });
-  const interrupted = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
+  const interrupted = new Promise((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
   await running.start();
   await interrupted;
   await running.stop();
@@ -71,6 +74,7 @@ export async function watch(engine: Engine, { json }: CommonOptions): Promise<nu
 }
 
 export async function doctor(engine: Engine, { json }: CommonOptions): Promise<number> {
+  const { examine } = await import("../engine/doctor");
   await engine.list("unsaved");
   const report = await examine(engine, engine.problems(), () => undefined);
   if (json) printJson({ schema: SCHEMA, version, ...report });

@@ -7,7 +7,6 @@ import { errorMessage } from "../model/problem";
 import { errorCode } from "../system/errors";
 import { doctor, rescan, sessions, statusLine, watch } from "./commands";
 import { addCommonOptions, type CommonOptions, configurationFrom, USAGE_ERROR } from "./options";
-import { tuneForShortRun } from "./v8";
 
 function define<Options>(
   parent: Command,
@@ -46,11 +45,11 @@ define(bridge, "uninstall", "remove the bridge and restore what was there", stat
 
 // A reader such as `head` may leave before the end.
 process.stdout.on("error", (error) => {
-  if (errorCode(error) !== "EPIPE") throw error;
-  process.exit();
+  if (errorCode(error) === "EPIPE") process.exit();
+  console.error(`context-ring: the output cannot be written: ${errorMessage(error)}`);
+  process.exit(1);
 });
 
-tuneForShortRun();
 program.parseAsync().catch((error) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : USAGE_ERROR;
   else {

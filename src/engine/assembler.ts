@@ -1,94 +1,153 @@
 import type { Home } from "../agents/agent";
-import type { Entry } from "../index/read";
+import type { Entry } from "../index/entry";
 import type { RootIndex } from "../index/root-index";
 import { composeSession, type Reading } from "../model/compose";
 import type { Presence } from "../model/liveness";
 import type { Session } from "../model/session";
-import type { Settings } from "../model/settings";
 import type { Lag } from "../model/staleness";
-import type { Sleep } from "../model/stall";
-import { latest } from "../model/time";
-import type { Root } from "./roots";
-import type { Vigil } from "./vigil";
+import { latest, MINUTE } from "../model/time";
+import type { LivenessHistory } from "./liveness-history";
+import type { Moment, StallDetector } from "./stall-detector";
+
+const UNREADABLE = "The transcript cannot be read, so the figure may be missing or out of date.";
 
 export interface Assembled {
   session: Session;
   reading: Reading;
+  /** Its own transcripts. */
+  units: string[];
   /** The last turn or tool result in the session or its subagents. */
   progressAt: number | null;
+  /** Whether it or a subagent has turns on disk that have not been read. */
+  isLagging: boolean;
+  /** Whether it can change only by an event. Such a subagent is not looked at again without one. */
+  isSettled: boolean;
+  subagents: Map<string, Assembled>;
 }
 
-export interface Moment {
-  settings: Settings;
-  sleeps: Sleep[];
-  now: number;
+/** Which of a session's subagents must be read again, beside those that are not settled. */
+export type ChangedSubagents = ReadonlySet<string> | "all";
+
+interface Job {
+  /** The ids from the main session down to this one. */
+  lineage: string[];
+  entries: Entry[];
+  before: Assembled | undefined;
+  changed: ChangedSubagents;
+  moment: Moment;
 }
 
-/** Puts a session together from its files, its agent's reading of them, and its subagents. */
+/** An agent can mark a subagent as finished a moment after its last record. */
+function isSettled({ live, liveness }: Session, { facts }: Reading, now: number): boolean {
+  const isQuiet = facts.activity?.state === "idle" && now - (facts.lastRecordAt ?? 0) > MINUTE;
+  return !live || (liveness === "alive" && isQuiet);
+}
+
+/** Puts a session together from its transcripts, its agent's reading of them, and its subagents. */
 export class Assembler {
   constructor(
-    private readonly root: Root,
     private readonly index: RootIndex,
     private readonly home: Home,
-    private readonly vigil: Vigil,
+    private readonly history: LivenessHistory,
+    private readonly stalls: StallDetector,
   ) {}
 
   /** Undefined if there is no main session with this id. */
-  async assemble(id: string, moment: Moment): Promise<Assembled | undefined> {
-    const files = this.index.catalog.withId(id);
-    const transcripts = files.filter(({ facts }) => facts.parentId === null);
-    const found =
-      files.length === transcripts.length || transcripts.length > 0
-        ? await this.home.read({ id, transcripts })
-        : undefined;
+  async assemble(
+    id: string,
+    before: Assembled | undefined,
+    changed: ChangedSubagents,
+    moment: Moment,
+  ): Promise<Assembled | undefined> {
+    const all = this.index.catalog.withId(id);
+    const main = all.filter(({ facts }) => facts.parentId === null && (facts.role ?? "teammate") === "teammate");
+    if (main.length === 0 && all.length > 0) return undefined;
+    const entries = this.#shownAmong(main);
+    const found = await this.home.read({ id, transcripts: entries });
     if (!found) return undefined;
 
-    const lag = this.#lagOf(transcripts);
-    const reading = { ...found, presence: this.vigil.reviewPresence(id, found, lag?.newestTurnAt, moment.now) };
-    const assembled = await this.#withSubagents([id], reading, transcripts, moment);
-    // An activity read from a transcript that we know we are behind on cannot condemn a session.
+    const lag = this.#lagOf(entries);
+    const reading = { ...found, presence: this.history.review(id, found, lag?.newestTurnAt, moment.now) };
+    const assembled = await this.#withSubagents(reading, { lineage: [id], entries, before, changed, moment });
+    // An activity read from a transcript that we know we are behind on cannot make a session stalled.
     const isBehind = lag !== undefined && !reading.presence.activity;
     const progressAt = isBehind ? moment.now : latest(assembled.progressAt, reading.presence.changedAt);
     const recorded = { progressAt, turnBeganAt: reading.facts.lastTurnBeganAt };
-    Object.assign(assembled.session, this.vigil.judge(assembled.session, recorded, moment));
+    Object.assign(assembled.session, this.stalls.judge(assembled.session, recorded, moment));
     return assembled;
   }
 
-  /** `lineage` is the ids from the main session down to this one. */
-  async #withSubagents(lineage: string[], reading: Reading, transcripts: Entry[], moment: Moment): Promise<Assembled> {
-    const { agent, dir } = this.root;
+  async #withSubagents(reading: Reading, job: Job): Promise<Assembled> {
+    const { lineage, entries, moment } = job;
+    const { agent, dir } = this.index.transcripts;
     const id = lineage.at(-1) ?? "";
     const identity = { key: `${agent.id}:${lineage.join("/")}`, agent: agent.id, agentName: agent.name, id, home: dir };
-    const lag = this.#lagOf(transcripts);
-    const subagents = await this.#subagentsOf(lineage, reading.presence, moment);
-    const children = subagents.map((subagent) => subagent.session);
-    const session = composeSession(identity, reading, { ...moment, lag, subagents: children });
-    if (transcripts.some(({ path }) => this.index.isUnreadable(path))) {
-      session.context.caveats.push("The transcript cannot be read, so the figure may be missing or out of date.");
-    }
-    const progressAt = latest(
-      reading.facts.progressAt,
-      lag?.newestTurnAt,
-      ...subagents.map((subagent) => subagent.progressAt),
-    );
-    return { session, reading, progressAt };
-  }
-
-  async #subagentsOf(lineage: string[], parent: Presence, moment: Moment): Promise<Assembled[]> {
-    const files = this.index.catalog.childrenOf(lineage.at(-1) ?? "");
-    const ids = new Set(
-      files.flatMap(({ facts }) => (facts.id === null || lineage.includes(facts.id) ? [] : facts.id)),
-    );
-    const subagents = [...ids].map(async (id) => {
-      const transcripts = files.filter(({ facts }) => facts.id === id);
-      const reading = await this.home.read({ id, transcripts, parent });
-      return reading ? [await this.#withSubagents([...lineage, id], reading, transcripts, moment)] : [];
+    const lag = this.#lagOf(entries);
+    const subagents = await this.#subagentsOf(reading.presence, job);
+    const children = [...subagents.values()];
+    const session = composeSession(identity, reading, {
+      ...moment,
+      lag,
+      subagents: children.map((child) => child.session),
     });
-    return (await Promise.all(subagents)).flat();
+    if (entries.some(({ path }) => this.index.problems.isUnreadable(path))) session.context.caveats.push(UNREADABLE);
+
+    const isLagging = lag !== undefined || children.some((child) => child.isLagging);
+    return {
+      session,
+      reading,
+      units: entries.map(({ path }) => path),
+      progressAt: children.reduce(
+        (at, child) => latest(at, child.progressAt),
+        latest(reading.facts.progressAt, lag?.newestTurnAt),
+      ),
+      isLagging,
+      isSettled: !isLagging && isSettled(session, reading, moment.now) && children.every((child) => child.isSettled),
+      subagents,
+    };
   }
 
-  #lagOf(transcripts: Entry[]): Lag | undefined {
-    const lags = transcripts.flatMap(({ path }) => this.index.lagOf(path) ?? []);
+  async #subagentsOf(parent: Presence, job: Job): Promise<Map<string, Assembled>> {
+    const { lineage, before } = job;
+    const earlier = before?.reading.presence;
+    const isSameParent =
+      earlier?.liveness === parent.liveness &&
+      earlier.startedAt === parent.startedAt &&
+      earlier.reason === parent.reason;
+    const changed = isSameParent ? job.changed : "all";
+    const subagents = new Map<string, Assembled>();
+    const reads: Promise<void>[] = [];
+    const read = async (id: string, entries: Entry[], previous: Assembled | undefined) => {
+      const reading = await this.home.read({ id, transcripts: entries, parent });
+      const child = { ...job, lineage: [...lineage, id], entries, before: previous, changed };
+      if (reading) subagents.set(id, await this.#withSubagents(reading, child));
+    };
+
+    for (const [id, all] of this.index.catalog.childrenOf(lineage.at(-1) ?? "")) {
+      const previous = before?.subagents.get(id);
+      if (previous?.isSettled && changed !== "all" && !changed.has(id)) subagents.set(id, previous);
+      else if (!lineage.includes(id)) {
+        const entries = this.#shownAmong(all).filter(({ facts }) => facts.role !== "helper");
+        if (entries.length > 0) reads.push(read(id, entries, previous));
+      }
+    }
+    await Promise.all(reads);
+    return subagents;
+  }
+
+  /** A transcript that is known only by name is counted as unread, unless there is something to say about it. */
+  #shownAmong(entries: Entry[]): Entry[] {
+    const { index } = this;
+    return entries.filter(({ path, bookmark }) => bookmark || index.lagOf(path) || index.problems.hasFailed(path));
+  }
+
+  #lagOf(entries: Entry[]): Lag | undefined {
+    const lags = entries.flatMap(({ path }) => this.index.lagOf(path) ?? []);
     return lags.sort((a, b) => b.newestTurnAt - a.newestTurnAt)[0];
   }
+}
+
+/** The transcripts of a session, and of those of its subagents that may still change. */
+export function unitsToCheck({ units, subagents }: Assembled): string[] {
+  return [...units, ...[...subagents.values()].flatMap((child) => (child.isSettled ? [] : unitsToCheck(child)))];
 }

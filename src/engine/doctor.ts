@@ -1,13 +1,13 @@
 import fs from "node:fs/promises";
 import { inspectLock } from "../index/lock";
-import type { WatcherState } from "../index/watcher";
 import { shortenHome } from "../model/doctor-text";
 import { type DoctorReport, errorMessage, type Finding, note, ok, type Problem, trouble } from "../model/problem";
 import { oneLine, plural } from "../model/text";
 import { duration } from "../model/words";
+import type { WatcherState } from "../sources/watcher";
 import { ifMissing } from "../system/errors";
 import type { Engine } from "./engine";
-import type { Monitor } from "./monitor";
+import type { Root } from "./root";
 
 const MAX_PROBLEMS = 40;
 
@@ -15,16 +15,16 @@ const MAX_PROBLEMS = 40;
 export async function examine(
   engine: Engine,
   problems: Problem[],
-  watcherOf: (monitor: Monitor) => WatcherState | undefined,
+  watcherOf: (root: Root) => WatcherState | undefined,
 ): Promise<DoctorReport> {
-  const roots = engine.monitors.map(async (monitor) => ({
-    title: `${monitor.root.agent.name}: ${monitor.root.dir}`,
-    findings: await examineRoot(monitor, watcherOf(monitor)),
+  const rootSections = engine.roots.map(async (root) => ({
+    title: `${root.folder.agent.name}: ${root.folder.dir}`,
+    findings: await examineRoot(root, watcherOf(root)),
   }));
   const sections = [
     { title: "Problems", findings: listProblems(problems) },
     { title: "Folders searched", findings: listPlaces(engine) },
-    ...(await Promise.all(roots)),
+    ...(await Promise.all(rootSections)),
   ];
   const clean = (text: string) => shortenHome(oneLine(text), engine.host.userHome);
   return {
@@ -46,37 +46,41 @@ function listProblems(problems: Problem[]): Finding[] {
     (affectsFigures ? trouble : note)(`${path}: ${message}`, fix),
   );
   const rest = problems.length - shown.length;
-  return rest > 0 ? [...findings, note(`And ${rest} more.`, "context-ring sessions --json lists them all.")] : findings;
+  return rest > 0 ? [...findings, note(`And ${rest} more.`, 'Mend these first. "Show log" lists more.')] : findings;
 }
 
-function listPlaces({ places, monitors, host }: Engine): Finding[] {
+function listPlaces({ places, roots, host }: Engine): Finding[] {
   const findings = places.map(({ agentName, path, found }) =>
     ok(`${agentName}: ${path} ${found ? "was found" : "is not there"}.`),
   );
   const settings = host.agents.map(({ folderSetting }) => `contextRing.${folderSetting}`).join(", ");
   const empty =
-    monitors.length === 0
+    roots.length === 0
       ? [trouble("No agent folder was found.", `Start an agent, or name its folder in one of ${settings}.`)]
       : [];
   return [...findings, ...empty, ok(`State folder: ${host.stateDir}`)];
 }
 
-async function examineRoot(monitor: Monitor, watcher: WatcherState | undefined): Promise<Finding[]> {
-  const assembled = [...monitor.sessions.values()];
+async function examineRoot(root: Root, watcher: WatcherState | undefined): Promise<Finding[]> {
+  const assembled = [...root.sessions.values()];
   const sessions = assembled.map(({ session }) => session);
   const count = (liveness: string) => sessions.filter((session) => session.liveness === liveness).length;
   const stale = sessions.filter((session) => session.stale).length;
+  const { unreadCount } = root.index;
   const windowless = sessions.filter(({ context }) => context.tokens !== null && context.window === null);
 
   const checks = await Promise.allSettled([
-    monitor.home.diagnose(assembled.map(({ reading }) => reading)),
-    examineIndex(monitor),
-    examineLock(monitor),
+    root.home.diagnose(assembled.map(({ reading }) => reading)),
+    examineIndex(root),
+    examineLock(root),
   ]);
   return [
     ok(
-      `${plural(monitor.index.catalog.all().length, "transcript")}, ${plural(sessions.length, "session")}: ${count("alive")} alive, ${count("dead")} ended, ${count("unknown")} unknown.`,
+      `${plural(root.index.catalog.size, "transcript")}, ${plural(sessions.length, "session")}: ${count("alive")} alive, ${count("dead")} ended, ${count("unknown")} unknown.`,
     ),
+    ...(unreadCount > 0
+      ? [note(`${plural(unreadCount, "transcript")} not read yet.`, 'Run "Rescan transcripts".')]
+      : []),
     ...(stale > 0 ? [note(`${plural(stale, "session")} stale.`, 'Run "Rescan transcripts".')] : []),
     ...[...new Set(windowless.map(({ model }) => model))].map((model) =>
       note(
@@ -97,13 +101,18 @@ function describeWatcher(state: WatcherState | undefined): Finding {
   if (state === undefined) return ok("No watcher runs for a single command. Doctor in the editor shows the editor's.");
   if (state === "failed")
     return note("The watcher has failed; the ten-second check stands in for it.", "See the problem above.");
+  if (state === "incomplete")
+    return note(
+      "The watcher cannot enter every folder; the ten-second check stands in for it.",
+      "See the problem above.",
+    );
   return ok(`The watcher is ${state}.`);
 }
 
-async function examineIndex({ rescanner: { store } }: Monitor): Promise<Finding[]> {
+async function examineIndex({ rescanner: { store } }: Root): Promise<Finding[]> {
   const [stat, last] = await Promise.all([fs.stat(store.indexFile).catch(ifMissing), store.lastRescan()]);
   const since = (at: number) => `${duration(Date.now() - at)} ago`;
-  const rescan = 'Run "Rescan transcripts", or context-ring rescan.';
+  const rescan = 'Run "Rescan transcripts".';
   const index = stat
     ? ok(`The index was saved ${since(stat.mtimeMs)}, in ${store.folder}.`)
     : note("No index has been saved yet.", rescan);
@@ -115,7 +124,7 @@ async function examineIndex({ rescanner: { store } }: Monitor): Promise<Finding[
   ];
 }
 
-async function examineLock({ rescanner }: Monitor): Promise<Finding[]> {
+async function examineLock({ rescanner }: Root): Promise<Finding[]> {
   const lock = await inspectLock(rescanner.store.folder);
   if (!lock) return [ok("The rescan lock is free.")];
   const holder = lock.pids.length > 0 ? `process ${lock.pids.join(" or ")}` : "an unknown process";

@@ -1,40 +1,58 @@
-import type { Source } from "../index/read";
+import type { Environment } from "../agents/agent";
+import { removeOldRoots } from "../index/old-state";
 import type { Problem } from "../model/problem";
 import { combineOutcomes, type RescanMode, type RescanResult } from "../model/rescan";
 import type { Session } from "../model/session";
-import { parseSettings } from "../model/settings";
+import { parseSettings, type Settings } from "../model/settings";
 import type { Configuration, Place } from "../model/status";
-import { expandFolder, type Host } from "./host";
-import { Monitor } from "./monitor";
-import { findRoots, type Root } from "./roots";
+import { expandFolder } from "../system/folders";
+import { Discovery, type RootFolder } from "./discovery";
+import type { Host } from "./host";
+import { ProblemRegistry, Steps } from "./problems";
+import { Root, type Shared } from "./root";
 import { SessionTable } from "./session-table";
 import { Sleeps } from "./sleeps";
-import { Steps } from "./steps";
 
-const keyOf = ({ agent, dir }: Root) => `${agent.id} ${dir}`;
+/** `fresh` reads what is new and saves it, `unsaved` only reads it, and `cached` only checks the saved index. */
+export type ListMode = "fresh" | "unsaved" | "cached";
 
-/** Every agent's sessions on this machine. By itself it looks once, when asked; `Watch` keeps it current. */
-export class Engine {
+const keyOf = ({ agent, dir }: RootFolder) => `${agent.id} ${dir}`;
+
+/** Every agent's sessions on this machine. By itself it looks once, when asked; `LiveEngine` keeps it current. */
+export class Engine implements Shared {
   readonly table = new SessionTable();
+  readonly registry = new ProblemRegistry();
+  readonly report = this.registry.reporterFor(this);
   readonly sleeps: Sleeps;
   readonly steps: Steps;
-  settings = parseSettings({}).settings;
+  settings!: Settings;
   settingProblems: Problem[] = [];
   places: Place[] = [];
-  onPublished = () => {};
-  /** Called before a session is judged: after a sleep, an event can come ahead of the timer that would notice it. */
-  onJudging = () => {};
 
-  readonly #monitors = new Map<string, Monitor>();
-  #rootProblems: Problem[] = [];
+  readonly #discovery: Discovery;
+  readonly #roots = new Map<string, Root>();
 
   constructor(
     readonly host: Host,
     private configuration: Configuration,
   ) {
-    this.steps = new Steps(host.stateDir);
+    this.steps = new Steps(host.stateDir, this.report);
     this.sleeps = new Sleeps(host.stateDir);
+    this.#discovery = new Discovery(host.agents);
     this.configure(configuration);
+  }
+
+  get roots(): Root[] {
+    return [...this.#roots.values()];
+  }
+
+  get environment(): Environment {
+    return { userHome: this.host.userHome, variables: [this.host.variables, this.configuration.agentVariables] };
+  }
+
+  /** Transcripts of which nothing has been read. One that cannot be read is a problem instead. */
+  get unread(): number {
+    return this.roots.reduce((sum, { index }) => sum + index.unreadCount, 0);
   }
 
   configure(configuration: Configuration): void {
@@ -43,92 +61,77 @@ export class Engine {
     this.configuration = configuration;
     this.settings = { ...settings, "claude.pointerDirs": pointerDirs };
     this.settingProblems = problems;
+    this.report("settings", problems);
   }
 
-  get monitors(): Monitor[] {
-    return [...this.#monitors.values()];
-  }
-
-  /** Homes can share a pointer folder or a project, and with it a problem. */
   problems(): Problem[] {
-    const own = [...this.settingProblems, ...this.#rootProblems, ...this.steps.problems()];
-    const all = [...own, ...this.monitors.flatMap((monitor) => monitor.problems())];
-    return [...new Map(all.map((problem) => [`${problem.path} ${problem.message}`, problem])).values()];
+    return this.registry.all();
   }
 
-  /** Adds a monitor for each root that has appeared, and drops those whose root is gone or no longer wanted. */
+  /** Adds a root for each agent folder that has appeared, and closes those whose folder is gone or no longer wanted. */
   async findRoots(): Promise<void> {
-    await this.steps.attempt("Looking for agent folders", async () => {
-      const { roots, places, problems } = await findRoots(this.host, this.configuration, this.settings);
-      this.places = places;
-      this.#rootProblems = problems;
-      for (const [key, monitor] of this.#monitors) {
-        if (roots.some((root) => keyOf(root) === key)) continue;
-        this.#monitors.delete(key);
-        this.table.withdrawAll(monitor);
-      }
-      for (const root of roots)
-        if (!this.#monitors.has(keyOf(root))) this.#monitors.set(keyOf(root), this.#monitor(root));
-    });
+    const { folders, places, problems } = await this.#discovery.find(
+      this.environment,
+      this.settings,
+      this.configuration.discover,
+    );
+    this.places = places;
+    this.report("discovery", problems);
+    for (const [key, root] of this.#roots) {
+      if (folders.some((folder) => keyOf(folder) === key)) continue;
+      this.#roots.delete(key);
+      await root.close();
+    }
+    for (const folder of folders) {
+      if (!this.#roots.has(keyOf(folder))) this.#roots.set(keyOf(folder), await Root.create(folder, this));
+    }
   }
 
   async loadSleeps(): Promise<void> {
     await this.steps.attempt("Reading the record of sleeps", () => this.sleeps.load());
   }
 
-  /** `fresh` reads what is new and saves it, `unsaved` only reads it, and `cached` only checks the saved index. */
-  async list(mode: "fresh" | "unsaved" | "cached"): Promise<Session[]> {
-    await Promise.all([this.findRoots(), this.loadSleeps()]);
-    await Promise.all(this.monitors.map((monitor) => listRoot(monitor, mode)));
+  async list(mode: ListMode): Promise<Session[]> {
+    await Promise.all([this.loadSleeps(), this.findRoots()]);
+    await Promise.all([...this.roots.map((root) => listRoot(root, mode)), mode === "fresh" && this.removeOldRoots()]);
     return this.table.all();
   }
 
   async rescan(mode: RescanMode): Promise<RescanResult> {
     await this.findRoots();
-    const outcomes = this.monitors.map(async (monitor) => {
-      await monitor.survey();
-      return { root: monitor.root.dir, ...(await monitor.rescan(mode)) };
+    const outcomes = this.roots.map(async (root) => {
+      await root.survey();
+      return { root: root.folder.dir, ...(await root.rescan(mode, { readsHere: false })) };
     });
-    return combineOutcomes(await Promise.all(outcomes));
+    const result = combineOutcomes(await Promise.all(outcomes));
+    if (result.outcome === "scanned") await this.removeOldRoots();
+    return result;
   }
 
-  /** The transcript behind a session or subagent. */
-  sourceOf(key: string): Source | undefined {
-    const { agent, home, transcript } = this.table.find(key) ?? {};
-    const monitor = this.monitors.find(({ root }) => root.agent.id === agent && root.dir === home);
-    return transcript ? monitor?.index.layout.sourceAt(transcript) : undefined;
+  async removeOldRoots(): Promise<void> {
+    const inUse = this.roots.map(({ rescanner }) => rescanner.store.folder);
+    await this.steps.attempt("Removing the indexes of folders that are gone", () =>
+      removeOldRoots(this.host.stateDir, inUse),
+    );
   }
 
-  #monitor(root: Root): Monitor {
-    return new Monitor(root, {
-      host: this.host,
-      settings: () => this.settings,
-      sleeps: () => {
-        this.onJudging();
-        return this.sleeps.all;
-      },
-      onSession: (monitor, key, session) => {
-        if (this.#monitors.get(keyOf(root)) === monitor) this.table.offer(monitor, key, session);
-      },
-      onPublished: () => this.onPublished(),
-    });
+  /** The root that shows a session or subagent. */
+  rootOf({ agent, home }: Session): Root | undefined {
+    return this.roots.find(({ folder }) => folder.agent.id === agent && folder.dir === home);
   }
 }
 
-async function listRoot(monitor: Monitor, mode: "fresh" | "unsaved" | "cached"): Promise<void> {
-  const { index, rescanner } = monitor;
-  const scanHooks = monitor.scanHooks("joins-in");
-  await rescanner.load();
-  if (mode === "fresh") await rescanner.catchUp(scanHooks);
-  if (mode === "unsaved") await index.scan({ ...scanHooks, fromStart: false });
-  // After the reading, which can take a while, so that a session that began meanwhile is not called dead.
-  await monitor.survey();
-  if (mode === "fresh") await monitor.tidy();
-  if (mode === "cached") {
-    const claimed = (await index.list()).filter((file) => monitor.isClaimed(index.layout.sourceAt(file)));
-    await monitor.probe([...new Set([...claimed, ...index.catalog.all().map(({ path }) => path)])]);
+async function listRoot(root: Root, mode: ListMode): Promise<void> {
+  const { index, rescanner } = root;
+  await root.open();
+  if (mode === "cached" && rescanner.saved !== "older") {
+    await root.probe([...new Set([...root.unitsOf(root.heldIds), ...index.catalog.readPaths()])]);
+  } else if ((await root.catchUp({ readsHere: true, saves: mode === "fresh" })) > 0) {
+    // Reading can take a while, and a session that began meanwhile must not be called dead.
+    await root.survey();
   }
-  await monitor.publish();
-  await monitor.sampleChildren("overdue");
-  await monitor.publish();
+  if (mode === "fresh") await root.tidy();
+  for await (const _ of root.publish());
+  await root.sampleChildren("overdue");
+  for await (const _ of root.publish());
 }

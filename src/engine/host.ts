@@ -4,6 +4,7 @@ import envPaths from "env-paths";
 import { agents } from "../agents";
 import type { Agent } from "../agents/agent";
 import { thisSystem } from "../system";
+import { expandFolder } from "../system/folders";
 import type { System } from "../system/system";
 
 /** What the engine takes from the machine it runs on. */
@@ -13,12 +14,11 @@ export interface Host {
   stateDir: string;
   userHome: string;
   variables: Record<string, string | undefined>;
+  /** macOS and Windows send no event for a file that its writer keeps open, as Codex does. */
+  reportsEveryWrite: boolean;
   /** The bundle of `reader-main.ts`. Without it, a scan reads on one thread. */
   readerScript?: string;
 }
-
-export const expandFolder = (folder: string, userHome: string): string =>
-  path.resolve(folder.replace(/^~(?=$|[\\/])/, () => userHome));
 
 export function thisHost(stateDir = process.env["CONTEXT_RING_STATE_DIR"]): Host {
   const userHome = os.homedir();
@@ -28,6 +28,7 @@ export function thisHost(stateDir = process.env["CONTEXT_RING_STATE_DIR"]): Host
     stateDir: expandFolder(stateDir || envPaths("context-ring", { suffix: "" }).data, userHome),
     userHome,
     variables: process.env,
+    reportsEveryWrite: process.platform === "linux",
     readerScript: path.join(__dirname, "reader.js"),
   };
 }

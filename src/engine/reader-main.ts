@@ -1,30 +1,31 @@
-// The entry point of a thread that `readers.ts` starts.
+// The entry point of a thread that `reader-pool.ts` starts.
 import { on } from "node:events";
 import { parentPort, workerData } from "node:worker_threads";
 import { agents } from "../agents";
-import { openBlocking } from "../index/file";
-import { Layout } from "../index/layout";
-import { readTranscript } from "../index/read";
+import { readEntry } from "../index/entry";
+import { Transcripts } from "../index/transcripts";
 import { SECOND } from "../model/time";
-import type { ReaderJob, ReaderReply, ReaderSetup } from "./readers";
+import type { ReaderReply, ReaderSetup } from "./reader-pool";
 
-async function serve({ agentId, root }: ReaderSetup): Promise<void> {
+async function serve({ agentId, dir }: ReaderSetup): Promise<void> {
   const agent = agents.find(({ id }) => id === agentId);
   if (!agent || !parentPort) throw new Error("This script only runs as a reader thread.");
-  const layout = new Layout(root, agent.format);
+  const transcripts = new Transcripts(agent, dir);
   let repliedAt = performance.now();
   const reply = (message: ReaderReply) => {
     repliedAt = performance.now();
     parentPort?.postMessage(message);
   };
-  const onProgress = () => performance.now() - repliedAt > SECOND && reply("progress");
+  const options = {
+    // A read here is stopped by ending the thread.
+    signal: new AbortController().signal,
+    onProgress: () => performance.now() - repliedAt > SECOND && reply("progress"),
+    mayBlock: true,
+  };
 
-  for await (const [job] of on(parentPort, "message")) {
-    const { path, previous }: ReaderJob = job;
-    const source = layout.sourceAt(path);
-    // The scan reads a file that failed here once more by itself, and so learns and reports the cause.
-    const entry =
-      source && (await readTranscript({ ...source, onProgress, open: openBlocking }, previous).catch(() => undefined));
+  for await (const [request] of on(parentPort, "message")) {
+    // The scan reads a transcript that failed here once more by itself, and so learns and reports the cause.
+    const entry = await readEntry(transcripts, request, options).catch(() => undefined);
     reply(entry ? { entry } : {});
   }
 }

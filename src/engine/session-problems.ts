@@ -2,18 +2,18 @@ import type { Agent } from "../agents/agent";
 import type { Problem } from "../model/problem";
 import type { Assembled } from "./assembler";
 
-/** One response without usage can be a broken stream. */
+/** One response without usage can be a broken stream. Usage that a gateway has zeroed is no drift either. */
 const DRIFT_REPLIES = 2;
 
 /** What a session reveals about our own blind spots. */
 export function sessionProblems(agent: Agent, { session, reading }: Assembled, outlivedVerdict: boolean): Problem[] {
   const problems: Problem[] = [];
   const path = session.transcript ?? session.home;
-  const { repliesWithoutUsage, version } = reading.facts;
-  if (repliesWithoutUsage >= DRIFT_REPLIES) {
+  const { malformedReplies, version } = reading.facts;
+  if (malformedReplies >= DRIFT_REPLIES) {
     problems.push({
       path,
-      message: `Format drift: the last ${repliesWithoutUsage} replies from ${agent.name}${version ? ` ${version}` : ""} yield no usage.`,
+      message: `Format drift: the last ${malformedReplies} replies from ${agent.name}${version ? ` ${version}` : ""} yield no usage.`,
       fix: "Update Context Ring. If it is current, the format has moved or your API provider sends no usage: please report it.",
       affectsFigures: session.live,
     });

@@ -4,12 +4,21 @@ import type { Session, SessionChange } from "../model/session";
 import { duration } from "../model/words";
 
 /** Ever-growing counters are a change only when their wording is. */
-function asShown({ stalled, unverified, ...rest }: Session) {
+function asShown({ stalled, unverified, subagents: _subagents, ...rest }: Session) {
   return {
     ...rest,
     stalled: stalled && duration(stalled.quietMs),
     unverified: unverified && duration(unverified.forMs),
   };
+}
+
+function looksTheSame(a: Session, b: Session | undefined): boolean {
+  if (a === b) return true;
+  return (
+    a.subagents.length === b?.subagents.length &&
+    isDeepStrictEqual(asShown(a), asShown(b)) &&
+    a.subagents.every((subagent, index) => looksTheSame(subagent, b.subagents[index]))
+  );
 }
 
 const strength = ({ transcript, liveness }: Session) => (transcript ? 2 : 0) + (liveness === "alive" ? 1 : 0);
@@ -55,7 +64,7 @@ export class SessionTable {
       const session = this.#shown.get(key);
       if (!session) return before ? { event: "removed", session: before } : [];
       if (!before) return { event: "added", session };
-      return isDeepStrictEqual(asShown(before), asShown(session)) ? [] : { event: "changed", session };
+      return looksTheSame(before, session) ? [] : { event: "changed", session };
     });
     this.#before.clear();
     return changes;

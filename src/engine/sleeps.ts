@@ -1,13 +1,13 @@
 import fs from "node:fs/promises";
 import path from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import * as z from "zod";
-import { recordOn } from "../model/json-line";
 import type { Sleep } from "../model/stall";
 import { MINUTE } from "../model/time";
+import { recordIn } from "../sources/json-record";
+import { awakeClockMs } from "../system/awake-clock";
 import { ifGone } from "../system/errors";
 
-/** No ordinary delay puts this much between two ticks. */
+/** No ordinary drift puts this much between the two clocks. */
 const GAP_MS = MINUTE;
 const KEPT = 50;
 
@@ -18,9 +18,9 @@ const saved = z.object({ sleeps: z.array(z.object({ from: z.number(), to: z.numb
  * process can notice them, so they are saved for the windows and listings that start later.
  */
 export class Sleeps {
-  all: Sleep[] = [];
   readonly #file: string;
-  #lastTickAt: number | undefined;
+  #recorded: Sleep[] = [];
+  #lastTick: { at: number; awakeMs: number } | undefined;
 
   constructor(stateDir: string) {
     this.#file = path.join(stateDir, "sleeps.json");
@@ -28,19 +28,30 @@ export class Sleeps {
 
   async load(): Promise<void> {
     const bytes = await fs.readFile(this.#file).catch(ifGone);
-    this.all = (bytes && saved.safeParse(recordOn(bytes)).data?.sleeps) ?? [];
+    this.#recorded = (bytes && saved.safeParse(recordIn(bytes)).data?.sleeps) ?? [];
   }
 
-  /** Call regularly, and before judging anything. Returns whether the machine has just woken. */
+  /** Includes a sleep that has just ended: after one, a file event can come ahead of the next tick. */
+  asOf(now: number): Sleep[] {
+    const last = this.#lastTick;
+    if (!last || now - last.at < GAP_MS) return this.#recorded;
+    // Time in which only this process stood still, the agents ran on.
+    const from = last.at + Math.max(0, awakeClockMs() - last.awakeMs);
+    if (now - from < GAP_MS) return this.#recorded;
+    return [...this.#recorded.filter(({ to }) => to <= from), { from, to: now }].slice(-KEPT);
+  }
+
+  /** Call regularly. Returns whether the machine has just woken. */
   tick(now: number): boolean {
-    const from = this.#lastTickAt ?? now;
-    this.#lastTickAt = now;
-    if (now - from < GAP_MS) return false;
-    this.all = [...this.all.filter(({ to }) => to <= from), { from, to: now }].slice(-KEPT);
-    return true;
+    const before = this.#recorded;
+    this.#recorded = this.asOf(now);
+    this.#lastTick = { at: now, awakeMs: awakeClockMs() };
+    return this.#recorded !== before;
   }
 
   async save(): Promise<void> {
-    await writeFileAtomic(this.#file, JSON.stringify({ sleeps: this.all }), { mode: 0o600 });
+    const { default: writeFileAtomic } = await import("write-file-atomic");
+    await fs.mkdir(path.dirname(this.#file), { recursive: true, mode: 0o700 });
+    await writeFileAtomic(this.#file, JSON.stringify({ sleeps: this.#recorded }), { mode: 0o600 });
   }
 }

@@ -5,7 +5,7 @@ import type { Engine } from "./engine";
 
 function bridgesOf(engine: Engine): Map<string, StatusLineBridge> {
   return new Map(
-    engine.monitors.flatMap(({ root, home }) => (home.statusLine ? [[root.dir, home.statusLine] as const] : [])),
+    engine.roots.flatMap(({ folder, home }) => (home.statusLine ? [[folder.dir, home.statusLine] as const] : [])),
   );
 }
 

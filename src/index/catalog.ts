@@ -1,79 +1,133 @@
-import type { Entry } from "./read";
+import path from "node:path";
+import { needsBase } from "../model/facts";
+import type { Entry } from "./entry";
 
+/** Entries by some key, and within a key in order of path. */
 class Groups {
-  readonly #paths = new Map<string, Set<string>>();
+  readonly byKey = new Map<string, Entry[]>();
 
-  add(key: string | null, path: string): void {
-    if (key !== null) this.#paths.set(key, (this.#paths.get(key) ?? new Set<string>()).add(path));
+  add(key: string | null, entry: Entry): void {
+    if (key === null) return;
+    const group = [...this.get(key), entry];
+    this.byKey.set(key, group.length > 1 ? group.sort((a, b) => (a.path < b.path ? -1 : 1)) : group);
   }
 
-  delete(key: string | null, path: string): void {
-    const paths = key === null ? undefined : this.#paths.get(key);
-    if (key !== null && paths?.delete(path) && paths.size === 0) this.#paths.delete(key);
+  delete(key: string | null, entry: Entry): void {
+    if (key === null) return;
+    const rest = this.get(key).filter((member) => member !== entry);
+    if (rest.length > 0) this.byKey.set(key, rest);
+    else this.byKey.delete(key);
   }
 
-  get(key: string): string[] {
-    return [...(this.#paths.get(key) ?? [])].sort();
+  get(key: string | null): Entry[] {
+    return (key !== null && this.byKey.get(key)) || [];
   }
 }
 
-/** One root's entries, by path and by session. */
+const NO_CHILDREN: ReadonlyMap<string, Entry[]> = new Map();
+
+/** One root's entries, by path and by session. No lookup here grows with the history. */
 export class Catalog {
+  /** The paths of which only the name is known. */
+  readonly unread = new Set<string>();
+  /** The paths whose figure is their base's. */
+  readonly inheriting = new Set<string>();
   readonly #entries = new Map<string, Entry>();
   readonly #byId = new Groups();
-  readonly #byParent = new Groups();
+  readonly #byFileId = new Groups();
+  readonly #byParent = new Map<string, Groups>();
 
-  get(path: string): Entry | undefined {
-    return this.#entries.get(path);
+  get size(): number {
+    return this.#entries.size;
+  }
+
+  get(unit: string): Entry | undefined {
+    return this.#entries.get(unit);
   }
 
   all(): Entry[] {
     return [...this.#entries.values()];
   }
 
-  set(entry: Entry): void {
-    this.delete(entry.path);
-    this.#entries.set(entry.path, entry);
-    this.#byId.add(entry.facts.id, entry.path);
-    this.#byParent.add(entry.facts.parentId, entry.path);
+  paths(): string[] {
+    return [...this.#entries.keys()];
   }
 
-  delete(path: string): void {
-    const facts = this.#entries.get(path)?.facts;
-    this.#entries.delete(path);
-    this.#byId.delete(facts?.id ?? null, path);
-    this.#byParent.delete(facts?.parentId ?? null, path);
+  readPaths(): string[] {
+    return this.paths().filter((unit) => !this.unread.has(unit));
+  }
+
+  set(entry: Entry): void {
+    const { id, parentId, fileId } = entry.facts;
+    this.delete(entry.path);
+    this.#entries.set(entry.path, entry);
+    this.#byId.add(id, entry);
+    this.#byFileId.add(fileId, entry);
+    if (parentId !== null) {
+      const siblings = this.#byParent.get(parentId) ?? new Groups();
+      this.#byParent.set(parentId, siblings);
+      siblings.add(id, entry);
+    }
+    if (!entry.bookmark) this.unread.add(entry.path);
+    if (needsBase(entry.facts)) this.inheriting.add(entry.path);
+  }
+
+  delete(unit: string): void {
+    const entry = this.#entries.get(unit);
+    if (!entry) return;
+    const { id, parentId, fileId } = entry.facts;
+    this.#entries.delete(unit);
+    this.#byId.delete(id, entry);
+    this.#byFileId.delete(fileId, entry);
+    const siblings = parentId === null ? undefined : this.#byParent.get(parentId);
+    siblings?.delete(id, entry);
+    if (parentId !== null && siblings?.byKey.size === 0) this.#byParent.delete(parentId);
+    this.unread.delete(unit);
+    this.inheriting.delete(unit);
   }
 
   withId(id: string): Entry[] {
-    return this.#byId.get(id).flatMap((path) => this.#entries.get(path) ?? []);
+    return this.#byId.get(id);
   }
 
-  childrenOf(id: string): Entry[] {
-    return this.#byParent.get(id).flatMap((path) => this.#entries.get(path) ?? []);
+  withFileId(fileId: string): Entry | undefined {
+    return this.#byFileId.get(fileId)[0];
   }
 
-  /** The main session at the top of a chain of subagents. Damaged files can name each other as parents. */
-  mainIdOf(id: string): string {
-    const chain = new Set<string>();
-    let current = id;
-    while (!chain.has(current)) {
-      chain.add(current);
-      current = this.withId(current)[0]?.facts.parentId ?? current;
-    }
-    return current;
+  /** The entries of each of a session's subagents, by the subagent's id. */
+  childrenOf(id: string): ReadonlyMap<string, Entry[]> {
+    return this.#byParent.get(id)?.byKey ?? NO_CHILDREN;
   }
 
-  /** The files of a session and of all its subagents. */
-  familyOf(id: string): string[] {
+  /** The entries of the same name in other folders: where a transcript may have moved from, or to. */
+  namesakesOf({ path: unit, facts }: Entry): Entry[] {
+    return this.#byId
+      .get(facts.id)
+      .filter((other) => other.path !== unit && path.basename(other.path) === path.basename(unit));
+  }
+
+  /** A session, its parent, and so on up to the main session. Damaged files can name each other as parents. */
+  lineageOf(id: string, parentId = this.withId(id)[0]?.facts.parentId ?? null): string[] {
+    const lineage = [id];
+    for (
+      let next = parentId;
+      next !== null && !lineage.includes(next);
+      next = this.withId(next)[0]?.facts.parentId ?? null
+    )
+      lineage.push(next);
+    return lineage;
+  }
+
+  /** The entries of a session and of all its subagents. */
+  familyOf(id: string): Entry[] {
     const ids = new Set([id]);
-    const paths = new Set(this.#byId.get(id));
+    const family = new Set(this.withId(id));
     for (const member of ids) {
-      for (const { path, facts } of this.childrenOf(member)) {
-        paths.add(path);
-        ids.add(facts.id ?? id);
+      for (const [childId, entries] of this.childrenOf(member)) {
+        ids.add(childId);
+        for (const entry of entries) family.add(entry);
       }
     }
-    return [...paths];
+    return [...family];
   }
 }

@@ -1,38 +1,38 @@
 import type { Lag } from "../model/staleness";
-import { OpenFile } from "./file";
-import { copyOf, type Entry, foldFrom, type Source } from "./read";
+import type { ReadStart } from "../sources/source";
+import type { WorkControl } from "../system/watchdog";
+import type { Entry } from "./entry";
+import type { Transcripts } from "./transcripts";
 
-const FIRST_WINDOW_BYTES = 64 * 1024;
+const FIRST_LOOK_BYTES = 64 * 1024;
 
 /**
- * Looks for turns on disk that the entry has not seen. It folds the file's end onto a copy of the entry, so a turn
- * here is exactly what it is to the indexer, and widens until it finds one that `isOldEnough` or meets the cursor.
+ * Looks for turns and compactions that the entry has not seen. It decodes the transcript's end as the index would,
+ * and widens until it finds one that `isOldEnough`, or meets what was already read.
  */
-export function probeTranscript(
-  source: Source,
+export async function probe(
+  transcripts: Transcripts,
   entry: Entry,
   isOldEnough: (at: number) => boolean,
+  control: WorkControl,
 ): Promise<Lag | undefined> {
-  return OpenFile.using(source, async (file) => {
-    if (source.storage !== "log" || !(await file.extends(entry.cursor))) {
-      const digest = source.blank();
-      await foldFrom(file, 0, digest, source);
-      const at = digest.facts.lastTurnAt;
-      return at === null || at === entry.facts.lastTurnAt ? undefined : { firstTurnAt: at, newestTurnAt: at };
-    }
-
-    for (let window = FIRST_WINDOW_BYTES; ; window *= 4) {
-      const from = Math.max(entry.cursor.offset, file.stat.size - window);
-      const digest = copyOf(entry);
-      let firstTurnAt: number | undefined;
-      const onTurn = (at: number) => {
-        firstTurnAt ??= at;
+  for (let lastBytes = FIRST_LOOK_BYTES; ; lastBytes *= 4) {
+    let found: { start: ReadStart; first?: number | undefined; newest?: number | undefined } = { start: "beginning" };
+    const options = { ...control, needs: "figures" as const, from: entry.bookmark, lastBytes };
+    await transcripts.read(entry.path, options, (start) => {
+      found = { start };
+      return (event) => {
+        if (event.type === "turn" || event.type === "compaction") found.first ??= event.at ?? undefined;
+        if (event.type === "turn" || event.type === "revision" || event.type === "compaction")
+          found.newest = event.at ?? found.newest;
       };
-      await foldFrom(file, from, digest, { ...source, listener: { onTurn } });
-      if (from > entry.cursor.offset && (firstTurnAt === undefined || !isOldEnough(firstTurnAt))) continue;
-      return firstTurnAt === undefined
-        ? undefined
-        : { firstTurnAt, newestTurnAt: digest.facts.lastTurnAt ?? firstTurnAt };
-    }
-  });
+    });
+
+    const { start, first, newest = first } = found;
+    if (start === "middle" && (first === undefined || !isOldEnough(first))) continue;
+    if (first === undefined || newest === undefined) return undefined;
+    if (start !== "beginning") return { firstTurnAt: first, newestTurnAt: newest };
+    // The transcript was replaced, and only its end tells whether the figure still holds.
+    return newest === entry.facts.figureAt ? undefined : { firstTurnAt: newest, newestTurnAt: newest };
+  }
 }

@@ -1,88 +1,99 @@
-import { errorMessage, type Problem } from "../model/problem";
+import { errorMessage, type Problem, type ReportProblems } from "../model/problem";
 import { type RescanMode, type RootOutcome, throttleWaitMs } from "../model/rescan";
-import { isoTime, MINUTE } from "../model/time";
-import { acquireLock, type HeldLock, LockLostError } from "./lock";
-import { withWatchdog } from "./patience";
-import type { RootIndex, ScanOptions } from "./root-index";
+import { isoTime, MINUTE, SECOND } from "../model/time";
+import { withWatchdog } from "../system/watchdog";
+import type { HeldLock } from "./lock";
+import type { ChangedUnit, RootIndex } from "./root-index";
+import { type ScanOptions, scan } from "./scan";
 import type { Store } from "./store";
 
 const WATCHDOG_MS = MINUTE;
+/** A long scan saves as it goes, but spends at most a twentieth of its time on that. */
+const CHECKPOINT = { everyMs: 2 * SECOND, timesItsCost: 20 };
 
-export type ScanHooks = Omit<ScanOptions, "fromStart">;
+/** What has been saved for a root. `older` is an index of an earlier format, which this release does not read. */
+export type SavedState = "complete" | "partial" | "older" | "none";
+
+/** The lock's library takes a while to load, and a listing that finds nothing new needs no lock. */
+const loadLock = () => import("./lock");
 
 /** Keeps one root's index in step with what is saved: loading, and scanning and saving under the lock. */
 export class Rescanner {
-  #hasLoaded = false;
-  /** `index.edits` as of the saved index; undefined if there is none to speak of. */
+  saved: SavedState = "none";
+  /** `index.edits` as of the saved index; undefined if that is incomplete, or there is none. */
   #savedEdits: number | undefined;
-  #loadProblem: Problem | undefined;
-  #saveProblem: Problem | undefined;
   #lock: HeldLock | undefined;
 
   constructor(
     private readonly index: RootIndex,
     readonly store: Store,
-    private readonly watchdogMs = WATCHDOG_MS,
+    private readonly report: ReportProblems,
   ) {}
-
-  problems(): Problem[] {
-    return [this.#loadProblem, this.#saveProblem].filter((problem) => problem !== undefined);
-  }
 
   /** Merges the saved index if it has changed. Returns the paths whose entries were taken from it. */
   async load(): Promise<string[]> {
-    const isFirst = !this.#hasLoaded && this.index.edits === 0;
-    this.#hasLoaded = true;
-    const saved = await this.store.loadIfChanged().catch((error) => ({ error }));
+    const { index, store } = this;
+    const saved = await store.loadIfChanged().catch((error: unknown) => ({ error }));
     if (saved === "unchanged") return [];
-    this.#loadProblem = undefined;
-    if (!Array.isArray(saved)) {
+    if (typeof saved === "string" || "error" in saved) {
       this.#savedEdits = undefined;
-      if (saved === "absent") return [];
-      const message =
-        saved === "damaged" ? "The index is damaged." : `The index cannot be read: ${errorMessage(saved.error)}`;
-      this.#loadProblem = {
-        path: this.store.indexFile,
-        message,
-        fix: "The next rescan rebuilds it.",
-        affectsFigures: false,
-      };
+      this.saved = saved === "absent" && (await store.hasOlderIndex()) ? "older" : "none";
+      this.report("loading", saved === "absent" ? [] : [this.#loadProblem(saved)]);
       return [];
     }
-    if (!isFirst) return this.index.merge(saved);
-    this.#savedEdits = 0;
-    this.index.seed(saved);
-    return saved.map(({ path }) => path);
+    this.report("loading", []);
+    this.saved = saved.isComplete ? "complete" : "partial";
+    index.build = Math.max(index.build, saved.build);
+    if (index.catalog.size > 0) {
+      if (!saved.isComplete) this.#savedEdits = undefined;
+      return index.merge(saved.entries);
+    }
+    index.seed(saved.entries);
+    this.#savedEdits = saved.isComplete ? index.edits : undefined;
+    return saved.entries.map(({ path }) => path);
   }
 
   /** The throttled, locked rescan. Both refusals return at once. */
-  async rescan(mode: RescanMode, minIntervalSeconds: number, hooks: ScanHooks): Promise<RootOutcome> {
+  async rescan(mode: RescanMode, minIntervalSeconds: number, options: ScanOptions): Promise<RootOutcome> {
     const throttled = () => (mode === "throttled" ? this.#throttled(minIntervalSeconds) : undefined);
-    const options = { ...hooks, fromStart: mode === "rebuild" };
-    return (
-      (await throttled()) ??
-      this.#underLock(options, async (lock) => {
-        // Another process may have finished a rescan since the first look.
-        const refusal = await throttled();
-        if (refusal) return refusal;
-        const outcome = await this.#scanAndSave(lock, options).catch((error) => this.#failure(error));
-        const error = outcome.outcome === "failed" ? outcome.error : null;
-        if (outcome.outcome !== "locked") await this.store.recordRescan(lock, { at: Date.now(), error });
-        return outcome;
-      })
-    );
+    const readAll = (control: ScanOptions) => this.#listAndScan(control, mode === "rebuild");
+    const work = async (lock: HeldLock) => {
+      // Another process may have finished a rescan since the first look.
+      const refusal = await throttled();
+      if (refusal) return refusal;
+      const outcome = await this.#scanAndSave(lock, options, readAll).catch((error) => this.#failure(error, options));
+      const error = outcome.outcome === "failed" ? outcome.error : null;
+      if (outcome.outcome !== "locked") await this.store.recordRescan(lock, { at: Date.now(), error });
+      return outcome;
+    };
+    return (await throttled()) ?? this.#underLock(options, work, () => readAll(options));
   }
 
-  /** Reads what is new, come what may, and saves it if the lock is free. The throttle neither applies nor restarts. */
-  async catchUp(hooks: ScanHooks): Promise<void> {
-    const options = { ...hooks, fromStart: false };
-    const { outcome } = await this.#underLock(options, (lock) => this.#scanAndSave(lock, options));
-    if (outcome === "locked") await this.index.scan(options);
+  /** Reads these units, come what may, and saves them if the lock is free. The throttle neither applies nor restarts. */
+  async catchUp(units: ChangedUnit[], options: ScanOptions): Promise<void> {
+    const read = (control: ScanOptions) => scan(this.index, units, control).then(() => units.length);
+    if (units.length === 0) await this.index.updateInherited();
+    if (units.length === 0 && this.index.edits === this.#savedEdits) return;
+    const work = (lock: HeldLock) => this.#scanAndSave(lock, options, read);
+    const { outcome } = await this.#underLock(options, work, () => read(options));
+    if (outcome === "locked") await read(options);
   }
 
-  /** Gives up the lock, if it is held. A scan that is under way then saves nothing. */
+  /** Gives up the lock, if it is held. A scan that is under way then saves nothing more. */
   async abandon(): Promise<void> {
     await this.#lock?.release();
+  }
+
+  /** Returns how many units were read. */
+  async #listAndScan(options: ScanOptions, rebuilds: boolean): Promise<number> {
+    const { index } = this;
+    const onProgress = () => options.onProgress({ done: 0, total: 0 });
+    await index.list(onProgress);
+    if (rebuilds) index.build = Math.max(index.build + 1, Date.now());
+    const leastBuild = rebuilds ? index.build : 0;
+    const units = await index.changedAmong(index.catalog.paths(), onProgress, leastBuild);
+    await scan(index, units, options, leastBuild);
+    return units.length;
   }
 
   async #throttled(minIntervalSeconds: number): Promise<RootOutcome | undefined> {
@@ -92,47 +103,81 @@ export class Rescanner {
     return last && retryInMs > 0 ? { outcome: "throttled", lastRunAt: isoTime(last.at), retryInMs } : undefined;
   }
 
-  async #underLock(options: ScanOptions, work: (lock: HeldLock) => Promise<RootOutcome>): Promise<RootOutcome> {
+  /** If the lock cannot even be tried, `readUnsaved` runs instead: the figures do not depend on the state folder. */
+  async #underLock(
+    options: ScanOptions,
+    work: (lock: HeldLock) => Promise<RootOutcome>,
+    readUnsaved: () => Promise<unknown>,
+  ): Promise<RootOutcome> {
     let lock: HeldLock | undefined;
     try {
-      lock = await acquireLock(this.store.folder);
+      lock = await (await loadLock()).acquireLock(this.store.folder);
     } catch (error) {
-      // The figures do not depend on the state folder.
-      await this.index.scan(options);
-      return this.#failure(error);
+      await readUnsaved();
+      return this.#failure(error, options);
     }
     if (!lock) return { outcome: "locked" };
     this.#lock = lock;
     return work(lock)
       .finally(lock.release)
-      .catch((error) => this.#failure(error));
+      .catch((error) => this.#failure(error, options));
   }
 
-  #scanAndSave(lock: HeldLock, options: ScanOptions): Promise<RootOutcome> {
-    return withWatchdog(this.watchdogMs, async (keepAlive) => {
-      if (!options.fromStart) await this.load();
-      const onProgress: ScanOptions["onProgress"] = (progress) => {
-        keepAlive();
-        options.onProgress(progress);
+  #scanAndSave(
+    lock: HeldLock,
+    options: ScanOptions,
+    read: (options: ScanOptions) => Promise<number>,
+  ): Promise<RootOutcome> {
+    return withWatchdog(WATCHDOG_MS, async (watchdog) => {
+      await this.load();
+      let checkpoint: Promise<void> | undefined;
+      let dueAt = performance.now() + CHECKPOINT.everyMs;
+      const saveCheckpoint = async () => {
+        const startedAt = performance.now();
+        // If this fails, so will the last save, which reports it.
+        await this.#save(lock, this.saved === "complete").catch(() => {});
+        const now = performance.now();
+        dueAt = now + Math.max(CHECKPOINT.everyMs, CHECKPOINT.timesItsCost * (now - startedAt));
+        checkpoint = undefined;
       };
-      const counts = await this.index.scan({ ...options, onProgress });
-      const { edits } = this.index;
-      if (edits !== this.#savedEdits) await this.store.save(lock, this.index.catalog.all());
+      const changed = await read({
+        ...options,
+        signal: AbortSignal.any([options.signal, watchdog.signal]),
+        onProgress(progress) {
+          watchdog.onProgress();
+          options.onProgress(progress);
+          if (progress.done > 0 && performance.now() >= dueAt) checkpoint ??= saveCheckpoint();
+        },
+      });
+      await checkpoint;
+      const { edits, catalog } = this.index;
+      if (edits !== this.#savedEdits) await this.#save(lock, true);
       this.#savedEdits = edits;
-      this.#loadProblem = this.#saveProblem = undefined;
-      return { outcome: "scanned", ...counts };
+      this.saved = "complete";
+      for (const topic of ["loading", "saving"]) this.report(topic, []);
+      return { outcome: "scanned", files: catalog.size, changed };
     });
   }
 
-  #failure(cause: unknown): RootOutcome {
-    if (cause instanceof LockLostError) return { outcome: "locked" };
+  #save(lock: HeldLock, isComplete: boolean): Promise<void> {
+    const { transcripts, build, catalog } = this.index;
+    const entries = catalog.all().filter(({ bookmark }) => bookmark);
+    return this.store.save(lock, { root: transcripts.dir, build, isComplete, entries });
+  }
+
+  #loadProblem(cause: "damaged" | { error: unknown }): Problem {
+    const message =
+      cause === "damaged" ? "The index is damaged." : `The index cannot be read: ${errorMessage(cause.error)}`;
+    return { path: this.store.indexFile, message, fix: "The next rescan rebuilds it.", affectsFigures: false };
+  }
+
+  async #failure(cause: unknown, { signal }: ScanOptions): Promise<RootOutcome> {
+    if (signal.aborted || cause instanceof (await loadLock()).LockLostError) return { outcome: "locked" };
     const error = errorMessage(cause);
-    this.#saveProblem = {
-      path: this.store.folder,
-      message: `The index could not be saved: ${error}`,
-      fix: "Free some space, make the folder writable, or move it with CONTEXT_RING_STATE_DIR.",
-      affectsFigures: true,
-    };
+    const fix = "Free some space, make the folder writable, or move it with CONTEXT_RING_STATE_DIR.";
+    this.report("saving", [
+      { path: this.store.folder, message: `The index could not be saved: ${error}`, fix, affectsFigures: true },
+    ]);
     return { outcome: "failed", error };
   }
 }

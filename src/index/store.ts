@@ -1,22 +1,37 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
-import * as z from "zod";
-import { recordOn } from "../model/json-line";
+import { LAST_TIME } from "../model/time";
+import { recordIn } from "../sources/json-record";
 import { ifGone } from "../system/errors";
+import type { Entry } from "./entry";
 import type { HeldLock } from "./lock";
-import type { Entry } from "./read";
 
-/** Raise it whenever an entry's shape, or what a fold makes of a record, changes. Other versions' files are left alone. */
-const INDEX_NAME = "index.v1.json";
-const LAST_RESCAN_NAME = "last-rescan.json";
+/** Raise it whenever an entry's shape, or what a decoder makes of a record, changes. */
+export const INDEX_NAME = "index.v2.json";
+/** Left alone while a release that writes them may still be in use. */
+export const OLDER_INDEX_NAMES = ["index.v1.json"];
+export const LAST_RESCAN_NAME = "last-rescan.json";
 
-const lastRescan = z.object({ at: z.number().min(0).max(8e15), error: z.string().nullable() });
-export type LastRescan = z.output<typeof lastRescan>;
+export interface SavedIndex {
+  /** First, so that it can be found without parsing the rest. */
+  root: string;
+  build: number;
+  /** False if a scan saved it on the way, and has more to read. */
+  isComplete: boolean;
+  entries: Entry[];
+}
+
+export interface LastRescan {
+  at: number;
+  error: string | null;
+}
 
 const sha1 = (data: string | Buffer) => createHash("sha1").update(data).digest("hex");
-const prefixFor = (entries: string | Buffer) => `{"sha1":"${sha1(entries)}","entries":`;
+const prefixFor = (index: string | Buffer) => `{"sha1":"${sha1(index)}","index":`;
 const PREFIX_LENGTH = prefixFor("").length;
+
+export const rootsFolder = (stateDir: string): string => path.join(stateDir, "roots");
 
 /** What is saved about one root. Anyone may read it; only the lock's holder writes. */
 export class Store {
@@ -25,32 +40,40 @@ export class Store {
   #seen: string | undefined;
 
   constructor(stateDir: string, agentId: string, root: string) {
-    this.folder = path.join(stateDir, "roots", `${agentId}-${sha1(root).slice(0, 16)}`);
+    this.folder = path.join(rootsFolder(stateDir), `${agentId}-${sha1(root).slice(0, 16)}`);
     this.indexFile = path.join(this.folder, INDEX_NAME);
   }
 
   /** The checksum stands in for a schema: what it matches, this format version wrote. */
-  async loadIfChanged(): Promise<Entry[] | "unchanged" | "absent" | "damaged"> {
+  async loadIfChanged(): Promise<SavedIndex | "unchanged" | "absent" | "damaged"> {
     const signature = await this.#signature();
     if (signature === undefined) return "absent";
     if (signature === this.#seen) return "unchanged";
     const bytes = await fs.readFile(this.indexFile);
     this.#seen = signature;
-    const entries = bytes.subarray(PREFIX_LENGTH, -1);
-    const isWhole = bytes.toString("latin1", 0, PREFIX_LENGTH) === prefixFor(entries) && bytes.at(-1) === 0x7d;
-    return isWhole ? JSON.parse(entries.toString()) : "damaged";
+    const index = bytes.subarray(PREFIX_LENGTH, -1);
+    const isWhole = bytes.toString("latin1", 0, PREFIX_LENGTH) === prefixFor(index) && bytes.at(-1) === 0x7d;
+    return isWhole ? JSON.parse(index.toString()) : "damaged";
   }
 
-  async save(lock: HeldLock, entries: Entry[]): Promise<void> {
-    const json = JSON.stringify(entries);
+  async save(lock: HeldLock, index: SavedIndex): Promise<void> {
+    const json = JSON.stringify(index);
     await lock.publish(INDEX_NAME, `${prefixFor(json)}${json}}`);
     this.#seen = await this.#signature();
+  }
+
+  async hasOlderIndex(): Promise<boolean> {
+    const names = (await fs.readdir(this.folder).catch(ifGone)) ?? [];
+    return OLDER_INDEX_NAMES.some((name) => names.includes(name));
   }
 
   /** A damaged record only means that nothing is throttled. */
   async lastRescan(): Promise<LastRescan | undefined> {
     const bytes = await fs.readFile(path.join(this.folder, LAST_RESCAN_NAME)).catch(ifGone);
-    return bytes && lastRescan.safeParse(recordOn(bytes)).data;
+    const { at, error }: { at?: unknown; error?: unknown } = (bytes && recordIn(bytes)) ?? {};
+    const isValid =
+      typeof at === "number" && at >= 0 && at <= LAST_TIME && (error === null || typeof error === "string");
+    return isValid ? { at, error } : undefined;
   }
 
   recordRescan(lock: HeldLock, record: LastRescan): Promise<void> {

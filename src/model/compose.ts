@@ -49,6 +49,7 @@ export function composeSession(
     liveness: presence.liveness,
     livenessReason: presence.reason ?? null,
     live,
+    held: presence.liveness === "alive" || presence.isHeld === true,
     activity: activity?.state ?? null,
     activityDetail: activity?.detail ?? null,
     activitySince: activity && isoTimeOrNull(presence.activity ? (presence.changedAt ?? null) : facts.lastRecordAt),
@@ -66,7 +67,8 @@ export function composeSession(
     history: facts.history,
     totals: facts.totals,
     cost: facts.cost && { usd: facts.cost.usd, reportedAt: isoTime(facts.cost.reportedAt) },
-    limits: facts.limits
+    limits: Object.values(facts.limits)
+      .flat()
       .filter(({ resetsAt }) => resetsAt === null || resetsAt > now)
       .map((limit) => ({ ...limit, resetsAt: isoTimeOrNull(limit.resetsAt), reportedAt: isoTime(limit.reportedAt) })),
     cacheExpiresAt: isoTimeOrNull(facts.cacheExpiresAt),

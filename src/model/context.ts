@@ -3,6 +3,11 @@ import type { Context, WindowSource } from "./session";
 import type { Settings } from "./settings";
 import { plural, sameName } from "./text";
 
+const DAMAGED = {
+  olderFigure: "A line after the last turn could not be read, so the figure may be an older one.",
+  noFigure: "The transcript is damaged, and no turn in it could be read.",
+};
+
 export interface Window {
   tokens: number;
   source: WindowSource;
@@ -19,18 +24,18 @@ export function configuredWindow(settings: Settings, ...names: (string | null)[]
 
 /** `percent` is the agent's own formula. */
 export function contextOf(facts: Facts, window: Window | null, percent = percentOf): Context {
-  const { tokens, estimateReason, repliesWithoutUsage, skipped } = facts;
+  const { tokens, estimateReason, repliesWithoutUsage, damaged } = facts;
   const caveats = [
     estimateReason,
     tokens !== null && !window && "This model's window is not known. Set it in contextRing.contextWindows.",
     repliesWithoutUsage > 0 && `No usage came with the last ${plural(repliesWithoutUsage, "response")}.`,
-    skipped?.afterLastTurn && "A line after the last turn could not be read.",
+    damaged?.afterLastTurn && (tokens === null ? DAMAGED.noFigure : DAMAGED.olderFigure),
   ];
   return {
     tokens,
     window: window?.tokens ?? null,
     percent: tokens !== null && window ? percent(tokens, window.tokens) : null,
-    estimate: tokens !== null && estimateReason !== null,
+    estimate: tokens !== null && (estimateReason !== null || damaged?.afterLastTurn === true),
     windowSource: window?.source ?? null,
     compactsAt: window?.compactsAt ?? null,
     caveats: caveats.filter((caveat) => typeof caveat === "string"),

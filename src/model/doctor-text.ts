@@ -18,10 +18,8 @@ export function doctorText({ sections }: DoctorReport, version: string): string 
   ].join("\n");
 }
 
-/** Replaces the home folder with `~`, also in the form that it takes in the names of project folders, with dashes for its separators. */
+/** Replaces the home folder with `~`, only where a path begins with it: elsewhere the path could no longer be found. */
 export function shortenHome(text: string, userHome: string): string {
-  const words = userHome.split(/[^A-Za-z0-9]/);
-  if (words.every((word) => word === "")) return text;
-  const [literal, slug] = [userHome.replace(/[\\/]$/, "").replace(/\W/g, "\\$&"), words.join("-")];
-  return text.replace(new RegExp(`(?<![A-Za-z0-9])(${literal}|${slug})(?![A-Za-z0-9])`, "gi"), "~");
+  const home = userHome.replace(/[\\/]$/, "").replace(/\W/g, "\\$&");
+  return home === "" ? text : text.replace(new RegExp(`(?<![\\w./\\\\-])${home}(?![\\w-]|\\.\\w)`, "gi"), "~");
 }

@@ -12,19 +12,47 @@ export interface LimitReport {
   reportedAt: number;
 }
 
-/** What a transcript says, as far as it has been read. Plain data: it is saved in the index. Times are epoch ms. */
-export interface Facts {
+/** What a session is, as opposed to what has happened in it. */
+export interface Details {
   id: string | null;
   /** Set for a subagent. */
   parentId: string | null;
+  /** The name by which other transcripts refer to this one as their `base`. */
+  fileId: string | null;
+  /** The transcript that this one takes up from without copying it, and where, in the agent's own numbering. */
+  base: { fileId: string; end: number } | null;
+  /** Null for a main session. A `helper` is housekeeping, and is not listed. A `teammate` is a process of its own. */
+  role: "subagent" | "helper" | "teammate" | null;
   userTitle: string | null;
   agentTitle: string | null;
-  firstPrompt: string | null;
   cwd: string | null;
   branch: string | null;
   model: string | null;
+  /** Who serves the model, in the agent's own terms. */
+  provider: string | null;
   version: string | null;
   surface: Surface | null;
+}
+
+/** What a transcript reveals about its context window. The window is derived from this each time that it is shown. */
+export interface WindowEvidence {
+  chosenModel: string | null;
+  isChoicePending: boolean;
+  /** The models that have replied to the current process. */
+  modelsUsed: string[];
+  /** As the agent last stated it. It holds for that process and model choice only. */
+  stated: { tokens: number; at: number; turnBefore: number | null } | null;
+  peakTokens: number;
+  /** The first request of the session, or since the last compaction. */
+  openingTokens: number | null;
+  /** The last process has left, and no other has had a reply yet. */
+  hasExited: boolean;
+}
+
+/** What a transcript says, as far as it has been read. Plain data: it is saved in the index. Times are epoch ms. */
+export interface Facts extends Details {
+  firstPrompt: string | null;
+  window: WindowEvidence;
 
   tokens: number | null;
   /** Set when `tokens` is not a measured figure, and says why. */
@@ -37,34 +65,52 @@ export interface Facts {
   compactions: number;
   totals: TokenTotals;
   cost: { usd: number; reportedAt: number } | null;
-  limits: LimitReport[];
+  /** By bucket. */
+  limits: Record<string, LimitReport[]>;
   cacheExpiresAt: number | null;
 
   lastTurnAt: number | null;
   /** The first row of that turn. Its tools can start before its last. */
   lastTurnBeganAt: number | null;
+  /** The last turn or compaction. */
+  figureAt: number | null;
   lastRecordAt: number | null;
   /** The last turn or tool result. */
   progressAt: number | null;
   activity: ActivityState | null;
 
-  /** Replies since the last turn that carried no usage: the sign that the format has moved. */
+  /** Since the last turn. */
   repliesWithoutUsage: number;
-  skipped: { lines: number; reason: string; afterLastTurn: boolean } | null;
+  /** Those of them whose usage could not be read: the sign that the format has moved. */
+  malformedReplies: number;
+  damaged: { lines: number; reason: string; afterLastTurn: boolean } | null;
 }
 
-export function blankFacts(id: string | null, parentId: string | null): Facts {
+export function blankFacts(details: Partial<Details>): Facts {
   return {
-    id,
-    parentId,
+    id: null,
+    parentId: null,
+    fileId: null,
+    base: null,
+    role: null,
     userTitle: null,
     agentTitle: null,
-    firstPrompt: null,
     cwd: null,
     branch: null,
     model: null,
+    provider: null,
     version: null,
     surface: null,
+    firstPrompt: null,
+    window: {
+      chosenModel: null,
+      isChoicePending: false,
+      modelsUsed: [],
+      stated: null,
+      peakTokens: 0,
+      openingTokens: null,
+      hasExited: false,
+    },
     tokens: null,
     estimateReason: null,
     pendingTokens: 0,
@@ -74,17 +120,24 @@ export function blankFacts(id: string | null, parentId: string | null): Facts {
     compactions: 0,
     totals: { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 },
     cost: null,
-    limits: [],
+    limits: {},
     cacheExpiresAt: null,
     lastTurnAt: null,
     lastTurnBeganAt: null,
+    figureAt: null,
     lastRecordAt: null,
     progressAt: null,
     activity: null,
     repliesWithoutUsage: 0,
-    skipped: null,
+    malformedReplies: 0,
+    damaged: null,
+    ...details,
   };
 }
+
+/** A fork or revert that has had no reply yet, and so has its base's figure. */
+export const needsBase = ({ base, tokens, estimateReason }: Facts): boolean =>
+  base !== null && tokens === null && estimateReason === null;
 
 export const IDLE: ActivityState = { state: "idle", detail: null };
 export const WORKING: ActivityState = { state: "working", detail: null };

@@ -2,15 +2,17 @@ import type { ActivityState } from "./facts";
 import type { Liveness, Surface } from "./session";
 import { MINUTE, SECOND } from "./time";
 
-const RECENT_MS = 10 * MINUTE;
+export const RECENT_MS = 10 * MINUTE;
 /** An agent's last records can land a moment after its evidence of life is gone. */
-export const LAST_WORDS_MS = 30 * SECOND;
+export const LATE_RECORDS_MS = 30 * SECOND;
 
 /** What an agent's evidence of life says about one session. */
 export interface Presence {
   liveness: Liveness;
   /** Why liveness is unknown. */
   reason?: string;
+  /** A process that cannot be verified says that it has the session. */
+  isHeld?: boolean;
   /** The agent's own word on what it is doing, which outranks what the transcript suggests. */
   activity?: ActivityState | undefined;
   /** When that last changed. */
@@ -36,5 +38,5 @@ export function outlivedVerdict(
   turns: number,
   lastTurnAt: number | null,
 ): boolean {
-  return turns > verdict.turns && lastTurnAt !== null && lastTurnAt > verdict.at + LAST_WORDS_MS;
+  return turns > verdict.turns && lastTurnAt !== null && lastTurnAt > verdict.at + LATE_RECORDS_MS;
 }

@@ -20,3 +20,6 @@ export const note = (text: string, fix: string): Finding => ({ level: "note", te
 export const trouble = (text: string, fix: string): Finding => ({ level: "problem", text, fix });
 
 export const errorMessage = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** Replaces whatever was reported under the topic before. An empty list clears it. */
+export type ReportProblems = (topic: string, problems: Problem[]) => void;

@@ -67,6 +67,8 @@ export interface Session {
   livenessReason: string | null;
   /** Alive, or unknown with a record in the last ten minutes. */
   live: boolean;
+  /** Some process has it open, or says so from where it cannot be verified. Resuming it would start a second. */
+  held: boolean;
   activity: Activity | null;
   activityDetail: string | null;
   activitySince: string | null;

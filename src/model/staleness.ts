@@ -1,7 +1,7 @@
 import type { Facts } from "./facts";
 import type { Session } from "./session";
 
-/** Completed turns that are on disk but not behind the figure on show. */
+/** Completed turns or compactions that are on disk but not behind the figure on show. */
 export interface Lag {
   /** The earliest that the probe saw. A steady stream of young turns must not keep the mark away. */
   firstTurnAt: number;
@@ -13,6 +13,6 @@ export const isPastGrace = (turnAt: number, now: number, graceMs: number): boole
 
 export function stalenessOf(shown: Facts, lag: Lag | undefined, now: number, graceMs: number): Session["stale"] {
   if (!lag || !isPastGrace(lag.firstTurnAt, now, graceMs)) return null;
-  const shownAt = shown.lastTurnAt ?? shown.lastRecordAt ?? lag.firstTurnAt;
+  const shownAt = shown.figureAt ?? shown.lastRecordAt ?? lag.firstTurnAt;
   return { behindMs: Math.max(0, lag.newestTurnAt - shownAt) };
 }

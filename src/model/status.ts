@@ -27,4 +27,6 @@ export interface Status {
   /** Until the first look at every root is complete. */
   isStarting: boolean;
   scan: ScanProgress | null;
+  /** Transcripts that were found, and of which nothing has been read. */
+  unread: number;
 }

@@ -6,13 +6,18 @@ export function oneLine(text: string): string {
 }
 
 export function truncate(text: string, length: number): string {
+  if (text.length <= length) return text;
   const characters = [...text];
   return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : text;
 }
 
+/** Without the sequences that set a terminal's colours or move its cursor. */
+export const withoutTerminalCodes = (text: string): string => text.replace(/\p{Cc}(?<!\s)\[[\d;:?]*[A-Za-z]/gu, "");
+
 /** A title or other short label, or null if there is nothing to show. */
 export function label(text: string | null | undefined): string | null {
-  return truncate(oneLine(text?.trimStart().slice(0, 4 * MAX_LABEL_LENGTH) ?? ""), MAX_LABEL_LENGTH) || null;
+  const start = text?.trimStart().slice(0, 4 * MAX_LABEL_LENGTH);
+  return start ? truncate(oneLine(withoutTerminalCodes(start)), MAX_LABEL_LENGTH) || null : null;
 }
 
 /** Whether two names that a user may have typed are the same. */

@@ -15,3 +15,9 @@ export function parseTime(text: string | null | undefined): number | null {
 export function latest(...times: (number | null | undefined)[]): number | null {
   return times.reduce<number | null>((best, at) => (at != null && (best === null || at > best) ? at : best), null);
 }
+
+/** The end of the year 9999. */
+export const LAST_TIME = 253_402_300_799_000;
+
+export const fromEpochSeconds = (seconds: unknown): number | null =>
+  typeof seconds === "number" && seconds > 0 && seconds * SECOND <= LAST_TIME ? seconds * SECOND : null;

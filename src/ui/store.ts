@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { PlacedSession } from "../model/relevance";
+import { applyPatch } from "../model/session-patch";
 import type { Status } from "../model/status";
 import type { Update } from "../worker/protocol";
 import type { Snapshot } from "./snapshot";
@@ -23,7 +24,8 @@ export class Store implements Snapshot, vscode.Disposable {
     return Boolean(vscode.workspace.workspaceFolders?.length);
   }
 
-  apply({ changed, removedKeys, status }: Update): void {
+  apply({ changed: patches, removedKeys, status }: Update): void {
+    const changed = patches.map((patch) => applyPatch(this.sessions.get(patch.key), patch));
     const changes: StoreChange[] = [
       ...changed.map((after) => ({ before: this.sessions.get(after.key), after })),
       ...removedKeys.map((key) => ({ before: this.sessions.get(key), after: undefined })),

@@ -1,6 +1,7 @@
 import { Coalescer } from "../engine/coalescer";
 import type { PlacedSession } from "../model/relevance";
 import type { Session, SessionChange } from "../model/session";
+import { type Patch, patchFrom } from "../model/session-patch";
 import type { Status } from "../model/status";
 import type { Update } from "./protocol";
 
@@ -11,6 +12,7 @@ const MAX_PROBLEMS = 100;
 export class Outbox {
   readonly #live = new Map<string, SessionChange>();
   readonly #rest = new Map<string, SessionChange>();
+  readonly #sent = new Map<string, Session>();
   readonly #sender: Coalescer;
   #status: Status | undefined;
   #hasStarted = false;
@@ -53,11 +55,18 @@ export class Outbox {
       }
       const status = this.#takeStatus();
       const changed = await Promise.all(
-        batch.filter(({ event }) => event !== "removed").map(({ session }) => this.place(session)),
+        batch.filter(({ event }) => event !== "removed").map(({ session }) => this.#patchFor(session)),
       );
       const removedKeys = batch.filter(({ event }) => event === "removed").map(({ session }) => session.key);
+      for (const key of removedKeys) this.#sent.delete(key);
       await this.send({ changed, removedKeys, ...(status && { status }) });
     }
+  }
+
+  async #patchFor(session: Session): Promise<Patch<PlacedSession>> {
+    const patch = patchFrom(this.#sent.get(session.key), await this.place(session));
+    this.#sent.set(session.key, session);
+    return patch;
   }
 
   /** The end of start-up is not announced ahead of the sessions that it found. */

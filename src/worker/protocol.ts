@@ -2,6 +2,7 @@ import type { BridgeAction, BridgePlan, SettingsEdit } from "../model/bridge";
 import type { DoctorReport } from "../model/problem";
 import type { PlacedSession } from "../model/relevance";
 import type { RescanMode, RescanResult } from "../model/rescan";
+import type { Patch } from "../model/session-patch";
 import type { Configuration, Status } from "../model/status";
 import type { Timeline } from "../model/timeline";
 
@@ -32,7 +33,7 @@ export interface WorkerCalls {
 }
 
 export interface Update {
-  changed: PlacedSession[];
+  changed: Patch<PlacedSession>[];
   removedKeys: string[];
   status?: Status;
 }

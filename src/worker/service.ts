@@ -2,31 +2,32 @@ import { isDeepStrictEqual } from "node:util";
 import { examine } from "../engine/doctor";
 import { Engine } from "../engine/engine";
 import type { Host } from "../engine/host";
+import { LiveEngine } from "../engine/live-engine";
 import { applyStatusLine, planStatusLine } from "../engine/status-line";
-import { TimelineReader } from "../engine/timeline";
-import { Watch } from "../engine/watch";
+import { EventFollower } from "../index/event-follower";
+import { TimelineReducer } from "../index/timeline";
 import { Ancestry } from "../system/ancestry";
-import { Claims } from "./claims";
 import { Outbox } from "./outbox";
 import type { Port, WorkerCalls, WorkerEvents, WorkerSetup } from "./protocol";
 import { connect } from "./rpc";
+import { ShownNotices } from "./shown-notices";
 import { Workspace } from "./workspace";
 
 /** Runs the engine for one editor window, and answers its calls over the port. */
 export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise<void> {
   const engine = new Engine(host, setup.configuration);
-  const claims = new Claims(host.stateDir);
-  const timelines = new Map<string, TimelineReader>();
+  const shownNotices = new ShownNotices(host.stateDir);
+  const timelines = new Map<string, EventFollower<TimelineReducer>>();
   let workspace = new Workspace(setup.workspaceFolders);
 
-  const watch = new Watch(engine, {
+  const live = new LiveEngine(engine, {
     onChanges: (changes) => outbox.addChanges(changes),
     onStatus: (status) => outbox.setStatus(status),
   });
   const outbox: Outbox = new Outbox(
     (session) => workspace.place(session),
     (update) => editor.onUpdate(update),
-    watch.onError,
+    live.onError,
   );
 
   const editor = connect<WorkerEvents, WorkerCalls>(port, {
@@ -35,28 +36,30 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise
         workspace = new Workspace(workspaceFolders);
         outbox.addChanges(engine.table.all().map((session) => ({ event: "changed", session })));
       }
-      await watch.configure(configuration);
+      await live.configure(configuration);
     },
-    checkEverything: () => watch.checkEverything(),
+    checkEverything: () => live.checkEverything(),
     async rescan(mode) {
-      const result = await watch.rescan(mode);
+      const result = await live.rescan(mode);
       await outbox.flushed();
       return result;
     },
     async doctor() {
-      await watch.recheck();
-      return examine(engine, watch.status().problems, (monitor) => watch.followers.get(monitor)?.watcher.state);
+      await live.recheck();
+      return examine(engine, engine.problems(), (root) => live.schedulers.get(root)?.watcher.state);
     },
     planStatusLine: (action) => planStatusLine(engine, action),
     async applyStatusLine(action, home, edit) {
       await applyStatusLine(engine, action, home, edit);
-      await watch.recheck();
+      await live.recheck();
     },
     async readTimeline(key) {
-      const source = engine.sourceOf(key);
-      if (!source) return undefined;
-      if (timelines.get(key)?.source.path !== source.path) timelines.set(key, new TimelineReader(source));
-      return timelines.get(key)?.read();
+      const session = engine.table.find(key);
+      const transcripts = session && engine.rootOf(session)?.index.transcripts;
+      if (!transcripts || !session.transcript) return undefined;
+      if (timelines.get(key)?.unit !== session.transcript)
+        timelines.set(key, new EventFollower(transcripts, session.transcript, () => new TimelineReducer()));
+      return (await timelines.get(key)?.read())?.timeline();
     },
     closeTimeline: (key) => void timelines.delete(key),
     async lineages(pids) {
@@ -65,11 +68,11 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise
     },
     // If the claim cannot be recorded, a notice in each window is better than none.
     claimNotice: async (episode) =>
-      (await engine.steps.attempt("Recording a notice", () => claims.claim(episode))) ?? true,
+      (await engine.steps.attempt("Recording a notice", () => shownNotices.markShown(episode))) ?? true,
     ping: () => {},
-    stop: () => watch.stop(),
+    stop: () => live.stop(),
   });
 
-  await watch.start();
-  await engine.steps.attempt("Removing old notices", () => claims.removeOld());
+  await live.start();
+  await engine.steps.attempt("Removing old notices", () => shownNotices.removeOld());
 }

@@ -1,9 +1,9 @@
 import fs from "node:fs/promises";
 import path from "node:path";
-import { withWatchdog } from "../index/patience";
 import type { PlacedSession } from "../model/relevance";
 import type { Session } from "../model/session";
 import { SECOND } from "../model/time";
+import { withWatchdog } from "../system/watchdog";
 
 interface Location {
   /** Every way of naming the folder: as given, with links resolved, and its twin in the main worktree. */

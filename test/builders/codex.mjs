@@ -57,8 +57,8 @@ export class CodexThread extends Log {
     return this.event("token_count", { info: this.info ?? null, rate_limits: limits });
   }
 
-  answer() {
-    return this.event("item_completed", { item: { type: "AgentMessage", content: [{ type: "Text", text: "Done." }] } });
+  answer(text = "Done.") {
+    return this.event("item_completed", { item: { type: "AgentMessage", content: [{ type: "Text", text }] } });
   }
 
   turn(tokens, text = "Refactor the checkout") {
@@ -74,8 +74,8 @@ export class CodexThread extends Log {
     });
   }
 
-  output() {
-    return this.record("response_item", { type: "function_call_output", call_id: "call_1", output: "ok" });
+  output(output = "ok") {
+    return this.record("response_item", { type: "function_call_output", call_id: "call_1", output });
   }
 
   name(thread_name) {

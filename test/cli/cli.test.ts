@@ -49,7 +49,7 @@ describe("sessions", () => {
       .run({ status: "waiting", waitingFor: "input\u0007needed" });
     const { stdout } = await world.cli("sessions");
     expect(stdout).toMatch(
-      /^FILL .* TITLE\n 50% +100k\/200k +in 67k +waiting: input needed +just now +claude .*Fix \[2J it\n$/,
+      /^FILL .* TITLE\n 50% +100k\/200k +in 67k +waiting: input needed +just now +claude .*Fix it\n$/,
     );
     expect(stdout.replaceAll("\n", "")).not.toMatch(/\p{Cc}/u);
   });
@@ -149,7 +149,7 @@ it("rescan exits with 1 only when it fails, and a listing survives that too", as
   expect(await rescan(...unusable)).toEqual(["failed", 1]);
   const { sessions, problems } = await world.json("sessions", ...unusable);
   expect(sessions).toHaveLength(3);
-  expect(problems[0].message).toContain("could not be saved");
+  expect(problems.map(({ message }) => message).join()).toContain("could not be saved");
 });
 
 it("watch prints one line per change, and ends cleanly", async () => {

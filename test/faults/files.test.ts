@@ -3,7 +3,7 @@ import fs from "node:fs";
 import promises from "node:fs/promises";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
-import { MAX_LINE_BYTES, MAX_NESTING } from "../../src/model/json-line";
+import { MAX_NESTING, MAX_RECORD_BYTES } from "../../src/sources/json-record";
 import { jsonLines, write } from "../builders/files.mjs";
 import { expectCleanFigures, threeAgents } from "../support/faults";
 import { failAt, fileHandlePrototype, pauseAt } from "../support/pause";
@@ -36,13 +36,16 @@ it("transcripts whose lines end in CR alone are named, and do not pass for half 
 });
 
 describe("a bad line", () => {
-  const deep = (row) => JSON.stringify(row).replace('"Done."', `${"[".repeat(200_000)}${"]".repeat(200_000)}`);
+  const deep = (row) => JSON.stringify(row).replace('"standard"', `${"[".repeat(200_000)}${"]".repeat(200_000)}`);
 
   it.each([
     ["not valid JSON", (session) => JSON.stringify(session.replyRow(99_000)).slice(0, 300)],
     ["not a JSON object", () => "42"],
     [`deeper than ${MAX_NESTING}`, (session) => deep(session.replyRow(99_000))],
-    ["longer than 32 MB", (session) => JSON.stringify(session.replyRow(99_000, { text: "x".repeat(MAX_LINE_BYTES) }))],
+    [
+      "longer than 32 MB",
+      (session) => JSON.stringify(session.replyRow(99_000, { text: "x".repeat(MAX_RECORD_BYTES) })),
+    ],
   ])("that is %s is skipped and reported, and the rest is read", async (reason, lineFor) => {
     const world = new World();
     const session = world.claude().turn(10_000);

@@ -10,7 +10,7 @@ import { failAt, failure } from "../support/pause";
 import { stepClock } from "../support/world";
 
 const indexesOf = (world) =>
-  fs.readdirSync(path.join(world.state, "roots")).map((root) => path.join(world.state, "roots", root, "index.v1.json"));
+  fs.readdirSync(path.join(world.state, "roots")).map((root) => path.join(world.state, "roots", root, "index.v2.json"));
 
 it.each([
   ["full", "writeFile", "ENOSPC"],
@@ -63,7 +63,7 @@ describe("an index", () => {
   it("from a newer release is left alone", async () => {
     const { world, claude } = threeAgents();
     await world.list();
-    const newer = write(path.join(world.rootState, "index.v2.json"), "from the future");
+    const newer = write(path.join(world.rootState, "index.v3.json"), "from the future");
     claude.turn(77_000);
     await expectCleanFigures(world);
     expect(fs.readFileSync(newer, "utf8")).toBe("from the future");
@@ -100,7 +100,7 @@ it.each(["", "projects"])("a root whose folder %j vanishes and returns is follow
   expect(watch.status().problems).toHaveLength(part ? 0 : 1);
   fs.renameSync(away, folder);
   await settled().toEqual(await cleanRead(world));
-  await expect.poll(() => [...watch.followers.values()].map(({ watcher }) => watcher.state)).not.toContain("starting");
+  await expect.poll(() => [...watch.schedulers.values()].map(({ watcher }) => watcher.state)).not.toContain("starting");
   claude.turn(77_000);
   await settled().toEqual(await cleanRead(world));
 });

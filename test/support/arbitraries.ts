@@ -9,6 +9,8 @@ const words = fc.oneof(
   fc.constantFrom(
     lookalike,
     '","type":"assistant',
+    '],"stop_reason":"end_turn"',
+    "<command-name>/clear</command-name>",
     '"timestamp":"2030-01-01T00:00:00Z"}',
     "[1m]",
     "\\",
@@ -71,7 +73,7 @@ const reply = fc
       id,
       text,
       model,
-      tool: callsTool && ["Write", { text, usage: usageOf(1), type: "user" }],
+      tool: callsTool && ["Write", { text, usage: usageOf(1), type: "user", content: [], stop_reason: null }],
       ...fields,
     }),
   );
@@ -104,6 +106,41 @@ export const claudeRow = fc.oneof(
   fc.constantFrom({ type: "cost-state", totalCostUSD: 2 }, { type: "relocated", relocatedCwd: "/b" }, { type: "mode" }),
 );
 
+const callId = fc.constantFrom("c1", "c2");
+const codexPayload = fc.oneof(
+  tokens.map((count) => [
+    "event_msg",
+    {
+      type: "token_count",
+      info: { last_token_usage: { input_tokens: count, total_tokens: count + 9 }, model_context_window: 5e5 },
+    },
+  ]),
+  fc
+    .constantFrom("task_started", "task_complete", "turn_aborted", "agent_reasoning")
+    .map((type) => ["event_msg", { type }]),
+  fc
+    .tuple(fc.constantFrom("user_message", "agent_message"), words)
+    .map(([type, message]) => ["event_msg", { type, message }]),
+  fc
+    .tuple(fc.constantFrom("UserMessage", "AgentMessage", "ExitedReviewMode", "Reasoning"), words)
+    .map(([type, text]) => [
+      "event_msg",
+      { type: "item_completed", turn_id: "t", item: { type, content: [{ text }] } },
+    ]),
+  fc
+    .tuple(callId, fc.constantFrom("exec", "request_user_input"), words)
+    .map(([call_id, name, text]) => ["response_item", { type: "function_call", name, arguments: text, call_id }]),
+  fc
+    .tuple(callId, words)
+    .map(([call_id, output]) => ["response_item", { type: "function_call_output", call_id, output }]),
+  words.map((text) => ["response_item", { type: "message", role: "user", content: [{ text, call_id: "c1" }] }]),
+  words.map((message) => ["compacted", { message, replacement_history: [{ type: "token_count" }] }]),
+  fc.constantFrom(["turn_context", { model: "gpt-5.5" }], ["session_meta", { id: "a" }], ["session_meta", { id: "b" }]),
+);
+const codexRecord = fc
+  .tuple(time, fc.option(fc.nat(50), { nil: undefined }), codexPayload)
+  .map(([timestamp, ordinal, [type, payload]]) => ({ timestamp, ordinal, type, payload }));
+
 /** The same value with other key order, spacing or escapes, as the choices dictate. */
 function respell(value, style, choices) {
   const chance = (outOf) => choices.next().value % outOf === 0;
@@ -135,13 +172,19 @@ const style = fc.oneof(
   fc.record({ order: fc.boolean(), spaces: fc.boolean(), escapes: fc.boolean() }),
 );
 
-export const claudeLine = fc
-  .tuple(claudeRow, style, fc.array(fc.nat(1000), { minLength: 7, maxLength: 23 }))
-  .map(([row, chosen, numbers]) => respell(row, chosen, cycle(numbers)));
+const lineOf = (record) =>
+  fc
+    .tuple(record, style, fc.array(fc.nat(1000), { minLength: 7, maxLength: 23 }))
+    .map(([row, chosen, numbers]) => respell(row, chosen, cycle(numbers)));
+
+export const claudeLine = lineOf(claudeRow);
+export const codexLine = lineOf(codexRecord);
+
+export const cutLine = fc.tuple(claudeLine, fc.nat()).map(([line, at]) => line.slice(0, at % line.length));
 
 /** Also lines that were cut short, and lines onto which the next was written. */
 export const damagedLine = fc.oneof(
-  fc.tuple(claudeLine, fc.nat()).map(([line, at]) => line.slice(0, at % line.length)),
+  cutLine,
   fc
     .tuple(reply, fc.nat(), reply)
     .map(([first, at, second]) => JSON.stringify(first).slice(0, 1 + (at % 500)) + JSON.stringify(second)),

@@ -11,7 +11,7 @@ export const minutesAgo = (minutes) => new Date(NOW - minutes * 60_000).toISOStr
 export function session(id, { tokens = 100_000, source = "model", activity = "idle", minutes = 1, ...overrides } = {}) {
   const at = NOW - minutes * 60_000;
   const facts = {
-    ...blankFacts(id, null),
+    ...blankFacts({ id }),
     firstPrompt: id,
     cwd: "/p/app",
     tokens,
@@ -35,7 +35,7 @@ export function session(id, { tokens = 100_000, source = "model", activity = "id
 
 export const snapshot = (sessions, status = {}) => ({
   sessions: new Map(sessions.map((entry) => [entry.key, entry])),
-  status: { settings, places: [], problems: [], isStarting: false, scan: null, ...status },
+  status: { settings, places: [], problems: [], isStarting: false, scan: null, unread: 0, ...status },
   isRestarting: false,
   hasWorkspace: true,
 });

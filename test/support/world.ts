@@ -5,14 +5,16 @@ import path from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { agents } from "../../src/agents";
 import { Engine } from "../../src/engine/engine";
-import { Watch } from "../../src/engine/watch";
-import { Watcher } from "../../src/index/watcher";
+import { LiveEngine } from "../../src/engine/live-engine";
+import { Transcripts } from "../../src/index/transcripts";
+import { Watcher } from "../../src/sources/watcher";
 import { thisSystem } from "../../src/system";
 import { ClaudeSession } from "../builders/claude.mjs";
 import { CodexThread } from "../builders/codex.mjs";
 import { GeminiChat } from "../builders/gemini.mjs";
 
 export const onLinux = process.platform === "linux";
+export const NEVER_STOPPED = { signal: new AbortController().signal, onProgress: () => {} };
 export const CLI = path.resolve("dist/cli.js");
 
 export function scratchFolder() {
@@ -31,6 +33,7 @@ export class World {
   pointers = path.join(this.claudeDir, "sessions");
   system = thisSystem();
   variables = {};
+  reportsEveryWrite = true;
 
   constructor() {
     fs.mkdirSync(this.pointers, { recursive: true });
@@ -41,11 +44,26 @@ export class World {
   gemini = (options?) => new GeminiChat(this.geminiDir, options);
 
   get host() {
-    return { agents, system: this.system, stateDir: this.state, userHome: this.home, variables: this.variables };
+    return {
+      agents,
+      system: this.system,
+      stateDir: this.state,
+      userHome: this.home,
+      variables: this.variables,
+      reportsEveryWrite: this.reportsEveryWrite,
+    };
   }
 
   engine(settings = {}, agentVariables = {}) {
     return new Engine(this.host, { settings, discover: true, agentVariables });
+  }
+
+  /** Reads the transcripts of one agent's usual folder. */
+  transcripts(agentId = "claude") {
+    return new Transcripts(
+      agents.find(({ id }) => id === agentId),
+      path.join(this.home, `.${agentId}`),
+    );
   }
 
   async list(settings = {}, mode = "fresh") {
@@ -61,9 +79,9 @@ export class World {
 
   /** Without `events`, every file event is lost, and nothing happens until the test asks for a check. */
   async startWatch(settings = {}, { events = false } = {}) {
-    if (!events) vi.spyOn(Watcher.prototype, "cover").mockResolvedValue();
+    if (!events) vi.spyOn(Watcher.prototype, "watch").mockResolvedValue();
     const changes = [];
-    const watch = new Watch(this.engine(settings), {
+    const watch = new LiveEngine(this.engine(settings), {
       onChanges: (batch) => changes.push(...batch),
       onStatus: () => {},
     });
@@ -82,7 +100,7 @@ export class World {
     await watch.recheck();
     if (events)
       await expect
-        .poll(() => [...watch.followers.values()].map(({ watcher }) => watcher.state))
+        .poll(() => [...watch.schedulers.values()].map(({ watcher }) => watcher.state))
         .not.toContain("starting");
     return watch;
   }

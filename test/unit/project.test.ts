@@ -10,9 +10,10 @@ const INTERFACE = "agents/agent";
 const MAY_IMPORT = {
   model: [],
   system: ["model"],
-  agents: ["model", "system"],
-  index: ["model", "system", INTERFACE],
-  engine: ["model", "system", "index", INTERFACE, "agents/index"],
+  sources: ["model", "system"],
+  agents: ["model", "system", "sources"],
+  index: ["model", "system", "sources", INTERFACE],
+  engine: ["model", "system", "sources", "index", INTERFACE, "agents/index"],
   worker: ["model", "system", "index", "engine"],
   cli: ["model", "system/errors", "engine", INTERFACE, "agents/index"],
   ui: ["model", "worker/rpc", "worker/protocol", "api", "vscode"],

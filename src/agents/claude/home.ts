@@ -2,25 +2,28 @@ import path from "node:path";
 import * as z from "zod";
 import type { Reading } from "../../model/compose";
 import { blankFacts, type Facts, IDLE, WORKING } from "../../model/facts";
-import { DEAD, type Presence } from "../../model/liveness";
+import { DEAD, type Presence, unknown } from "../../model/liveness";
 import type { Finding, Problem } from "../../model/problem";
 import { label } from "../../model/text";
+import { expandFolder } from "../../system/folders";
 import type { Home, HomeContext, Subject, Survey, Transcript } from "../agent";
-import { maxBy, resumeLaunch } from "../homes";
+import { foldersNamedBy, isOlder, maxBy, resumeLaunch } from "../homes";
 import { flag, text } from "../schema";
 import { json, SideFiles } from "../side-files";
 import { diagnoseBridge } from "./bridge/diagnose";
 import { Bridge } from "./bridge/install";
 import { withReport } from "./bridge/report";
 import { Reports } from "./bridge/reports";
-import { blankMemo, type ClaudeMemo } from "./memo";
 import { Pointers } from "./pointers";
 import { type SettingsLayer, settingsLayers, userSettingsFile } from "./settings";
 import { claudeContext } from "./window";
 
 const parseSubagentMeta = json(z.object({ description: text, agentType: text, finished: flag }));
 
-export class ClaudeHome implements Home<ClaudeMemo> {
+const FIRST_WITH_PROMPTED_SUBAGENTS = "2.1.0";
+const TEAMMATE = "A teammate leaves no sign of whether it is running.";
+
+export class ClaudeHome implements Home {
   readonly statusLine: Bridge;
   readonly #files = new SideFiles();
   /** By folder, as of the last survey. */
@@ -28,7 +31,7 @@ export class ClaudeHome implements Home<ClaudeMemo> {
   readonly #pointers: Pointers;
   readonly #reports: Reports;
 
-  constructor(private readonly context: HomeContext<ClaudeMemo>) {
+  constructor(private readonly context: HomeContext) {
     this.#pointers = new Pointers(context.system);
     this.#reports = new Reports(context.stateDir);
     this.statusLine = new Bridge(userSettingsFile(context.dir), context.stateDir);
@@ -44,35 +47,40 @@ export class ClaudeHome implements Home<ClaudeMemo> {
 
   async survey(): Promise<Survey> {
     this.#files.expire();
+    await this.#files.retryFailed();
     this.#layersIn.clear();
     await Promise.all([this.#pointers.survey(this.#pointerFolders()), this.#reports.survey(), this.#layers(null)]);
     const settings = this.#files.signatureOf(userSettingsFile(this.context.dir));
-    return { claimed: this.#pointers.claimedIds(), revision: `${this.#pointers.revision()} ${settings}` };
+    return {
+      heldIds: this.#pointers.claimedIds(),
+      seesAllWriters: true,
+      revision: `${this.#pointers.revision()} ${settings}`,
+    };
   }
 
   async tidy(): Promise<void> {
     await this.#reports.removeOld(this.#pointers.claimedIds());
   }
 
-  async read({ id, transcripts, parent }: Subject<ClaudeMemo>): Promise<Reading | undefined> {
+  async read({ id, transcripts, parent }: Subject): Promise<Reading | undefined> {
     const transcript = maxBy(transcripts, ({ facts }) => facts.lastRecordAt ?? 0);
     if (parent) return transcript && this.#readSubagent(transcript, parent);
 
     const pointer = this.#pointers.pointerTo(id);
-    const { facts: recorded, memo } = transcript ?? { facts: blankFacts(id, null), memo: blankMemo(false) };
-    if (memo.isSubagent || !(pointer || holdsConversation(recorded))) return undefined;
+    const recorded = transcript?.facts ?? blankFacts({ id });
+    if (!pointer && !holdsConversation(recorded)) return undefined;
 
     const report = await this.#reports.of(id);
     const facts = { ...withReport(recorded, report), cwd: pointer?.cwd ?? recorded.cwd };
     if (pointer?.nameSource === "user") facts.userTitle ??= label(pointer.name);
     const layers = await this.#layers(facts.cwd);
-    const presence = this.#pointers.presenceOf(id, facts);
+    const presence = !pointer && facts.role === "teammate" ? unknown(TEAMMATE) : this.#pointers.presenceOf(id, facts);
     const [settings, startedAt] = [this.context.settings(), presence.startedAt];
     const inEditor = (presence.surface ?? facts.surface) === "editor";
     return {
       transcript: transcript?.path ?? null,
       facts,
-      context: claudeContext({ facts, memo }, { settings, layers, report: this.#reports.measureOf(id), startedAt }),
+      context: claudeContext(facts, { settings, layers, report: this.#reports.measureOf(id), startedAt }),
       presence,
       resume: resumeLaunch(id, "claude", "--resume", { CLAUDE_CONFIG_DIR: this.#configDir() }),
       tab: inEditor
@@ -81,12 +89,8 @@ export class ClaudeHome implements Home<ClaudeMemo> {
     };
   }
 
-  async #readSubagent(
-    { path: file, facts, memo }: Transcript<ClaudeMemo>,
-    parent: Presence,
-  ): Promise<Reading | undefined> {
-    // Early versions start three stubs at each launch.
-    if (facts.firstPrompt === "Warmup") return undefined;
+  async #readSubagent({ path: file, facts }: Transcript, parent: Presence): Promise<Reading | undefined> {
+    if (isWarmUp(facts)) return undefined;
     const meta = await this.#files.read(file.replace(/\.jsonl$/, ".meta.json"), parseSubagentMeta);
     const layers = await this.#layers(facts.cwd);
     const { liveness, reason } = parent;
@@ -96,8 +100,8 @@ export class ClaudeHome implements Home<ClaudeMemo> {
     const isOrphan = facts.lastRecordAt !== null && facts.lastRecordAt < (parent.startedAt ?? 0);
     return {
       transcript: file,
-      facts: { ...facts, agentTitle: label(meta?.description ?? meta?.agentType) },
-      context: claudeContext({ facts, memo }, { settings: this.context.settings(), layers }),
+      facts: { ...facts, agentTitle: label(meta?.description) ?? facts.firstPrompt ?? label(meta?.agentType) },
+      context: claudeContext(facts, { settings: this.context.settings(), layers }),
       presence:
         meta?.finished || isOrphan
           ? DEAD
@@ -111,10 +115,14 @@ export class ClaudeHome implements Home<ClaudeMemo> {
     return layers;
   }
 
-  /** Null for the usual home: naming it would make Claude Code look for `.claude.json` inside it. */
+  /** Claude Code's login and `.claude.json` depend on whether the variable is set, so the usual folder is named only if it was. */
   #configDir(): string | null {
-    const { namedDir, userHome } = this.context;
-    return namedDir === path.join(userHome, ".claude") ? null : namedDir;
+    const [{ namedDir }, environment] = [this.context, this.context.environment()];
+    const usual = path.join(environment.userHome, ".claude");
+    const isNamed = foldersNamedBy("CLAUDE_CONFIG_DIR", environment).some(
+      ({ dir }) => expandFolder(dir, environment.userHome) === namedDir,
+    );
+    return namedDir === usual && !isNamed ? null : namedDir;
   }
 
   problems(): Problem[] {
@@ -127,8 +135,10 @@ export class ClaudeHome implements Home<ClaudeMemo> {
   }
 }
 
-/** An empty file, or one of nothing but summaries of other sessions, is no session. */
-function holdsConversation(facts: Facts): boolean {
-  const { lastRecordAt, cwd, firstPrompt, userTitle, agentTitle } = facts;
-  return [lastRecordAt, cwd, firstPrompt, userTitle, agentTitle].some((fact) => fact !== null);
-}
+/** A file of nothing but titles, summaries of other sessions or housekeeping such as `/clear` is no session. */
+const holdsConversation = ({ firstPrompt, tokens, repliesWithoutUsage, damaged, lastRecordAt }: Facts): boolean =>
+  firstPrompt !== null || tokens !== null || repliesWithoutUsage > 0 || (damaged !== null && lastRecordAt === null);
+
+/** Early versions start three stubs at each launch, and some of them record only the reply. */
+const isWarmUp = ({ firstPrompt, turns, version }: Facts): boolean =>
+  firstPrompt === "Warmup" || (firstPrompt === null && turns <= 1 && isOlder(version, FIRST_WITH_PROMPTED_SUBAGENTS));

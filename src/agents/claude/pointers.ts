@@ -11,7 +11,7 @@ import { type ProcessClaim, ProcessVerifier } from "../../system/verifier";
 import { isOlder, maxBy } from "../homes";
 import { epochMs, lenient, text } from "../schema";
 import { json, type Listing, listFolder, SideFiles } from "../side-files";
-import { surfaceOf } from "./fold";
+import { surfaceOf } from "./surface";
 
 const FIRST_WITH_POINTERS = "2.1.112";
 const FIRST_TO_FOLLOW_CLEAR = "2.1.200";

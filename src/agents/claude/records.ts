@@ -1,103 +1,83 @@
-// The parts of Claude Code's transcript rows that we use.
-import * as z from "zod";
-import { count, flag, lenient, listOf, text, timestamp } from "../schema";
+// The parts of Claude Code's transcript rows that the figures need.
+import { parseTime } from "../../model/time";
+import { asCount, asFields, asList, asText, type Fields } from "../fields";
 
-export const tokenCounts = z.object({
-  input_tokens: count,
-  cache_creation_input_tokens: count,
-  cache_read_input_tokens: count,
-  output_tokens: count,
+export interface TokenCounts {
+  input_tokens: number;
+  cache_creation_input_tokens: number;
+  cache_read_input_tokens: number;
+  output_tokens: number;
+}
+
+export const tokenCountsIn = (usage: Fields): TokenCounts => ({
+  input_tokens: asCount(usage["input_tokens"]),
+  cache_creation_input_tokens: asCount(usage["cache_creation_input_tokens"]),
+  cache_read_input_tokens: asCount(usage["cache_read_input_tokens"]),
+  output_tokens: asCount(usage["output_tokens"]),
 });
-export type TokenCounts = z.output<typeof tokenCounts>;
 
 export const contextTokens = (counts: TokenCounts): number =>
   counts.input_tokens + counts.cache_creation_input_tokens + counts.cache_read_input_tokens;
 
-export const iterations = listOf(tokenCounts.extend({ type: text }));
-
-const envelope = z.object({
-  uuid: text,
-  timestamp,
-  isSidechain: flag,
-  sessionId: text,
-  cwd: text,
-  gitBranch: text,
-  version: text,
-  entrypoint: text,
-});
-export type Envelope = z.output<typeof envelope>;
-
-const replyRow = envelope.extend({
-  type: z.literal("assistant"),
-  requestId: text,
-  requestedModel: text,
-  promptCacheRequested: text,
-  message: lenient(
-    z.object({
-      id: text,
-      model: text,
-      stop_reason: text,
-      usage: lenient(
-        tokenCounts.extend({
-          iterations,
-          cache_creation: lenient(z.object({ ephemeral_5m_input_tokens: count, ephemeral_1h_input_tokens: count })),
-        }),
-      ),
-    }),
-  ),
-});
-export type ReplyRow = z.output<typeof replyRow>;
-
-const userRow = envelope.extend({
-  type: z.literal("user"),
-  isMeta: flag,
-  isCompactSummary: flag,
-  origin: lenient(z.object({ kind: text })),
-  message: z.object({ content: z.union([z.string(), listOf(z.object({ type: z.string(), text }))]) }),
-});
-export type UserRow = z.output<typeof userRow>;
-
-const systemRow = envelope.extend({
-  type: z.literal("system"),
-  subtype: text,
-  tag: text,
-  content: text,
-  compactMetadata: lenient(
-    z.object({ postTokens: count, preservedMessages: lenient(z.object({ uuids: listOf(z.string()) })) }),
-  ),
-});
-export type SystemRow = z.output<typeof systemRow>;
-
-export const row = z.discriminatedUnion("type", [
-  replyRow,
-  userRow,
-  systemRow,
-  z.object({
-    type: z.literal("attachment"),
-    isSidechain: flag,
-    attachment: z.object({ type: z.literal("model"), identity: z.object({ modelId: z.string() }) }),
-  }),
-  z.object({ type: z.literal("custom-title"), customTitle: text }),
-  z.object({ type: z.literal("ai-title"), aiTitle: text }),
-  z.object({ type: z.literal("relocated"), relocatedCwd: z.string() }),
-  z.object({ type: z.literal("cost-state"), totalCostUSD: lenient(z.number().nonnegative()) }),
-]);
-export type Row = z.output<typeof row>;
-
-export const ROW_TYPES: string[] = row.options.map((option) => option.shape.type.value);
-
-/** Undefined for a row that says nothing we use. */
-export function decodeRow(record: object | undefined): Row | undefined {
-  const decoded = row.safeParse(record).data;
-  // A row that carries an attachment is an attachment, whatever its type says.
-  return record && "attachment" in record && decoded?.type !== "attachment" ? undefined : decoded;
+/** What every row of the conversation carries. */
+export interface Envelope {
+  uuid: string | undefined;
+  timestamp: number | null;
+  sessionId: string | undefined;
+  cwd: string | undefined;
+  gitBranch: string | undefined;
+  version: string | undefined;
+  entrypoint: string | undefined;
+  /** Set in a teammate's transcript. */
+  agentName: string | undefined;
 }
 
-export const toolCalls = z
-  .object({
-    message: z.object({
-      content: listOf(z.object({ type: z.literal("tool_use"), name: z.string(), input: z.unknown() })),
-    }),
-  })
-  .transform(({ message }) => message.content)
-  .catch([]);
+export const envelopeOf = (row: Fields): Envelope => ({
+  uuid: asText(row["uuid"]),
+  timestamp: parseTime(asText(row["timestamp"])),
+  sessionId: asText(row["sessionId"]),
+  cwd: asText(row["cwd"]),
+  gitBranch: asText(row["gitBranch"]),
+  version: asText(row["version"]),
+  entrypoint: asText(row["entrypoint"]),
+  agentName: row["teamName"] ? asText(row["agentName"]) : undefined,
+});
+
+export interface Reply {
+  envelope: Envelope;
+  id: string | undefined;
+  model: string | undefined;
+  requestedModel: string | undefined;
+  stopReason: string | undefined;
+  /** Summed over the response's iterations. */
+  usage: TokenCounts;
+  /** The request that served the reply, which is what the context holds. */
+  lastRequest: TokenCounts;
+  hasUsage: boolean;
+  cacheLifetime: string | undefined;
+}
+
+const SERVING_ITERATIONS: unknown[] = ["message", "fallback_message"];
+
+export function replyIn(row: Fields): Reply {
+  const message = asFields(row["message"]) ?? {};
+  const recorded = asFields(message["usage"]) ?? {};
+  const usage = tokenCountsIn(recorded);
+  const iteration = asList(recorded["iterations"]).findLast(({ type }) => SERVING_ITERATIONS.includes(type));
+  const written = asFields(recorded["cache_creation"]);
+  // The shorter lifetime covers the end of the prompt, so it decides when the whole stops being warm.
+  const lifetime = asCount(written?.["ephemeral_5m_input_tokens"])
+    ? "5m"
+    : asCount(written?.["ephemeral_1h_input_tokens"]) && "1h";
+  return {
+    envelope: envelopeOf(row),
+    id: asText(message["id"]) ?? asText(row["requestId"]),
+    model: asText(message["model"]),
+    requestedModel: asText(row["requestedModel"]),
+    stopReason: asText(message["stop_reason"]),
+    usage,
+    lastRequest: iteration ? tokenCountsIn(iteration) : usage,
+    hasUsage: recorded["input_tokens"] === 0 || usage.input_tokens > 0,
+    cacheLifetime: lifetime || asText(row["promptCacheRequested"]),
+  };
+}

@@ -1,179 +1,63 @@
-// The only shortcut around `JSON.parse`, which is nine tenths of a first scan. It recognises rows as Claude Code
-// writes them; anything else goes to the plain parser. A property test holds the two to the same result.
-import { parseTime } from "../../model/time";
-import { iterations, type ReplyRow, ROW_TYPES, type UserRow } from "./records";
+// Text is nine tenths of a transcript, and the figures need none of it. These three shortcuts recognise rows as Claude
+// Code writes them, and leave anything else to the plain parser. A property test holds the two to the same facts.
+import { endsAsRecord, headOf, parseWithout } from "../../sources/skim";
+import type { RawRecord } from "../../sources/source";
+import type { DecoderOutput } from "../agent";
+import { asFields, type Fields } from "../fields";
+import { type ClaudeDecoder, USED_ROW_TYPES } from "./decoder";
+import { replyIn } from "./records";
 
-const HEAD_BYTES = 2048;
-const MAX_REPLY_BYTES = 256 * 1024;
-const MAX_LAYOUTS = 24;
-const CLOSING_BRACE = 0x7d;
+/** Matches the simple fields that open a row, and captures the first that tells its kind. */
+const ROW_START = /^\{(?:"\w+":(?:"[\w-]*"|true|false|null),)*?"(type|attachment|message)":\{?(?:"type":)?"?([\w-]*)/;
+const TOOL_RESULT =
+  /^"type":"user","message":\{"role":"user","content":\[\{(?:"tool_use_id":"[\w-]*",)?"type":"tool_result"/;
+const CONTENT = { start: ',"content":[', end: Buffer.from('],"stop_reason":') };
 
-const STRING = String.raw`"[^"\\\0-\x1f]*(?:\\(?:["\\/bfnrt]|u[\da-fA-F]{4})[^"\\\0-\x1f]*)*"`;
-const SCALAR = String.raw`${STRING}|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null`;
-
-/** Exactly the valid, unspaced JSON values up to a depth. */
-function jsonValue(depth: number): string {
-  if (depth === 0) return `(?:${SCALAR})`;
-  const inner = jsonValue(depth - 1);
-  return String.raw`(?:${SCALAR}|\{(?:${STRING}:${inner}(?:,(?=")|(?=\})))*\}|\[(?:${inner}(?:,(?!\])|(?=\])))*\])`;
+function kindOf(head: string): "unused" | "toolResult" | "reply" | undefined {
+  const [start = "", key, value = ""] = ROW_START.exec(head) ?? [];
+  if (key === "message") return "reply";
+  // A value that ends in anything but a quote has an escape in it, or was cut off.
+  if (head[start.length] !== '"') return undefined;
+  if (key === "attachment") return start.endsWith(`{"type":"${value}`) && value !== "model" ? "unused" : undefined;
+  if (!USED_ROW_TYPES.includes(value)) return "unused";
+  return TOOL_RESULT.test(head.slice(start.length - '"type":"user'.length)) ? "toolResult" : undefined;
 }
 
-const SCALARS = String.raw`(?:"\w+":(?:"[\w-]*"|true|false|null),)*?`;
-const LEADING_SCALARS = String.raw`^\{${SCALARS}`;
-const UNUSED_ROW = new RegExp(
-  String.raw`${LEADING_SCALARS}(?:"type":"(?!(?:${ROW_TYPES.join("|")})")[\w-]+"|"attachment":\{"type":"(?!model")\w+")`,
-);
-/** Leaves out the text that may be a command's output, which starts with `<` or `#`. */
-const USER_ROW = new RegExp(
-  String.raw`${LEADING_SCALARS}"type":"user","message":\{"role":"user","content":(?:\[|"[^<#\\])`,
-);
-
-const TOOL_RESULT_HEAD = new RegExp(
-  String.raw`${LEADING_SCALARS}"isSidechain":(true|false),${SCALARS}"type":"user","message":\{"role":"user","content":\[\{${SCALARS}"type":"tool_result"`,
-);
-const TIMESTAMP_AT_END = new RegExp(String.raw`,"timestamp":"([\w:.+-]*)"(?:,"\w+":(?:${SCALAR}))*\}$`);
-
-/**
- * A reply in a known layout, as the plain parser would decode it; else what the line's first bytes prove about it.
- * A line that was cut short is left to the parser, which reports it.
- */
-export function skim(line: Buffer): ReplyRow | "unused" | "user" | undefined {
-  const head = line.toString("latin1", 0, HEAD_BYTES);
-  const isShort = line.length <= HEAD_BYTES;
-  const reply = isShort ? skimReply(head) : undefined;
-  if (reply || line[line.length - 1] !== CLOSING_BRACE) return reply;
-  if (USER_ROW.test(head)) return "user";
-  if (UNUSED_ROW.test(head)) return "unused";
-  return isShort || line.length > MAX_REPLY_BYTES ? undefined : skimReply(line.toString("latin1"));
+/** Shortcut 2: a reply is parsed without its content. */
+function replyWithoutContent(bytes: Buffer, head: string): Fields | undefined {
+  const contentAt = head.indexOf(CONTENT.start);
+  const from = contentAt + CONTENT.start.length;
+  const row = contentAt < 0 ? undefined : asFields(parseWithout(bytes, from, bytes.indexOf(CONTENT.end, from)));
+  // Had the cut taken more than the content, the usage that follows it would be missing.
+  return row?.["type"] === "assistant" && asFields(row["message"])?.["usage"] && !("attachment" in row)
+    ? row
+    : undefined;
 }
 
-/** All that the fold takes from a tool result, read from the two ends of what may be megabytes. */
-export function skimToolResult(line: Buffer): UserRow | undefined {
-  const [, isSidechain] = TOOL_RESULT_HEAD.exec(line.toString("latin1", 0, HEAD_BYTES)) ?? [];
-  const [, time] = TIMESTAMP_AT_END.exec(line.toString("latin1", Math.max(0, line.length - HEAD_BYTES))) ?? [];
-  if (isSidechain === undefined || time === undefined) return undefined;
-  return {
-    type: "user",
-    isSidechain: isSidechain === "true",
-    timestamp: parseTime(time),
-    message: { content: [{ type: "tool_result" }] },
+export function decodeSkimming(records: RawRecord[], decoder: ClaudeDecoder, output: DecoderOutput): void {
+  // Shortcut 3: a tool result only sets times and activity, which the next turn sets again. It waits to see if one comes.
+  const toolResults: RawRecord[] = [];
+  const decodeToolResults = () => {
+    for (const record of toolResults.splice(0)) decoder.decode(output.parse(record));
   };
-}
 
-const WORD = String.raw`(?:"([ !#-\[\]-~]*)"|null)`;
-const COUNT = String.raw`(0|[1-9]\d{0,14})`;
-/** Each path of a reply that `records.ts` decodes, and a pattern with one group that captures its value. */
-const FIELDS = {
-  type: '("assistant")',
-  uuid: WORD,
-  timestamp: WORD,
-  isSidechain: "(true|false)",
-  sessionId: WORD,
-  cwd: `(${STRING})`,
-  gitBranch: `(${STRING})`,
-  version: WORD,
-  entrypoint: WORD,
-  requestId: WORD,
-  requestedModel: WORD,
-  promptCacheRequested: WORD,
-  "message.id": WORD,
-  "message.model": WORD,
-  "message.stop_reason": WORD,
-  "message.usage.input_tokens": COUNT,
-  "message.usage.cache_creation_input_tokens": COUNT,
-  "message.usage.cache_read_input_tokens": COUNT,
-  "message.usage.output_tokens": COUNT,
-  "message.usage.iterations": `(${jsonValue(3)})`,
-  "message.usage.cache_creation.ephemeral_5m_input_tokens": COUNT,
-  "message.usage.cache_creation.ephemeral_1h_input_tokens": COUNT,
-};
-type Field = keyof typeof FIELDS;
-const PARENTS = ["", "message", "message.usage", "message.usage.cache_creation"];
-
-/** One order of keys: a pattern that validates a whole line, and the group in which it captures each field. */
-interface Layout {
-  source: string;
-  pattern: RegExp;
-  group: Record<Field, number>;
-}
-const layouts: Layout[] = [];
-
-/** Remembers the key order of a reply that the plain parser read, so that the next one like it can be skimmed. */
-export function learnLayout(reply: object): void {
-  if (layouts.length >= MAX_LAYOUTS) return;
-  // A field that this layout lacks points past the last group.
-  const group = Object.fromEntries(Object.keys(FIELDS).map((field) => [field, 99])) as Layout["group"];
-  let groups = 0;
-  const describe = (value: unknown, path: string): string => {
-    if (Object.hasOwn(FIELDS, path)) {
-      group[path as Field] = ++groups;
-      return FIELDS[path as Field];
+  for (const record of records) {
+    const { bytes } = record;
+    const head = bytes && endsAsRecord(bytes) ? headOf(bytes) : "";
+    const kind = kindOf(head);
+    // Shortcut 1: most kinds of row are never looked at.
+    if (kind === "unused") continue;
+    if (kind === "toolResult") {
+      toolResults.push(record);
+      continue;
     }
-    const isObject = typeof value === "object" && value !== null;
-    if (!PARENTS.includes(path)) return jsonValue(path === "message.content" ? 4 : isObject ? 2 : 0);
-    if (!isObject || !Object.keys(value).every((key) => /^[a-z]\w*$/i.test(key))) return "(?!)";
-    const members = Object.entries(value).map(
-      ([key, member]) => `"${key}":${describe(member, path ? `${path}.${key}` : key)}`,
-    );
-    return String.raw`\{${members.join(",")}\}`;
-  };
-  const source = String.raw`^${describe(reply, "")}\r?$`;
-  if (!layouts.some((layout) => layout.source === source)) layouts.push({ source, pattern: new RegExp(source), group });
-}
-
-export function forgetLayouts(): void {
-  layouts.length = 0;
-}
-
-/** `bytes` holds one character per byte. */
-function skimReply(bytes: string): ReplyRow | undefined {
-  for (const [index, layout] of layouts.entries()) {
-    const match = layout.pattern.exec(bytes);
-    if (!match) continue;
-    if (index > 0) layouts.unshift(...layouts.splice(index, 1));
-    return toReply(match, layout.group);
+    const row = bytes && kind === "reply" ? replyWithoutContent(bytes, head) : undefined;
+    const reply = row && decoder.isOwn(row) ? replyIn(row) : undefined;
+    if (reply && decoder.isTurn(reply)) toolResults.length = 0;
+    else decodeToolResults();
+    output.moveTo(record);
+    if (row && reply) decoder.decodeReply(reply, row);
+    else if (!row) decoder.decode(output.parse(record));
   }
-  return undefined;
-}
-
-const parseBytes = (json: string): unknown => JSON.parse(Buffer.from(json, "latin1").toString());
-const unquote = (json: string | undefined) =>
-  json && (/[\\\x80-\xff]/.test(json) ? String(parseBytes(json)) : json.slice(1, -1));
-
-function toReply(match: RegExpExecArray, group: Layout["group"]): ReplyRow {
-  const listed = match[group["message.usage.iterations"]];
-  return {
-    type: "assistant",
-    uuid: match[group.uuid],
-    timestamp: parseTime(match[group.timestamp]),
-    isSidechain: match[group.isSidechain] === "true",
-    sessionId: match[group.sessionId],
-    cwd: unquote(match[group.cwd]),
-    gitBranch: unquote(match[group.gitBranch]),
-    version: match[group.version],
-    entrypoint: match[group.entrypoint],
-    requestId: match[group.requestId],
-    requestedModel: match[group.requestedModel],
-    promptCacheRequested: match[group.promptCacheRequested],
-    message: {
-      id: match[group["message.id"]],
-      model: match[group["message.model"]],
-      stop_reason: match[group["message.stop_reason"]],
-      usage: {
-        input_tokens: Number(match[group["message.usage.input_tokens"]] ?? 0),
-        cache_creation_input_tokens: Number(match[group["message.usage.cache_creation_input_tokens"]] ?? 0),
-        cache_read_input_tokens: Number(match[group["message.usage.cache_read_input_tokens"]] ?? 0),
-        output_tokens: Number(match[group["message.usage.output_tokens"]] ?? 0),
-        iterations: listed && listed !== "[]" ? iterations.parse(parseBytes(listed)) : [],
-        cache_creation: {
-          ephemeral_5m_input_tokens: Number(
-            match[group["message.usage.cache_creation.ephemeral_5m_input_tokens"]] ?? 0,
-          ),
-          ephemeral_1h_input_tokens: Number(
-            match[group["message.usage.cache_creation.ephemeral_1h_input_tokens"]] ?? 0,
-          ),
-        },
-      },
-    },
-  };
+  decodeToolResults();
 }

@@ -4,23 +4,22 @@ import * as z from "zod";
 import type { Reading } from "../../model/compose";
 import { configuredWindow, contextOf, type Window } from "../../model/context";
 import { blankFacts, type Facts, IDLE } from "../../model/facts";
-import { recordOn } from "../../model/json-line";
 import type { Finding, Problem } from "../../model/problem";
 import { label } from "../../model/text";
+import { recordIn } from "../../sources/json-record";
 import { MalformedError } from "../../system/errors";
-import type { Digest, Home, HomeContext, Subject, Survey, Transcript } from "../agent";
+import type { Home, HomeContext, Subject, Survey, Transcript } from "../agent";
 import { resumeLaunch } from "../homes";
 import { positive } from "../schema";
 import { SideFiles } from "../side-files";
-import { idsInName } from "./format";
-import { blankMemo, type CodexMemo } from "./memo";
+import { idsInName } from "./rollout-name";
 import { Writers } from "./writers";
 
 /** Codex leaves its fixed prompt out of both sides of the percent. */
 const BASELINE_TOKENS = 12_000;
 /** The window that Codex reports is 95% of the nominal one, and it compacts at 90% of that. */
 const COMPACTION_SHARE = 90 / 95;
-const MAX_BASE_DEPTH = 32;
+const NO_NAMES = new Map<string, string | null>();
 
 export function codexPercent(tokens: number, window: number): number {
   const usable = window - BASELINE_TOKENS;
@@ -31,7 +30,7 @@ export function codexPercent(tokens: number, window: number): number {
 const naming = z.object({ id: z.string(), thread_name: z.string() });
 
 function parseNames(text: string): Map<string, string | null> {
-  const namings = text.split("\n").flatMap((line) => naming.safeParse(recordOn(Buffer.from(line))).data ?? []);
+  const namings = text.split("\n").flatMap((line) => naming.safeParse(recordIn(Buffer.from(line))).data ?? []);
   return new Map(namings.map(({ id, thread_name }) => [id, label(thread_name)]));
 }
 
@@ -45,7 +44,7 @@ function parseCompactionLimit(text: string): number | undefined {
 }
 
 /** A thread's files in the order they were begun, one of each: a plain file wins over its compressed twin. */
-function inOrder(transcripts: Transcript<CodexMemo>[]): Transcript<CodexMemo>[] {
+function inOrder(transcripts: Transcript[]): Transcript[] {
   const isPlain = ({ path: file }: Transcript) => Number(file.endsWith(".jsonl"));
   const twins = transcripts.toSorted((a, b) => isPlain(a) - isPlain(b));
   const files = [...new Map(twins.map((file) => [path.basename(file.path, ".zst"), file])).values()];
@@ -72,18 +71,13 @@ function threadFacts(newest: Facts, earlier: Facts[]): Facts {
   return facts;
 }
 
-export class CodexHome implements Home<CodexMemo> {
+export class CodexHome implements Home {
   readonly #files = new SideFiles();
   readonly #writers: Writers;
-  /** A base never changes below the point where it was forked. */
-  readonly #bases = new Map<string, Digest<CodexMemo>>();
-  /** A scan reads the newest files first, so a base can turn up after its fork. */
-  readonly #missingBases = new Set<string>();
-  #basesFound = 0;
-  #names = new Map<string, string | null>();
+  #names = NO_NAMES;
   #compactionLimit: number | undefined;
 
-  constructor(private readonly context: HomeContext<CodexMemo>) {
+  constructor(private readonly context: HomeContext) {
     this.#writers = new Writers(context.dir, context.system, this.#files);
   }
 
@@ -92,77 +86,46 @@ export class CodexHome implements Home<CodexMemo> {
   }
 
   async survey(): Promise<Survey> {
-    const [names, config] = [
-      path.join(this.context.dir, "session_index.jsonl"),
-      path.join(this.context.dir, "config.toml"),
-    ];
+    const { dir } = this.context;
+    const before = this.#names;
     this.#files.expire();
-    this.#names = (await this.#files.read(names, parseNames)) ?? new Map();
-    this.#compactionLimit = await this.#files.read(config, parseCompactionLimit);
+    this.#names = (await this.#files.read(path.join(dir, "session_index.jsonl"), parseNames)) ?? NO_NAMES;
+    this.#compactionLimit = await this.#files.read(path.join(dir, "config.toml"), parseCompactionLimit);
     await this.#writers.survey();
-    for (const id of this.#missingBases) {
-      if (!this.#rollout(id)) continue;
-      this.#missingBases.delete(id);
-      this.#basesFound++;
-    }
-    const revision = [
-      this.#writers.revision(),
-      this.#files.signatureOf(names),
-      this.#compactionLimit,
-      this.#basesFound,
-    ];
-    return { claimed: this.#writers.claimedIds(), revision: revision.join() };
+    const named = before === this.#names ? [] : [...before.keys(), ...this.#names.keys()];
+    return {
+      heldIds: this.#writers.claimedIds(),
+      seesAllWriters: this.#writers.revision() === "listed",
+      changedIds: named.filter((id) => before.get(id) !== this.#names.get(id)),
+      revision: `${this.#writers.revision()} ${this.#compactionLimit}`,
+    };
   }
 
-  async read({ id, transcripts }: Subject<CodexMemo>): Promise<Reading | undefined> {
+  async read({ id, transcripts }: Subject): Promise<Reading | undefined> {
     // A file that is known only by its name must not displace one that has been read.
-    const begun = transcripts.filter(({ memo }) => memo.hasMeta);
+    const begun = transcripts.filter(({ facts }) => facts.lastRecordAt !== null);
     const files = inOrder(begun.length > 0 ? begun : transcripts);
     const transcript = files.pop();
     const presence = await this.#writers.presenceOf(id, transcript);
     if (!transcript && presence.liveness !== "alive") return undefined;
 
-    const own = transcript ?? { facts: { ...blankFacts(id, null), activity: IDLE }, memo: blankMemo() };
+    const own = transcript?.facts ?? { ...blankFacts({ id }), activity: IDLE };
     const facts = threadFacts(
-      own.facts,
+      own,
       files.map((file) => file.facts),
     );
-    const shown = await this.#withFigure(own, MAX_BASE_DEPTH);
-    facts.tokens = shown.facts.tokens;
-    facts.estimateReason = shown.facts.estimateReason;
-    facts.model ??= shown.facts.model;
-    facts.firstPrompt ??= shown.facts.firstPrompt;
+    // A fork or revert with no reply yet has the figure that its base had at the point where it takes up.
+    const shown = transcript?.inherited ?? own;
+    facts.tokens = shown.tokens;
+    facts.estimateReason = shown.estimateReason;
+    facts.model ??= shown.model;
+    facts.firstPrompt ??= shown.firstPrompt;
     facts.userTitle = this.#names.get(id) ?? null;
 
-    const context = contextOf(facts, this.#window(facts.model, shown.memo.window), codexPercent);
-    if (facts.tokens === null && shown.memo.base)
-      context.caveats.push("The rollout that this thread continues is missing.");
+    const context = contextOf(facts, this.#window(facts.model, shown.window.stated?.tokens ?? null), codexPercent);
+    if (facts.tokens === null && shown.base) context.caveats.push("The rollout that this thread continues is missing.");
     const resume = resumeLaunch(id, "codex", "resume", { CODEX_HOME: this.context.namedDir });
     return { transcript: transcript?.path ?? null, facts, context, presence, resume };
-  }
-
-  /** A fork or revert with no reply yet has the figure that its base had at the point where it takes up. */
-  async #withFigure(digest: Digest<CodexMemo>, depth: number): Promise<Digest<CodexMemo>> {
-    const { base, lastCount } = digest.memo;
-    if (!base || lastCount !== null || depth === 0) return digest;
-    const key = `${base.rolloutId} ${base.endOrdinal}`;
-    let folded = this.#bases.get(key);
-    if (!folded) {
-      const file = this.#rollout(base.rolloutId);
-      if (!file) {
-        this.#missingBases.add(base.rolloutId);
-        return digest;
-      }
-      const seed = { facts: blankFacts(null, null), memo: { ...blankMemo(), endOrdinal: base.endOrdinal } };
-      folded = await this.context.refold(file.path, seed);
-      if (!folded) return digest;
-      this.#bases.set(key, folded);
-    }
-    return this.#withFigure(folded, depth - 1);
-  }
-
-  #rollout(id: string): Transcript<CodexMemo> | undefined {
-    return this.context.findTranscript((file) => file.includes(id) && idsInName(path.basename(file)).rolloutId === id);
   }
 
   #window(model: string | null, reported: number | null): Window | null {

@@ -1,19 +1,35 @@
 import path from "node:path";
+import { type FileLayout, FileSource } from "../../sources/file-source";
 import type { Agent } from "../agent";
-import { folderAndProfiles, foldersNamedBy } from "../homes";
-import { format } from "./format";
-import { CodexHome } from "./home";
-import type { CodexMemo } from "./memo";
+import { foldersNamedBy } from "../homes";
+import { idsInName } from "./rollout-name";
 
-export const codex: Agent<CodexMemo> = {
+// sessions/YYYY/MM/DD/rollout-….jsonl and archived_sessions/rollout-….jsonl, either of which may be compressed
+const layout: FileLayout = {
+  folders: ["sessions", "archived_sessions"],
+  enters: (folder) => folder.length <= 4,
+  storageOf(file) {
+    const [isRollout, compressed] = /^rollout-.*\.jsonl(\.zst)?$/.exec(file.at(-1) ?? "") ?? [];
+    if (!isRollout) return undefined;
+    return compressed ? "compressed-log" : "line-log";
+  },
+};
+
+export const codex: Agent = {
   id: "codex",
   name: "Codex",
   folderSetting: "codex.dirs",
+  transcriptFolders: layout.folders,
   unseenWriterFix: "Its lock is held out of sight, as in a container. Run Context Ring where Codex runs.",
-  format,
-  discover: async (environment) => [
+  candidates: (environment) => [
     ...foldersNamedBy("CODEX_HOME", environment),
-    ...(await folderAndProfiles(path.join(environment.userHome, ".codex"), "sessions")),
+    { dir: path.join(environment.userHome, ".codex"), hasProfiles: true },
   ],
-  openHome: (context) => new CodexHome(context),
+  openSource: (dir) => new FileSource(dir, layout),
+  identify(file) {
+    const { threadId = null, rolloutId = null } = idsInName(file.at(-1) ?? "");
+    return { id: threadId, fileId: rolloutId };
+  },
+  loadFormat: async () => (await import("./format")).format,
+  openHome: async (context) => new (await import("./home")).CodexHome(context),
 };

@@ -2,13 +2,14 @@ import path from "node:path";
 import * as z from "zod";
 import type { Reading } from "../../model/compose";
 import { configuredWindow, contextOf, type Window } from "../../model/context";
+import type { Facts } from "../../model/facts";
 import { unknown } from "../../model/liveness";
 import { type Finding, ok, type Problem } from "../../model/problem";
+import type { Launch } from "../../model/session";
 import type { Home, HomeContext, Subject, Survey } from "../agent";
 import { maxBy, resumeLaunch } from "../homes";
 import { lenient } from "../schema";
 import { json, parseJson, SideFiles } from "../side-files";
-import type { GeminiMemo } from "./fold";
 import { DEFAULT_WINDOW, WINDOWS } from "./models";
 
 const NO_EVIDENCE = "Gemini CLI leaves no sign of whether it is running.";
@@ -22,11 +23,15 @@ function parseThreshold(text: string): number | undefined {
   return settings.parse(parseJson(text, { disallowComments: false }))?.model.compressionThreshold;
 }
 
-export class GeminiHome implements Home<GeminiMemo> {
+/** The file is made at start-up, before anything is said. */
+const holdsConversation = ({ firstPrompt, turns, compactions, damaged }: Facts): boolean =>
+  firstPrompt !== null || turns + compactions > 0 || damaged !== null;
+
+export class GeminiHome implements Home {
   readonly #files = new SideFiles();
   #threshold: number | undefined;
 
-  constructor(private readonly context: HomeContext<GeminiMemo>) {}
+  constructor(private readonly context: HomeContext) {}
 
   signalFolders(): string[] {
     return [];
@@ -34,28 +39,36 @@ export class GeminiHome implements Home<GeminiMemo> {
 
   async survey(): Promise<Survey> {
     this.#files.expire();
+    await this.#files.retryFailed();
     this.#threshold = await this.#files.read(path.join(this.context.dir, "settings.json"), parseThreshold);
-    return { claimed: [], revision: String(this.#threshold) };
+    return { heldIds: [], seesAllWriters: false, revision: String(this.#threshold) };
   }
 
-  async read({ id, transcripts }: Subject<GeminiMemo>): Promise<Reading | undefined> {
-    // Resuming a `.json` chat continues it in a `.jsonl` beside it.
+  async read({ id, transcripts }: Subject): Promise<Reading | undefined> {
+    // Resuming can leave a newer file that holds only a header. It continues a `.json` chat in a `.jsonl` beside it.
     const transcript = maxBy(
-      transcripts,
+      transcripts.filter(({ facts }) => holdsConversation(facts)),
       ({ path: file, facts }) => (facts.lastRecordAt ?? 0) + (file.endsWith(".jsonl") ? 0.5 : 0),
     );
     if (!transcript) return undefined;
     const facts = { ...transcript.facts, cwd: await this.#projectOf(transcript.path) };
-    const { namedDir } = this.context;
-    // Its variable names the folder above `.gemini`, so no other folder can be resumed from.
-    const canResume = path.basename(namedDir) === ".gemini";
     return {
       transcript: transcript.path,
       facts,
       context: contextOf(facts, this.#window(facts.model)),
       presence: unknown(NO_EVIDENCE),
-      resume: canResume ? resumeLaunch(id, "gemini", "--resume", { GEMINI_CLI_HOME: path.dirname(namedDir) }) : null,
+      resume: this.#resume(id),
     };
+  }
+
+  #resume(id: string): Launch | null {
+    const [{ namedDir }, environment] = [this.context, this.context.environment()];
+    // Under the macOS sandbox only its runtime files are there. Its settings, and the way back, are in the usual place.
+    if (namedDir === path.join(environment.userHome, ".cache", ".gemini"))
+      return resumeLaunch(id, "gemini", "--resume", { GEMINI_CLI_HOME: null, GEMINI_SANDBOX: "sandbox-exec" });
+    // Its variable names the folder above `.gemini`, so no other folder can be resumed from.
+    if (path.basename(namedDir) !== ".gemini") return null;
+    return resumeLaunch(id, "gemini", "--resume", { GEMINI_CLI_HOME: path.dirname(namedDir) });
   }
 
   /** A chat does not record its folder. */

@@ -1,20 +1,34 @@
 import path from "node:path";
+import { type FileLayout, FileSource } from "../../sources/file-source";
 import type { Agent } from "../agent";
-import { folderAndProfiles, foldersNamedBy } from "../homes";
-import type { GeminiMemo } from "./fold";
-import { format } from "./format";
-import { GeminiHome } from "./home";
+import { foldersNamedBy } from "../homes";
 
-export const gemini: Agent<GeminiMemo> = {
+// tmp/<project>/chats/session-….jsonl, or .json in older versions
+// tmp/<project>/chats/<parent id>/<id>.jsonl
+const layout: FileLayout = {
+  folders: ["tmp"],
+  enters: (folder) => folder.length <= 2 || (folder[2] === "chats" && folder.length <= 4),
+  storageOf(file) {
+    const name = file.at(-1) ?? "";
+    if (file[2] !== "chats" || !(file.length === 5 || name.startsWith("session-"))) return undefined;
+    if (name.endsWith(".jsonl")) return "line-log";
+    return name.endsWith(".json") ? "document" : undefined;
+  },
+};
+
+export const gemini: Agent = {
   id: "gemini",
   name: "Gemini CLI",
   folderSetting: "gemini.dirs",
-  format,
-  discover: async (environment) => [
-    ...foldersNamedBy("GEMINI_CLI_HOME", environment).map((home) => path.join(home, ".gemini")),
-    ...(await folderAndProfiles(path.join(environment.userHome, ".gemini"), "tmp")),
+  transcriptFolders: layout.folders,
+  candidates: (environment) => [
+    ...foldersNamedBy("GEMINI_CLI_HOME", environment).map(({ dir }) => ({ dir: path.join(dir, ".gemini") })),
+    { dir: path.join(environment.userHome, ".gemini"), hasProfiles: true },
     // Where it writes under the macOS sandbox.
-    path.join(environment.userHome, ".cache", ".gemini"),
+    { dir: path.join(environment.userHome, ".cache", ".gemini") },
   ],
-  openHome: (context) => new GeminiHome(context),
+  openSource: (dir) => new FileSource(dir, layout),
+  identify: (file) => (file.length === 5 ? { parentId: file[3] ?? null, role: "subagent" } : {}),
+  loadFormat: async () => (await import("./format")).format,
+  openHome: async (context) => new (await import("./home")).GeminiHome(context),
 };

@@ -7,14 +7,17 @@ const part = z.union([
   z.object({ text, functionResponse: z.unknown().optional() }),
 ]);
 const content = z.union([z.array(z.unknown()), z.unknown().transform((single) => [single])]).pipe(listOf(part));
+export type Content = z.output<typeof content>;
+
+const anything = z.unknown().optional();
+const call = z.object({ id: text, name: z.string(), args: anything, result: anything, status: text, timestamp });
+export type Call = z.output<typeof call>;
 
 const patch = z.object({
   id: z.string(),
   content: content.optional(),
   tokens: lenient(z.object({ input: count, output: count, cached: count, thoughts: count })),
-  toolCalls: listOf(
-    z.object({ id: text, name: z.string(), args: z.unknown().optional(), status: text, timestamp }),
-  ).optional(),
+  toolCalls: listOf(call).optional(),
 });
 export type MessagePatch = z.output<typeof patch>;
 

@@ -68,10 +68,10 @@ describe("the title", () => {
     expect((await world.only()).title).toBe("Mine");
   });
 
-  it("holds no control characters", async () => {
+  it("holds no control characters or colour codes", async () => {
     const world = new World();
-    world.claude().turn(9000, "a\u001b[2Jb\u202ec");
-    expect((await world.only()).title).toBe("a [2Jb c");
+    world.claude().turn(9000, "\u001b[1;31ma\u001b[0m\u0007b\u202ec [1m]");
+    expect((await world.only()).title).toBe("a b c [1m]");
   });
 });
 
@@ -145,7 +145,7 @@ describe("homes", () => {
     write(path.join(world.home, ".claude-router", "config.json"), {});
     const engine = world.engine({}, { CLAUDE_CONFIG_DIR: "~/from-editor" });
     expect((await engine.list("fresh")).map(({ home }) => home).sort()).toEqual(homes.sort());
-    expect(engine.monitors).toHaveLength(5);
+    expect(engine.roots).toHaveLength(5);
   });
 
   it("list a session once, however many ways lead to it", async () => {

@@ -159,7 +159,7 @@ describe("a thread", () => {
     const watch = await world.watch();
     expect(watch.session(fork).context.tokens).toBeNull();
     fs.renameSync(`${base.file}.away`, base.file);
-    await watch.engine.monitors.find(({ root }) => root.agent.id === "codex").index.follow([base.file]);
+    await watch.engine.roots.find(({ folder }) => folder.agent.id === "codex").index.follow([base.file]);
     await watch.recheck();
     expect(watch.session(fork).context.tokens).toBe(90_500);
   });

@@ -45,7 +45,7 @@ it("names unknown models and format drift, with what to do", async () => {
   expect(report).toMatch(/PROBLEM.*Format drift: the last 2 replies from Claude Code 2\.1\.358.*\n.*Update/);
 });
 
-it("holds no conversation text and no home folder, even inside a project's folder name", async () => {
+it("holds no conversation text, and names only paths that can be found", async () => {
   const world = new World();
   world
     .claude({ cwd: path.join(world.home, "app") })
@@ -57,7 +57,9 @@ it("holds no conversation text and no home folder, even inside a project's folde
   const report = await reportOn(world);
   expect(report).toContain("1 line skipped");
   expect(report).not.toMatch(/secret/);
-  expect(report).not.toContain(path.basename(world.home));
+  const named = [...report.matchAll(/PROBLEM +~(\S+):/g)].map(([, file]) => path.join(world.home, file));
+  expect(named.map((file) => fs.existsSync(file))).toEqual([true, true, true]);
+  expect(report).not.toContain(world.home);
 });
 
 it("follows the bridge from silence to a report, and names what overrides or is missing", async () => {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import promises from "node:fs/promises";
 import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { RECHECK_MS } from "../../../src/engine/watch";
+import { RECHECK_MS } from "../../../src/engine/live-engine";
 import { DAY, HOUR } from "../../../src/model/time";
 import { write } from "../../builders/files.mjs";
 import { pauseAt } from "../../support/pause";
@@ -75,7 +75,7 @@ describe("with every event lost", () => {
     const watch = await world.watch();
     await session.exit();
     for (const _ of [1, 2, 3]) await watch.recheck();
-    const looks = ["follow", "probe"].map((method) => vi.spyOn(watch.engine.monitors[0].index, method));
+    const looks = ["follow", "probe"].map((method) => vi.spyOn(watch.engine.roots[0].index, method));
     session.turn(20_000);
     await watch.recheck();
     expect(looks.flatMap(({ mock }) => mock.calls.flatMap(([files]) => files))).toEqual([]);
@@ -88,14 +88,14 @@ describe("with every event lost", () => {
     const world = new World();
     const session = await world.claude().turn(10_000).run();
     const watch = await world.watch();
-    const { ino } = fs.statSync(path.join(world.rootState, "index.v1.json"));
+    const { ino } = fs.statSync(path.join(world.rootState, "index.v2.json"));
     watch.changes.length = 0;
     await watch.recheck();
     expect(watch.changes).toEqual([]);
     session.turn(20_000);
     await watch.recheck();
     expect(watch.changes).toMatchObject([{ event: "changed" }]);
-    expect(fs.statSync(path.join(world.rootState, "index.v1.json")).ino).toBe(ino);
+    expect(fs.statSync(path.join(world.rootState, "index.v2.json")).ino).toBe(ino);
   });
 });
 

@@ -31,7 +31,7 @@ describe("a large scan", () => {
     vi.spyOn(os, "availableParallelism").mockReturnValue(2);
     jobs = vi.spyOn(Worker.prototype, "postMessage").mock;
   });
-  const threadsUsed = () => new Set(jobs.contexts.filter((_, call) => jobs.calls[call][0].path)).size;
+  const threadsUsed = () => new Set(jobs.contexts.filter((_, call) => jobs.calls[call][0].unit)).size;
 
   it("shares a listing with one more thread, to the same result", async () => {
     const { engineWith, onOneThread } = largeHistory();

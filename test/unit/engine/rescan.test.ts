@@ -94,7 +94,7 @@ describe("automatic rescans", () => {
     const { world } = await rescanned();
     const unseen = world.claude().turn(30_000);
     const lock = await acquireLock(world.rootState);
-    const watch = await world.watch({ "rescan.minIntervalSeconds": 0 });
+    const watch = await world.watch({ follow: false, "rescan.minIntervalSeconds": 0 });
     expect(watch.session(unseen)).toBeUndefined();
     await lock.release();
     elapse(10_000);
@@ -106,7 +106,7 @@ describe("automatic rescans", () => {
     const world = new World();
     const session = world.claude().turn(10_000);
     const watch = await world.watch({ "rescan.minIntervalSeconds": 0 });
-    const rescan = vi.spyOn(watch.engine.monitors[0], "rescan");
+    const rescan = vi.spyOn(watch.engine.roots[0], "rescan");
     session.turn(20_000);
     elapse(9 * MINUTE);
     await watch.recheck();
@@ -139,7 +139,7 @@ describe("the saved index", () => {
     const { world, session } = await rescanned();
     session.prompt("A later secret").reply(9000, { text: "A secret reply" }).toolResult("A secret file");
     await world.list();
-    const index = path.join(world.rootState, "index.v1.json");
+    const index = path.join(world.rootState, "index.v2.json");
     expect(fs.readFileSync(index, "utf8")).not.toContain("secret");
     if (process.platform !== "win32")
       expect([world.state, index].map((file) => fs.statSync(file).mode & 0o077)).toEqual([0, 0]);

@@ -99,7 +99,7 @@ describe("in a window", () => {
     const drained = world.claude({ clock: Date.now() - DAY }).turn(20_000);
     await world.list();
     session.turn(90_000);
-    const watch = await world.watch({ "rescan.automatic": false });
+    const watch = await world.watch(FROZEN);
     expect(watch.session(session).stale).not.toBeNull();
     drained.at(Date.now() - HOUR).turn(90_000);
     await watch.recheck();

@@ -2,14 +2,19 @@ import fs from "node:fs";
 import promises from "node:fs/promises";
 import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { claude } from "../../../src/agents/claude";
-import { Layout } from "../../../src/index/layout";
+import { ProblemRegistry } from "../../../src/engine/problems";
 import { RootIndex } from "../../../src/index/root-index";
 import { HOUR } from "../../../src/model/time";
+import { NO_PROGRESS_MS } from "../../../src/system/watchdog";
 import { fileHandlePrototype, pauseAt } from "../../support/pause";
 import { World } from "../../support/world";
 
-const indexOf = (world, patienceMs?) => new RootIndex(new Layout(world.claudeDir, claude.format), () => {}, patienceMs);
+function indexOf(world) {
+  const registry = new ProblemRegistry();
+  return Object.assign(new RootIndex(world.transcripts(), registry.reporterFor({})), {
+    reported: () => registry.all(),
+  });
+}
 
 async function readNow(world, { file }) {
   const index = indexOf(world);
@@ -61,7 +66,7 @@ describe("a loaded index merges, and never re-seeds", () => {
     const watch = await world.watch({ "rescan.automatic": false });
     await world.list();
     session.turn(20_000);
-    await watch.engine.monitors[0].index.follow([session.file]);
+    await watch.engine.roots[0].index.follow([session.file]);
     await watch.configure({
       settings: { follow: false, "rescan.automatic": false },
       discover: true,
@@ -80,7 +85,7 @@ describe("a slow read", () => {
     const following = index.follow([session.file]);
     await reading.reached;
     fs.rmSync(session.file);
-    const listed = pauseAt(index.layout, "list", () => true, "after");
+    const listed = pauseAt(index.transcripts.source, "list", () => true, "after");
     const listing = index.list();
     await listed.reached;
     listed.resume();
@@ -109,22 +114,22 @@ describe("a slow read", () => {
   it("that hangs is a problem, is not piled upon, and clears when it wakes", async () => {
     const world = new World();
     const [stuck, fine] = [world.claude().turn(10_000), world.claude().turn(20_000)];
-    const index = indexOf(world, 5000);
+    const index = indexOf(world);
     const opening = pauseAt(promises, "open", (file) => file === stuck.file);
     vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
     const following = index.follow([stuck.file]);
     await opening.reached;
     await index.follow([fine.file]);
-    vi.advanceTimersByTime(5000);
+    vi.advanceTimersByTime(NO_PROGRESS_MS);
     await following;
     expect(tokensIn(index, fine)).toBe(20_000);
-    expect(index.problems()).toMatchObject([{ path: stuck.file, message: expect.stringContaining("no progress") }]);
+    expect(index.reported()).toMatchObject([{ path: stuck.file, message: expect.stringContaining("no progress") }]);
     await index.follow([stuck.file]);
-    expect(index.problems()).toMatchObject([{ message: expect.stringContaining("still hangs") }]);
+    expect(index.reported()).toMatchObject([{ message: expect.stringContaining("still hangs") }]);
 
     vi.useRealTimers();
     opening.resume();
-    await expect.poll(() => index.follow([stuck.file]).then(() => index.problems())).toEqual([]);
+    await expect.poll(() => index.follow([stuck.file]).then(() => index.reported())).toEqual([]);
     expect(tokensIn(index, stuck)).toBe(10_000);
   });
 });
@@ -139,6 +144,7 @@ it("carries an entry over to a file that moved, and reads only what is new", asy
   const read = vi.spyOn(await fileHandlePrototype(promises), "read");
   await index.follow([session.file]);
   await index.follow([moved]);
+  await index.dropMissing();
   expect(index.catalog.all()).toMatchObject([{ path: moved, facts: { turns: 2 } }]);
   expect(read.mock.calls.reduce((bytes, [, , length]) => bytes + length, 0)).toBeLessThan(25_000);
 });

@@ -1,13 +1,10 @@
 import fs from "node:fs";
-import path from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { agents } from "../../../src/agents";
-import { Layout } from "../../../src/index/layout";
-import { LineSplitter } from "../../../src/index/lines";
-import { readTranscript } from "../../../src/index/read";
+import { readEntry } from "../../../src/index/entry";
+import { LineSplitter } from "../../../src/sources/lines";
 import { claudeLine, damagedLine } from "../../support/arbitraries";
-import { World } from "../../support/world";
+import { NEVER_STOPPED, World } from "../../support/world";
 
 const piecesOf = (bytes, cuts) => {
   const ends = [...cuts.map((cut) => cut % (bytes.length + 1)).sort((a, b) => a - b), bytes.length];
@@ -16,17 +13,17 @@ const piecesOf = (bytes, cuts) => {
 const cuts = fc.array(fc.nat(), { maxLength: 8 });
 
 async function expectAppendsToEqualOneRead(world, agentId, file, bytes, at) {
-  const { format } = agents.find(({ id }) => id === agentId);
-  const source = new Layout(path.join(world.home, `.${agentId}`), format).sourceAt(file);
+  const transcripts = world.transcripts(agentId);
+  const read = (previous?) => readEntry(transcripts, { unit: file, previous, build: 0 }, NEVER_STOPPED);
   fs.writeFileSync(file, "");
   let entry;
   for (const piece of piecesOf(bytes, at)) {
     fs.appendFileSync(file, piece);
     // Through JSON, as between two runs.
-    entry = JSON.parse(JSON.stringify(await readTranscript(source, entry)));
+    entry = JSON.parse(JSON.stringify(await read(entry)));
   }
-  const whole = await readTranscript(source);
-  expect(entry).toEqual({ ...whole, cursor: { ...whole.cursor, mtimeMs: entry.cursor.mtimeMs } });
+  const whole = await read();
+  expect([entry.facts, entry.bookmark.cursor]).toEqual([whole.facts, whole.bookmark.cursor]);
 }
 
 describe("any split of a file into appends gives the same result as one read", () => {
@@ -87,11 +84,14 @@ it("the line splitter cuts any chunks into the same lines, and drops only those 
   fc.assert(
     fc.property(fc.uint8Array({ min: 8, max: 16, maxLength: 200, size: "max" }), cuts, (array, at) => {
       const bytes = Buffer.from(array);
-      const splitter = new LineSplitter(12);
+      const splitter = new LineSplitter(1, 0, 12);
       const lines = [...piecesOf(bytes, at).flatMap((piece) => splitter.push(piece)), splitter.rest()];
       const expected = bytes.toString().split("\n");
-      expect(lines.map((line) => line && String(line))).toEqual(
+      expect(lines.map((record) => record.bytes && String(record.bytes))).toEqual(
         expected.map((line) => (line.length > 12 ? null : line)),
+      );
+      expect(lines.map(({ line, offset }) => [line, offset])).toEqual(
+        expected.map((_, index) => [index + 1, expected.slice(0, index).join("").length + index]),
       );
     }),
   );

@@ -4,8 +4,8 @@ import path from "node:path";
 import { Worker } from "node:worker_threads";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { WorkerClient } from "../../../src/ui/worker-client";
-import { Claims } from "../../../src/worker/claims";
 import { Outbox } from "../../../src/worker/outbox";
+import { ShownNotices } from "../../../src/worker/shown-notices";
 import { isWithin, Workspace } from "../../../src/worker/workspace";
 import { write } from "../../builders/files.mjs";
 import { scratchFolder, World } from "../../support/world";
@@ -88,9 +88,9 @@ it("the outbox sends small batches, a live session ahead of any backlog, and the
 
 it("a notice is claimed by exactly one window", async () => {
   const state = scratchFolder();
-  const claims = await Promise.all([1, 2, 3].map(() => new Claims(state).claim("episode")));
+  const claims = await Promise.all([1, 2, 3].map(() => new ShownNotices(state).markShown("episode")));
   expect(claims.filter(Boolean)).toHaveLength(1);
-  expect(await new Claims(state).claim("another")).toBe(true);
+  expect(await new ShownNotices(state).markShown("another")).toBe(true);
 });
 
 describe("the workspace", () => {

@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Facts } from "../../../model/facts";
 import { epochSeconds, lenient, positive, text } from "../../schema";
 import { json } from "../../side-files";
-import { contextTokens, tokenCounts } from "../records";
+import { contextTokens, tokenCountsIn } from "../records";
 
 const percent = lenient(z.number().min(0).max(100));
 const limit = lenient(z.object({ used_percentage: z.number().nonnegative(), resets_at: epochSeconds }));
@@ -17,7 +17,7 @@ const parsePayload = json(
         used_percentage: percent,
         percentUsed: percent,
         context_window_size: positive,
-        current_usage: lenient(tokenCounts),
+        current_usage: lenient(z.looseObject({}).transform(tokenCountsIn)),
       }),
     ),
     cost: lenient(z.object({ total_cost_usd: z.number().nonnegative() })),
@@ -55,14 +55,26 @@ export function belongsToLastTurn({ tokens, savedAt }: Report, facts: Facts): bo
   return tokens === facts.tokens && savedAt >= facts.lastTurnAt - STAMPING_DELAY_MS;
 }
 
-/** Adds what only the status line tells: the running cost, plan limits and the cache's own expiry. */
+/** `/rewind` writes nothing to the transcript, but the next report carries the usage of the turn that it went back to. */
+function rewoundTokens({ tokens, savedAt }: Report, facts: Facts): number | undefined {
+  if (!tokens || tokens === facts.tokens || savedAt <= (facts.figureAt ?? savedAt)) return undefined;
+  const { history, turns, turnsAtCompaction } = facts;
+  // The usage from before a compaction is also reported just after it, by some versions.
+  if (turns === turnsAtCompaction && tokens === history.at(-1)) return undefined;
+  const mayBeForgotten = turns > history.length && tokens < (facts.tokens ?? 0);
+  return history.includes(tokens) || mayBeForgotten ? tokens : undefined;
+}
+
+/** Adds what only the status line tells: a rewind, the running cost, plan limits and the cache's own expiry. */
 export function withReport(facts: Facts, report: Report | undefined): Facts {
   if (!report) return facts;
   const { costUsd, savedAt, limits, cacheExpiresAt } = report;
   const hasNewerCost = costUsd !== undefined && savedAt >= (facts.cost?.reportedAt ?? 0);
+  const tokens = rewoundTokens(report, facts);
   return {
     ...facts,
-    limits,
+    ...(tokens && { tokens, estimateReason: null, pendingTokens: 0, turnsAtCompaction: facts.turns }),
+    limits: { plan: limits },
     cost: hasNewerCost ? { usd: costUsd, reportedAt: savedAt } : facts.cost,
     cacheExpiresAt: cacheExpiresAt && belongsToLastTurn(report, facts) ? cacheExpiresAt : facts.cacheExpiresAt,
   };

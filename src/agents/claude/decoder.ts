@@ -1,0 +1,275 @@
+import { AFTER_COMPACTION } from "../../model/events";
+import { type ActivityState, type Details, IDLE, IN_TOOL, WORKING } from "../../model/facts";
+import { HOUR, MINUTE } from "../../model/time";
+import type { DecoderOutput } from "../agent";
+import { asCount, asFields, asList, asText, type Fields } from "../fields";
+import { replyContent, toolResults } from "./conversation";
+import { admit, isAmongCopies, isCopy } from "./copies";
+import { baseName, isSameModel } from "./models";
+import { printedModel, printedWindow } from "./printed";
+import { endsTurn, promptIn } from "./prompts";
+import { contextTokens, type Envelope, envelopeOf, type Reply, replyIn } from "./records";
+import type { ClaudeState } from "./state";
+import { surfaceOf } from "./surface";
+
+const REMEMBERED_RESPONSES = 4;
+/** A session's smallest fill is about its fixed prompt, unless it began with a large paste. */
+const FIXED_PROMPT_TOKENS = { usual: 20_000, most: 40_000 };
+const USUAL_SUMMARY_TOKENS = 3000;
+const SYNTHETIC = "<synthetic>";
+/** Versions that record no provider still show it in the ids of its replies. */
+const PROVIDER_BY_ID_PREFIX = { msg_bdrk_: "bedrock", msg_vrtx_: "vertex" };
+
+/** The types of row that `decode` does anything with. */
+export const USED_ROW_TYPES = [
+  "assistant",
+  "user",
+  "system",
+  "attachment",
+  "custom-title",
+  "ai-title",
+  "relocated",
+  "api-request-route",
+  "cost-state",
+];
+
+function activityAfter(stopReason: string | undefined): ActivityState | null {
+  if (stopReason === undefined) return null;
+  if (stopReason === "tool_use") return IN_TOOL;
+  return stopReason === "pause_turn" ? WORKING : IDLE;
+}
+
+/** What each row of a Claude Code transcript means. */
+export class ClaudeDecoder {
+  constructor(
+    private readonly state: ClaudeState,
+    private readonly output: DecoderOutput,
+  ) {}
+
+  decode(record: object | undefined): void {
+    const row = asFields(record);
+    if (!row || !this.isOwn(row)) return;
+    // A row that carries an attachment is an attachment, whatever its type says.
+    switch ("attachment" in row ? "attachment" : row["type"]) {
+      case "assistant":
+        this.decodeReply(replyIn(row), row);
+        break;
+      case "user":
+        this.#user(row);
+        break;
+      case "system":
+        this.#system(row);
+        break;
+      case "attachment":
+        this.#attachment(asFields(row["attachment"]) ?? {});
+        break;
+      case "custom-title":
+        this.#details({ userTitle: asText(row["customTitle"]) ?? null });
+        break;
+      case "ai-title":
+        this.#details({ agentTitle: asText(row["aiTitle"]) ?? null });
+        break;
+      case "relocated":
+        this.#moveTo(asText(row["relocatedCwd"]));
+        break;
+      case "api-request-route":
+        this.#details({ provider: asText(row["provider"]) ?? null });
+        break;
+      case "cost-state":
+        this.#exit(row["totalCostUSD"]);
+    }
+  }
+
+  /** Early versions wrote a subagent's rows into its parent's file. */
+  isOwn(row: Fields): boolean {
+    return this.state.isSubagent || row["isSidechain"] !== true;
+  }
+
+  /** The one definition of a row that belongs to a completed turn. */
+  isTurn({ envelope, id, model, lastRequest }: Reply): boolean {
+    const isMeasured = envelope.timestamp !== null && model !== SYNTHETIC && contextTokens(lastRequest) > 0;
+    return isMeasured && !isCopy(this.state.copies, envelope, id);
+  }
+
+  decodeReply(reply: Reply, row: Fields): void {
+    const { state, output } = this;
+    const { envelope, id, model } = reply;
+    const isTurn = this.isTurn(reply);
+    const isKnown = id !== undefined && state.responseIds.includes(id);
+    if (!admit(state.copies, envelope, id, !isKnown)) return;
+    const at = this.#open(envelope);
+    output.emit({ type: "activity", at, activity: model === SYNTHETIC ? IDLE : activityAfter(reply.stopReason) });
+    if (model === SYNTHETIC) return;
+
+    if (isTurn && at !== null) this.#turn(reply, at);
+    else {
+      if (!isKnown && (id === undefined || id !== state.idWithoutUsage))
+        output.emit({ type: "replyWithoutUsage", isMalformed: !reply.hasUsage || at === null });
+      state.idWithoutUsage = id ?? null;
+    }
+    if (output.needs === "text") for (const event of replyContent(row, at)) output.emit(event);
+  }
+
+  /** Rows that share a response id are one turn, and the last of them has the final usage. */
+  #turn(reply: Reply, at: number): void {
+    const { state, output } = this;
+    const { id, usage: counts, lastRequest, cacheLifetime } = reply;
+    this.#noteModel(reply);
+    const tokens = contextTokens(lastRequest);
+    state.leastTokens = Math.min(state.leastTokens ?? tokens, tokens);
+    if (cacheLifetime === "5m" || cacheLifetime === "1h")
+      state.cacheLifetimeMs = cacheLifetime === "1h" ? HOUR : 5 * MINUTE;
+    if (state.copies.preservedUuids.length > 0) state.copies.preservedUuids = [];
+
+    const usage = {
+      input: counts.input_tokens,
+      cacheRead: counts.cache_read_input_tokens,
+      cacheWrite: counts.cache_creation_input_tokens,
+      output: counts.output_tokens,
+    };
+    const [pendingTokens, { cacheLifetimeMs, lastUsage }] = [lastRequest.output_tokens, state];
+    const age = id === undefined ? -1 : state.responseIds.indexOf(id);
+    if (age < 0) {
+      if (state.responseIds.unshift(id ?? "") > REMEMBERED_RESPONSES) state.responseIds.pop();
+      output.emit({ type: "turn", at, tokens, usage, pendingTokens, cacheLifetimeMs });
+    } else if (age === 0 && lastUsage) {
+      output.emit({ type: "revision", at, tokens, usage, pendingTokens, cacheLifetimeMs, replacedUsage: lastUsage });
+    } else {
+      output.emit({ type: "figure", tokens, estimateReason: null });
+      output.emit({ type: "progress", at });
+      return;
+    }
+    state.lastUsage = usage;
+  }
+
+  #noteModel({ id, model, requestedModel }: Reply): void {
+    const { recorded, choice } = this.state;
+    if (model && model !== recorded.model) {
+      recorded.model = model;
+      const provider = Object.entries(PROVIDER_BY_ID_PREFIX).find(([prefix]) => id?.startsWith(prefix))?.[1];
+      this.#details({ model, ...(provider && { provider }) });
+    }
+    if (requestedModel) this.#choose(requestedModel);
+    // What `/model` printed holds for as long as that model replies.
+    else if (choice?.isPrinted && model && baseName(choice.model) !== baseName(model)) this.#choose(undefined);
+  }
+
+  #choose(model: string | undefined): void {
+    const { state } = this;
+    if (model === state.choice?.model && !state.choice?.isPrinted) return;
+    state.choice = model === undefined ? null : { model, isPrinted: false };
+    this.output.emit({ type: "modelChoice", model: model ?? null, isPending: false });
+  }
+
+  #user(row: Fields): void {
+    const { state, output } = this;
+    const envelope = envelopeOf(row);
+    const content = asFields(row["message"])?.["content"];
+    if (typeof content !== "string" && !Array.isArray(content)) return;
+    const blocks: Fields[] = typeof content === "string" ? [{ type: "text", text: content }] : asList(content);
+    if (blocks[0]?.["type"] === "tool_result") {
+      if (isAmongCopies(state.copies, envelope)) return;
+      const at = output.checkTime(envelope.timestamp);
+      output.emit({ type: "activity", at, activity: WORKING });
+      output.emit({ type: "progress", at });
+      if (output.needs === "text") for (const event of toolResults(row, at)) output.emit(event);
+      return;
+    }
+
+    if (!admit(state.copies, envelope, undefined, true)) return;
+    const at = this.#open(envelope);
+    if (typeof content === "string" && /^[<#]/.test(content)) this.#notePrinted(content, at);
+    if (row["isMeta"] === true || row["isCompactSummary"] === true) return;
+    const texts = blocks.flatMap((block) => (block["type"] === "text" && asText(block["text"])) || []);
+    const isNotification = asFields(row["origin"])?.["kind"] === "task-notification";
+    const [first, ...more] = isNotification ? [] : texts.flatMap((text) => promptIn(text) ?? []);
+    output.emit({ type: "activity", at, activity: !first && texts.some(endsTurn) ? IDLE : WORKING });
+    if (!first) return;
+    // Some relays give every reply the same id.
+    state.responseIds = [];
+    state.idWithoutUsage = null;
+    const text = [first, ...more].map((prompt) => prompt.text).join("\n\n");
+    output.emit({ type: "prompt", at, text, title: first.title ?? first.text });
+  }
+
+  #system(row: Fields): void {
+    const { state, output } = this;
+    const { subtype, tag } = row;
+    const envelope = envelopeOf(row);
+    const isCompaction = subtype === "compact_boundary";
+    if (isCompaction ? !admit(state.copies, envelope, undefined, true) : isAmongCopies(state.copies, envelope)) return;
+    const at = this.#open(envelope);
+    if (subtype === "turn_duration") output.emit({ type: "activity", at, activity: IDLE });
+    if (subtype === "local_command" || tag === "auto_compact_window")
+      this.#notePrinted(asText(row["content"]) ?? "", at);
+    if (!isCompaction) return;
+
+    const metadata = asFields(row["compactMetadata"]);
+    const preserved = asFields(metadata?.["preservedMessages"])?.["uuids"];
+    state.copies.preservedUuids = Array.isArray(preserved) ? preserved.flatMap((uuid) => asText(uuid) ?? []) : [];
+    // `postTokens` leaves out the system prompt and the tool schemas, which the next request carries again.
+    const fixedPrompt = Math.min(state.leastTokens ?? FIXED_PROMPT_TOKENS.usual, FIXED_PROMPT_TOKENS.most);
+    const tokens = fixedPrompt + (asCount(metadata?.["postTokens"]) || USUAL_SUMMARY_TOKENS);
+    output.emit({ type: "compaction", at });
+    output.emit({ type: "figure", tokens, estimateReason: AFTER_COMPACTION });
+  }
+
+  #attachment(attachment: Fields): void {
+    const model = attachment["type"] === "model" && asText(asFields(attachment["identity"])?.["modelId"]);
+    if (model) this.#choose(model);
+  }
+
+  #exit(usd: unknown): void {
+    this.output.emit({ type: "exit" });
+    if (typeof usd === "number" && usd >= 0) this.output.emit({ type: "cost", usd });
+  }
+
+  #notePrinted(text: string, at: number | null): void {
+    const { state, output } = this;
+    const [tokens, model] = [printedWindow(text), printedModel(text)];
+    if (tokens !== undefined) output.emit({ type: "window", at, tokens });
+    if (model === undefined) return;
+    const isPending = !isSameModel(model, state.choice?.model ?? state.recorded.model ?? model);
+    if (state.choice && !isPending) return;
+    state.choice = { model, isPrinted: true };
+    output.emit({ type: "modelChoice", model, isPending });
+  }
+
+  /** Emits whatever has changed in a row's envelope, and returns the row's time. */
+  #open({ cwd, sessionId, gitBranch, version, entrypoint, agentName, timestamp }: Envelope): number | null {
+    const { recorded, isSubagent } = this.state;
+    // Later rows follow the shell's `cd`.
+    if (recorded.cwd === undefined) this.#moveTo(cwd);
+    if (sessionId && this.state.lacksParent) {
+      this.state.lacksParent = false;
+      this.#details({ parentId: sessionId });
+    }
+    if (gitBranch !== undefined && gitBranch !== recorded.gitBranch) {
+      recorded.gitBranch = gitBranch;
+      this.#details({ branch: gitBranch === "HEAD" ? null : gitBranch });
+    }
+    if (version && version !== recorded.version) {
+      recorded.version = version;
+      this.#details({ version });
+    }
+    if (entrypoint && entrypoint !== recorded.entrypoint) {
+      recorded.entrypoint = entrypoint;
+      this.#details({ surface: surfaceOf(entrypoint) ?? null });
+    }
+    if (agentName && !isSubagent && recorded.agentName === undefined && agentName !== "team-lead") {
+      recorded.agentName = agentName;
+      this.#details({ role: "teammate" });
+    }
+    return this.output.checkTime(timestamp);
+  }
+
+  #moveTo(cwd: string | undefined): void {
+    if (!cwd) return;
+    this.state.recorded.cwd = cwd;
+    this.#details({ cwd });
+  }
+
+  #details(details: Partial<Details>): void {
+    this.output.emit({ type: "details", details });
+  }
+}

@@ -1,0 +1,41 @@
+// A `user` row is often not the user's: Claude Code and its front ends put their own text there, in wrappers.
+
+const WRAPPED = /^\s*(<(command-|local-command-|bash-|task-notification|system-reminder|ide_)|\[Request interrupted)/;
+const BACK_AT_THE_PROMPT = /^\s*(<(command-name|local-command-|bash-stdout)|\[Request interrupted)/;
+/** The built-in commands whose argument is a request. The others are housekeeping. */
+const ASKING_COMMANDS = ["/goal", "/plan"];
+const PLAN_OPENING = "Implement the following plan:";
+
+export interface Prompt {
+  text: string;
+  title?: string | undefined;
+}
+
+const tagIn = (text: string, name: string) => new RegExp(`<${name}>(.*?)</${name}>`, "s").exec(text)?.[1]?.trim();
+
+/** The command as it was typed, if this is the text of one. */
+export function commandIn(text: string): string | undefined {
+  const name = /^\s*<command-/.test(text) ? tagIn(text, "command-name") : undefined;
+  return name && `${name.startsWith("/") ? "" : "/"}${name} ${tagIn(text, "command-args") ?? ""}`.trim();
+}
+
+/** Undefined if this text is not something that the user asked for. */
+export function promptIn(text: string): Prompt | undefined {
+  const command = commandIn(text);
+  if (command) {
+    // A skill's row has its message first, and a built-in command's has its name first.
+    const isSkill = /^\s*<command-message>/.test(text);
+    return isSkill || ASKING_COMMANDS.some((name) => command.startsWith(`${name} `)) ? { text: command } : undefined;
+  }
+  if (WRAPPED.test(text) || text.trim() === "") return undefined;
+  if (text.startsWith(PLAN_OPENING)) {
+    const plan = text.slice(PLAN_OPENING.length);
+    return { text, title: /^#+ +(?:Plan: *)?(.+)/m.exec(plan)?.[1] ?? plan };
+  }
+  const [opening] = /^\s*<teammate-message[^>]*>/.exec(text) ?? [];
+  if (opening) return { text: text.slice(opening.length).replaceAll("</teammate-message>", "").trim() };
+  return text.startsWith("[Image #") ? { text, title: text.replace(/^(\[Image #\d+\]\s*)+(?=\S)/, "") } : { text };
+}
+
+/** Whether this text, as the last of a transcript, leaves the agent idle. */
+export const endsTurn = (text: string): boolean => BACK_AT_THE_PROMPT.test(text);

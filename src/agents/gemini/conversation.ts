@@ -1,0 +1,16 @@
+// The text in Gemini CLI's records.
+import type { ConversationEvent } from "../../model/conversation";
+import { asFields, asList, asText } from "../fields";
+import type { Call, Content } from "./records";
+
+export const wordsIn = (content: Content): string =>
+  content
+    .map((part) => part.text ?? "")
+    .join("")
+    .trim();
+
+export function resultIn({ id = "", timestamp: at, status, result }: Call): ConversationEvent {
+  const responses = asList(result).map((part) => asFields(asFields(part["functionResponse"])?.["response"]));
+  const text = responses.flatMap((response) => asText(response?.["output"] ?? response?.["error"]) ?? []).join("\n");
+  return { type: "toolResult", at, callId: id, text, isError: status !== "success" };
+}

@@ -1,0 +1,88 @@
+import type { Session } from "../model/session";
+import { isoTime } from "../model/time";
+import { type Assembled, unitsToCheck } from "./assembler";
+import type { Root } from "./root";
+
+const isStale = (session: Session): boolean => session.stale !== null || session.subagents.some(isStale);
+
+/** One round of the periodic check. */
+export interface Checks {
+  ids: string[];
+  toFollow: string[];
+  /** Of ended sessions that ran on unseen. They may be gigabytes behind, and are left for a rescan to read. */
+  toProbe: string[];
+  /** Call once the round's results are published. */
+  finish(): void;
+}
+
+/**
+ * The sessions that the periodic check covers. One that is not live and has been read to its end is drained: it gets
+ * one last check, for records that land late, and is then skipped until a pointer, an event or a rescan brings it back.
+ */
+export class Checklist {
+  /** For each session, whether the next check is its last. */
+  readonly #sessions = new Map<string, { isLastCheck: boolean }>();
+  readonly #stale = new Set<string>();
+
+  constructor(private readonly root: Root) {}
+
+  get hasStale(): boolean {
+    return this.#stale.size > 0;
+  }
+
+  /** Call with the sessions that have just been assembled. */
+  update(ids: string[]): void {
+    for (const id of ids) {
+      const assembled = this.root.sessions.get(id);
+      if (assembled && !this.#isDrained(id, assembled)) this.#sessions.set(id, { isLastCheck: false });
+      if (assembled?.isLagging && isStale(assembled.session)) this.#stale.add(id);
+      else this.#stale.delete(id);
+    }
+  }
+
+  addUnits(units: string[]): void {
+    const { catalog } = this.root.index;
+    for (const unit of units) {
+      const { id, parentId } = catalog.get(unit)?.facts ?? {};
+      const mainId = id && catalog.lineageOf(id, parentId).at(-1);
+      if (mainId) this.#sessions.set(mainId, { isLastCheck: false });
+    }
+  }
+
+  liveUnits(): string[] {
+    return this.#assembled().flatMap((assembled) => (assembled.session.live ? unitsToCheck(assembled) : []));
+  }
+
+  /** Whether a session may have begun a transcript or a subagent since that time. */
+  expectsNewUnits(since: number): boolean {
+    const isNew = ({ transcript, activitySince }: Session) =>
+      transcript === null && (activitySince ?? "") > isoTime(since);
+    return this.#assembled().some(({ session }) => session.activity === "working" || isNew(session));
+  }
+
+  begin(): Checks {
+    const checks = [...this.#sessions];
+    const isLeftBehind = ({ session, isLagging }: Assembled) => isLagging && !session.live && !session.held;
+    const all = this.#assembled();
+    return {
+      ids: checks.map(([id]) => id),
+      toFollow: all.filter((assembled) => !isLeftBehind(assembled)).flatMap(unitsToCheck),
+      toProbe: all.filter(isLeftBehind).flatMap(unitsToCheck),
+      finish: () => {
+        for (const [id, check] of checks) {
+          // An entry that was replaced during the round belongs to a session that is not drained.
+          if (check.isLastCheck && this.#sessions.get(id) === check) this.#sessions.delete(id);
+          check.isLastCheck = true;
+        }
+      },
+    };
+  }
+
+  #isDrained(id: string, { session, isLagging }: Assembled): boolean {
+    return !session.live && !session.held && !isLagging && !this.root.isOutOfSight(id);
+  }
+
+  #assembled(): Assembled[] {
+    return [...this.#sessions.keys()].flatMap((id) => this.root.sessions.get(id) ?? []);
+  }
+}

@@ -1,0 +1,126 @@
+// Which agent folders there are. Each is looked at by itself, so that one that fails or hangs costs no other.
+import fs from "node:fs/promises";
+import path from "node:path";
+import type { Agent, Candidate, Environment } from "../agents/agent";
+import type { Problem } from "../model/problem";
+import type { Settings } from "../model/settings";
+import type { Place } from "../model/status";
+import { ifMissing, unreadable } from "../system/errors";
+import { expandFolder } from "../system/folders";
+import { KeyedQueue } from "../system/keyed-queue";
+
+/** An agent's folder. */
+export interface RootFolder {
+  agent: Agent;
+  /** With links resolved, so that every way of naming a folder shares one index and one lock. */
+  dir: string;
+  namedDir: string;
+}
+
+export interface Discovered {
+  folders: RootFolder[];
+  places: Place[];
+  problems: Problem[];
+}
+
+const exists = (target: string) =>
+  fs.access(target).then(
+    () => true,
+    () => false,
+  );
+
+async function holdsTranscripts({ transcriptFolders }: Agent, folder: string): Promise<boolean> {
+  return (await Promise.all(transcriptFolders.map((name) => exists(path.join(folder, name))))).includes(true);
+}
+
+async function resolveFolder(namedDir: string): Promise<string | undefined> {
+  const dir = await fs.realpath(namedDir).catch(ifMissing);
+  if (dir !== undefined && !(await fs.stat(dir)).isDirectory()) throw new Error("it is not a folder");
+  return dir;
+}
+
+/** Set if the folder is one level off: it is where the transcripts are, or it holds the agent's folder. */
+async function intendedFolder(agent: Agent, folder: string): Promise<string | undefined> {
+  if (await holdsTranscripts(agent, folder)) return undefined;
+  if (agent.transcriptFolders.includes(path.basename(folder))) return path.dirname(folder);
+  const inner = path.join(folder, `.${agent.id}`);
+  return (await exists(inner)) ? inner : undefined;
+}
+
+export class Discovery {
+  readonly #queue = new KeyedQueue();
+
+  constructor(private readonly agents: Agent[]) {}
+
+  /** Without `discovers`, only the folders that the settings name are tried. */
+  async find(environment: Environment, settings: Settings, discovers: boolean): Promise<Discovered> {
+    const problems: Problem[] = [];
+    const perAgent = this.agents.map(async (agent) => {
+      const named = settings[agent.folderSetting];
+      const candidates =
+        named.length === 0 && discovers ? agent.candidates(environment) : named.map((dir) => ({ dir }));
+      const expanded = await Promise.all(
+        candidates.map((candidate) => this.#withProfiles(agent, candidate, environment, problems)),
+      );
+      return Promise.all(
+        [...new Set(expanded.flat())].map((namedDir) => this.#look(agent, namedDir, named.length > 0)),
+      );
+    });
+    const looks = (await Promise.all(perAgent)).flat();
+    const folders = looks.flatMap(({ folder }) => folder ?? []);
+    return {
+      folders: folders.filter(
+        (folder) => folder === folders.find(({ agent, dir }) => agent === folder.agent && dir === folder.dir),
+      ),
+      places: looks.map(({ place }) => place),
+      problems: [...problems, ...looks.flatMap(({ problem }) => problem ?? [])],
+    };
+  }
+
+  /** A profile such as `.claude-work` must hold transcripts: other tools use such names too. */
+  async #withProfiles(
+    agent: Agent,
+    candidate: Candidate,
+    { userHome }: Environment,
+    problems: Problem[],
+  ): Promise<string[]> {
+    const folder = expandFolder(candidate.dir, userHome);
+    if (!candidate.hasProfiles) return [folder];
+    const [parent, name] = [path.dirname(folder), path.basename(folder)];
+    const attempt = <Result>(target: string, work: () => Promise<Result>) =>
+      this.#queue.run(target, work).catch((error) => void problems.push(unreadable(target, error)));
+    const siblings = (await attempt(parent, () => fs.readdir(parent).catch(ifMissing))) ?? [];
+    const profiles = siblings
+      .filter((sibling) => sibling.startsWith(name) && /^[-_]./.test(sibling.slice(name.length)))
+      .map((sibling) => path.join(parent, sibling));
+    const isOurs = await Promise.all(
+      profiles.map((profile) => attempt(profile, () => holdsTranscripts(agent, profile))),
+    );
+    return [folder, ...profiles.filter((_, index) => isOurs[index])];
+  }
+
+  async #look(
+    agent: Agent,
+    namedDir: string,
+    isNamed: boolean,
+  ): Promise<{ place: Place; folder?: RootFolder; problem?: Problem }> {
+    const place = { agentName: agent.name, path: namedDir, found: false };
+    const complaint = (message: string, fix: string) => ({ path: namedDir, message, fix, affectsFigures: true });
+    try {
+      return await this.#queue.run(namedDir, async () => {
+        const dir = await resolveFolder(namedDir);
+        if (dir === undefined) {
+          const fix = `Correct contextRing.${agent.folderSetting} or --${agent.id}-dir. With neither, the usual places are searched.`;
+          return isNamed ? { place, problem: complaint(`This ${agent.name} folder does not exist.`, fix) } : { place };
+        }
+        place.found = true;
+        const intended = isNamed && (await intendedFolder(agent, namedDir));
+        if (intended)
+          return { place, problem: complaint(`This is not ${agent.name}'s own folder.`, `Name ${intended} instead.`) };
+        return { place, folder: { agent, dir, namedDir } };
+      });
+    } catch (error) {
+      return { place, problem: unreadable(namedDir, error) };
+    }
+  }
+}

@@ -1,0 +1,143 @@
+import { errorMessage, type Problem } from "../model/problem";
+import { combineOutcomes, type RescanMode, type RescanResult } from "../model/rescan";
+import type { SessionChange } from "../model/session";
+import type { Configuration, Status } from "../model/status";
+import { SECOND } from "../model/time";
+import { Coalescer } from "./coalescer";
+import type { Engine } from "./engine";
+import type { Root } from "./root";
+import { RootScheduler } from "./scheduler";
+
+export const RECHECK_MS = 10 * SECOND;
+export const POLL_MS = SECOND / 2;
+
+export interface EngineListener {
+  onChanges(changes: SessionChange[]): void;
+  onStatus(status: Status): void;
+}
+
+/** Keeps an engine current, and reports what changes. The editor's worker and `context-ring watch` both run one. */
+export class LiveEngine {
+  readonly schedulers = new Map<Root, RootScheduler>();
+  readonly #syncingRoots: Coalescer;
+  readonly #timers: NodeJS.Timeout[] = [];
+  #isStopped = false;
+  #announced: { problems: Problem[]; rest: string } | undefined;
+
+  constructor(
+    readonly engine: Engine,
+    private readonly listener: EngineListener,
+  ) {
+    this.#syncingRoots = new Coalescer(() => this.#syncRoots(), this.onError);
+  }
+
+  /** Resolves once the roots are known. Their sessions follow as they are read. */
+  async start(): Promise<void> {
+    this.#noteSleep();
+    await this.engine.loadSleeps();
+    await this.#syncingRoots.run();
+    if (this.#isStopped) return;
+    this.#timers.push(setInterval(() => void this.recheck(), RECHECK_MS));
+    if (!this.engine.host.reportsEveryWrite) {
+      const polling = new Coalescer(() => this.#forEachRoot((scheduler) => scheduler.poll()), this.onError);
+      this.#timers.push(setInterval(() => void polling.run(), POLL_MS));
+    }
+    this.#announce();
+    await this.engine.removeOldRoots();
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopped = true;
+    for (const timer of this.#timers) clearInterval(timer);
+    await this.#forEachRoot((scheduler) => scheduler.stop());
+  }
+
+  async configure(configuration: Configuration): Promise<void> {
+    this.engine.configure(configuration);
+    for (const root of this.schedulers.keys()) root.markAllChanged();
+    await this.recheck();
+  }
+
+  async recheck(): Promise<void> {
+    this.#noteSleep();
+    const established = [...this.schedulers];
+    await this.#syncingRoots.run();
+    await Promise.all(established.map(([root, scheduler]) => this.schedulers.has(root) && scheduler.recheck()));
+    this.#announce();
+  }
+
+  /** For when the user comes back to the window. */
+  async checkEverything(): Promise<void> {
+    await this.#forEachRoot((scheduler) => scheduler.probeAll());
+    await this.recheck();
+  }
+
+  async rescan(mode: RescanMode): Promise<RescanResult> {
+    await this.#syncingRoots.run();
+    const outcomes = [...this.schedulers].map(async ([root, scheduler]) => ({
+      root: root.folder.dir,
+      ...(await scheduler.rescan(mode)),
+    }));
+    return combineOutcomes(await Promise.all(outcomes));
+  }
+
+  status(): Status {
+    const { engine } = this;
+    const scans = engine.roots.flatMap(({ scanProgress }) => scanProgress ?? []);
+    const sum = (part: "done" | "total") => scans.reduce((total, scan) => total + scan[part], 0);
+    return {
+      settings: engine.settings,
+      places: engine.places,
+      problems: engine.problems(),
+      isStarting: this.#timers.length === 0 || [...this.schedulers.values()].some(({ isStarting }) => isStarting),
+      scan: scans.length > 0 ? { done: sum("done"), total: sum("total") } : null,
+      unread: engine.unread,
+    };
+  }
+
+  /** The problem reaches the listener with the next announcement, which may itself be what failed. */
+  readonly onError = (error: unknown): void => {
+    const message = `An unexpected error occurred: ${errorMessage(error)}`;
+    const fix = "Reload the window, and please report it with the log.";
+    this.engine.report("unexpected error", [{ path: "engine", message, fix, affectsFigures: true }]);
+  };
+
+  async #forEachRoot(work: (scheduler: RootScheduler) => Promise<void>): Promise<void> {
+    await Promise.all([...this.schedulers.values()].map(work));
+  }
+
+  async #syncRoots(): Promise<void> {
+    await this.engine.findRoots();
+    const { roots } = this.engine;
+    for (const [root, scheduler] of this.schedulers) {
+      if (roots.includes(root)) continue;
+      this.schedulers.delete(root);
+      await scheduler.stop();
+    }
+    const context = { settings: () => this.engine.settings, announce: () => this.#announce(), onError: this.onError };
+    for (const root of roots) {
+      if (this.#isStopped || this.schedulers.has(root)) continue;
+      const scheduler = new RootScheduler(root, context);
+      this.schedulers.set(root, scheduler);
+      scheduler.start().catch(this.onError);
+    }
+  }
+
+  #noteSleep(): void {
+    const { sleeps, steps } = this.engine;
+    if (sleeps.tick(Date.now())) void steps.attempt("Saving the record of sleeps", () => sleeps.save());
+  }
+
+  #announce(): void {
+    if (this.#isStopped) return;
+    const changes = this.engine.table.takeChanges();
+    if (changes.length > 0) this.listener.onChanges(changes);
+
+    const status = this.status();
+    const { problems, ...others } = status;
+    const rest = JSON.stringify(others);
+    if (problems === this.#announced?.problems && rest === this.#announced.rest) return;
+    this.#announced = { problems, rest };
+    this.listener.onStatus(status);
+  }
+}

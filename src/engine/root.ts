@@ -1,0 +1,247 @@
+import { setImmediate as nextTask } from "node:timers/promises";
+import type { Environment, Home } from "../agents/agent";
+import { Rescanner } from "../index/rescanner";
+import { RootIndex } from "../index/root-index";
+import { type ScanOptions, scan } from "../index/scan";
+import { Store } from "../index/store";
+import { Transcripts } from "../index/transcripts";
+import type { ReportProblems } from "../model/problem";
+import type { RescanMode, RootOutcome, ScanProgress } from "../model/rescan";
+import type { Settings } from "../model/settings";
+import { isPastGrace } from "../model/staleness";
+import { SECOND } from "../model/time";
+import { type Assembled, Assembler, type ChangedSubagents } from "./assembler";
+import type { RootFolder } from "./discovery";
+import type { Host } from "./host";
+import { LivenessHistory } from "./liveness-history";
+import { failedStep, type ProblemRegistry, Steps } from "./problems";
+import { openReaderPool } from "./reader-pool";
+import { sessionProblems } from "./session-problems";
+import type { SessionTable } from "./session-table";
+import type { Sleeps } from "./sleeps";
+import { StallDetector } from "./stall-detector";
+
+/** How many sessions are assembled before a live update gets its turn. */
+const BATCH = 100;
+
+/** What every root shares. */
+export interface Shared {
+  readonly host: Host;
+  readonly environment: Environment;
+  readonly settings: Settings;
+  readonly sleeps: Sleeps;
+  readonly table: SessionTable;
+  readonly registry: ProblemRegistry;
+}
+
+/** How a scan shares its thread. */
+export interface ScanManner {
+  /** A thread that serves live updates leaves a large scan to others. One with nothing else to do reads too. */
+  readsHere: boolean;
+  onProgress?(): void;
+}
+
+/** The sessions of one agent folder. It starts nothing by itself: a listing or a `RootScheduler` calls each step. */
+export class Root {
+  readonly index: RootIndex;
+  readonly rescanner: Rescanner;
+  readonly steps: Steps;
+  readonly report: ReportProblems;
+  readonly sessions = new Map<string, Assembled>();
+  /** The sessions that some process may be writing, as of the last survey. */
+  heldIds: ReadonlySet<string> = new Set();
+  seesAllWriters = false;
+  scanProgress: ScanProgress | null = null;
+
+  readonly #history = new LivenessHistory();
+  readonly #stalls: StallDetector;
+  readonly #assembler: Assembler;
+  readonly #closing = new AbortController();
+  /** The main sessions to assemble again. */
+  readonly #dirty = new Map<string, Set<string> | "all">();
+  #revision: string | undefined;
+
+  static async create(folder: RootFolder, shared: Shared): Promise<Root> {
+    const home = await folder.agent.openHome({
+      ...folder,
+      stateDir: shared.host.stateDir,
+      system: shared.host.system,
+      environment: () => shared.environment,
+      settings: () => shared.settings,
+    });
+    return new Root(folder, home, shared);
+  }
+
+  private constructor(
+    readonly folder: RootFolder,
+    readonly home: Home,
+    private readonly shared: Shared,
+  ) {
+    const { agent, dir } = folder;
+    this.report = shared.registry.reporterFor(this);
+    this.steps = new Steps(dir, this.report);
+    this.index = new RootIndex(new Transcripts(agent, dir), this.report);
+    this.rescanner = new Rescanner(this.index, new Store(shared.host.stateDir, agent.id, dir), this.report);
+    this.#stalls = new StallDetector(shared.host.system);
+    this.#assembler = new Assembler(this.index, home, this.#history, this.#stalls);
+  }
+
+  /** How every use of a root begins: what was saved, what is on disk now, and who is writing. */
+  async open(): Promise<void> {
+    await this.rescanner.load();
+    await Promise.all([this.index.list(), this.survey()]);
+  }
+
+  /** Stops any scan, gives up the lock, and takes the root's sessions and problems off show. */
+  async close(): Promise<void> {
+    this.shared.table.withdrawAll(this);
+    this.shared.registry.forget(this);
+    await this.stopScanning();
+  }
+
+  async stopScanning(): Promise<void> {
+    this.#closing.abort();
+    await this.rescanner.abandon();
+  }
+
+  /** Looks again at who is writing. */
+  async survey(): Promise<void> {
+    const survey = await this.steps.attempt("Looking for running sessions", () => this.home.survey());
+    this.report("home", this.home.problems());
+    if (!survey) return;
+    this.markChanged([...this.heldIds, ...survey.heldIds, ...(survey.changedIds ?? [])]);
+    if (survey.revision !== this.#revision) this.markAllChanged();
+    this.heldIds = new Set(survey.heldIds);
+    this.seesAllWriters = survey.seesAllWriters;
+    this.#revision = survey.revision;
+  }
+
+  unitsOf(ids: Iterable<string>): string[] {
+    return [...ids].flatMap((id) => this.index.catalog.familyOf(id).map(({ path }) => path));
+  }
+
+  /** Whether a session was alive, and cannot be verified now. */
+  isOutOfSight(id: string): boolean {
+    return this.#stalls.wasAlive(id);
+  }
+
+  probe(units: string[]): Promise<void> {
+    const graceMs = this.shared.settings["stale.graceSeconds"] * SECOND;
+    return this.index.probe(units, (at) => isPastGrace(at, Date.now(), graceMs));
+  }
+
+  /** Reads all that is new among the listed units, whatever the throttle. Returns how many there were. */
+  async catchUp(manner: ScanManner & { saves: boolean }): Promise<number> {
+    const { index } = this;
+    const units = await index.changedAmong(index.catalog.paths());
+    await this.#scanning(manner, (options) =>
+      manner.saves ? this.rescanner.catchUp(units, options) : scan(index, units, options),
+    );
+    return units.length;
+  }
+
+  async rescan(mode: RescanMode, manner: ScanManner): Promise<RootOutcome> {
+    const minIntervalSeconds = this.shared.settings["rescan.minIntervalSeconds"];
+    const outcome = await this.#scanning(manner, (options) => this.rescanner.rescan(mode, minIntervalSeconds, options));
+    if (outcome.outcome === "scanned") await this.tidy();
+    return outcome;
+  }
+
+  async tidy(): Promise<void> {
+    await this.steps.attempt("Removing old files from the state folder", async () => this.home.tidy?.());
+  }
+
+  async sampleChildren(which: "quiet" | "overdue"): Promise<void> {
+    const sample = () => this.#stalls.sampleChildren(which);
+    this.markChanged((await this.steps.attempt("Measuring the CPU use of quiet sessions", sample)) ?? []);
+  }
+
+  /** Marks sessions or subagents to be assembled again at the next `publish`. */
+  markChanged(ids: Iterable<string>): void {
+    for (const id of ids) this.#mark(this.index.catalog.lineageOf(id));
+  }
+
+  markAllChanged(): void {
+    for (const id of this.sessions.keys()) this.#dirty.set(id, "all");
+  }
+
+  /**
+   * Assembles each changed session into the table, live ones first, and yields the ids of each batch.
+   * It starts no other work. Only one call may run at a time.
+   */
+  async *publish(isWithheld: (id: string) => boolean = () => false): AsyncGenerator<string[]> {
+    for (let batch = this.#takeBatch(isWithheld); batch.length > 0; batch = this.#takeBatch(isWithheld)) {
+      await Promise.all(batch.map(([id, changed]) => this.#assemble(id, changed)));
+      this.report("home", this.home.problems());
+      yield batch.map(([id]) => id);
+      await nextTask();
+    }
+  }
+
+  #scanning<Result>(
+    { readsHere, onProgress }: ScanManner,
+    work: (options: ScanOptions) => Promise<Result>,
+  ): Promise<Result> {
+    return work({
+      signal: this.#closing.signal,
+      urgentIds: this.heldIds,
+      onProgress: (progress) => {
+        this.scanProgress = progress;
+        onProgress?.();
+      },
+      openPool: (bytes) =>
+        openReaderPool({ bytes, readsHere, script: this.shared.host.readerScript }, this.folder, this.report),
+    }).finally(() => {
+      this.scanProgress = null;
+    });
+  }
+
+  #mark(lineage: string[]): void {
+    const [id = "", mainId = id] = [lineage[0], lineage.at(-1)];
+    const changed = this.#dirty.get(mainId) ?? new Set<string>();
+    this.#dirty.set(mainId, changed);
+    if (changed !== "all") for (const member of lineage.slice(0, -1)) changed.add(member);
+    // A subagent passes for a main session until its transcript names a parent.
+    if (id !== mainId && this.sessions.has(id)) this.#dirty.set(id, "all");
+  }
+
+  #takeBatch(isWithheld: (id: string) => boolean): [string, ChangedSubagents][] {
+    for (const { id, parentId } of this.index.takeChanged()) {
+      if (id !== null) this.#mark(this.index.catalog.lineageOf(id, parentId));
+    }
+    // Live sessions go out by themselves, ahead of any backlog.
+    const ids = [...this.heldIds].filter((id) => this.#dirty.has(id) && !isWithheld(id));
+    if (ids.length === 0) for (const id of this.#dirty.keys()) if (!isWithheld(id) && ids.push(id) === BATCH) break;
+    return ids.map((id) => {
+      const changed = this.#dirty.get(id) ?? "all";
+      this.#dirty.delete(id);
+      return [id, changed];
+    });
+  }
+
+  #forget(id: string): void {
+    this.sessions.delete(id);
+    this.#history.forget(id);
+    this.#stalls.forget(id);
+  }
+
+  async #assemble(id: string, changed: ChangedSubagents): Promise<void> {
+    const { settings, sleeps, table } = this.shared;
+    const { agent, dir } = this.folder;
+    const now = Date.now();
+    const topic = `session ${id}`;
+    try {
+      const assembled = await this.#assembler.assemble(id, this.sessions.get(id), changed, {
+        settings,
+        sleeps: sleeps.asOf(now),
+        now,
+      });
+      this.report(topic, assembled ? sessionProblems(agent, assembled, this.#history.hasOutlivedVerdict(id)) : []);
+      if (assembled) this.sessions.set(id, assembled);
+      else this.#forget(id);
+      if (!this.#closing.signal.aborted) table.offer(this, `${agent.id}:${id}`, assembled?.session);
+    } catch (error) {
+      this.report(topic, [failedStep(`Reading session ${id}`, dir, error)]);
+    }
+  }
+}

@@ -1,0 +1,254 @@
+import { RECENT_MS } from "../model/liveness";
+import type { RescanMode, RootOutcome } from "../model/rescan";
+import type { Settings } from "../model/settings";
+import { MINUTE, SECOND } from "../model/time";
+import { Watcher } from "../sources/watcher";
+import { Checklist } from "./checklist";
+import { Coalescer } from "./coalescer";
+import { RescanTimer } from "./rescan-timer";
+import type { Root } from "./root";
+
+/** While agents work, how often to list the root for transcripts whose events were lost. */
+const RELIST_MS = MINUTE;
+/** A move is reported as a removal and an addition, and its session must not vanish between the two. */
+const MOVE_MS = SECOND / 2;
+
+export interface SchedulerContext {
+  settings(): Settings;
+  /** Sessions, problems or progress may have changed. It must start no work. */
+  announce(): void;
+  onError(error: unknown): void;
+}
+
+/** Decides when each of a root's steps runs: on a file event, on the periodic check, or for a rescan. */
+export class RootScheduler {
+  readonly watcher: Watcher;
+  isStarting = true;
+
+  readonly #checklist: Checklist;
+  readonly #timer = new RescanTimer();
+  readonly #publishing: Coalescer;
+  readonly #surveying: Coalescer;
+  readonly #merging: Coalescer;
+  readonly #checking: Coalescer;
+  /** Running sessions that are not shown until they have been read: they would have no figure, or an old one. */
+  readonly #withheld = new Set<string>();
+  readonly #reportedFiles = new Set<string>();
+  /** Undefined if the next check must list the root. */
+  #listedAt: number | undefined;
+  #dropTimer: NodeJS.Timeout | undefined;
+  #opened: Promise<void> | undefined;
+  #rescanning: Promise<RootOutcome> | undefined;
+  #isStopped = false;
+
+  constructor(
+    readonly root: Root,
+    private readonly context: SchedulerContext,
+  ) {
+    const { onError } = context;
+    this.#checklist = new Checklist(root);
+    this.#publishing = new Coalescer(() => this.#publishChanged(), onError);
+    this.#surveying = new Coalescer(() => this.#survey(), onError);
+    this.#merging = new Coalescer(() => this.#merge(), onError);
+    this.#checking = new Coalescer(() => this.#check(), onError);
+    this.watcher = new Watcher(root.folder.dir, root.index.transcripts.source.watchPlan, root.report, {
+      onFile: (file) => this.#onFile(file),
+      onFlatFolder: (folder) => void (folder === root.rescanner.store.folder ? this.#merging : this.#surveying).run(),
+      onReady: () => {
+        this.#listedAt = undefined;
+        void this.recheck();
+      },
+    });
+  }
+
+  /** Running sessions first, then the rest of the saved index, and then whatever has happened since it was saved. */
+  async start(): Promise<void> {
+    const { root } = this;
+    this.#opened = this.#open();
+    await this.#opened;
+    this.#listedAt = performance.now();
+    await root.probe(root.index.catalog.readPaths());
+    await this.#publishing.run();
+
+    // An index of an earlier format is replaced at once, so that an update goes unnoticed.
+    const isUpgrade = root.rescanner.saved === "older";
+    const outcome = await (isUpgrade ? this.rescan("force") : this.#rescanIfDue());
+    if (outcome?.outcome !== "scanned" && (isUpgrade || this.context.settings().follow)) await this.#catchUp(isUpgrade);
+    await this.#publishing.run();
+    this.isStarting = false;
+    await this.recheck();
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopped = true;
+    clearTimeout(this.#dropTimer);
+    await Promise.all([this.watcher.close(), this.root.stopScanning()]);
+  }
+
+  /** The periodic check, which makes up for lost events. */
+  recheck(): Promise<void> {
+    return this.#checking.run();
+  }
+
+  /** Reads what the running sessions have added. For systems that report no write until the file is closed. */
+  async poll(): Promise<void> {
+    if (!this.isStarting) await this.#takeUp(this.#checklist.liveUnits());
+  }
+
+  async probeAll(): Promise<void> {
+    await this.#opened;
+    // What is being followed is brought up to date instead: there is no point in calling it stale.
+    await this.#takeUp(this.#checklist.liveUnits());
+    await this.root.probe(this.root.index.catalog.readPaths());
+  }
+
+  /** A request made during a rescan of our own waits for it, rather than being told that someone else is scanning. */
+  rescan(mode: RescanMode): Promise<RootOutcome> {
+    const run = async () => {
+      const { root } = this;
+      await this.#opened;
+      await root.survey();
+      const outcome = await root.rescan(mode, { readsHere: false, onProgress: () => void this.#publishing.run() });
+      this.#timer.noteOutcome(outcome);
+      // A project's own settings are read only when its sessions are assembled.
+      if (outcome.outcome === "scanned" && !this.isStarting) root.markAllChanged();
+      await this.#publishing.run();
+      return outcome;
+    };
+    const rescanning = (this.#rescanning?.then(run, run) ?? run()).finally(() => {
+      if (this.#rescanning === rescanning) this.#rescanning = undefined;
+    });
+    this.#rescanning = rescanning;
+    return rescanning;
+  }
+
+  async #open(): Promise<void> {
+    const { root } = this;
+    await root.open();
+    for (const id of root.heldIds) this.#withheld.add(id);
+    const reads = [...root.heldIds].map(async (id) => {
+      await this.#read(root.unitsOf([id])).finally(() => this.#withheld.delete(id));
+      void this.#publishing.run();
+    });
+    await Promise.all(reads);
+  }
+
+  /** Shows what the other windows show, although no rescan may run now. A history that was never indexed is left for one. */
+  async #catchUp(isUpgrade: boolean): Promise<void> {
+    const { root } = this;
+    if (isUpgrade || root.rescanner.saved === "complete") {
+      await root.catchUp({ readsHere: false, saves: false, onProgress: () => void this.#publishing.run() });
+    } else if (!root.seesAllWriters) {
+      const changed = await root.index.changedAmong(root.index.catalog.paths());
+      await this.#read(
+        changed.flatMap(({ unit, stamp }) => (Date.now() - (stamp?.modifiedAt ?? 0) < RECENT_MS ? unit : [])),
+      );
+    }
+  }
+
+  /** Events that arrive together are taken up together, and no batch waits for an earlier one. */
+  #onFile(file: string): void {
+    if (this.#reportedFiles.size === 0) setImmediate(() => this.#takeUpReported().catch(this.context.onError));
+    this.#reportedFiles.add(file);
+  }
+
+  async #takeUpReported(): Promise<void> {
+    const { index } = this.root;
+    const files = [...this.#reportedFiles];
+    this.#reportedFiles.clear();
+    const units = (await Promise.all(files.map((file) => index.transcripts.source.watchPlan.unitsAt(file)))).flat();
+    await this.#takeUp(units);
+    this.#checklist.addUnits(units);
+    if (index.missing.size === 0) return;
+    clearTimeout(this.#dropTimer);
+    this.#dropTimer = setTimeout(() => this.#dropMissing().catch(this.context.onError), MOVE_MS);
+  }
+
+  async #dropMissing(): Promise<void> {
+    await this.root.index.dropMissing();
+    await this.#takeUp([]);
+  }
+
+  #read(units: string[]): Promise<void> {
+    return this.context.settings().follow ? this.root.index.follow(units) : this.root.probe(units);
+  }
+
+  async #takeUp(units: string[]): Promise<void> {
+    await this.#read(units);
+    await this.#publish();
+  }
+
+  async #survey(): Promise<void> {
+    const { root } = this;
+    const before = root.heldIds;
+    await root.survey();
+    // A session that has just been resumed may have no figure yet, or an old one.
+    const units = root.unitsOf([...root.heldIds].filter((id) => !before.has(id)));
+    await Promise.all([this.#publish(), units.length > 0 && this.#takeUp(units)]);
+  }
+
+  async #merge(): Promise<void> {
+    await this.root.probe(await this.root.rescanner.load());
+    await this.#publish();
+  }
+
+  async #check(): Promise<void> {
+    await this.#opened;
+    if (this.#isStopped) return;
+    const { root, watcher } = this;
+    const { index } = root;
+    const flatFolders = [...root.home.signalFolders(), root.rescanner.store.folder];
+    await root.steps.attempt("Starting the watcher", () => watcher.watch(flatFolders));
+    await Promise.all([this.#surveying.run(), this.#merging.run()]);
+
+    const checks = this.#checklist.begin();
+    await Promise.all([
+      this.#read([...checks.toFollow, ...index.problems.worthRetrying()]),
+      root.probe(checks.toProbe),
+    ]);
+    if (this.#needsListing()) await this.#relist();
+    root.markChanged(checks.ids);
+    await root.sampleChildren("quiet");
+    await this.#publish();
+    checks.finish();
+  }
+
+  #needsListing(): boolean {
+    const { index } = this.root;
+    if (this.#listedAt === undefined || this.watcher.state !== "watching") return true;
+    if (index.missing.size > 0 || index.problems.hasClosedFolders) return true;
+    return performance.now() - this.#listedAt > RELIST_MS && this.#checklist.expectsNewUnits(Date.now() - RELIST_MS);
+  }
+
+  async #relist(): Promise<void> {
+    const { root, watcher } = this;
+    const { index } = root;
+    const hadClosedFolders = index.problems.hasClosedFolders;
+    this.#listedAt = performance.now();
+    const added = await index.list();
+    const hasReopened = hadClosedFolders && !index.problems.hasClosedFolders;
+    if (hasReopened) watcher.reset();
+    // Without events, any transcript may have changed.
+    const isBlind = hasReopened || watcher.state === "failed";
+    await this.#read(isBlind ? [...index.catalog.readPaths(), ...added] : added);
+  }
+
+  /** Staleness asks for a rescan, but only once publishing is over. */
+  async #publish(): Promise<void> {
+    await this.#publishing.run();
+    if (!this.isStarting) this.#rescanIfDue().catch(this.context.onError);
+  }
+
+  async #publishChanged(): Promise<void> {
+    for await (const ids of this.root.publish((id) => this.#withheld.has(id))) {
+      this.#checklist.update(ids);
+      this.context.announce();
+    }
+    this.context.announce();
+  }
+
+  async #rescanIfDue(): Promise<RootOutcome | undefined> {
+    const mayRun = this.context.settings()["rescan.automatic"] && !this.#rescanning && !this.#isStopped;
+    return mayRun && this.#timer.isDue(this.#checklist.hasStale) ? this.rescan("throttled") : undefined;
+  }
+}

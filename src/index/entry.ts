@@ -1,0 +1,56 @@
+import type { Transcript } from "../agents/agent";
+import { blankFacts, type Facts, needsBase } from "../model/facts";
+import { summarise } from "./summary";
+import type { Bookmark, EventReadOptions, Transcripts } from "./transcripts";
+
+/** What the index knows of one transcript. */
+export interface Entry extends Transcript {
+  /** Missing while only the transcript's name is known. */
+  bookmark?: Bookmark;
+  /** The rebuild under which it was read from its beginning. An entry of a later one replaces it. */
+  build: number;
+  /** The bases that were looked for to get `inherited`. */
+  bases?: { fileId: string; isFound: boolean }[];
+}
+
+export const unreadEntry = (transcripts: Transcripts, unit: string): Entry => ({
+  path: unit,
+  facts: blankFacts(transcripts.identify(unit)),
+  build: 0,
+});
+
+/** Facts are saved as JSON, and this is quicker than `structuredClone`. */
+const copyOf = (facts: Facts): Facts => JSON.parse(JSON.stringify(facts));
+
+export interface EntryRequest {
+  unit: string;
+  /** Left unchanged. */
+  previous: Entry | undefined;
+  build: number;
+}
+
+/** Reads what is new since the previous entry, or everything if the transcript is no longer the one that was read. */
+export async function readEntry(
+  transcripts: Transcripts,
+  { unit, previous, build }: EntryRequest,
+  options: Omit<EventReadOptions, "needs" | "from">,
+): Promise<Entry> {
+  let entry = unreadEntry(transcripts, unit);
+  const bookmark = await transcripts.read(unit, { ...options, needs: "figures", from: previous?.bookmark }, (start) => {
+    entry =
+      previous && start === "cursor"
+        ? { ...previous, path: unit, facts: copyOf(previous.facts) }
+        : { ...unreadEntry(transcripts, unit), build };
+    const { facts } = entry;
+    return (event) => summarise(facts, event);
+  });
+  const { facts, inherited, bases } = entry;
+  // The copy lets go of the records that the facts' strings were cut from.
+  return {
+    path: unit,
+    facts: copyOf(facts),
+    bookmark,
+    build: entry.build,
+    ...(bases && needsBase(facts) && { inherited, bases }),
+  };
+}

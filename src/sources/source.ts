@@ -1,0 +1,66 @@
+// A source is one kind of storage. A unit is one transcript in it, named by a path.
+import type { Position } from "../model/events";
+import type { Problem } from "../model/problem";
+import type { WorkControl } from "../system/watchdog";
+
+/** One record, as JSON text. */
+export interface RawRecord extends Position {
+  /** Valid only until the call that receives it returns. Null for a record past the size limit. */
+  bytes: Buffer | null;
+}
+
+/** What a quick look tells about a unit. */
+export interface Stamp {
+  /** Changes whenever the unit does. */
+  version: string;
+  size: number;
+  modifiedAt: number;
+}
+
+/** How far a unit has been read. Plain JSON, to which a source adds fields that only it understands. */
+export interface Cursor {
+  /** The unit's `Stamp.version` when it was read. */
+  version: string;
+  /** Of two cursors that both fit a unit, the one with the larger offset has read further. */
+  offset: number;
+}
+
+export interface ReadOptions extends WorkControl {
+  from?: Cursor | undefined;
+  /** Lets the source skip all but about this many of the last bytes. */
+  lastBytes?: number | undefined;
+  /** For a thread that has nothing else to do. */
+  mayBlock?: boolean | undefined;
+}
+
+/** Where a read starts. After `middle` some records are missing, and line numbers mean nothing. */
+export type ReadStart = "beginning" | "cursor" | "middle";
+
+/** Called before any record, and again if the read has to start over. Returns the function that takes the records. */
+export type BeginRead = (start: ReadStart) => (records: RawRecord[]) => void;
+
+export interface UnitListing {
+  units: string[];
+  problems: Problem[];
+}
+
+/** What to watch for changes to a source's units. */
+export interface WatchPlan {
+  folders: string[];
+  enters(folder: string): boolean;
+  isWatched(file: string): boolean;
+  /** The units that may have changed with a watched file. */
+  unitsAt(file: string): Promise<string[]>;
+}
+
+export interface Source {
+  readonly watchPlan: WatchPlan;
+  /** A part that cannot be listed is a problem, and costs no other part. */
+  list(onProgress: () => void): Promise<UnitListing>;
+  /** A unit that gives no answer is left out. Reading it will tell why. */
+  stamps(units: string[], onProgress: () => void): Promise<Map<string, Stamp | "gone">>;
+  /** Whether a read could go on from this cursor. */
+  fits(unit: string, cursor: Cursor): Promise<boolean>;
+  /** Reads on from the cursor, or from the beginning if that no longer fits. Throws ENOENT if the unit is gone. */
+  read(unit: string, options: ReadOptions, begin: BeginRead): Promise<Cursor>;
+}

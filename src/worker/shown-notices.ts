@@ -1,0 +1,39 @@
+import { createHash } from "node:crypto";
+import fs from "node:fs/promises";
+import path from "node:path";
+import { DAY } from "../model/time";
+import { errorCode, ifGone } from "../system/errors";
+
+const KEEP_MS = 7 * DAY;
+
+/** Which notices some window has shown. Creating a file that must not exist yet succeeds for exactly one. */
+export class ShownNotices {
+  readonly #folder: string;
+
+  constructor(stateDir: string) {
+    this.#folder = path.join(stateDir, "notices");
+  }
+
+  /** True for the first window to ask. */
+  async markShown(episode: string): Promise<boolean> {
+    await fs.mkdir(this.#folder, { recursive: true, mode: 0o700 });
+    try {
+      await fs.writeFile(path.join(this.#folder, createHash("sha1").update(episode).digest("hex")), "", {
+        flag: "wx",
+        mode: 0o600,
+      });
+      return true;
+    } catch (error) {
+      if (errorCode(error) === "EEXIST") return false;
+      throw error;
+    }
+  }
+
+  async removeOld(): Promise<void> {
+    for (const name of (await fs.readdir(this.#folder).catch(ifGone)) ?? []) {
+      const file = path.join(this.#folder, name);
+      const stat = await fs.stat(file).catch(ifGone);
+      if (stat && Date.now() - stat.mtimeMs > KEEP_MS) await fs.rm(file, { force: true });
+    }
+  }
+}
