@@ -2,8 +2,8 @@
 //
 // proper-lockfile keeps the lock fresh, but its own takeover admits two owners, so it is told that no lock is ever
 // stale and the takeover happens here, behind a guard. A paused process can still wake at any line, so writes are
-// also fenced: a holder publishes by renaming out of a desk folder of its own, and each new holder removes all
-// other desks. Whoever has lost the lock has nothing left to rename.
+// also fenced: a holder publishes by renaming out of a staging folder of its own, and each new holder removes all
+// the others. Whoever has lost the lock has nothing left to rename.
 import { randomUUID } from "node:crypto";
 import callbackFs from "node:fs";
 import fs from "node:fs/promises";
@@ -11,6 +11,7 @@ import path from "node:path";
 import { lock } from "proper-lockfile";
 import { SECOND } from "../model/time";
 import { errorCode, ifMissing } from "../system/errors";
+import { replaceFile } from "../system/replace-file";
 
 export const STALE_MS = 10 * SECOND;
 const REFRESH_MS = 2 * SECOND;
@@ -23,12 +24,13 @@ export class LockLostError extends Error {
 
 export interface HeldLock {
   /** Replaces a file in the locked folder atomically. Throws `LockLostError` instead if the lock was lost. */
-  publish(name: string, content: string): Promise<void>;
+  publish(name: string, content: string | Buffer): Promise<void>;
   release(): Promise<void>;
 }
 
 const lockPath = (folder: string) => path.join(folder, "lock");
-const desksPath = (folder: string) => path.join(folder, "desks");
+/** Releases that run side by side fence each other through this folder, so its name cannot change. */
+const stagingRoot = (folder: string) => path.join(folder, "desks");
 const remove = (target: string) => fs.rm(target, { recursive: true, force: true, maxRetries: 3 });
 
 /** How long ago it was refreshed. A time in the future counts too: the clock may have stepped back. */
@@ -60,11 +62,11 @@ async function clearStaleLock(folder: string): Promise<boolean> {
 }
 
 /** Undefined if someone else holds it. */
-async function takeLock(folder: string, desk: string): Promise<(() => Promise<void>) | undefined> {
+async function takeLock(folder: string, stagingDir: string): Promise<(() => Promise<void>) | undefined> {
   const startedAt = Date.now();
   let isCompromised = false;
   // After a takeover the lock folder is the successor's, and must survive our release and our exit.
-  const isOurs = () => callbackFs.existsSync(desk) || Math.abs(Date.now() - startedAt) < STALE_MS / 2;
+  const isOurs = () => callbackFs.existsSync(stagingDir) || Math.abs(Date.now() - startedAt) < STALE_MS / 2;
   const guardedFs = {
     ...callbackFs,
     rmdir: (target: string, done: callbackFs.NoParamCallback) =>
@@ -72,7 +74,7 @@ async function takeLock(folder: string, desk: string): Promise<(() => Promise<vo
     rmdirSync: (target: string) => isOurs() && callbackFs.rmdirSync(target),
   };
   try {
-    const release = await lock(desk, {
+    const release = await lock(stagingDir, {
       lockfilePath: lockPath(folder),
       realpath: false,
       stale: Number.MAX_SAFE_INTEGER,
@@ -80,7 +82,7 @@ async function takeLock(folder: string, desk: string): Promise<(() => Promise<vo
       fs: guardedFs,
       onCompromised: () => {
         isCompromised = true;
-        callbackFs.rmSync(desk, { recursive: true, force: true });
+        callbackFs.rmSync(stagingDir, { recursive: true, force: true });
       },
     });
     return async () => (isCompromised ? undefined : release());
@@ -92,23 +94,25 @@ async function takeLock(folder: string, desk: string): Promise<(() => Promise<vo
 
 /** Returns at once, with undefined if someone else holds the lock. */
 export async function acquireLock(folder: string): Promise<HeldLock | undefined> {
-  const desk = path.join(desksPath(folder), `${process.pid}-${randomUUID()}`);
-  await fs.mkdir(desk, { recursive: true, mode: 0o700 });
+  const stagingDir = path.join(stagingRoot(folder), `${process.pid}-${randomUUID()}`);
+  await fs.mkdir(stagingDir, { recursive: true, mode: 0o700 });
   let unlock: (() => Promise<void>) | undefined;
   const release = async () => {
     const pending = unlock;
     unlock = undefined;
     await pending?.();
-    await remove(desk);
+    await remove(stagingDir);
   };
 
   try {
-    unlock = await takeLock(folder, desk);
-    if (!unlock && (await clearStaleLock(folder))) unlock = await takeLock(folder, desk);
-    const desks = unlock ? (await fs.readdir(desksPath(folder))).map((name) => path.join(desksPath(folder), name)) : [];
-    if (desks.includes(desk)) {
-      await Promise.all(desks.filter((other) => other !== desk).map(remove));
-      return { publish: (name, content) => publish(desk, path.join(folder, name), content), release };
+    unlock = await takeLock(folder, stagingDir);
+    if (!unlock && (await clearStaleLock(folder))) unlock = await takeLock(folder, stagingDir);
+    const stagingDirs = unlock
+      ? (await fs.readdir(stagingRoot(folder))).map((name) => path.join(stagingRoot(folder), name))
+      : [];
+    if (stagingDirs.includes(stagingDir)) {
+      await Promise.all(stagingDirs.filter((other) => other !== stagingDir).map(remove));
+      return { publish: (name, content) => publish(stagingDir, path.join(folder, name), content), release };
     }
   } catch (error) {
     await release();
@@ -118,11 +122,11 @@ export async function acquireLock(folder: string): Promise<HeldLock | undefined>
   return undefined;
 }
 
-async function publish(desk: string, target: string, content: string): Promise<void> {
-  const draft = path.join(desk, `${randomUUID()}.tmp`);
+async function publish(stagingDir: string, target: string, content: string | Buffer): Promise<void> {
+  const draft = path.join(stagingDir, `${randomUUID()}.tmp`);
   try {
     await fs.writeFile(draft, content, { mode: 0o600 });
-    await fs.rename(draft, target);
+    await replaceFile(draft, target);
   } catch (error) {
     throw errorCode(error) === "ENOENT" ? new LockLostError() : error;
   }
@@ -132,6 +136,6 @@ async function publish(desk: string, target: string, content: string): Promise<v
 export async function inspectLock(folder: string): Promise<{ pids: number[]; isStale: boolean } | undefined> {
   const age = await ageOf(lockPath(folder));
   if (age === undefined) return undefined;
-  const desks = (await fs.readdir(desksPath(folder)).catch(ifMissing)) ?? [];
-  return { pids: desks.map((name) => Number.parseInt(name, 10)), isStale: age > STALE_MS };
+  const stagingDirs = (await fs.readdir(stagingRoot(folder)).catch(ifMissing)) ?? [];
+  return { pids: stagingDirs.map((name) => Number.parseInt(name, 10)), isStale: age > STALE_MS };
 }

@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import promises from "node:fs/promises";
 import path from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { acquireLock, inspectLock, LockLostError, STALE_MS } from "../../../src/index/lock";
-import { pauseAt } from "../../support/pause";
+import { replaceFile } from "../../../src/system/replace-file";
+import { failure, pauseAt } from "../../support/pause";
 import { scratchFolder, stepClock } from "../../support/world";
 
 const named = (name) => (target) => path.basename(String(target)) === name;
@@ -99,5 +100,36 @@ describe("a holder that lost the lock", () => {
     await sleeper.release();
     expect(await acquireLock(folder)).toBeUndefined();
     await successor.release();
+  });
+});
+
+it("publishes bytes as they are", async () => {
+  const folder = scratchFolder();
+  const lock = await acquireLock(folder);
+  await lock.publish("index", Buffer.from([0, 0xff]));
+  await lock.release();
+  expect([...fs.readFileSync(path.join(folder, "index"))]).toEqual([0, 0xff]);
+});
+
+describe("on Windows, a rename that is refused", () => {
+  function refuseRenames() {
+    const { platform } = process;
+    Object.defineProperty(process, "platform", { value: "win32" });
+    onTestFinished(() => void Object.defineProperty(process, "platform", { value: platform }));
+    return vi.spyOn(promises, "rename").mockRejectedValueOnce(failure("EPERM")).mockRejectedValueOnce(failure("EBUSY"));
+  }
+
+  it("is tried again", async () => {
+    const folder = scratchFolder();
+    const lock = await acquireLock(folder);
+    refuseRenames();
+    await lock.publish("index", "whole");
+    await lock.release();
+    expect(fs.readFileSync(path.join(folder, "index"), "utf8")).toBe("whole");
+  });
+
+  it("fails in the end, with the cause", async () => {
+    refuseRenames();
+    await expect(replaceFile("draft", "index", [1])).rejects.toThrow(/another program keeps index open/);
   });
 });
