@@ -1,6 +1,8 @@
 import { SECOND } from "../model/time";
-import { answersSignalZero, type RunHelper, runHelper } from "./helpers";
-import type { Holder, ProcessInfo, System } from "./system";
+import { answersSignalZero, helperRunner, type RunHelper } from "./helpers";
+import { Lsof } from "./lsof";
+import { isThisHost } from "./pid-domain";
+import type { ProcessInfo, System } from "./system";
 
 const COLUMNS = ["-o", "pid=", "-o", "ppid=", "-o", "time=", "-o", "lstart="];
 
@@ -24,33 +26,14 @@ function parseProcesses(output: string): ProcessInfo[] {
   });
 }
 
-/** `lsof -F pan` prints a line per field: `p` starts a process, `a` is a file's access mode and `n` its name. */
-function parseWriters(output: string): Map<string, Holder> {
-  const writers = new Map<string, Holder>();
-  let [pid, writable] = [0, false];
-  for (const line of output.split("\n")) {
-    const value = line.slice(1);
-    if (line.startsWith("p")) pid = Number(value);
-    else if (line.startsWith("a")) writable = value === "w" || value === "u";
-    else if (line.startsWith("n") && writable) writers.set(value, { pid });
-  }
-  return writers;
-}
-
-export function macos(run: RunHelper = runHelper): System {
-  const lsof = async (...args: string[]) => parseWriters(await run("lsof", ["-w", "-n", "-P", "-F", "pan", ...args]));
+export function macos(run: RunHelper = helperRunner()): System {
+  const lsof = new Lsof(run);
   return {
-    sharesPids: async (domain) => domain.startsWith("darwin"),
+    sharesPids: async (domain) => isThisHost(domain, "darwin"),
     identify: async (pids) => parseProcesses(await run("ps", [...COLUMNS, "-p", pids.join(",")])),
     isRunning: answersSignalZero,
     processes: async () => parseProcesses(await run("ps", [...COLUMNS, "-A"])),
-    async lockHolders(files) {
-      const writers = await lsof("--", ...files);
-      return new Map(files.map((file) => [file, writers.get(file) ?? "free"]));
-    },
-    async writersUnder() {
-      const writers = await lsof("-u", String(process.getuid?.()));
-      return (file) => writers.get(file) ?? "free";
-    },
+    lockHolders: (files) => lsof.lockHolders(files),
+    writersUnder: (folder) => lsof.writersUnder(folder),
   };
 }

@@ -11,15 +11,17 @@ export interface ProcessInfo extends ProcessIdentity {
   cpuMs: number;
 }
 
-/** `free` is positive evidence that nobody holds the file; `hidden` is the lack of any. */
-export type Holder = { pid: number } | "free" | "hidden";
+/** `held` is by a process that cannot be named. `free` is positive evidence of no holder; `hidden` is the lack of any. */
+export type Holder = { pid: number } | "held" | "free" | "hidden";
 
 /** What differs by operating system. Everything here only looks: no lock is taken and no signal but 0 is sent. */
 export interface System {
-  /** Whether pids written under this domain name mean the processes that we see. */
-  sharesPids(domain: string): Promise<boolean>;
+  /** Whether pids written under this domain name mean the processes that we see; undefined if it names no machine. */
+  sharesPids(domain: string): Promise<boolean | undefined>;
   /** A running process that cannot be identified is left out. */
   identify(pids: number[]): Promise<ProcessIdentity[]>;
+  /** How long to wait for `identify`. The default suits a client that looks again, and so can use a late answer. */
+  identifyWaitMs?: number;
   isRunning(pid: number): boolean;
   processes(): Promise<ProcessInfo[]>;
   lockHolders(files: string[]): Promise<Map<string, Holder>>;

@@ -1,13 +1,15 @@
 // `sessions/<pid>.json`: each running Claude Code says there which session it holds and what it is doing.
+import fs from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
 import { type ActivityState, type Facts, IDLE, WORKING } from "../../model/facts";
 import { DEAD, type Presence, unknown } from "../../model/liveness";
 import { errorMessage, type Finding, note, ok, type Problem, trouble } from "../../model/problem";
 import { label, plural } from "../../model/text";
-import { unreadable } from "../../system/errors";
+import { SECOND } from "../../model/time";
+import { ifMissing, unreadable } from "../../system/errors";
 import type { System } from "../../system/system";
-import { type ProcessClaim, ProcessVerifier } from "../../system/verifier";
+import { ProcessVerifier, type RecordedProcess } from "../../system/verifier";
 import { isOlder, maxBy } from "../homes";
 import { epochMs, lenient, text } from "../schema";
 import { json, type Listing, listFolder, SideFiles } from "../side-files";
@@ -15,6 +17,7 @@ import { surfaceOf } from "./surface";
 
 const FIRST_WITH_POINTERS = "2.1.112";
 const FIRST_TO_FOLLOW_CLEAR = "2.1.200";
+const COPY_DELAY_MS = SECOND / 10;
 
 const startToken = lenient(z.union([z.string().min(1), z.number().transform(String)]));
 const schema = z.object({
@@ -41,11 +44,17 @@ const parse = json(schema);
 /** A pointer whose process is not known to have ended. `doubt` says why it is not known to run either. */
 export type Pointer = z.output<typeof schema> & { doubt?: string };
 
-const claimOf = ({ pid, procStart, procStartFt, startedAt }: Pointer): ProcessClaim => ({
+const processOf = ({ pid, procStart, procStartFt, startedAt }: Pointer): RecordedProcess => ({
   pid,
   startToken: procStartFt ?? procStart,
-  claimedAt: startedAt,
+  recordedAt: startedAt,
 });
+
+/** A sync tool gives its copy the original's modification time, which leaves the time of the last change later. */
+async function isCopy(file: string): Promise<boolean> {
+  const stat = await fs.stat(file).catch(ifMissing);
+  return stat !== undefined && Math.abs(stat.ctimeMs - stat.mtimeMs) > COPY_DELAY_MS;
+}
 
 function activityOf({ status, waitingFor }: Pointer): ActivityState | undefined {
   if (status === "waiting") return { state: "waiting", detail: label(waitingFor) };
@@ -87,12 +96,17 @@ export class Pointers {
     );
     this.#blindSpot = blindSpotOf(listings, illegible);
     this.#listings = listings;
-    this.#pointers = await this.#withoutTheDead(contents.filter((pointer) => pointer !== undefined));
+    this.#pointers = await this.#withoutTheDead(
+      files.flatMap((file, index) => (contents[index] ? { file, pointer: contents[index] } : [])),
+    );
   }
 
-  async #withoutTheDead(pointers: Pointer[]): Promise<Pointer[]> {
-    const isLocal = await Promise.all(pointers.map(({ pidDomain }) => !pidDomain || this.system.sharesPids(pidDomain)));
-    await this.#verifier.verify(pointers.filter((_, index) => isLocal[index]).map(claimOf)).catch((error) => {
+  async #withoutTheDead(found: { file: string; pointer: Pointer }[]): Promise<Pointer[]> {
+    const isLocal = await Promise.all(
+      found.map(({ pointer: { pidDomain } }) => !pidDomain || this.system.sharesPids(pidDomain)),
+    );
+    const candidates = found.filter((_, index) => isLocal[index] !== false).map(({ pointer }) => processOf(pointer));
+    await this.#verifier.verify(candidates).catch((error) => {
       const message = `Processes cannot be identified: ${errorMessage(error)}`;
       this.#failures.push({
         path: "processes",
@@ -101,13 +115,18 @@ export class Pointers {
         affectsFigures: true,
       });
     });
-    return pointers.flatMap((pointer, index) => {
-      if (!isLocal[index])
+    const judged = found.map(async ({ file, pointer }, index): Promise<Pointer | undefined> => {
+      if (isLocal[index] === false)
         return { ...pointer, doubt: "It runs on another host, or in a container whose processes are out of sight." };
-      const verdict = this.#verifier.verdictOn(claimOf(pointer));
-      if (verdict === "dead") return [];
-      return verdict === "alive" ? pointer : { ...pointer, doubt: "Its process could not be identified." };
+      const verdict = this.#verifier.verdictOn(processOf(pointer));
+      if (verdict === "alive") return pointer;
+      if (verdict === "unknown") return { ...pointer, doubt: "Its process has not been identified." };
+      const mayRunElsewhere = isLocal[index] === undefined && (await isCopy(file));
+      return mayRunElsewhere
+        ? { ...pointer, doubt: "Its pointer was copied here, perhaps from another machine on which it runs." }
+        : undefined;
     });
+    return (await Promise.all(judged)).filter((pointer) => pointer !== undefined);
   }
 
   claimedIds(): string[] {

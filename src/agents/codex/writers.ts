@@ -75,6 +75,7 @@ export class Writers {
   #presence(holder: Holder): Presence {
     if (holder === "free") return DEAD;
     if (holder === "hidden") return unknown(HIDDEN);
+    if (holder === "held") return { liveness: "alive" };
     // The background server holds the threads of every terminal, so its ancestry leads to none of them.
     return {
       liveness: "alive",
@@ -106,11 +107,12 @@ export class Writers {
       ];
     }
     const holders = [...this.#holders.values()];
-    const held = holders.filter((holder) => typeof holder === "object").length;
+    const held = holders.filter((holder) => holder === "held" || typeof holder === "object").length;
     const hidden = holders.filter((holder) => holder === "hidden").length;
     const findings = [ok(`${folder} lists ${plural(holders.length, "lock")}, ${held} held.`)];
     if (hidden === 0) return findings;
-    const fix = "Holders are visible on Linux and macOS, on a local disk, where the agent runs.";
+    const fix =
+      "Run Context Ring where the agent runs, on a local disk. On Windows, a lock that a killed Codex left behind reads so until Codex next opens a thread.";
     return [...findings, note(`The holder of ${plural(hidden, "lock")} cannot be seen.`, fix)];
   }
 }

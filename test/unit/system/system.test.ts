@@ -1,11 +1,17 @@
 // macOS and Windows are tested on their helpers' documented output, not on those systems.
+import fs from "node:fs/promises";
+import os from "node:os";
+import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
+import { HOUR } from "../../../src/model/time";
 import { thisSystem } from "../../../src/system";
 import { Ancestry } from "../../../src/system/ancestry";
 import { macos } from "../../../src/system/macos";
+import { localPath, plainPath } from "../../../src/system/paths";
 import { windows } from "../../../src/system/windows";
 import { standIn, startTicks } from "../../builders/processes.mjs";
-import { onLinux } from "../../support/world";
+import { failure, fileHandlePrototype } from "../../support/pause";
+import { onLinux, World } from "../../support/world";
 
 describe("macOS", () => {
   it("identifies processes in one call, whatever the padding of the date", async () => {
@@ -23,14 +29,6 @@ describe("macOS", () => {
       undefined,
     ]);
   });
-
-  it("takes only a writer for a lock's holder", async () => {
-    const holders = await macos(async () => "p7\nf9\nau\nn/a.lock\np8\nf3\nar\nn/b.lock\n").lockHolders([
-      "/a.lock",
-      "/b.lock",
-    ]);
-    expect([...holders.values()]).toEqual([{ pid: 7 }, "free"]);
-  });
 });
 
 describe("Windows", () => {
@@ -41,8 +39,49 @@ describe("Windows", () => {
     expect(tokens.map(process.startedAs)).toEqual([true, false, true, undefined]);
   });
 
-  it("cannot see who holds a lock", async () => {
-    expect([...(await windows().lockHolders(["a.lock"])).values()]).toEqual(["hidden"]);
+  it("runs the system's own PowerShell, and takes an empty process list for a failure", async () => {
+    const run = vi.fn(async () => "");
+    await expect(windows(run).processes()).rejects.toThrow(/no processes/);
+    expect(run.mock.calls[0][0]).toMatch(/^[A-Z]:\\.*\\System32\\WindowsPowerShell\\v1\.0\\powershell\.exe$/i);
+  });
+
+  it("shares pids only with a domain that names this host", async () => {
+    const domains = [`win32:${os.hostname().toUpperCase()}`, "win32:other-pc", "linux:id:pid:[1]"];
+    expect(await Promise.all(domains.map(windows().sharesPids))).toEqual([true, false, false]);
+  });
+
+  it("keeps a quiet Codex session live while reading its lock is refused", async () => {
+    const world = Object.assign(new World(), { system: windows() });
+    world
+      .codex({ clock: Date.now() - HOUR })
+      .turn(20_000)
+      .leaveLock();
+    expect(await world.only()).toMatchObject({ liveness: "unknown", live: false });
+    const isProbe = (...args) => args[2] === 1;
+    const prototype = await fileHandlePrototype(fs);
+    const { read } = prototype;
+    vi.spyOn(prototype, "read").mockImplementation(function (...args) {
+      return isProbe(...args) ? Promise.reject(failure("EBUSY")) : read.apply(this, args);
+    });
+    expect(await world.only()).toMatchObject({ liveness: "alive", live: true, pids: [] });
+  });
+
+  it.each([
+    ["C:\\app", "C:\\app"],
+    ["\\\\?\\C:\\app", "C:\\app"],
+    ["//?/c:/app", "c:/app"],
+    ["\\\\.\\C:\\app", "C:\\app"],
+    ["\\\\?\\UNC\\host\\app", undefined],
+    ["\\\\host\\app", undefined],
+    ["\\\\.\\pipe\\name", undefined],
+    ["/home/me/app", undefined],
+    ["C:app", undefined],
+  ])("the local path of %s is %s", (given, local) => {
+    expect(localPath(given, path.win32)).toBe(local);
+  });
+
+  it("a share has one plain form", () => {
+    expect(plainPath("\\\\?\\UNC\\host\\app", path.win32)).toBe("\\\\host\\app");
   });
 });
 
@@ -69,4 +108,9 @@ it("ancestry ends where reused pids make a loop", () => {
       { pid: 2, parentPid: 1 },
     ]).lineOf(1),
   ).toEqual([1, 2]);
+});
+
+it("elsewhere, only a path from the root is local", () => {
+  const given = ["/app", "app", "//host/app", "C:\\app"];
+  expect(given.map((file) => localPath(file, path.posix))).toEqual(["/app", undefined, undefined, undefined]);
 });
