@@ -2,8 +2,12 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import type { PlacedSession } from "../model/relevance";
 import type { Session } from "../model/session";
-import { SECOND } from "../model/time";
-import { withWatchdog } from "../system/watchdog";
+import { MINUTE, SECOND } from "../model/time";
+import { localPath, plainPath } from "../system/paths";
+import { waitAtMost } from "../system/waiting";
+
+const WAIT_MS = 2 * SECOND;
+const RETRY_MS = MINUTE;
 
 interface Location {
   /** Every way of naming the folder: as given, with links resolved, and its twin in the main worktree. */
@@ -41,15 +45,19 @@ async function locate(folder: string): Promise<Location> {
 
 /** Tells which project a session belongs to, and whether that is this window's. */
 export class Workspace {
-  readonly #locations = new Map<string, Promise<Location>>();
+  readonly #lookups = new Map<string, { location: Promise<Location | undefined>; failedAt?: number }>();
 
-  constructor(readonly folders: string[]) {}
+  /** `onLateAnswer` says that sessions were placed without a slow folder's answer, and should be placed again. */
+  constructor(
+    readonly folders: string[],
+    private readonly onLateAnswer = () => {},
+  ) {}
 
   async place(session: Session): Promise<PlacedSession> {
     if (session.cwd === null) return { ...session, project: null, inWorkspace: false };
     const [location, ...own] = await Promise.all([
-      this.#locate(session.cwd),
-      ...this.folders.map((folder) => this.#locate(folder)),
+      this.#locate(plainPath(session.cwd)),
+      ...this.folders.map((folder) => this.#locate(plainPath(folder))),
     ]);
     const inWorkspace = own.some(({ names }) =>
       names.some((parent) => location.names.some((name) => isWithin(name, parent))),
@@ -57,14 +65,24 @@ export class Workspace {
     return { ...session, project: location.project, inWorkspace: inWorkspace && path.isAbsolute(session.cwd) };
   }
 
-  #locate(folder: string): Promise<Location> {
-    const itself = { names: [folder], project: folder };
+  async #locate(folder: string): Promise<Location> {
     // A transcript can name any folder, and resolving a UNC path would be a network request.
-    const mayResolve = this.folders.includes(folder) || (path.isAbsolute(folder) && !/^[\\/]{2}/.test(folder));
-    const location =
-      this.#locations.get(folder) ??
-      (mayResolve ? withWatchdog(2 * SECOND, () => locate(folder)).catch(() => itself) : Promise.resolve(itself));
-    this.#locations.set(folder, location);
-    return location;
+    const mayResolve = localPath(folder) !== undefined || this.folders.some((own) => plainPath(own) === folder);
+    return (mayResolve ? await this.#lookUp(folder) : undefined) ?? { names: [folder], project: folder };
+  }
+
+  /** A lookup that hangs is waited for once, and is not begun again: each would tie up one of Node's four file threads. */
+  #lookUp(folder: string): Promise<Location | undefined> {
+    const known = this.#lookups.get(folder);
+    if (known && Math.abs(Date.now() - (known.failedAt ?? Date.now())) < RETRY_MS) return known.location;
+
+    const answer = locate(folder).catch(orNothing);
+    const inTime = waitAtMost(WAIT_MS, answer);
+    this.#lookups.set(folder, { location: inTime });
+    void Promise.all([answer, inTime]).then(([location, early]) => {
+      this.#lookups.set(folder, location ? { location: answer } : { location: answer, failedAt: Date.now() });
+      if (location && !early) this.onLateAnswer();
+    });
+    return inTime;
   }
 }
