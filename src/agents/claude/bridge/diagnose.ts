@@ -12,7 +12,7 @@ import type { Bridge } from "./install";
 import type { Report } from "./report";
 import type { Reports } from "./reports";
 
-const CONNECT = 'Run "Connect status line", or context-ring statusline install.';
+const CONNECT = 'Run "Context Ring: Connect status line" from the Command Palette (in the CLI: statusline install).';
 
 export async function diagnoseBridge(
   sessions: Reading[],
@@ -33,8 +33,15 @@ export async function diagnoseBridge(
   }
   if (installed.script !== bridge.script)
     return [trouble(`The status line bridge reports to another state folder: ${installed.script}.`, CONNECT)];
-  if (!(await fs.stat(bridge.script).catch(ifMissing)))
-    return [trouble(`The status line bridge has lost its script, ${bridge.script}.`, CONNECT)];
+  if (installed.shells === "posix" && bridge.shells !== "posix") {
+    const text =
+      "The status line bridge's command needs Git Bash. Without it, no report is saved and your own status line is not shown. Connecting again makes it work in PowerShell too.";
+    return [trouble(text, CONNECT)];
+  }
+  for (const script of bridge.scripts) {
+    if (!(await fs.stat(script).catch(ifMissing)))
+      return [trouble(`The status line bridge has lost its script, ${script}.`, CONNECT)];
+  }
 
   const recent = sessions.filter(({ presence }) => presence.liveness !== "dead");
   const folders = new Set([null, ...recent.map(({ facts }) => facts.cwd)]);

@@ -2,7 +2,7 @@
 // removal could not restore the file byte for byte.
 import { findNodeAtLocation, type Node, type ParseError, parseTree } from "jsonc-parser";
 import { invalidJson } from "../../side-files";
-import { MEND_EDITED, mentionsBridge, unwrap, wrap } from "./delegate";
+import { MEND_EDITED, mentionsBridge, type Shells, unwrap, type Wrapped, wrap } from "./delegate";
 
 const splice = (text: string, from: number, to: number, insert = "") => text.slice(0, from) + insert + text.slice(to);
 const endOf = (node: Node) => node.offset + node.length;
@@ -60,24 +60,27 @@ function commandOf(root: Node) {
   return { node, command, wrapped };
 }
 
-export function connect(text: string | null, script: string): string {
+export const installedIn = (text: string | null): Wrapped | undefined =>
+  text?.trim() ? commandOf(parse(text))?.wrapped : undefined;
+
+export function connect(text: string | null, script: string, shells: Shells = "posix"): string {
   if (text === null || text.trim() === "") {
-    const command = wrap({ script, original: null, createdFile: text === null });
+    const command = wrap({ script, original: null, createdFile: text === null, shells });
     return `${JSON.stringify({ statusLine: { type: "command", command } }, null, 2)}\n`;
   }
   const root = parse(text);
   const found = commandOf(root);
   if (found) {
-    if (found.wrapped?.script === script) return text;
+    if (found.wrapped?.script === script && found.wrapped.shells === shells) return text;
     return replaceString(
       text,
       found.node,
-      wrap({ original: found.command, createdFile: false, ...found.wrapped, script }),
+      wrap({ original: found.command, createdFile: false, ...found.wrapped, script, shells }),
     );
   }
   if (findNodeAtLocation(root, ["statusLine"]))
     throw new Error("its statusLine has no command to put the bridge in front of");
-  return addStatusLine(text, root, wrap({ script, original: null, createdFile: false }));
+  return addStatusLine(text, root, wrap({ script, original: null, createdFile: false, shells }));
 }
 
 export function disconnect(text: string | null): string | null {

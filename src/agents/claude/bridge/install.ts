@@ -4,18 +4,23 @@ import type { BridgeAction, SettingsEdit } from "../../../model/bridge";
 import { errorMessage } from "../../../model/problem";
 import { ifMissing } from "../../../system/errors";
 import type { StatusLineBridge } from "../../agent";
-import { DELEGATE_SCRIPT, delegateFile, reportsFolder } from "./delegate";
-import { connect, disconnect } from "./edit";
+import { type Shells, shellsOn } from "./delegate";
+import { connect, disconnect, installedIn } from "./edit";
+import { posixScript, powerShellTwin, renewScripts } from "./scripts";
 
 export class Bridge implements StatusLineBridge {
   /** In the state folder, which outlives the extension's own. */
   readonly script: string;
+  /** Every script that the command may run. */
+  readonly scripts: string[];
 
   constructor(
     private readonly settingsFile: string,
     private readonly stateDir: string,
+    readonly shells: Shells = shellsOn(process.platform),
   ) {
-    this.script = delegateFile(stateDir);
+    this.script = posixScript(stateDir);
+    this.scripts = shells === "posix" ? [this.script] : [this.script, powerShellTwin(this.script)];
   }
 
   async plan(action: BridgeAction): Promise<SettingsEdit> {
@@ -24,7 +29,7 @@ export class Bridge implements StatusLineBridge {
       const before = await this.#read();
       const isLink = (await fs.lstat(file).catch(ifMissing))?.isSymbolicLink();
       if (isLink && before === null) throw new Error("it is a link to a file that does not exist");
-      const after = action === "install" ? connect(before, this.script) : disconnect(before);
+      const after = action === "install" ? connect(before, this.script, this.shells) : disconnect(before);
       // Removing a link would leave the bridge in its target.
       return { file, before, after: after ?? (isLink ? "{}\n" : null) };
     } catch (error) {
@@ -37,12 +42,18 @@ export class Bridge implements StatusLineBridge {
     // Two homes can share one file, and then the first edit has done the second's work.
     if (current !== before && current !== after)
       throw new Error(`${file} was left alone: it changed in the meantime. Try again.`);
-    if (action === "install") {
-      await fs.mkdir(reportsFolder(this.stateDir), { recursive: true, mode: 0o700 });
-      await writeFileAtomic(this.script, DELEGATE_SCRIPT);
-    }
+    if (action === "install") await renewScripts(this.stateDir, this.scripts);
     if (current === after) return;
     await (after === null ? fs.rm(file) : writeFileAtomic(file, after));
+  }
+
+  /** While the settings run our scripts, keeps them there, current, and from expiring. It never edits the settings. */
+  async maintain(): Promise<void> {
+    // Settings that cannot be read are already among the problems.
+    const installed = await this.#read()
+      .then(installedIn)
+      .catch(() => undefined);
+    if (installed?.script === this.script) await renewScripts(this.stateDir, this.scripts);
   }
 
   async #read(): Promise<string | null> {

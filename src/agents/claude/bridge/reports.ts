@@ -4,8 +4,8 @@ import type { Problem } from "../../../model/problem";
 import { DAY } from "../../../model/time";
 import { ifMissing, unreadable } from "../../../system/errors";
 import { type Listing, listFolder, SideFiles } from "../../side-files";
-import { reportsFolder } from "./delegate";
 import { parseReport, type Report } from "./report";
+import { reportsFolder } from "./scripts";
 
 const KEEP_MS = 7 * DAY;
 
