@@ -1,16 +1,29 @@
 // Just enough of the Messages and Responses APIs. The newest prompt scripts the reply:
-// `[in=55000]` sets its input tokens, `[hold]` delays it until `release()`, and `[tool]` makes it call a tool first.
+// `[in=55000]` sets its input tokens, `[hold]` delays it until `release()`, `[tool]` makes it call a tool first,
+// and `[fallback]` has another model serve it after the first has declined.
 import { EventEmitter, once } from "node:events";
 import http from "node:http";
 import { json } from "node:stream/consumers";
 
-function messagesEvents(id, { model }, tokens, callsTool) {
-  const usage = {
-    input_tokens: 3,
-    cache_creation_input_tokens: 0,
-    cache_read_input_tokens: tokens - 3,
-    output_tokens: 50,
-  };
+const usageOf = (tokens) => ({
+  input_tokens: 3,
+  cache_creation_input_tokens: 0,
+  cache_read_input_tokens: tokens - 3,
+  output_tokens: 50,
+});
+
+/** The two attempts and their sum all differ, so that a figure shows which of them was taken. */
+function usageAfterFallback(model, tokens) {
+  const declined = tokens - 20_000;
+  const iterations = [
+    { type: "message", model, ...usageOf(declined) },
+    { type: "fallback_message", model: "claude-opus-4-8", ...usageOf(tokens) },
+  ];
+  return { ...usageOf(declined + tokens), iterations };
+}
+
+function messagesEvents(id, { model }, { tokens, callsTool, fallsBack }) {
+  const usage = fallsBack ? usageAfterFallback(model, tokens) : usageOf(tokens);
   const [content_block, delta] = callsTool
     ? [
         { type: "tool_use", id: `toolu_${id}`, name: "Bash", input: {} },
@@ -33,7 +46,7 @@ function messagesEvents(id, { model }, tokens, callsTool) {
   ];
 }
 
-function responsesEvents(id, _request, tokens, callsTool) {
+function responsesEvents(id, _request, { tokens, callsTool }) {
   const options = ["Postgres", "SQLite"].map((label) => ({ label, description: label }));
   const question = { questions: [{ id: "database", header: "Database", question: "Which database?", options }] };
   const item = callsTool
@@ -52,12 +65,17 @@ function responsesEvents(id, _request, tokens, callsTool) {
   ];
 }
 
+/** Anthropic's and Foundry's, Vertex's, and Bedrock's plain one, which the agent turns to when streaming is refused. */
+const MESSAGES_ROUTE = /(\/messages|:streamRawPredict|\/invoke)$/;
+/** Vertex and Bedrock name the model in the route, and answer with its plain name. */
+const modelInRoute = (route) => /claude-[\w-]+/.exec(route)?.[0];
+
 export async function startMockApi() {
   const gate = new EventEmitter();
   let replies = 0;
   const server = http.createServer(async (request, response) => {
     const route = new URL(request.url, "http://mock").pathname;
-    const eventsFor = route.endsWith("/messages") ? messagesEvents : route.endsWith("/responses") && responsesEvents;
+    const eventsFor = MESSAGES_ROUTE.test(route) ? messagesEvents : route.endsWith("/responses") && responsesEvents;
     if (request.method !== "POST" || !eventsFor) return response.writeHead(404).end("{}");
 
     const body = await json(request);
@@ -67,10 +85,14 @@ export async function startMockApi() {
     const isTurn = body.tools?.length > 0 || conversation.includes('"additional_tools"');
     if (isTurn && script.includes("[hold]") && !script.includes("Reply at")) await once(gate, "release");
     const callsTool = isTurn && script.includes("[tool]") && !/tool_result|function_call_output/.test(script);
-    const events = eventsFor(++replies, body, Number(/^\[in=(\d+)/.exec(script)?.[1] ?? 1000), callsTool);
+    const tokens = Number(/^\[in=(\d+)/.exec(script)?.[1] ?? 1000);
+    const fallsBack = isTurn && script.includes("[fallback]");
+    const events = eventsFor(++replies, { model: modelInRoute(route), ...body }, { tokens, callsTool, fallsBack });
     // `/model` tries the model out with one plain request.
     if (!body.stream) {
-      return response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(events[0].message));
+      const content = [{ type: "text", text: `Reply at ${tokens}.` }];
+      const message = { ...events[0].message, content, stop_reason: "end_turn" };
+      return response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(message));
     }
     response.writeHead(200, { "content-type": "text/event-stream" });
     response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));

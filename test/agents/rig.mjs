@@ -1,27 +1,41 @@
-// One real agent in a scratch home, on a terminal of its own, with our CLI looking on.
+// One real agent in a scratch home, with a mock API and a terminal of its own, and our CLI looking on.
 import assert from "node:assert/strict";
-import { execFile, execFileSync } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import readline from "node:readline";
+import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { promisify } from "node:util";
+import { jsonLines } from "../builders/files.mjs";
 
 const PATIENCE_MS = 40_000;
 
 export class Rig {
-  constructor(agent) {
+  #hasTerminal = false;
+  #children = [];
+
+  /** `program` is the agent's file below `node_modules`, and `folder` the name of its own folder in the home. */
+  constructor({ agent, program, api, folder = `.${agent}` }) {
+    const { AGENTS_DIR, AGENTS_SCRATCH } = process.env;
     const isIsolated = Object.values(os.networkInterfaces())
       .flat()
       .every(({ internal }) => internal);
-    assert(process.env.AGENTS_DIR && isIsolated, "Run this through `npm run test:agents`, which isolates it.");
+    assert(AGENTS_SCRATCH && isIsolated, "Run this through `npm run test:agents`, which isolates it.");
     this.agent = agent;
-    this.modules = path.join(process.env.AGENTS_DIR, "node_modules");
-    this.home = fs.mkdtempSync(path.join(process.env.AGENTS_DIR, "home-"));
-    this.dir = path.join(this.home, `.${agent}`);
+    this.api = api;
+    this.home = fs.mkdtempSync(path.join(AGENTS_SCRATCH, "home-"));
+    this.dir = path.join(this.home, folder);
     this.project = path.join(this.home, "project");
-    this.env = { HOME: this.home, PATH: `${path.dirname(process.execPath)}:/usr/bin:/bin`, LANG: "C.UTF-8" };
-    for (const folder of [this.dir, this.project]) fs.mkdirSync(folder);
+    const bin = path.join(this.home, "bin");
+    for (const made of [this.dir, this.project, bin]) fs.mkdirSync(made);
+    fs.symlinkSync(path.join(AGENTS_DIR, "node_modules", program), path.join(bin, agent));
+    fs.symlinkSync(process.execPath, path.join(bin, "node"));
+    this.env = { HOME: this.home, PATH: `${bin}:/usr/bin:/bin`, LANG: "C.UTF-8" };
+    /** What the agent gets beside `env`. Our CLI never sees these. */
+    this.variables = {};
   }
 
   #tmux(...args) {
@@ -31,32 +45,48 @@ export class Rig {
     });
   }
 
-  launch(command, variables) {
-    const env = Object.entries({ ...this.env, TERM: "xterm-256color", ...variables }).map(
-      ([name, value]) => `${name}=${value}`,
-    );
-    this.#tmux(
-      "new-session",
-      "-d",
-      "-x",
-      "160",
-      "-y",
-      "60",
-      "-c",
-      this.project,
-      "env",
-      "-i",
-      ...env,
-      ...command,
-      ";",
-      "set",
-      "remain-on-exit",
-      "on",
-    );
+  /** Starts the agent on the terminal, in place of whatever ran there. A null in `env` unsets a variable. */
+  launch({ program = this.agent, args = [], env = {}, cwd = this.project } = {}) {
+    const assignments = Object.entries({ ...this.env, TERM: "xterm-256color", ...this.variables, ...env })
+      .filter(([, value]) => value !== null)
+      .map(([name, value]) => `${name}=${value}`);
+    const start = this.#hasTerminal ? ["respawn-pane", "-k"] : ["new-session", "-d", "-x", "160", "-y", "60"];
+    const command = ["env", "-i", ...assignments, program, ...args];
+    this.#tmux(...start, "-c", cwd, ...command, ";", "set", "remain-on-exit", "on");
+    this.#hasTerminal = true;
+  }
+
+  /** Starts the agent with no terminal. */
+  spawn(args, { cwd = this.project, stdio = "ignore" } = {}) {
+    const child = spawn(this.agent, args, { cwd, env: { ...this.env, ...this.variables }, stdio });
+    this.#children.push(child);
+    return child;
+  }
+
+  /** The same, for an agent that reads and writes lines of JSON. `receive` skips to the first message that fits. */
+  converse(args, cwd) {
+    const child = this.spawn(args, { cwd, stdio: ["pipe", "pipe", "pipe"] });
+    const errors = text(child.stderr);
+    const lines = readline.createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+    return {
+      send: (message) => child.stdin.write(jsonLines([message])),
+      async receive(fits) {
+        const giveUp = setTimeout(() => child.kill(), PATIENCE_MS);
+        try {
+          for (let line = await lines.next(); !line.done; line = await lines.next()) {
+            const message = JSON.parse(line.value);
+            if (fits(message)) return message;
+          }
+        } finally {
+          clearTimeout(giveUp);
+        }
+        assert.fail(`Never received ${fits}.\n${await errors}`);
+      },
+    };
   }
 
   screen() {
-    return this.#tmux("capture-pane", "-p");
+    return this.#hasTerminal ? this.#tmux("capture-pane", "-p") : "";
   }
 
   /** After a pause: a dialog ignores keys as it opens, and an Enter straight after text is taken for part of a paste. */
@@ -97,7 +127,9 @@ export class Rig {
     return this.#until(JSON.stringify(wanted), async () => (await this.cli("sessions")).sessions.find(matches));
   }
 
-  close() {
-    this.#tmux("kill-server");
+  async close() {
+    if (this.#hasTerminal) this.#tmux("kill-server");
+    await Promise.all(this.#children.filter((child) => child.kill()).map((child) => once(child, "exit")));
+    this.api.close();
   }
 }

@@ -1,5 +1,6 @@
-// Installs the newest agents from npm into a scratch folder, and runs the checks beside them in a network namespace
-// that has only loopback. Linux only; needs tmux, unshare and ip.
+// Runs the checks beside the real agents, in a network namespace that has only loopback. Linux only.
+// Arguments choose an agent or one of its topics: `codex`, `claude/resume`. The newest agents are installed from npm
+// into a scratch folder, unless AGENTS_DIR names a folder in which they already are.
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
@@ -8,22 +9,49 @@ import { findProgram } from "../../scripts/lib/programs.mjs";
 import { write } from "../builders/files.mjs";
 
 const PACKAGES = { claude: "@anthropic-ai/claude-code", codex: "@openai/codex" };
+const SUFFIX = ".check.mjs";
 
-const missing = ["tmux", "unshare", "ip"].filter((program) => !findProgram(program));
-if (missing.length > 0)
-  throw new Error(`The real agents are only run in isolation, which needs: ${missing.join(", ")}.`);
-const agents = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PACKAGES);
+const agentOf = (topic) => topic.split("/")[0];
+const TOPICS = Object.keys(PACKAGES).flatMap((agent) =>
+  fs
+    .readdirSync(`test/agents/${agent}`)
+    .filter((name) => name.endsWith(SUFFIX))
+    .map((name) => `${agent}/${path.basename(name, SUFFIX)}`),
+);
 
-const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "agents-"));
+function topicsNamed(name) {
+  const topics = TOPICS.filter((topic) => topic === name || agentOf(topic) === name);
+  if (topics.length === 0)
+    throw new Error(`There is no check ${name}. Name an agent, or one of: ${TOPICS.join(", ")}.`);
+  return topics;
+}
+
+function install(folder, packages) {
+  write(path.join(folder, "package.json"), { private: true });
+  const newest = packages.map((name) => `${name}@latest`);
+  execFileSync("npm", ["install", "--ignore-scripts", "--prefix", folder, ...newest], { stdio: "inherit" });
+  return folder;
+}
+
+function printVersion(folder, name) {
+  const manifest = path.join(folder, "node_modules", name, "package.json");
+  if (!fs.existsSync(manifest)) throw new Error(`Run: npm install --ignore-scripts --prefix ${folder} ${name}`);
+  console.log(name, JSON.parse(fs.readFileSync(manifest, "utf8")).version);
+}
+
+const missing = ["tmux", "unshare", "ip", "git"].filter((program) => !findProgram(program));
+if (missing.length > 0) throw new Error(`The real agents are only run with: ${missing.join(", ")}.`);
+const topics = process.argv.length > 2 ? process.argv.slice(2).flatMap(topicsNamed) : TOPICS;
+const packages = [...new Set(topics.map((topic) => PACKAGES[agentOf(topic)]))];
+
+const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "agents-")));
 try {
-  write(path.join(scratch, "package.json"), { private: true });
-  const packages = agents.map((agent) => `${PACKAGES[agent]}@latest`);
-  execFileSync("npm", ["install", "--ignore-scripts", "--prefix", scratch, ...packages], { stdio: "inherit" });
-  execFileSync("npm", ["ls", "--prefix", scratch], { stdio: "inherit" });
+  const installed = path.resolve(process.env.AGENTS_DIR || install(scratch, packages));
+  for (const name of packages) printVersion(installed, name);
 
   const isolate = [process.getuid() === 0 ? "-n" : "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
-  const checks = agents.map((agent) => `test/agents/${agent}.check.mjs`);
-  const env = { PATH: process.env.PATH, HOME: scratch, AGENTS_DIR: scratch };
+  const checks = topics.map((topic) => `test/agents/${topic}${SUFFIX}`);
+  const env = { PATH: process.env.PATH, HOME: scratch, AGENTS_DIR: installed, AGENTS_SCRATCH: scratch };
   const node = [process.execPath, "--test", "--test-concurrency=1", "--test-reporter=spec", ...checks];
   process.exitCode = spawnSync("unshare", [...isolate, ...node], { env, stdio: "inherit" }).status ?? 1;
 } finally {
