@@ -35,7 +35,7 @@ export function parseConfig(text: string): CodexConfig {
 
 /**
  * The token count at which Codex compacts. `window` is the one that it reports, and `prefixTokens` the input of the
- * first request since the thread began or was last compacted.
+ * first request since the thread began, was resumed or was last compacted.
  */
 export function compactsAt(config: CodexConfig, window: number, prefixTokens: number): number {
   const usual = Math.round(window * COMPACTION_SHARE);
