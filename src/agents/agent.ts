@@ -104,7 +104,7 @@ export interface Home {
   read(subject: Subject): Promise<Reading | undefined>;
   problems(): Problem[];
   diagnose(sessions: Reading[]): Promise<Finding[]>;
-  /** Removes what we keep for this home and no longer need. Called after a rescan. */
+  /** Renews what we keep for this home, and removes what is no longer needed. */
   tidy?(): Promise<void>;
   readonly statusLine?: StatusLineBridge;
 }

@@ -4,9 +4,12 @@ import { agents } from "../agents";
 import { Engine } from "../engine/engine";
 import { thisHost } from "../engine/host";
 import { errorMessage } from "../model/problem";
+import { SECOND } from "../model/time";
 import { errorCode } from "../system/errors";
 import { doctor, rescan, sessions, statusLine, watch } from "./commands";
 import { addCommonOptions, type CommonOptions, configurationFrom, USAGE_ERROR } from "./options";
+
+const ONE_LOOK_WAIT_MS = 12 * SECOND;
 
 function define<Options>(
   parent: Command,
@@ -18,6 +21,8 @@ function define<Options>(
   return command.action(async () => {
     const options = command.optsWithGlobals<Options & CommonOptions>();
     const host = thisHost(options.stateDir);
+    // Only `watch` looks again, and so can use an answer that comes late.
+    if (name !== "watch") host.system.identifyWaitMs = ONE_LOOK_WAIT_MS;
     process.exitCode = await run(new Engine(host, configurationFrom(options, agents)), options);
   });
 }

@@ -6,8 +6,8 @@ import type { Problem } from "../model/problem";
 import type { Settings } from "../model/settings";
 import type { Place } from "../model/status";
 import { ifMissing, unreadable } from "../system/errors";
-import { expandFolder } from "../system/folders";
 import { KeyedQueue } from "../system/keyed-queue";
+import { expandFolder } from "../system/paths";
 
 /** An agent's folder. */
 export interface RootFolder {

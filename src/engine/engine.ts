@@ -5,7 +5,7 @@ import { combineOutcomes, type RescanMode, type RescanResult } from "../model/re
 import type { Session } from "../model/session";
 import { parseSettings, type Settings } from "../model/settings";
 import type { Configuration, Place } from "../model/status";
-import { expandFolder } from "../system/folders";
+import { expandFolder } from "../system/paths";
 import { Discovery, type RootFolder } from "./discovery";
 import type { Host } from "./host";
 import { ProblemRegistry, Steps } from "./problems";

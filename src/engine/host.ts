@@ -1,10 +1,9 @@
 import os from "node:os";
 import path from "node:path";
-import envPaths from "env-paths";
 import { agents } from "../agents";
 import type { Agent } from "../agents/agent";
 import { thisSystem } from "../system";
-import { expandFolder } from "../system/folders";
+import { stateFolder } from "../system/state-folder";
 import type { System } from "../system/system";
 
 /** What the engine takes from the machine it runs on. */
@@ -20,13 +19,12 @@ export interface Host {
   readerScript?: string;
 }
 
-export function thisHost(stateDir = process.env["CONTEXT_RING_STATE_DIR"]): Host {
-  const userHome = os.homedir();
+export function thisHost(stateDir?: string): Host {
   return {
     agents,
     system: thisSystem(),
-    stateDir: expandFolder(stateDir || envPaths("context-ring", { suffix: "" }).data, userHome),
-    userHome,
+    stateDir: stateFolder(stateDir),
+    userHome: os.homedir(),
     variables: process.env,
     reportsEveryWrite: process.platform === "linux",
     readerScript: path.join(__dirname, "reader.js"),

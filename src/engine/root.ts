@@ -148,7 +148,7 @@ export class Root {
   }
 
   async tidy(): Promise<void> {
-    await this.steps.attempt("Removing old files from the state folder", async () => this.home.tidy?.());
+    await this.steps.attempt("Tidying the state folder", async () => this.home.tidy?.());
   }
 
   async sampleChildren(which: "quiet" | "overdue"): Promise<void> {

@@ -1,7 +1,7 @@
 import { RECENT_MS } from "../model/liveness";
 import type { RescanMode, RootOutcome } from "../model/rescan";
 import type { Settings } from "../model/settings";
-import { MINUTE, SECOND } from "../model/time";
+import { HOUR, MINUTE, SECOND } from "../model/time";
 import { Watcher } from "../sources/watcher";
 import { Checklist } from "./checklist";
 import { Coalescer } from "./coalescer";
@@ -12,6 +12,7 @@ import type { Root } from "./root";
 const RELIST_MS = MINUTE;
 /** A move is reported as a removal and an addition, and its session must not vanish between the two. */
 const MOVE_MS = SECOND / 2;
+const TIDY_EVERY_MS = HOUR;
 
 export interface SchedulerContext {
   settings(): Settings;
@@ -36,6 +37,7 @@ export class RootScheduler {
   readonly #reportedFiles = new Set<string>();
   /** Undefined if the next check must list the root. */
   #listedAt: number | undefined;
+  #tidiedAt = Number.NEGATIVE_INFINITY;
   #dropTimer: NodeJS.Timeout | undefined;
   #opened: Promise<void> | undefined;
   #rescanning: Promise<RootOutcome> | undefined;
@@ -211,6 +213,10 @@ export class RootScheduler {
     await root.sampleChildren("quiet");
     await this.#publish();
     checks.finish();
+    // Also where no rescan ever runs: the status line bridge expires unless it is renewed.
+    if (performance.now() - this.#tidiedAt < TIDY_EVERY_MS) return;
+    this.#tidiedAt = performance.now();
+    await root.tidy();
   }
 
   #needsListing(): boolean {

@@ -1,6 +1,7 @@
 import { errorMessage, type Problem, type ReportProblems } from "../model/problem";
 import { type RescanMode, type RootOutcome, throttleWaitMs } from "../model/rescan";
 import { isoTime, MINUTE, SECOND } from "../model/time";
+import { FileInUseError } from "../system/replace-file";
 import { withWatchdog } from "../system/watchdog";
 import type { HeldLock } from "./lock";
 import type { ChangedUnit, RootIndex } from "./root-index";
@@ -174,7 +175,10 @@ export class Rescanner {
   async #failure(cause: unknown, { signal }: ScanOptions): Promise<RootOutcome> {
     if (signal.aborted || cause instanceof (await loadLock()).LockLostError) return { outcome: "locked" };
     const error = errorMessage(cause);
-    const fix = "Free some space, make the folder writable, or move it with CONTEXT_RING_STATE_DIR.";
+    const fix =
+      cause instanceof FileInUseError
+        ? "Close the program that has the file open, such as a virus scanner or a sync tool."
+        : "Free some space, make the folder writable, or move it with CONTEXT_RING_STATE_DIR.";
     this.report("saving", [
       { path: this.store.folder, message: `The index could not be saved: ${error}`, fix, affectsFigures: true },
     ]);

@@ -1,3 +1,4 @@
+import { inputTokens } from "../model/context";
 import type { SessionEvent } from "../model/events";
 import type { Facts } from "../model/facts";
 
@@ -12,7 +13,7 @@ export function addWindowEvidence({ window, model, lastTurnAt }: Facts, event: S
       if (model !== null && !window.modelsUsed.includes(model))
         window.modelsUsed = [model, ...window.modelsUsed].slice(0, REMEMBERED_MODELS);
       window.isChoicePending = false;
-      window.openingTokens ??= event.tokens;
+      window.openingTokens ??= Math.min(event.tokens, inputTokens(event.usage));
       window.peakTokens = Math.max(window.peakTokens, event.tokens);
       break;
     case "modelChoice":

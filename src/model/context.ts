@@ -1,5 +1,5 @@
 import type { Facts } from "./facts";
-import type { Context, WindowSource } from "./session";
+import type { Context, TokenTotals, WindowSource } from "./session";
 import type { Settings } from "./settings";
 import { plural, sameName } from "./text";
 
@@ -13,6 +13,9 @@ export interface Window {
   source: WindowSource;
   compactsAt: number | null;
 }
+
+/** All that a request sent, from the cache or not. */
+export const inputTokens = ({ input, cacheRead, cacheWrite }: TokenTotals): number => input + cacheRead + cacheWrite;
 
 export const percentOf = (tokens: number, window: number): number => Math.min(100, Math.round((100 * tokens) / window));
 

@@ -43,7 +43,7 @@ export interface WindowEvidence {
   /** As the agent last stated it. It holds for that process and model choice only. */
   stated: { tokens: number; at: number; turnBefore: number | null } | null;
   peakTokens: number;
-  /** The first request of the session, or since the last compaction. */
+  /** The input of the first request of the session, or since the last compaction. */
   openingTokens: number | null;
   /** The last process has left, and no other has had a reply yet. */
   hasExited: boolean;

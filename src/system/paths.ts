@@ -14,3 +14,7 @@ export function localPath(file: string, flavour: typeof path = path): string | u
   const plain = plainPath(file, flavour);
   return (flavour.sep === "/" ? /^\/(?![\\/])/ : /^[a-z]:[\\/]/i).test(plain) ? plain : undefined;
 }
+
+/** A folder as a user typed it, made absolute. */
+export const expandFolder = (folder: string, userHome: string): string =>
+  path.resolve(folder.replace(/^~(?=$|[\\/])/, () => userHome));

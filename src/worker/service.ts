@@ -18,7 +18,8 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise
   const engine = new Engine(host, setup.configuration);
   const shownNotices = new ShownNotices(host.stateDir);
   const timelines = new Map<string, EventFollower<TimelineReducer>>();
-  let workspace = new Workspace(setup.workspaceFolders);
+  const placeAllAgain = () => outbox.addChanges(engine.table.all().map((session) => ({ event: "changed", session })));
+  let workspace = new Workspace(setup.workspaceFolders, placeAllAgain);
 
   const live = new LiveEngine(engine, {
     onChanges: (changes) => outbox.addChanges(changes),
@@ -33,8 +34,8 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise
   const editor = connect<WorkerEvents, WorkerCalls>(port, {
     async configure({ configuration, workspaceFolders }) {
       if (!isDeepStrictEqual(workspaceFolders, workspace.folders)) {
-        workspace = new Workspace(workspaceFolders);
-        outbox.addChanges(engine.table.all().map((session) => ({ event: "changed", session })));
+        workspace = new Workspace(workspaceFolders, placeAllAgain);
+        placeAllAgain();
       }
       await live.configure(configuration);
     },

@@ -5,7 +5,7 @@ import { blankFacts, type Facts, IDLE, WORKING } from "../../model/facts";
 import { DEAD, type Presence, unknown } from "../../model/liveness";
 import type { Finding, Problem } from "../../model/problem";
 import { label } from "../../model/text";
-import { expandFolder } from "../../system/folders";
+import { expandFolder } from "../../system/paths";
 import type { Home, HomeContext, Subject, Survey, Transcript } from "../agent";
 import { foldersNamedBy, isOlder, maxBy, resumeLaunch } from "../homes";
 import { flag, text } from "../schema";
@@ -52,14 +52,16 @@ export class ClaudeHome implements Home {
     await Promise.all([this.#pointers.survey(this.#pointerFolders()), this.#reports.survey(), this.#layers(null)]);
     const settings = this.#files.signatureOf(userSettingsFile(this.context.dir));
     return {
-      heldIds: this.#pointers.claimedIds(),
-      seesAllWriters: true,
-      revision: `${this.#pointers.revision()} ${settings}`,
+      heldIds: this.#pointers.heldIds(),
+      seesAllWriters: this.#pointers.blindSpot === undefined,
+      changedIds: this.#pointers.takeChangedIds(),
+      revision: `${this.#pointers.blindSpot} ${settings}`,
     };
   }
 
   async tidy(): Promise<void> {
-    await this.#reports.removeOld(this.#pointers.claimedIds());
+    await this.#reports.removeOld(this.#pointers.heldIds());
+    await this.statusLine.maintain();
   }
 
   async read({ id, transcripts, parent }: Subject): Promise<Reading | undefined> {
@@ -110,7 +112,9 @@ export class ClaudeHome implements Home {
   }
 
   #layers(cwd: string | null): Promise<SettingsLayer[]> {
-    const layers = this.#layersIn.get(cwd) ?? settingsLayers(this.#files, this.context.dir, cwd);
+    const { context } = this;
+    const layers =
+      this.#layersIn.get(cwd) ?? settingsLayers(this.#files, context.dir, cwd, context.environment().userHome);
     this.#layersIn.set(cwd, layers);
     return layers;
   }

@@ -1,14 +1,26 @@
-// Where the windows of the 1M models were observed. They have differed by version and provider, so elsewhere they are guesses.
+// Whether a model that is 1M by nature really got 1M has differed by version and provider.
 import type { Facts } from "../../model/facts";
 import { isOlder } from "../homes";
+import { EXTENDED, STANDARD } from "./models";
 
-/** When `npm run test:agents` passes on a newer Claude Code, raise `newest` to that version. */
-const VERSIONS = { oldest: "2.1.280", newest: "2.1.358" };
-const PROVIDERS = ["firstParty", "customEndpoint"];
-
-export const isObservedVersion = (version: string | null): boolean =>
-  version !== null && !isOlder(version, VERSIONS.oldest) && !isOlder(VERSIONS.newest, version);
+const VERSIONS = {
+  /** Before this, every model got 200k unless `[1m]` was chosen. */
+  firstWithExtended: "2.1.117",
+  /** From this on, gateways and cloud providers get 1M too. */
+  firstForAllProviders: "2.1.287",
+  /** When `npm run test:agents` passes on a newer Claude Code, raise this to that version. */
+  newest: "2.1.358",
+};
 
 /** A cloud provider's model ids have a prefix or a version of their own. */
-export const isObservedProvider = ({ provider }: Facts, model: string): boolean =>
-  provider === null ? !/anthropic\.|@/.test(model) : PROVIDERS.includes(provider);
+const isOnCloud = ({ provider }: Facts, model: string) =>
+  provider === "bedrock" || provider === "vertex" || /anthropic\.|@/.test(model);
+
+/** The likelier size of such a model, or undefined where it was observed to be 1M. */
+export function unobservedSize(facts: Facts, model: string): number | undefined {
+  const { version, window } = facts;
+  if (version === null || isOlder(VERSIONS.newest, version)) return EXTENDED;
+  if (!isOlder(version, VERSIONS.firstForAllProviders)) return undefined;
+  const isLikelyStandard = isOlder(version, VERSIONS.firstWithExtended) || isOnCloud(facts, model);
+  return isLikelyStandard && window.peakTokens <= STANDARD ? STANDARD : EXTENDED;
+}

@@ -68,8 +68,11 @@ export class Pointers {
   #listings = new Map<string, Listing>();
   #pointers: Pointer[] = [];
   #failures: Problem[] = [];
+  #folders = new Set<string>();
+  /** By folder, the sessions whose verdict depends on whether some pointer shares it. */
+  readonly #oldSessionsIn = new Map<string, Set<string>>();
   /** Why the lack of a pointer proves nothing, if so. */
-  #blindSpot: string | undefined = "The pointer folders have not been read yet.";
+  blindSpot: string | undefined = "The pointer folders have not been read yet.";
 
   constructor(private readonly system: System) {
     this.#verifier = new ProcessVerifier(system);
@@ -94,7 +97,7 @@ export class Pointers {
     this.#failures = [...listings].flatMap(([folder, listing]) =>
       listing.answer === "failed" ? unreadable(folder, listing.error) : [],
     );
-    this.#blindSpot = blindSpotOf(listings, illegible);
+    this.blindSpot = blindSpotOf(listings, illegible);
     this.#listings = listings;
     this.#pointers = await this.#withoutTheDead(
       files.flatMap((file, index) => (contents[index] ? { file, pointer: contents[index] } : [])),
@@ -129,13 +132,16 @@ export class Pointers {
     return (await Promise.all(judged)).filter((pointer) => pointer !== undefined);
   }
 
-  claimedIds(): string[] {
+  heldIds(): string[] {
     return this.#pointers.map(({ sessionId }) => sessionId);
   }
 
-  /** Changes whenever the verdict on an unclaimed session might. */
-  revision(): string {
-    return JSON.stringify([this.#blindSpot, [...new Set(this.#pointers.map(({ cwd }) => cwd))].sort()]);
+  /** The old sessions whose folder has gained its first pointer, or lost its last, since the last call. */
+  takeChangedIds(): string[] {
+    const [before, now] = [this.#folders, new Set(this.#pointers.flatMap(({ cwd }) => cwd ?? []))];
+    this.#folders = now;
+    const changed = [...before, ...now].filter((folder) => before.has(folder) !== now.has(folder));
+    return changed.flatMap((folder) => [...(this.#oldSessionsIn.get(folder) ?? [])]);
   }
 
   /** Of several processes on one session, the one that most needs the user. */
@@ -152,7 +158,7 @@ export class Pointers {
     const pointer = this.pointerTo(id);
     if (pointer) {
       return {
-        ...(pointer.doubt ? unknown(pointer.doubt) : { liveness: "alive" }),
+        ...(pointer.doubt ? { ...unknown(pointer.doubt), isHeld: true } : { liveness: "alive" }),
         activity: activityOf(pointer),
         changedAt: pointer.statusUpdatedAt ?? pointer.startedAt,
         startedAt: pointer.startedAt,
@@ -162,11 +168,12 @@ export class Pointers {
       };
     }
     if (isOlder(version, FIRST_WITH_POINTERS)) return unknown("This version of Claude Code leaves no sign of life.");
-    if (this.#blindSpot) return unknown(this.#blindSpot);
-    if (isOlder(version, FIRST_TO_FOLLOW_CLEAR) && this.#pointers.some((other) => other.cwd === cwd)) {
-      return unknown("A process in the same folder may have moved on to this session: its version does not say.");
-    }
-    return DEAD;
+    if (this.blindSpot) return unknown(this.blindSpot);
+    if (cwd === null || !isOlder(version, FIRST_TO_FOLLOW_CLEAR)) return DEAD;
+    this.#oldSessionsIn.set(cwd, (this.#oldSessionsIn.get(cwd) ?? new Set<string>()).add(id));
+    return this.#pointers.some((other) => other.cwd === cwd)
+      ? unknown("A process in the same folder may have moved on to this session: its version does not say.")
+      : DEAD;
   }
 
   problems(): Problem[] {

@@ -1,7 +1,7 @@
 // The few keys of Claude Code's own settings that bear on the window and the status line. Nothing else is kept.
-import os from "node:os";
 import path from "node:path";
 import * as z from "zod";
+import { localPath } from "../../system/paths";
 import { lenient, text } from "../schema";
 import { json, type SideFiles } from "../side-files";
 import { baseName } from "./models";
@@ -55,11 +55,11 @@ export async function settingsLayers(
   files: SideFiles,
   home: string,
   cwd: string | null,
-  userHome = os.homedir(),
+  userHome: string,
 ): Promise<SettingsLayer[]> {
   // The folder comes from a transcript, and opening a UNC path would be a network request.
-  const isLocal = cwd !== null && path.isAbsolute(cwd) && !/^[\\/]{2}|\0/.test(cwd);
-  const project = isLocal ? await projectSettingsFiles(files, cwd, userHome) : [];
+  const folder = cwd === null ? undefined : localPath(cwd);
+  const project = folder ? await projectSettingsFiles(files, folder, userHome) : [];
   const layers = [...project, userSettingsFile(home)].map(async (file) => {
     const layer = await files.read(file, parse);
     return layer ? [{ ...layer, file }] : [];

@@ -5,7 +5,7 @@ import type { Settings } from "../../model/settings";
 import { isOlder } from "../homes";
 import { belongsToLastTurn, type Report } from "./bridge/report";
 import { AUTO_WINDOW_VERSIONS, asksForExtended, baseName, EXTENDED, isSameModel, knownModel, STANDARD } from "./models";
-import { isObservedProvider, isObservedVersion } from "./observed";
+import { unobservedSize } from "./observed";
 import { type SettingsLayer, type WindowSettings, windowSettings } from "./settings";
 
 const OUTPUT_RESERVE = 20_000;
@@ -17,8 +17,8 @@ const COMPACTS_LATE = "With this model, Claude Code was seen to go past its trig
 
 const DOUBTS = {
   choice: "The window is a guess: this transcript does not record whether 1M context was chosen.",
-  provider: "The window is a guess: with this provider, Claude Code may give the model 200k or 1M.",
-  version: "The window is a guess: it has not been observed on this version of Claude Code.",
+  version:
+    "The window is a guess: it has not been observed for this model with this version of Claude Code and this provider.",
 };
 
 type Evidence = Omit<Window, "compactsAt"> & { doubt?: string };
@@ -35,21 +35,23 @@ function chosenModel({ model, window: { chosenModel: chosen, isChoicePending } }
 function sizeOf(facts: Facts, model: string, settings: WindowSettings): Evidence | undefined {
   const sizes = knownModel(model)?.sizes;
   const chosen = chosenModel(facts);
+  if (settings.forcedSize) {
+    const tokens = Math.min(settings.forcedSize, settings.extendedDisabled ? STANDARD : Infinity);
+    return { tokens, source: "agent-settings" };
+  }
   if (settings.extendedDisabled && sizes) return { tokens: STANDARD, source: "agent-settings" };
   if (chosen && asksForExtended(chosen)) return { tokens: EXTENDED, source: "model" };
   if (!sizes) {
     return settings.unknownModelSize ? { tokens: settings.unknownModelSize, source: "agent-settings" } : undefined;
   }
   const [usual = STANDARD, larger] = sizes;
-  const hasOutgrownStandard = facts.window.peakTokens > STANDARD;
-  if (usual === EXTENDED && !isObservedProvider(facts, model))
-    return guess(hasOutgrownStandard ? EXTENDED : STANDARD, DOUBTS.provider);
-  if (usual === EXTENDED && !isObservedVersion(facts.version)) return guess(usual, DOUBTS.version);
+  const likelySize = usual === EXTENDED ? unobservedSize(facts, model) : undefined;
+  if (likelySize) return guess(likelySize, DOUBTS.version);
   if (chosen || (!larger && usual === STANDARD)) return { tokens: usual, source: "model" };
 
   const { defaultModel = "" } = settings;
   const extendedByDefault = asksForExtended(defaultModel) && baseName(model).includes(baseName(defaultModel));
-  return guess(extendedByDefault || hasOutgrownStandard ? EXTENDED : usual, DOUBTS.choice);
+  return guess(extendedByDefault || facts.window.peakTokens > STANDARD ? EXTENDED : usual, DOUBTS.choice);
 }
 
 /** A process takes up the smaller default with its first reply from any model that has one. */
@@ -75,7 +77,8 @@ function derive(facts: Facts, model: string, settings: WindowSettings): Evidence
     const tokens = Math.min(size.tokens, Math.floor(widened / 1000) * 1000);
     return guess(tokens, "The window is a guess: Claude Code widens it after a large first request.");
   }
-  if (!isOlder(version, AUTO_WINDOW_VERSIONS.presentFrom)) return { ...size, tokens: autoWindow };
+  const isObserved = !isOlder(version, AUTO_WINDOW_VERSIONS.presentFrom) && !unobservedSize(facts, model);
+  if (isObserved) return { ...size, tokens: autoWindow };
   return guess(autoWindow, "The window is a guess: this version may measure against the model's full size.");
 }
 

@@ -1,5 +1,4 @@
 import path from "node:path";
-import { parse as parseToml } from "smol-toml";
 import * as z from "zod";
 import type { Reading } from "../../model/compose";
 import { configuredWindow, contextOf, type Window } from "../../model/context";
@@ -7,18 +6,15 @@ import { blankFacts, type Facts, IDLE } from "../../model/facts";
 import type { Finding, Problem } from "../../model/problem";
 import { label } from "../../model/text";
 import { recordIn } from "../../sources/json-record";
-import { MalformedError } from "../../system/errors";
 import type { Home, HomeContext, Subject, Survey, Transcript } from "../agent";
 import { resumeLaunch } from "../homes";
-import { positive } from "../schema";
 import { SideFiles } from "../side-files";
+import { type CodexConfig, compactsAt, parseConfig } from "./config";
 import { idsInName } from "./rollout-name";
 import { Writers } from "./writers";
 
 /** Codex leaves its fixed prompt out of both sides of the percent. */
 const BASELINE_TOKENS = 12_000;
-/** The window that Codex reports is 95% of the nominal one, and it compacts at 90% of that. */
-const COMPACTION_SHARE = 90 / 95;
 const NO_NAMES = new Map<string, string | null>();
 
 export function codexPercent(tokens: number, window: number): number {
@@ -32,15 +28,6 @@ const naming = z.object({ id: z.string(), thread_name: z.string() });
 function parseNames(text: string): Map<string, string | null> {
   const namings = text.split("\n").flatMap((line) => naming.safeParse(recordIn(Buffer.from(line))).data ?? []);
   return new Map(namings.map(({ id, thread_name }) => [id, label(thread_name)]));
-}
-
-function parseCompactionLimit(text: string): number | undefined {
-  try {
-    return positive.parse(parseToml(text, { integersAsBigInt: "asNeeded" })["model_auto_compact_token_limit"]);
-  } catch {
-    // The parser's message would quote the file, which can hold secrets.
-    throw new MalformedError("it is not valid TOML");
-  }
 }
 
 /** A thread's files in the order they were begun, one of each: a plain file wins over its compressed twin. */
@@ -75,7 +62,7 @@ export class CodexHome implements Home {
   readonly #files = new SideFiles();
   readonly #writers: Writers;
   #names = NO_NAMES;
-  #compactionLimit: number | undefined;
+  #config: CodexConfig = {};
 
   constructor(private readonly context: HomeContext) {
     this.#writers = new Writers(context.dir, context.system, this.#files);
@@ -90,14 +77,14 @@ export class CodexHome implements Home {
     const before = this.#names;
     this.#files.expire();
     this.#names = (await this.#files.read(path.join(dir, "session_index.jsonl"), parseNames)) ?? NO_NAMES;
-    this.#compactionLimit = await this.#files.read(path.join(dir, "config.toml"), parseCompactionLimit);
+    this.#config = (await this.#files.read(path.join(dir, "config.toml"), parseConfig)) ?? {};
     await this.#writers.survey();
     const named = before === this.#names ? [] : [...before.keys(), ...this.#names.keys()];
     return {
-      heldIds: this.#writers.claimedIds(),
-      seesAllWriters: this.#writers.revision() === "listed",
+      heldIds: this.#writers.heldIds(),
+      seesAllWriters: this.#writers.answer === "listed",
       changedIds: named.filter((id) => before.get(id) !== this.#names.get(id)),
-      revision: `${this.#writers.revision()} ${this.#compactionLimit}`,
+      revision: `${this.#writers.answer} ${JSON.stringify(this.#config)}`,
     };
   }
 
@@ -122,18 +109,18 @@ export class CodexHome implements Home {
     facts.firstPrompt ??= shown.firstPrompt;
     facts.userTitle = this.#names.get(id) ?? null;
 
-    const context = contextOf(facts, this.#window(facts.model, shown.window.stated?.tokens ?? null), codexPercent);
+    const context = contextOf(facts, this.#window(facts.model, shown), codexPercent);
     if (facts.tokens === null && shown.base) context.caveats.push("The rollout that this thread continues is missing.");
     const resume = resumeLaunch(id, "codex", "resume", { CODEX_HOME: this.context.namedDir });
     return { transcript: transcript?.path ?? null, facts, context, presence, resume };
   }
 
-  #window(model: string | null, reported: number | null): Window | null {
+  #window(model: string | null, { window, tokens: used }: Facts): Window | null {
     const configured = configuredWindow(this.context.settings(), model);
-    const tokens = configured ?? reported;
-    if (tokens === null) return null;
-    const compactsAt = Math.min(Math.round(tokens * COMPACTION_SHARE), this.#compactionLimit ?? tokens);
-    return { tokens, source: configured ? "setting" : "agent", compactsAt };
+    const tokens = configured ?? window.stated?.tokens;
+    if (tokens === undefined) return null;
+    const trigger = compactsAt(this.#config, tokens, window.openingTokens ?? used ?? 0);
+    return { tokens, source: configured ? "setting" : "agent", compactsAt: trigger };
   }
 
   problems(): Problem[] {

@@ -47,16 +47,18 @@ export class Writers {
     this.#openRollouts = undefined;
   }
 
-  claimedIds(): string[] {
+  heldIds(): string[] {
     return [...this.#holders].filter(([, holder]) => holder !== "free").map(([id]) => id);
   }
 
-  revision(): string {
+  /** Whether the lock folder listed, is absent, or failed. */
+  get answer(): Listing["answer"] {
     return this.#listing.answer;
   }
 
   async presenceOf(id: string, transcript: Transcript | undefined): Promise<Presence> {
     const holder = this.#holders.get(id);
+    if (holder === "hidden") return { ...unknown(HIDDEN), isHeld: true };
     if (holder !== undefined || !transcript) return this.#presence(holder ?? "free");
     // Archiving releases the thread.
     if (path.basename(path.dirname(transcript.path)) === "archived_sessions") return DEAD;
