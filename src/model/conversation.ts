@@ -8,6 +8,8 @@ export interface ToolCall {
   /** The file, command, query or question that it is about. */
   target: string | null;
   input: unknown;
+  /** Set if the call is itself a question or a plan for the user, or asks to run outside the sandbox. */
+  asks?: "question" | "plan" | "escalation" | undefined;
   /** Set if the agent records this response's turn only after its tools have finished. */
   precedesTurn?: boolean;
 }
@@ -18,8 +20,41 @@ export interface ToolResult {
   callId: string;
   text: string;
   isError: boolean;
+  /** The subagent that the call ran. */
+  subagentId?: string | undefined;
+  /** Set if the call has put the agent to sleep until then. */
+  wakesAt?: number | undefined;
   /** As for its call: the next `turn` is the response that made the call, and does not include this result. */
   precedesTurn?: boolean;
 }
 
-export type ConversationEvent = { type: "replyText"; at: number | null; text: string } | ToolCall | ToolResult;
+/** What the agent itself put into the context. */
+export interface Injected {
+  type: "injected";
+  at: number | null;
+  kind: "system" | "tools" | "instructions" | "skills" | "summary" | "other";
+  /** The file, MCP server, skill, command or reminder. */
+  name: string | null;
+  text: string;
+}
+
+/** A turn ended on an error. */
+export interface Failure {
+  type: "failure";
+  at: number | null;
+  text: string | null;
+  /** Set for a plan's limit, with its reset if that is known. */
+  limit?: { resetsAt: number | null } | undefined;
+}
+
+/** The conversation went back, or over to another branch. Each range is a first and a last `Position.line`. */
+export interface Rewind {
+  type: "rewind";
+  at: number | null;
+  dropped: [number, number][];
+  /** What an earlier rewind dropped, and this one brings back. */
+  restored?: [number, number][];
+}
+
+export type ConversationEvent =
+  { type: "replyText"; at: number | null; text: string } | ToolCall | ToolResult | Injected | Failure | Rewind;

@@ -3,6 +3,7 @@
 import type { ConversationEvent } from "./conversation";
 import type { ActivityState, Details, LimitReport } from "./facts";
 import type { TokenTotals } from "./session";
+import type { Spend } from "./spend";
 
 /** Where an event's record is in its transcript. */
 export interface Position {
@@ -46,7 +47,9 @@ export type FigureEvent =
   | { type: "window"; at: number | null; tokens: number | null }
   /** The process that wrote the session left it. */
   | { type: "exit" }
+  /** The agent's own figure for the whole session so far. */
   | { type: "cost"; usd: number }
+  | Spend
   /** The newest report for one of the account's limit buckets. */
   | { type: "limits"; bucket: string; limits: LimitReport[] }
   /** A record that could not be parsed. The reason never quotes it. */

@@ -3,6 +3,8 @@ import type { Activity, Surface, TokenTotals } from "./session";
 export interface ActivityState {
   state: Activity;
   detail: string | null;
+  /** What a waiting agent waits for, where that is known. */
+  wants?: "approval" | "question" | "plan" | "dialog";
 }
 
 export interface LimitReport {

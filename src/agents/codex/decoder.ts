@@ -31,7 +31,7 @@ export const TYPES_WITH_FIELDS = new Set([
 
 function activityIn(openCalls: [string, string][]): ActivityState {
   const isOpen = (name: string) => openCalls.some(([, open]) => open === name);
-  if (isOpen("request_user_input")) return { state: "waiting", detail: "question" };
+  if (isOpen("request_user_input")) return { state: "waiting", detail: "question", wants: "question" };
   if (isOpen("wait_agent")) return { state: "working", detail: "running a subagent" };
   return openCalls.length > 0 ? IN_TOOL : WORKING;
 }
