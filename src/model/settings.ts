@@ -1,31 +1,60 @@
 import * as z from "zod";
 import type { Problem } from "./problem";
+import { truncate } from "./text";
+
+/** No model's window is smaller, so a lower figure was meant in thousands or millions. */
+const MIN_WINDOW = 2048;
+const WRITTEN_COUNT = /^(\d+|\d{1,3}(?:[,_]\d{3})+|\d+\.\d+(?=\s*[km]))\s*([km]?)$/;
+
+/** Reads a count as we print it: "256k", "1.05M" or "256,000". Any other value is returned as it is. */
+function readCount(value: unknown): unknown {
+  const [, digits, unit] = (typeof value === "string" && WRITTEN_COUNT.exec(value.trim().toLowerCase())) || [];
+  if (digits === undefined) return value;
+  return Math.round(Number(digits.replace(/[,_]/g, "")) * (unit === "m" ? 1e6 : unit === "k" ? 1e3 : 1));
+}
+
+// Each message completes the sentence "<the value> …".
+const NOT_A_FOLDER = "is not a folder's absolute path, or one that starts with ~";
+const NOT_A_COUNT = 'is not a number of tokens, such as 200000, "256k" or "1M"';
 
 const folder = z
-  .string()
+  .string(NOT_A_FOLDER)
   .trim()
-  .regex(/^(~($|[\\/])|[\\/]|[a-z]:[\\/])/i, "a folder must be an absolute path, or start with ~");
-const folders = z.array(folder).default([]);
+  .regex(/^(~($|[\\/])|[\\/]|[a-z]:[\\/])/i, NOT_A_FOLDER);
+const windowSize = z.preprocess(
+  readCount,
+  z
+    .int(NOT_A_COUNT)
+    .positive({ error: NOT_A_COUNT, abort: true })
+    .min(MIN_WINDOW, {
+      error: ({ input }) => `is too few tokens for a window. Did you mean "${input}${Number(input) < 4 ? "M" : "k"}"?`,
+    }),
+);
+const listOf = (entry: z.ZodString) => z.array(entry, "is not a list in square brackets").default([]);
+const flag = z.boolean("is not true or false");
+const number = z.number("is not a number");
+const zeroOrMore = number.nonnegative("is less than 0");
+const aboveZero = number.positive("is not more than 0");
 
 const schemas = {
-  "claude.dirs": folders,
-  "claude.pointerDirs": folders,
-  "codex.dirs": folders,
-  "gemini.dirs": folders,
-  contextWindows: z.record(z.string(), z.int().positive()).default({}),
-  follow: z.boolean().default(true),
-  "rescan.automatic": z.boolean().default(true),
-  "rescan.minIntervalSeconds": z.number().nonnegative().default(60),
-  "stale.graceSeconds": z.number().nonnegative().default(10),
-  "stall.jobMinutes": z.number().positive().default(30),
-  "stall.conversationMinutes": z.number().positive().default(180),
-  protected: z.array(z.string()).default([]),
-  "notify.waiting": z.boolean().default(true),
-  "notify.compaction": z.boolean().default(true),
-  "notify.stalled": z.boolean().default(true),
-  "notify.finished": z.boolean().default(false),
-  "notify.finishedAfterMinutes": z.number().nonnegative().default(5),
-  "tree.workspaceOnly": z.boolean().default(false),
+  "claude.dirs": listOf(folder),
+  "claude.pointerDirs": listOf(folder),
+  "codex.dirs": listOf(folder),
+  "gemini.dirs": listOf(folder),
+  contextWindows: z.record(z.string(), windowSize, 'is not of the form {"model id": "256k"}').default({}),
+  follow: flag.default(true),
+  "rescan.automatic": flag.default(true),
+  "rescan.minIntervalSeconds": zeroOrMore.default(60),
+  "stale.graceSeconds": zeroOrMore.default(10),
+  "stall.jobMinutes": aboveZero.default(30),
+  "stall.conversationMinutes": aboveZero.default(180),
+  protected: listOf(z.string("is not an id or a name in quotes")),
+  "notify.waiting": flag.default(true),
+  "notify.compaction": flag.default(true),
+  "notify.stalled": flag.default(true),
+  "notify.finished": flag.default(false),
+  "notify.finishedAfterMinutes": zeroOrMore.default(5),
+  "tree.workspaceOnly": flag.default(false),
 };
 
 export type Settings = { [Key in keyof typeof schemas]: z.output<(typeof schemas)[Key]> };
@@ -34,28 +63,42 @@ export type FolderSetting = Extract<keyof Settings, `${string}.dirs`>;
 export const SETTING_KEYS = Object.keys(schemas);
 const isSetting = (key: string): key is keyof Settings => Object.hasOwn(schemas, key);
 
-/** An invalid setting becomes a problem and takes its default; the others still apply. */
+const quoted = (value: unknown): string => truncate(String(JSON.stringify(value)), 60);
+
+function problemOf(key: string, message: string, fix: string): Problem {
+  return { path: `contextRing.${key}`, message, fix, affectsFigures: true };
+}
+
+function describeIssue(key: string, { path: [entry], input, message }: z.core.$ZodIssue): Problem {
+  const where = typeof entry === "string" ? ` for ${quoted(entry)}` : "";
+  return problemOf(
+    key,
+    `The setting "${key}" is invalid${where}: ${quoted(input)} ${message}${message.endsWith("?") ? "" : "."}`,
+    entry === undefined ? "Correct it. Its default applies meanwhile." : "Correct that entry. The others still apply.",
+  );
+}
+
+/** A list or map without the entries that the issues name. Undefined if the value is invalid as a whole. */
+function validPart(value: unknown, issues: z.core.$ZodIssue[]): unknown {
+  if (issues.length === 0) return value;
+  const invalid = new Set(issues.map(({ path }) => path[0]));
+  if (invalid.has(undefined)) return undefined;
+  if (Array.isArray(value)) return value.filter((_, index) => !invalid.has(index));
+  return Object.fromEntries(Object.entries(value as object).filter(([name]) => !invalid.has(name)));
+}
+
+/** An invalid setting, or entry of a list or map, becomes a problem and is left out. Everything else applies. */
 export function parseSettings(raw: Record<string, unknown>): { settings: Settings; problems: Problem[] } {
   const problems: Problem[] = [];
   const valid: Record<string, unknown> = {};
-  const reject = (key: string, message: string, fix: string) =>
-    problems.push({ path: `contextRing.${key}`, message, fix, affectsFigures: true });
-
   for (const [key, value] of Object.entries(raw)) {
     if (!isSetting(key)) {
-      reject(key, `There is no setting "${key}".`, `Use one of: ${SETTING_KEYS.join(", ")}.`);
+      problems.push(problemOf(key, `There is no setting "${key}".`, `Use one of: ${SETTING_KEYS.join(", ")}.`));
       continue;
     }
-    const issue = schemas[key].safeParse(value).error?.issues[0];
-    if (!issue) valid[key] = value;
-    else {
-      const where = issue.path.length > 0 ? ` at ${issue.path.join(".")}` : "";
-      reject(
-        key,
-        `The setting "${key}" is invalid${where}: ${issue.message}.`,
-        "Correct it. Its default applies meanwhile.",
-      );
-    }
+    const issues = schemas[key].safeParse(value, { reportInput: true }).error?.issues ?? [];
+    problems.push(...issues.map((issue) => describeIssue(key, issue)));
+    valid[key] = validPart(value, issues);
   }
   return { settings: z.object(schemas).parse(valid), problems };
 }
