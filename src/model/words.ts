@@ -1,5 +1,5 @@
 // The wording that the editor and the CLI share.
-import type { RescanResult } from "./rescan";
+import type { RescanMode, RescanResult } from "./rescan";
 import type { Context, Session } from "./session";
 import { plural, shortId } from "./text";
 import { DAY, HOUR, MINUTE, SECOND } from "./time";
@@ -8,6 +8,17 @@ export function duration(ms: number): string {
   if (ms < MINUTE) return `${Math.max(0, Math.floor(ms / SECOND))}s`;
   if (ms < HOUR) return `${Math.floor(ms / MINUTE)}m`;
   return ms < 2 * DAY ? `${Math.floor(ms / HOUR)}h` : `${Math.floor(ms / DAY)}d`;
+}
+
+/** A wait, rounded up: whoever comes back after that long finds it over. */
+export function timeLeft(ms: number): string {
+  const minutes = Math.max(1, Math.ceil(ms / MINUTE));
+  const hours = Math.ceil(minutes / 60);
+  const parts =
+    hours > 48 ? { d: Math.floor(hours / 24), h: hours % 24 } : { h: Math.floor(minutes / 60), m: minutes % 60 };
+  return Object.entries(parts)
+    .flatMap(([unit, count]) => (count > 0 ? `${count}${unit}` : []))
+    .join(" ");
 }
 
 export function ago(time: string, now: number): string {
@@ -50,15 +61,18 @@ export function state({ liveness, activity, activityDetail }: Session): string {
 
 export const stateAndMarks = (session: Session): string => [state(session), ...marks(session)].join(", ");
 
-export function rescanSummary({ outcome, roots }: RescanResult, now: number): string {
+export function rescanSummary({ outcome, roots }: RescanResult, now: number, mode?: RescanMode): string {
+  const isRebuild = mode === "rebuild";
   const runs = roots.flatMap((root) => (root.outcome === "throttled" ? Date.parse(root.lastRunAt) : []));
   const lastRun = `last rescanned ${duration(now - Math.max(...runs))} ago`;
   switch (outcome) {
     case "failed": {
       const errors = roots.flatMap((root) => (root.outcome === "failed" ? `${root.root}: ${root.error}` : []));
-      return `The rescan failed. ${errors.join("; ")}`;
+      return `The ${isRebuild ? "rebuild" : "rescan"} failed. ${errors.join("; ")}`;
     }
     case "locked":
+      if (isRebuild)
+        return "Another window or process is scanning, so the index was not fully rebuilt. Try again soon.";
       return "Another window or process is scanning. Its results will be merged when it finishes.";
     case "throttled":
       return `Transcripts were ${lastRun}.`;
@@ -66,6 +80,7 @@ export function rescanSummary({ outcome, roots }: RescanResult, now: number): st
       if (roots.length === 0) return "There is no agent folder to rescan.";
       const scanned = roots.filter((root) => root.outcome === "scanned");
       const files = scanned.reduce((sum, root) => sum + root.files, 0);
+      if (isRebuild) return `Rebuilt the index from ${plural(files, "transcript")}.`;
       const changed = scanned.reduce((sum, root) => sum + root.changed, 0);
       const skipped = runs.length > 0 ? ` Skipped ${plural(runs.length, "folder")}, ${lastRun}.` : "";
       return `Rescanned ${plural(files, "transcript")}: ${changed || "none"} had changed.${skipped}`;

@@ -4,7 +4,7 @@ import path from "node:path";
 import { shortenHome } from "../model/doctor-text";
 import type { Session, WindowSource } from "../model/session";
 import { oneLine, plural } from "../model/text";
-import { ago, duration, figure, fullCount, shortCount, state, stateAndMarks, titleOf } from "../model/words";
+import { ago, duration, figure, fullCount, shortCount, state, stateAndMarks, timeLeft, titleOf } from "../model/words";
 import { asMarkdown } from "./escape";
 
 const SOURCES: Record<WindowSource, string> = {
@@ -81,7 +81,7 @@ function facts(session: Session, now: number): [string, string | null | false][]
     ["Cost", cost && `$${cost.usd.toFixed(2)}, reported ${ago(cost.reportedAt, now)}`],
     ...limits.map(({ name, usedPercent, resetsAt, reportedAt }): [string, string] => [
       `${name} limit`,
-      `${Math.round(usedPercent)}% used${resetsAt ? `, resets in ${duration(Date.parse(resetsAt) - now)}` : ""}, reported ${ago(reportedAt, now)}`,
+      `${Math.round(usedPercent)}% used${resetsAt ? `, resets in ${timeLeft(Date.parse(resetsAt) - now)}` : ""}, reported ${ago(reportedAt, now)}`,
     ]),
     [
       "Folder",
