@@ -1,16 +1,15 @@
-import { setTimeout as breathe } from "node:timers/promises";
 import * as vscode from "vscode";
-import { byRelevance, type PlacedSession } from "../../model/relevance";
+import type { PlacedSession } from "../../model/relevance";
 import type { Session } from "../../model/session";
-import { ago, figure, stateAndMarks, titleOf } from "../../model/words";
+import { ago, figure, fullCount, stateAndMarks, titleOf } from "../../model/words";
 import { folderName } from "../describe";
 import { asIconText } from "../escape";
 import { ringIcon } from "../icons";
 import type { Snapshot } from "../snapshot";
+import { searchSessions } from "./search";
 
-/** Sending ten thousand items to the window would stall the editor, so the search is ours and this is its page. */
+/** Sending ten thousand items to the window would stall the editor, so the search is ours and sends only its best. */
 const MAX_ITEMS = 100;
-const SLICE = 1000;
 
 type Item = vscode.QuickPickItem & { key: string };
 
@@ -28,23 +27,6 @@ function itemOf(session: PlacedSession, now: number): Item {
   };
 }
 
-/** The most relevant matches. It goes a slice at a time, since other extensions share this thread. */
-async function search(sessions: PlacedSession[], query: string): Promise<PlacedSession[]> {
-  const words = query
-    .split(/\s+/)
-    .filter(Boolean)
-    .map((word) => new RegExp(word.replace(/\W/g, "\\$&"), "i"));
-  const matches = ({ title, cwd, branch, agentName, activity, id }: Session) =>
-    words.every((word) => [title, cwd, branch, agentName, activity, id].some((field) => field && word.test(field)));
-  let best: PlacedSession[] = [];
-  for (let from = 0; from < sessions.length; from += SLICE) {
-    if (from > 0) await breathe();
-    const found = sessions.slice(from, from + SLICE).filter(matches);
-    best = [...best, ...found].sort(byRelevance).slice(0, MAX_ITEMS);
-  }
-  return best;
-}
-
 /** Resolves to the chosen session's key. */
 export function pickSession(
   snapshot: Snapshot,
@@ -57,16 +39,33 @@ export function pickSession(
     return Promise.resolve(undefined);
   }
   const picker = vscode.window.createQuickPick<Item>();
-  const fill = async (query: string) => {
-    const found = await search(sessions, query);
-    if (query === picker.value) picker.items = found.map((session) => itemOf(session, Date.now()));
-  };
   picker.title = prompt;
-  picker.placeholder = "Search by title, folder, branch, agent or id";
-  void fill("");
+  picker.placeholder = "Search by title, folder, branch, agent, state or id";
+  // The editor would sort the matches by label. It honours this property, though its stable typings lack it.
+  Object.assign(picker, { sortByLabel: false });
+
+  let listedQuery: string | undefined;
+  async function list(query: string): Promise<void> {
+    const { best, total } = await searchSessions(sessions, query, MAX_ITEMS);
+    if (query !== picker.value) return;
+    listedQuery = query;
+    picker.items = best.map((session) => itemOf(session, Date.now()));
+    picker.title = total > best.length ? `${prompt} (${best.length} of ${fullCount(total)}; type to narrow)` : prompt;
+  }
+
+  /** Enter can arrive before the list has caught up with what was typed or pasted. */
+  async function chosenKey(): Promise<string | undefined> {
+    if (listedQuery === picker.value) return picker.selectedItems[0]?.key;
+    return (await searchSessions(sessions, picker.value, 1)).best[0]?.key;
+  }
+
+  void list("");
   return new Promise<string | undefined>((resolve) => {
-    picker.onDidChangeValue(fill);
-    picker.onDidAccept(() => resolve(picker.selectedItems[0]?.key));
+    picker.onDidChangeValue(list);
+    picker.onDidAccept(async () => {
+      const key = await chosenKey();
+      if (key !== undefined) resolve(key);
+    });
     picker.onDidHide(() => resolve(undefined));
     picker.show();
   }).finally(() => picker.dispose());
