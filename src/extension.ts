@@ -1,44 +1,58 @@
 import * as vscode from "vscode";
 import type { ContextRingApi } from "./api";
+import { errorMessage } from "./model/problem";
 import { createApi } from "./ui/api";
 import { Backend } from "./ui/backend";
-import { Commands } from "./ui/commands";
-import { registerDoctor } from "./ui/doctor";
+import { registerCommands } from "./ui/commands";
 import { Documents } from "./ui/documents";
+import { asNotification } from "./ui/escape";
 import { Navigation } from "./ui/navigation";
+import { Resumer } from "./ui/navigation/resumer";
 import { Terminals } from "./ui/navigation/terminals";
 import { registerNotices } from "./ui/notices";
 import { Pin } from "./ui/pin";
-import { registerRescan } from "./ui/rescan";
 import { Ring } from "./ui/ring";
-import { registerSessionCommands } from "./ui/session-commands";
-import { registerStatusLine } from "./ui/status-line";
 import { Timelines } from "./ui/timeline";
+import { registerTranscriptFiles } from "./ui/transcripts";
 import { SessionsTree } from "./ui/tree";
 
 let backend: Backend | undefined;
 
 export function activate(context: vscode.ExtensionContext): ContextRingApi {
+  const log = vscode.window.createOutputChannel("Context Ring", { log: true });
+  try {
+    return start(context, log);
+  } catch (error) {
+    // The editor tells the user nothing, and would leave a ring that never gets a figure.
+    vscode.Disposable.from(...context.subscriptions.splice(0)).dispose();
+    log.error(error instanceof Error ? error : errorMessage(error));
+    void vscode.window
+      .showErrorMessage(asNotification(`Context Ring could not start: ${errorMessage(error)}`), "Show log")
+      .then((answer) => answer && log.show());
+    throw error;
+  } finally {
+    context.subscriptions.push(log);
+  }
+}
+
+function start(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): ContextRingApi {
   const own = <Owned extends vscode.Disposable>(owned: Owned): Owned => {
     context.subscriptions.push(owned);
     return owned;
   };
-  const log = own(vscode.window.createOutputChannel("Context Ring", { log: true }));
   backend = own(new Backend(context.asAbsolutePath("dist/worker.js"), log));
-
-  const commands = own(new Commands(backend.store, log));
   const documents = own(new Documents());
   const terminals = own(new Terminals(backend));
-  const pin = own(new Pin(context.workspaceState, commands));
-  const navigation = new Navigation(backend.store, terminals, commands);
+  const resumer = own(new Resumer(backend.store));
+  const pin = own(new Pin(context.workspaceState));
+  const timelines = own(new Timelines(context.extensionUri, backend));
+  const navigation = new Navigation(backend.store, terminals, resumer);
+  const { version } = context.extension.packageJSON;
   own(new Ring(backend.store, terminals, pin));
   own(new SessionsTree(backend.store, pin));
-  own(new Timelines(context.extensionUri, backend, commands));
+  own(registerTranscriptFiles());
   own(registerNotices(backend, terminals, navigation));
-  registerRescan(backend, commands);
-  registerSessionCommands(commands);
-  registerStatusLine(backend, commands, documents);
-  registerDoctor(backend, commands, documents, context.extension.packageJSON.version);
+  own(registerCommands({ backend, documents, navigation, pin, resumer, timelines, version }));
 
   backend.start();
   return createApi(backend.store);

@@ -27,7 +27,7 @@ export class Backend implements vscode.Disposable {
       onCrash: (reason, restartInMs) => {
         this.lastCrash = { reason, at: Date.now() };
         log.error(`The indexer stopped, and restarts in ${duration(restartInMs)}: ${reason}`);
-        this.store.lose();
+        this.store.clearForRestart();
       },
     });
     const configure = () => this.inBackground((calls) => calls.configure(readSetup()));

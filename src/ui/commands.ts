@@ -2,51 +2,110 @@ import * as vscode from "vscode";
 import { errorMessage } from "../model/problem";
 import { findSession } from "../model/relevance";
 import type { Session } from "../model/session";
+import { SECOND } from "../model/time";
+import type { Backend } from "./backend";
+import { showDoctor } from "./doctor";
+import type { Documents } from "./documents";
 import { asNotification } from "./escape";
+import type { Navigation } from "./navigation";
 import { pickSession } from "./navigation/picker";
+import type { Resumer } from "./navigation/resumer";
+import type { Pin } from "./pin";
+import { protect, unprotect } from "./protection";
+import { rescan } from "./rescan";
+import { canResume, hasTranscript } from "./session-actions";
+import { changeSetting, openFolderSettings } from "./settings";
+import { changeStatusLine } from "./status-line";
 import type { Store } from "./store";
+import type { Timelines } from "./timeline";
+import { openTranscript } from "./transcripts";
 
-/** Registers commands under `contextRing.`, and sees that their failures reach both the user and the log. */
-export class Commands implements vscode.Disposable {
-  readonly #registered: vscode.Disposable[] = [];
+/** What the commands act on. */
+export interface Services {
+  backend: Backend;
+  documents: Documents;
+  navigation: Navigation;
+  pin: Pin;
+  resumer: Resumer;
+  timelines: Timelines;
+  version: string;
+}
 
-  constructor(
-    private readonly store: Store,
-    private readonly log: vscode.LogOutputChannel,
-  ) {
-    this.add("showLog", () => log.show());
-  }
+/** A row passes its session's key. From the palette there is none, and the user picks among those that it `applies` to. */
+interface SessionCommand {
+  prompt: string;
+  applies?: (session: Session) => boolean;
+  run: (session: Session) => unknown;
+}
 
-  add(name: string, run: (argument: unknown) => unknown): void {
-    const guarded = async (argument: unknown) => {
+type Command = (() => unknown) | SessionCommand;
+
+/** Every command, by its id under `contextRing.`. One that starts with `_` is not in the palette. */
+function commandTable(services: Services): Record<string, Command> {
+  const { backend, documents, navigation, pin, resumer, timelines, version } = services;
+  const goToSession: SessionCommand = { prompt: "Go to session", run: ({ key }) => navigation.show(key) };
+  return {
+    goToSession,
+    jump: goToSession,
+    nextWaiting: () => navigation.showNextWaiting(),
+    resume: { prompt: "Resume which session?", applies: canResume, run: (session) => resumer.resume(session) },
+
+    showTimeline: {
+      prompt: "Show the timeline of which session?",
+      applies: hasTranscript,
+      run: (session) => timelines.show(session),
+    },
+    openTranscript: { prompt: "Open which transcript?", applies: hasTranscript, run: openTranscript },
+    copySessionId: { prompt: "Copy the id of which session?", run: copyId },
+
+    pin: { prompt: "Pin which session to the ring?", run: ({ key }) => pin.set(key) },
+    unpin: () => pin.set(undefined),
+    protect: {
+      prompt: "Protect which session from stall notices?",
+      applies: (session) => !session.protected && session.liveness !== "dead",
+      run: protect,
+    },
+    unprotect: { prompt: "Unprotect which session?", applies: (session) => session.protected, run: unprotect },
+    showWorkspaceOnly: () => changeSetting("tree.workspaceOnly", true),
+    showAllWorkspaces: () => changeSetting("tree.workspaceOnly", false),
+    _openFolderSettings: openFolderSettings,
+
+    rescan: () => rescan(backend, "throttled"),
+    _rescanNow: () => rescan(backend, "force"),
+    rebuildIndex: () => rescan(backend, "rebuild"),
+    connectStatusLine: () => changeStatusLine(backend, documents, "install"),
+    disconnectStatusLine: () => changeStatusLine(backend, documents, "uninstall"),
+    doctor: () => showDoctor(backend, documents, version),
+    showLog: () => backend.log.show(),
+  };
+}
+
+async function copyId({ id }: Session): Promise<void> {
+  await vscode.env.clipboard.writeText(id);
+  vscode.window.setStatusBarMessage("Session id copied", 3 * SECOND);
+}
+
+async function runForSession({ prompt, applies = () => true, run }: SessionCommand, store: Store, key: unknown) {
+  const chosen = typeof key === "string" ? key : await pickSession(store, prompt, applies);
+  if (chosen === undefined) return;
+  const session = findSession(store.sessions, chosen);
+  if (!session) throw new Error("That session is no longer listed.");
+  await run(session);
+}
+
+/** A command's failure reaches both the user and the log. */
+export function registerCommands(services: Services): vscode.Disposable {
+  const { store, log } = services.backend;
+  const registered = Object.entries(commandTable(services)).map(([name, command]) =>
+    vscode.commands.registerCommand(`contextRing.${name}`, async (argument: unknown) => {
       try {
-        return await run(argument);
+        return await (typeof command === "function" ? command() : runForSession(command, store, argument));
       } catch (error) {
-        this.log.error(`${name}: ${errorMessage(error)}`);
+        log.error(`${name}: ${errorMessage(error)}`);
         void vscode.window.showErrorMessage(asNotification(errorMessage(error)));
         return undefined;
       }
-    };
-    this.#registered.push(vscode.commands.registerCommand(`contextRing.${name}`, guarded));
-  }
-
-  /** A row passes its session's key. From the palette there is none, and the user picks among those that it `applies` to. */
-  addForSession(
-    name: string,
-    prompt: string,
-    applies: (session: Session) => boolean,
-    run: (session: Session) => unknown,
-  ): void {
-    this.add(name, async (key) => {
-      const chosen = typeof key === "string" ? key : await pickSession(this.store, prompt, applies);
-      if (chosen === undefined) return;
-      const session = findSession(this.store.sessions, chosen);
-      if (!session) throw new Error("That session is no longer listed.");
-      await run(session);
-    });
-  }
-
-  dispose(): void {
-    vscode.Disposable.from(...this.#registered).dispose();
-  }
+    }),
+  );
+  return vscode.Disposable.from(...registered);
 }

@@ -4,7 +4,6 @@ import { doctorText, shortenHome } from "../model/doctor-text";
 import { type DoctorReport, type Finding, ok, trouble } from "../model/problem";
 import { duration } from "../model/words";
 import type { Backend } from "./backend";
-import type { Commands } from "./commands";
 import type { Documents } from "./documents";
 
 function editorFindings({ lastCrash }: Backend): Finding[] {
@@ -20,12 +19,10 @@ function editorFindings({ lastCrash }: Backend): Finding[] {
   ];
 }
 
-export function registerDoctor(backend: Backend, commands: Commands, documents: Documents, version: string): void {
-  commands.add("doctor", async () => {
-    const report: DoctorReport = backend.store.isRestarting ? { sections: [] } : await backend.calls.doctor();
-    const sections = [...report.sections, { title: "Editor", findings: editorFindings(backend) }];
-    await vscode.window.showTextDocument(documents.put("Context Ring Doctor.txt", doctorText({ sections }, version)), {
-      preview: false,
-    });
+export async function showDoctor(backend: Backend, documents: Documents, version: string): Promise<void> {
+  const report: DoctorReport = backend.store.isRestarting ? { sections: [] } : await backend.calls.doctor();
+  const sections = [...report.sections, { title: "Editor", findings: editorFindings(backend) }];
+  await vscode.window.showTextDocument(documents.put("Context Ring Doctor.txt", doctorText({ sections }, version)), {
+    preview: false,
   });
 }

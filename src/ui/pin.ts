@@ -1,5 +1,4 @@
 import * as vscode from "vscode";
-import type { Commands } from "./commands";
 
 const STORAGE_KEY = "pinnedSession";
 
@@ -8,17 +7,7 @@ export class Pin implements vscode.Disposable {
   readonly #changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.#changed.event;
 
-  constructor(
-    private readonly storage: vscode.Memento,
-    commands: Commands,
-  ) {
-    commands.addForSession(
-      "pin",
-      "Pin which session to the ring?",
-      () => true,
-      ({ key }) => this.#set(key),
-    );
-    commands.add("unpin", () => this.#set(undefined));
+  constructor(private readonly storage: vscode.Memento) {
     this.#announce();
   }
 
@@ -26,7 +15,7 @@ export class Pin implements vscode.Disposable {
     return this.storage.get(STORAGE_KEY);
   }
 
-  async #set(key: string | undefined): Promise<void> {
+  async set(key: string | undefined): Promise<void> {
     await this.storage.update(STORAGE_KEY, key);
     this.#announce();
   }

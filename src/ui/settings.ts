@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { contributes } from "../../package.json";
 import type { Settings } from "../model/settings";
 import type { WorkerSetup } from "../worker/protocol";
+import { protectedEntries } from "./protection";
 
 const SECTION = "contextRing";
 /** The official Claude Code extension gives these to the agents it starts. */
@@ -21,8 +22,9 @@ function agentVariables(): Record<string, string> {
 /** The values go to the worker unchecked: it holds the schema, and reports what is invalid. */
 export function readSetup(): WorkerSetup {
   const section = vscode.workspace.getConfiguration(SECTION);
+  const values = Object.fromEntries(KEYS.map((key) => [key, section.get(key)]));
   // Objects come back as proxies, which cannot be sent to a thread.
-  const settings = JSON.parse(JSON.stringify(Object.fromEntries(KEYS.map((key) => [key, section.get(key)]))));
+  const settings = JSON.parse(JSON.stringify({ ...values, protected: protectedEntries() }));
   const folders = vscode.workspace.workspaceFolders?.filter(({ uri }) => uri.scheme === "file") ?? [];
   return {
     configuration: { settings, discover: true, agentVariables: agentVariables() },
@@ -41,8 +43,9 @@ export async function changeSetting<Key extends keyof Settings>(key: Key, value:
   );
 }
 
-export function protectedNames(): string[] {
-  const value = vscode.workspace.getConfiguration(SECTION).get<unknown>("protected");
-  if (Array.isArray(value) && value.every((entry) => typeof entry === "string")) return value;
-  throw new Error(`The setting ${SECTION}.protected is not a list of names. Correct it first.`);
+/** In a remote window, settings of machine scope are on the Remote tab only. */
+export async function openFolderSettings(): Promise<void> {
+  const ids = KEYS.filter((key) => /dirs$/i.test(key)).map((key) => `${SECTION}.${key}`);
+  const command = vscode.env.remoteName ? "workbench.action.openRemoteSettings" : "workbench.action.openSettings";
+  await vscode.commands.executeCommand(command, { query: `@id:${ids.join(",")}` });
 }

@@ -6,7 +6,7 @@ import type { Status } from "../model/status";
 /** All that the ring and the tree are drawn from. */
 export interface Snapshot {
   readonly sessions: ReadonlyMap<string, PlacedSession>;
-  /** Undefined until the worker's first word. */
+  /** Undefined until the worker's first update. */
   readonly status: Status | undefined;
   readonly isRestarting: boolean;
   readonly hasWorkspace: boolean;
@@ -17,5 +17,5 @@ export const isStarting = ({ status }: Snapshot): boolean => status?.isStarting 
 export const visibleProblems = ({ status }: Snapshot): Problem[] =>
   status?.problems.filter(({ affectsFigures }) => affectsFigures) ?? [];
 
-/** Live, or reported as lost from sight. */
+/** Live, or reported as unverified. */
 export const isCurrent = (session: Session): boolean => session.live || session.unverified !== null;

@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
-import { type BridgeAction, type BridgePlan, NO_BRIDGE_HOME } from "../model/bridge";
+import { type BridgeAction, type BridgePlan, NO_BRIDGE_HOME, type SettingsEdit } from "../model/bridge";
 import type { Backend } from "./backend";
-import type { Commands } from "./commands";
 import type { Documents } from "./documents";
 import { asIconText, asNotification } from "./escape";
 
@@ -9,7 +8,10 @@ const WORDING = {
   install: {
     verb: "Connect",
     done: "connected",
-    detail: "A small script saves what the agent hands to its status line, then runs your own command as before.",
+    detail:
+      "A small script saves what the agent hands to its status line, then runs your own command as before. " +
+      "Uninstalling Context Ring removes the script and what it saved, and your own status line keeps working. " +
+      "This change stays in the file unless you run Disconnect status line first.",
   },
   uninstall: { verb: "Disconnect", done: "disconnected", detail: "The status line goes back to what it was." },
 };
@@ -28,34 +30,31 @@ async function closeDiff(modified: vscode.Uri): Promise<void> {
   await vscode.window.tabGroups.close(tabs.filter(isOurs));
 }
 
-export function registerStatusLine(backend: Backend, commands: Commands, documents: Documents): void {
-  async function change(action: BridgeAction): Promise<void> {
-    const plan = await chooseHome(await backend.calls.planStatusLine(action));
-    if (!plan) return;
-    if ("refusal" in plan) throw new Error(plan.refusal);
-    const { file, before, after } = plan.edit;
-    const { verb, done, detail } = WORDING[action];
+let questionsAsked = 0;
 
-    if (before !== after) {
-      const [left, right] = [
-        documents.put("current/settings.json", before ?? ""),
-        documents.put("proposed/settings.json", after ?? ""),
-      ];
-      await vscode.commands.executeCommand("vscode.diff", left, right, `${verb} status line: proposed change`);
-      // Not modal, so that the change can be scrolled and read.
-      const answer = await vscode.window.showWarningMessage(
-        asNotification(`Change ${file} as shown? ${detail}`),
-        verb,
-        "Cancel",
-      );
-      await closeDiff(right);
-      if (answer !== verb) return;
-    }
-    // Even with nothing to edit, connecting restores a lost script.
-    await backend.calls.applyStatusLine(action, plan.home, plan.edit);
-    void vscode.window.showInformationMessage(`The status line is ${before === after ? "already" : "now"} ${done}.`);
-  }
+async function confirm(documents: Documents, action: BridgeAction, { file, before, after }: SettingsEdit) {
+  const { verb, detail } = WORDING[action];
+  // Each question has its own diff, so that answering one does not close another's.
+  const folder = ++questionsAsked;
+  const current = documents.put(`${folder}/current/settings.json`, before ?? "");
+  const proposed = documents.put(`${folder}/proposed/settings.json`, after ?? "");
+  await vscode.commands.executeCommand("vscode.diff", current, proposed, `${verb} status line: proposed change`);
+  // A modal dialog would stop the diff from being scrolled. Of the other messages, only an error stays until answered.
+  const question = asNotification(`Change ${file} as shown? ${detail}`);
+  const answer = await vscode.window.showErrorMessage(question, verb, "Cancel");
+  await closeDiff(proposed);
+  return answer === verb;
+}
 
-  commands.add("connectStatusLine", () => change("install"));
-  commands.add("disconnectStatusLine", () => change("uninstall"));
+export async function changeStatusLine(backend: Backend, documents: Documents, action: BridgeAction): Promise<void> {
+  const plan = await chooseHome(await backend.calls.planStatusLine(action));
+  if (!plan) return;
+  if ("refusal" in plan) throw new Error(plan.refusal);
+  const isChange = plan.edit.before !== plan.edit.after;
+  if (isChange && !(await confirm(documents, action, plan.edit))) return;
+  // Even with nothing to edit, connecting restores a lost script.
+  await backend.calls.applyStatusLine(action, plan.home, plan.edit);
+  void vscode.window.showInformationMessage(
+    `The status line is ${isChange ? "now" : "already"} ${WORDING[action].done}.`,
+  );
 }

@@ -38,7 +38,7 @@ export class Store implements Snapshot, vscode.Disposable {
   }
 
   /** A figure that nothing keeps current must not stay on show. */
-  lose(): void {
+  clearForRestart(): void {
     const changes = [...this.sessions.values()].map((before) => ({ before, after: undefined }));
     this.sessions.clear();
     this.status = undefined;

@@ -7,7 +7,7 @@ import { connect } from "../worker/rpc";
 
 const BACKOFF_MS = { first: SECOND, most: MINUTE };
 const PING_MS = 15 * SECOND;
-/** Counted rather than timed, so that a sleeping machine is not taken for a wedged worker. */
+/** Counted rather than timed, so that a sleeping machine is not taken for a worker that hangs. */
 const MISSED_PINGS = 4;
 const STOP_MS = 2 * SECOND;
 

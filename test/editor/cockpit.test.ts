@@ -2,20 +2,14 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
 import { DAY, HOUR } from "../../src/model/time";
-import { jsonLines, write } from "../builders/files.mjs";
+import { jsonLines } from "../builders/files.mjs";
 import { countOf, describeInEditor, textOf } from "./editor";
 
 const HOSTILE = "*b* $(zap) <i>[l](command:x.y) `a`;$A";
 
-function installProgram(editor, name, script) {
-  fs.chmodSync(write(path.join(editor.home, "bin", name), `#!/bin/sh\n${script}\n`), 0o755);
-}
-
 async function arrange(editor) {
-  // The editor takes its PATH from a login shell.
-  write(path.join(editor.home, ".bash_profile"), 'PATH="$HOME/bin:/usr/bin:/bin"\n');
-  installProgram(editor, "agent", 'echo $$ >"$HOME/$1.pid"; echo "agent $1 runs"; exec cat');
-  installProgram(editor, "claude", 'printf "%s\\n" "$PWD" "$CLAUDE_CONFIG_DIR" "$@" >"$HOME/resumed"; exec cat');
+  editor.installProgram("agent", 'echo $$ >"$HOME/$1.pid"; echo "agent $1 runs"; exec cat');
+  editor.installProgram("claude", 'printf "%s\\n" "$PWD" "$CLAUDE_CONFIG_DIR" "$@" >"$HOME/resumed"; exec cat');
   editor.claudeDir = path.join(editor.home, ".claude-work");
   await editor
     .claude({ cwd: "/elsewhere", clock: Date.now() - HOUR })
@@ -86,13 +80,10 @@ describeInEditor("The cockpit", { arrange }, (editor) => {
     const { window } = editor;
     second.turn(150_000);
     await window.toast("17k tokens from auto-compaction").getByRole("button", { name: "Turn off" }).click();
-    const userSettings = path.join(editor.home, "data", "User", "settings.json");
-    await expect
-      .poll(() => JSON.parse(fs.readFileSync(userSettings, "utf8"))["contextRing.notify.compaction"])
-      .toBe(false);
+    await expect.poll(() => editor.userSettings["contextRing.notify.compaction"]).toBe(false);
   });
 
-  it("finds an ended session of another project, and resumes it in its own folder and home with no shell between", async () => {
+  it("finds an ended session of another project, and resumes it in its own folder and home which no shell parses", async () => {
     const { window } = editor;
     const cwd = path.join(editor.home, "it's $(touch owned) here");
     fs.mkdirSync(cwd);

@@ -41,7 +41,31 @@ class Editor {
 
   /** Writes the workspace's settings, which an open window applies at once. */
   configure(settings) {
-    write(path.join(this.workspace, ".vscode", "settings.json"), settings);
+    write(this.workspaceSettingsFile, settings);
+  }
+
+  get workspaceSettingsFile() {
+    return path.join(this.workspace, ".vscode", "settings.json");
+  }
+
+  get userSettings() {
+    return JSON.parse(fs.readFileSync(path.join(this.home, "data", "User", "settings.json"), "utf8"));
+  }
+
+  /** A file of the installed package. */
+  installed(file) {
+    const extensions = path.join(this.home, "extensions");
+    return path.join(
+      extensions,
+      fs.readdirSync(extensions).find((name) => name.startsWith("context-ring")),
+      file,
+    );
+  }
+
+  /** Puts a shell script on the editor's PATH, which it takes from a login shell. */
+  installProgram(name, script) {
+    write(path.join(this.home, ".bash_profile"), 'PATH="$HOME/bin:/usr/bin:/bin"\n');
+    fs.chmodSync(write(path.join(this.home, "bin", name), `#!/bin/sh\n${script}\n`), 0o755);
   }
 }
 

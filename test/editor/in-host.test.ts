@@ -5,6 +5,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { engines } from "../../package.json";
 import { QUIET_SETTINGS } from "../../scripts/lib/code-server.mjs";
 import { hasDesktop } from "../../scripts/lib/programs.mjs";
+import { HOUR } from "../../src/model/time";
 import { ClaudeSession } from "../builders/claude.mjs";
 import { write } from "../builders/files.mjs";
 import { endStandIns } from "../builders/processes.mjs";
@@ -15,8 +16,13 @@ import { STUB } from "./workbench.mjs";
 const SUITE = path.join(STUB, "index.cjs");
 const TRUST_STUB = { "extensions.confirmedUriHandlerExtensionIds": ["anthropic.claude-code"] };
 
-const layOutSession = (claudeDir, cwd) =>
-  new ClaudeSession(claudeDir, { cwd, entrypoint: "claude-vscode" }).turn(100_000).run();
+/** A panel session, another in a subfolder, and one that has ended. */
+async function layOutSessions(claudeDir, cwd) {
+  const entrypoint = "claude-vscode";
+  await new ClaudeSession(claudeDir, { cwd, entrypoint }).turn(100_000).run();
+  await new ClaudeSession(claudeDir, { cwd: path.join(cwd, "docs"), entrypoint }).turn(9000, "Subfolder").run();
+  new ClaudeSession(claudeDir, { cwd, clock: Date.now() - HOUR }).turn(9000, "Ended");
+}
 
 function expectAllPassed(resultsFile) {
   const { failures, passes } = JSON.parse(fs.readFileSync(resultsFile, "utf8"));
@@ -26,7 +32,9 @@ function expectAllPassed(resultsFile) {
 
 async function arrange(editor) {
   editor.env.SUITE_RESULTS = path.join(editor.home, "results.json");
-  await layOutSession(editor.claudeDir, editor.workspace);
+  editor.env.SUITE_HAS_STAND_IN_AGENT = "1";
+  editor.installProgram("claude", "exec cat");
+  await layOutSessions(editor.claudeDir, editor.workspace);
 }
 
 describeInEditor("The in-host suite", { arrange, settings: () => TRUST_STUB, opensWindow: false }, (editor) => {
@@ -54,7 +62,7 @@ describe.runIf(hasDesktop).each(["stable", engines.vscode.slice(1)])(
       fs.mkdirSync(workspace);
       write(path.join(home, "data", "User", "settings.json"), { ...QUIET_SETTINGS, ...TRUST_STUB, ...folders });
       onTestFinished(endStandIns);
-      await layOutSession(claudeDir, workspace);
+      await layOutSessions(claudeDir, workspace);
       await runTests({
         vscodeExecutablePath,
         extensionDevelopmentPath: [process.cwd(), STUB],

@@ -8,6 +8,8 @@ import { GeminiChat } from "../builders/gemini.mjs";
 import { countOf, describeInEditor, textOf } from "./editor";
 
 const QUIET = { "contextRing.notify.waiting": false, "contextRing.notify.compaction": false };
+/** The editor hides any toast that is not sticky within this time. */
+const LONGEST_TOAST_MS = 21_000;
 
 const arrange = (editor) => {
   editor.claudeDir = path.join(editor.home, "only-the-editor-knows");
@@ -29,6 +31,11 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
     await textOf(editor.window.sidebar).toMatch(
       /No sessions found.*only-the-editor-knows.*not there.*Set agent folders/,
     );
+    await editor.window.click(editor.window.row("Set agent folders"));
+    await textOf(editor.window.page.locator(".settings-editor .setting-item-title")).toMatch(
+      /Claude: Dirs.*Codex: Dirs/,
+    );
+    await editor.window.run("View: Close All Editors");
   });
 
   it("find a home that appears later, and show the agent's own percent in a real ring", async () => {
@@ -98,6 +105,12 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
     await window.run("Clear All Notifications");
   });
 
+  it("say that a rebuild rebuilt", async () => {
+    await editor.window.run("Context Ring: Rebuild index");
+    await textOf(editor.window.toasts).toContain("Rebuilt the index from 1 transcript.");
+    await editor.window.run("Clear All Notifications");
+  });
+
   it("show all three agents in one tree, and count who waits", async () => {
     const { window, home } = editor;
     await new CodexThread(path.join(home, ".codex"))
@@ -142,11 +155,16 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
     await textOf(window.row("Nightly audit")).toContain("stalled 35m");
     await textOf(window.toasts).toContain("“Nightly audit” has made no progress for 35m");
     await textOf(window.row("Long think")).toMatch(/Long think *working/);
+    await countOf(window.toast("no progress")).toBe(1);
+    await window.run("Clear All Notifications");
     await window.chooseFromMenu(window.row("Nightly audit"), "Protect from stall notices");
     await textOf(window.row("Nightly audit")).toMatch(/audit *working.*protected/);
     await window.chooseFromMenu(window.row("Nightly audit"), "Unprotect");
     await textOf(window.row("Nightly audit")).toContain("stalled");
-    await countOf(window.toast("no progress")).toBeLessThan(2);
+    // Notices are raised in order, so by the time that a later stall's shows, a repeat of the first would have too.
+    await quiet("Weekly report", { entrypoint: "sdk-cli" });
+    await textOf(window.toasts).toContain("“Weekly report” has made no progress");
+    expect(await window.toast("no progress").count()).toBe(1);
     await window.run("Clear All Notifications");
   });
 
@@ -161,6 +179,14 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
     await countOf(window.row("may affect the figures")).toBe(0);
   });
 
+  it("apply the good entries of a setting beside a bad one", async () => {
+    const { window } = editor;
+    editor.configure({ "contextRing.contextWindows": { "glm-5.2": 256, "claude-opus-5-6": "780k" } });
+    await textOf(window.row("Rate limiting")).toContain("10%");
+    await textOf(window.row("is invalid")).toContain('Did you mean "256k"?');
+    editor.configure({});
+  });
+
   it("connect the status line after showing the change and asking, and disconnect it again", async () => {
     const { window } = editor;
     const original = '{\n  "statusLine": { "type": "command", "command": "my-line" }\n}\n';
@@ -168,6 +194,9 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
     const answer = (name) => window.toast("as shown?").getByRole("button", { name, exact: true }).click();
     await window.run("Context Ring: Connect status line");
     await textOf(window.page.locator(".monaco-diff-editor .modified .view-lines")).toContain("save.sh");
+    await textOf(window.toast("as shown?")).toMatch(/Uninstalling.*keeps working.*Disconnect/);
+    await window.page.mouse.move(700, 300);
+    await window.page.waitForTimeout(LONGEST_TOAST_MS);
     expect(fs.readFileSync(file, "utf8")).toBe(original);
     await answer("Connect");
     await expect.poll(() => fs.readFileSync(file, "utf8")).toContain("eval 'my-line'");

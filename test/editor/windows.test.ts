@@ -83,13 +83,7 @@ describeInEditor("Two untrusted windows on one state folder", { settings, trustW
 
 describeInEditor("A worker that cannot start", { opensWindow: false }, (editor) => {
   it("is named by the ring and Doctor, and is retried until it can", async () => {
-    const extensions = path.join(editor.home, "extensions");
-    const script = path.join(
-      extensions,
-      fs.readdirSync(extensions).find((name) => name.startsWith("context-ring")),
-      "dist",
-      "worker.js",
-    );
+    const script = editor.installed("dist/worker.js");
     const whole = fs.readFileSync(script);
     write(script, 'throw new Error("made to fail")');
     await editor.claude().turn(20_000).run();
@@ -102,5 +96,18 @@ describeInEditor("A worker that cannot start", { opensWindow: false }, (editor) 
     await editor.window.page.keyboard.press("Control+End");
     await textOf(editor.window.editor).toMatch(/The indexer stopped .* made to fail/);
     await countOf(editor.window.toasts).toBe(0);
+  });
+});
+
+describeInEditor("An activation that fails", { opensWindow: false }, (editor) => {
+  it("is shown with its cause, and leaves no ring behind", async () => {
+    const script = editor.installed("dist/extension.js");
+    const takeCommand = 'require("vscode").commands.registerCommand("contextRing.doctor", () => {});';
+    write(script, takeCommand + fs.readFileSync(script, "utf8"));
+    editor.window = await editor.browser.openWindow(editor.workspace, { waitsForRing: false });
+    const toast = editor.window.toast(/Context Ring could not start.*contextRing\.doctor/);
+    await toast.getByRole("button", { name: "Show log" }).click({ timeout: 90_000 });
+    await textOf(editor.window.page.locator(".output-view .view-lines")).toContain("extension.js");
+    await countOf(editor.window.ring).toBe(0);
   });
 });

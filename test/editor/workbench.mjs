@@ -43,6 +43,11 @@ export class Workbench {
     await this.rows.first().waitFor();
   }
 
+  async reload() {
+    await Promise.all([this.page.waitForEvent("load", { timeout: 90_000 }), this.run("Developer: Reload Window")]);
+    await this.ring.waitFor({ timeout: 90_000 });
+  }
+
   async type(text) {
     await this.page.locator(".quick-input-box input").fill(text);
   }
@@ -120,10 +125,10 @@ export async function connectTo(server, options) {
     headers: { origin: server.origin },
   });
   return {
-    async openWindow(folder) {
+    async openWindow(folder, { waitsForRing = true } = {}) {
       const window = new Workbench(await context.newPage());
-      await window.page.goto(server.urlOf(folder));
-      await window.ring.waitFor({ timeout: 90_000 });
+      await window.page.goto(server.urlOf(folder), { timeout: 90_000 });
+      if (waitsForRing) await window.ring.waitFor({ timeout: 90_000 });
       return window;
     },
     /** Runs a module's `run` inside an extension host, beside the installed package. Resolves to its exit code. */

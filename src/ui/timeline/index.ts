@@ -6,11 +6,10 @@ import { plural, truncate } from "../../model/text";
 import type { TimelineMessage, TimelineRequest } from "../../model/timeline";
 import { figure, stateAndMarks, titleOf } from "../../model/words";
 import type { Backend } from "../backend";
-import type { Commands } from "../commands";
 import { forecastText } from "../describe";
 import { asNotification } from "../escape";
 import { Redraw } from "../redraw";
-import { hasTranscript, openTranscript } from "../session-commands";
+import { openTranscript } from "../transcripts";
 
 const REDRAW_MS = 500;
 
@@ -59,12 +58,12 @@ export class Timelines implements vscode.Disposable {
   constructor(
     private readonly extensionUri: vscode.Uri,
     private readonly backend: Backend,
-    commands: Commands,
-  ) {
-    commands.addForSession("showTimeline", "Show the timeline of which session?", hasTranscript, (session) => {
-      const open = this.#panels.get(session.key);
-      return open ? open.reveal() : this.#open(session);
-    });
+  ) {}
+
+  show(session: Session): void {
+    const panel = this.#panels.get(session.key);
+    if (panel) panel.reveal();
+    else this.#open(session);
   }
 
   #open(session: Session): void {

@@ -6,6 +6,7 @@ import { oneLine, plural, truncate } from "../../model/text";
 import { ago, figure, marks, state, titleOf } from "../../model/words";
 import { folderName, spoken } from "../describe";
 import { ringIcon } from "../icons";
+import { canResume } from "../session-actions";
 
 export interface Row {
   /** Stable across updates, which is what keeps selection and expansion. A session's is its key. */
@@ -70,7 +71,7 @@ export function sessionRow(session: Session | PlacedSession, context: RowContext
     "session",
     session.transcript && "transcript",
     isMain && session.live && "live",
-    isMain && session.resume && session.liveness !== "alive" && "resumable",
+    isMain && canResume(session) && "resumable",
     isMain && (isPinned ? "pinned" : "unpinned"),
     isMain && (session.protected ? "protected" : session.liveness !== "dead" && "unprotected"),
   ];

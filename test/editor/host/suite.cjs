@@ -15,10 +15,12 @@ describe("Context Ring", () => {
   const extension = vscode.extensions.getExtension("context-ring.context-ring");
   let api;
   let session;
+  const titled = (text) => until(() => api.sessions.find(({ title }) => title === text));
 
   before(async () => {
     api = await extension.activate();
     session = await until(() => api.sessions.find(({ context }) => context.percent === 50));
+    await until(() => api.sessions.length === 3);
   });
 
   it("registers every command that it declares", async () => {
@@ -47,7 +49,7 @@ describe("Context Ring", () => {
   it("rebuilds the index, and then throttles a rescan", async () => {
     assert.deepEqual(
       (await run("rebuildIndex")).roots.map(({ outcome, changed }) => [outcome, changed]),
-      [["scanned", 1]],
+      [["scanned", 3]],
     );
     assert.equal((await run("rescan")).outcome, "throttled");
   });
@@ -57,15 +59,45 @@ describe("Context Ring", () => {
     assert.equal(await vscode.env.clipboard.readText(), session.id);
   });
 
-  it("opens a transcript", async () => {
+  it("opens a transcript in a view that other extensions cannot write through", async () => {
     await run("openTranscript", session.key);
-    assert.equal((await until(() => vscode.window.activeTextEditor)).document.uri.fsPath, session.transcript);
+    const { document } = await until(() => vscode.window.activeTextEditor);
+    assert.equal(document.getText(), fs.readFileSync(session.transcript, "utf8"));
+    assert.notEqual(document.uri.fsPath, session.transcript);
+    await assert.rejects(async () => vscode.workspace.fs.writeFile(document.uri, Buffer.from("x")));
+    await assert.rejects(async () => vscode.workspace.fs.delete(document.uri));
   });
 
-  it("opens a panel session's tab in the agent's own extension", async () => {
+  it("loses no session when several are protected, or unprotected, at once", async () => {
+    const listed = () => vscode.workspace.getConfiguration("contextRing").get("protected");
+    const { sessions } = api;
+    await Promise.all(sessions.map(({ key }) => run("protect", key)));
+    assert.deepEqual(
+      listed(),
+      sessions.map(({ id }) => id),
+    );
+    await Promise.all(sessions.slice(1).map(({ key }) => run("unprotect", key)));
+    assert.deepEqual(listed(), [sessions[0].id]);
+  });
+
+  it("resumes once for two requests, in a terminal that is neither typed into nor restored", async function () {
+    // On a desktop, the name would find the user's real agent.
+    if (!process.env.SUITE_HAS_STAND_IN_AGENT) this.skip();
+    const { key } = await titled("Ended");
+    await Promise.all([run("resume", key), run("resume", key)]);
+    const options = vscode.window.terminals.map(({ creationOptions }) => creationOptions);
+    assert.deepEqual(
+      options.map(({ hideFromUser, isTransient }) => [hideFromUser, isTransient]),
+      [[true, true]],
+    );
+  });
+
+  it("opens a panel session's tab in the agent's own extension, but only for the first folder itself", async () => {
     const links = await vscode.extensions.getExtension("anthropic.claude-code").activate();
+    await run("jump", (await titled("Subfolder")).key);
     await run("jump", session.key);
     const { scheme, path, query } = await until(() => links[0]);
     assert.deepEqual([scheme, path, query], [vscode.env.uriScheme, "/open", `session=${session.id}`]);
+    assert.equal(links.length, 1);
   });
 });

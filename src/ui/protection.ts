@@ -1,0 +1,39 @@
+// The `protected` setting. The editor lets a workspace's list replace the user's, but here both apply.
+import pLimit from "p-limit";
+import * as vscode from "vscode";
+import type { Session } from "../model/session";
+import { isNamedBy } from "../model/stall";
+
+const KEY = "contextRing.protected";
+const { Global, Workspace } = vscode.ConfigurationTarget;
+type Target = typeof Global | typeof Workspace;
+
+/** An edit reads a list and writes it back whole, so two at once would lose one. */
+const oneAtATime = pLimit(1);
+
+/** Unchecked, so that an edit keeps whatever the user wrote. A lone value counts as a list of one. */
+function entriesIn(target: Target): unknown[] {
+  const values = vscode.workspace.getConfiguration().inspect<unknown>(KEY);
+  return [(target === Global ? values?.globalValue : values?.workspaceValue) ?? []].flat();
+}
+
+export const protectedEntries = (): unknown[] => [...entriesIn(Global), ...entriesIn(Workspace)];
+
+function edit(target: Target, change: (entries: unknown[]) => unknown[]): Promise<void> {
+  return oneAtATime(async () => {
+    const before = entriesIn(target);
+    const after = change(before);
+    if (after.length !== before.length) await vscode.workspace.getConfiguration().update(KEY, after, target);
+  });
+}
+
+/** In the user's list, which every window reads and no repository shares. */
+export function protect({ id }: Session): Promise<void> {
+  return edit(Global, (entries) => (entries.includes(id) ? entries : [...entries, id]));
+}
+
+export async function unprotect(session: Session): Promise<void> {
+  const without = (entries: unknown[]) =>
+    entries.filter((entry) => typeof entry !== "string" || !isNamedBy(entry, session));
+  await Promise.all([edit(Global, without), edit(Workspace, without)]);
+}

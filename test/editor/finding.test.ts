@@ -1,0 +1,72 @@
+import { expect, it } from "vitest";
+import { DAY, HOUR } from "../../src/model/time";
+import { countOf, describeInEditor, textOf } from "./editor";
+import { connectTo } from "./workbench.mjs";
+
+function arrange(editor) {
+  // More than one slice of the search, so that the list lags behind a paste.
+  for (let index = 0; index < 1100; index++) editor.claude({ clock: Date.now() - HOUR }).turn(9000, `Chore ${index}`);
+  for (const title of ["Document the API pagination", "Résumé parser"])
+    editor.claude({ cwd: "/projects/site", clock: Date.now() - 3 * DAY }).turn(9000, title);
+}
+
+describeInEditor("Finding a session", { arrange }, (editor) => {
+  const title = () => editor.window.page.locator(".quick-input-title:visible");
+
+  async function openPicker() {
+    await editor.window.run("Context Ring: Go to session");
+    await textOf(title()).toContain("100 of 1,102");
+  }
+
+  it("lists title matches first, says when the list is cut, and ignores accents", async () => {
+    const { window } = editor;
+    await window.openView();
+    await textOf(window.sidebar).toContain("1100 sessions");
+    await window.click(window.row("1100 sessions"));
+    await textOf(window.row("site")).toContain("2 sessions");
+    await openPicker();
+    await window.type("api");
+    await textOf(title()).toContain("100 of 1,101");
+    await textOf(window.picks.first()).toContain("Document the API pagination");
+    await window.type("resume");
+    await textOf(title()).toBe("Go to session");
+    await textOf(window.picks).toMatch(/^ *Résumé parser/);
+    await window.page.keyboard.press("Escape");
+  });
+
+  it.each(["pagination", "site resume"])(
+    "goes to the match when %j is pasted and Enter follows at once",
+    async (query) => {
+      const { window } = editor;
+      await window.run("Clear All Notifications");
+      await openPicker();
+      await window.page.locator(".quick-input-box input").evaluate((input, text) => {
+        input.value = text;
+        input.dispatchEvent(new Event("input", { bubbles: true }));
+        input.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", code: "Enter", keyCode: 13, bubbles: true }));
+      }, query);
+      await textOf(window.toasts).toContain(query === "pagination" ? "“Document the API" : "“Résumé parser”");
+    },
+  );
+
+  it("on Windows, leaves Ctrl+Alt+W to text that is being typed, and has another key", async () => {
+    const userAgent = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 Chrome/140.0.0.0 Safari/537.36";
+    await editor.window.page.close();
+    await editor.browser.close();
+    editor.browser = await connectTo(editor.server, { userAgent });
+    editor.window = await editor.browser.openWindow(editor.workspace);
+    const { page } = editor.window;
+    const answer = page.locator(".statusbar").getByText("No session is waiting");
+    await editor.window.run("Preferences: Open Keyboard Shortcuts");
+    await page.locator(".keybindings-header input").fill("@command:contextRing.nextWaiting");
+    const rows = page.locator(".keybindings-table-container .monaco-list-row");
+    await countOf(rows).toBe(2);
+    expect((await rows.filter({ hasText: "Ctrl" }).allTextContents()).join()).toContain("!inputFocus");
+    await page.keyboard.press("Shift+Alt+w");
+    await answer.waitFor();
+    await answer.waitFor({ state: "hidden" });
+    await rows.first().click();
+    await page.keyboard.press("Control+Alt+w");
+    await answer.waitFor();
+  });
+});
