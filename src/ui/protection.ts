@@ -19,8 +19,15 @@ function entriesIn(target: Target): unknown[] {
 
 export const protectedEntries = (): unknown[] => [...entriesIn(Global), ...entriesIn(Workspace)];
 
+/**
+ * A window may not have seen what another window saved, and in code-server it never does.
+ * Any update makes the editor read the file again, and removing a key that is never set changes nothing in it.
+ */
+const rereadUserSettings = () => vscode.workspace.getConfiguration().update(`${KEY}NeverSet`, undefined, Global);
+
 function edit(target: Target, change: (entries: unknown[]) => unknown[]): Promise<void> {
   return oneAtATime(async () => {
+    if (target === Global) await rereadUserSettings();
     const before = entriesIn(target);
     const after = change(before);
     if (after.length !== before.length) await vscode.workspace.getConfiguration().update(KEY, after, target);

@@ -3,11 +3,15 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
 import { HOUR } from "../../src/model/time";
-import { jsonLines } from "../builders/files.mjs";
+import { jsonLines, write } from "../builders/files.mjs";
 import { GeminiChat } from "../builders/gemini.mjs";
 import { countOf, describeInEditor, textOf } from "./editor";
 
-const settings = () => ({ "files.autoSave": "afterDelay", "files.autoSaveDelay": 1, "workbench.editorLargeFileConfirmation": 1024 });
+const settings = () => ({
+  "files.autoSave": "afterDelay",
+  "files.autoSaveDelay": 1,
+  "workbench.editorLargeFileConfirmation": 1024,
+});
 
 function arrange(editor) {
   editor.installProgram(
@@ -68,6 +72,7 @@ describeInEditor("A session's actions", { arrange, settings }, (editor) => {
     const { window } = editor;
     const big = editor.claude({ clock: Date.now() - HOUR }).turn(9000, "Bulky");
     big.raw(jsonLines(Array.from({ length: 6000 }, () => big.toolResultRow("x".repeat(10_000)))));
+    await window.openView();
     await window.chooseFromMenu(window.row("Bulky"), "Open transcript");
     await window.editor.getByText("parentUuid").first().waitFor({ timeout: 100_000 });
     await window.editor.click();
@@ -111,7 +116,7 @@ describeInEditor("A session's actions", { arrange, settings }, (editor) => {
     await textOf(window.toast("Chat going on").locator(".monaco-button")).toBe("Show timeline");
   });
 
-  it("protect by the user's list and the workspace's, from any window, and unprotect in either", async () => {
+  it("protect by the user's list and the workspace's, keep what another window just added, and unprotect in either", async () => {
     const { window } = editor;
     const [alpha, beta] = await Promise.all(
       ["Alpha", "Beta", "Gamma"].map((title) => editor.claude().turn(9000, title).run()),
@@ -119,11 +124,7 @@ describeInEditor("A session's actions", { arrange, settings }, (editor) => {
     editor.configure({ "contextRing.protected": ["gamma", "another"] });
     await window.openView();
     await textOf(window.row("Gamma")).toContain("protected");
-    const other = await editor.browser.openWindow(editor.workspace);
-    await other.openView();
-    await other.chooseFromMenu(other.row("Alpha"), "Protect from stall notices");
-    await textOf(other.row("Alpha")).toContain("protected");
-    await other.page.close();
+    write(editor.userSettingsFile, { ...editor.userSettings, "contextRing.protected": [alpha.id] });
 
     await window.chooseFromMenu(window.row("Beta"), "Protect from stall notices");
     await textOf(window.row("Beta")).toContain("protected");

@@ -10,7 +10,7 @@ import { connectTo } from "./workbench.mjs";
 
 /** A real editor with the packaged extension installed, in a scratch home. */
 class Editor {
-  async start(prefix, { arrange, settings, trustWorkspaces, opensWindow = true }) {
+  async start(prefix, { arrange, settings, trustWorkspaces, userAgent, opensWindow = true }) {
     this.home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "editor-")));
     this.workspace = path.join(this.home, "acme-api");
     this.claudeDir = path.join(this.home, ".claude");
@@ -24,7 +24,7 @@ class Editor {
       settings: settings?.(this),
       trustWorkspaces,
     });
-    this.browser = await connectTo(this.server);
+    this.browser = await connectTo(this.server, { userAgent });
     if (opensWindow) this.window = await this.browser.openWindow(this.workspace);
   }
 
@@ -48,8 +48,12 @@ class Editor {
     return path.join(this.workspace, ".vscode", "settings.json");
   }
 
+  get userSettingsFile() {
+    return path.join(this.home, "data", "User", "settings.json");
+  }
+
   get userSettings() {
-    return JSON.parse(fs.readFileSync(path.join(this.home, "data", "User", "settings.json"), "utf8"));
+    return JSON.parse(fs.readFileSync(this.userSettingsFile, "utf8"));
   }
 
   /** A file of the installed package. */

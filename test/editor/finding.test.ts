@@ -1,7 +1,9 @@
 import { expect, it } from "vitest";
 import { DAY, HOUR } from "../../src/model/time";
-import { countOf, describeInEditor, textOf } from "./editor";
-import { connectTo } from "./workbench.mjs";
+import { describeInEditor, textOf } from "./editor";
+
+/** The workbench takes its keys from the browser's system. */
+const userAgent = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 Chrome/140.0.0.0 Safari/537.36";
 
 function arrange(editor) {
   // More than one slice of the search, so that the list lags behind a paste.
@@ -10,7 +12,7 @@ function arrange(editor) {
     editor.claude({ cwd: "/projects/site", clock: Date.now() - 3 * DAY }).turn(9000, title);
 }
 
-describeInEditor("Finding a session", { arrange }, (editor) => {
+describeInEditor("Finding a session", { arrange, userAgent }, (editor) => {
   const title = () => editor.window.page.locator(".quick-input-title:visible");
 
   async function openPicker() {
@@ -20,6 +22,7 @@ describeInEditor("Finding a session", { arrange }, (editor) => {
 
   it("lists title matches first, says when the list is cut, and ignores accents", async () => {
     const { window } = editor;
+    await window.ring.getByText("5%").waitFor({ timeout: 90_000 });
     await window.openView();
     await textOf(window.sidebar).toContain("1100 sessions");
     await window.click(window.row("1100 sessions"));
@@ -50,23 +53,22 @@ describeInEditor("Finding a session", { arrange }, (editor) => {
   );
 
   it("on Windows, leaves Ctrl+Alt+W to text that is being typed, and has another key", async () => {
-    const userAgent = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 Chrome/140.0.0.0 Safari/537.36";
-    await editor.window.page.close();
-    await editor.browser.close();
-    editor.browser = await connectTo(editor.server, { userAgent });
-    editor.window = await editor.browser.openWindow(editor.workspace);
-    const { page } = editor.window;
-    const answer = page.locator(".statusbar").getByText("No session is waiting");
-    await editor.window.run("Preferences: Open Keyboard Shortcuts");
-    await page.locator(".keybindings-header input").fill("@command:contextRing.nextWaiting");
-    const rows = page.locator(".keybindings-table-container .monaco-list-row");
-    await countOf(rows).toBe(2);
-    expect((await rows.filter({ hasText: "Ctrl" }).allTextContents()).join()).toContain("!inputFocus");
-    await page.keyboard.press("Shift+Alt+w");
-    await answer.waitFor();
-    await answer.waitFor({ state: "hidden" });
-    await rows.first().click();
-    await page.keyboard.press("Control+Alt+w");
-    await answer.waitFor();
+    const { window } = editor;
+    const { keyboard } = window.page;
+    const answer = window.page.locator(".statusbar").getByText("No session is waiting");
+    /** Whether the editor took the key for a command, which stops it from typing a character. */
+    const takesCtrlAltW = () =>
+      window.page.evaluate(() => {
+        const key = { key: "|", code: "KeyW", keyCode: 87, ctrlKey: true, altKey: true };
+        return !document.activeElement.dispatchEvent(
+          new KeyboardEvent("keydown", { ...key, bubbles: true, cancelable: true }),
+        );
+      });
+    await openPicker();
+    expect(await takesCtrlAltW()).toBe(false);
+    await Promise.all([answer.waitFor(), keyboard.press("Shift+Alt+w")]);
+    await keyboard.press("Escape");
+    await window.rows.first().click();
+    expect(await takesCtrlAltW()).toBe(true);
   });
 });
