@@ -2,13 +2,23 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
+import { CACHE } from "../../scripts/lib/code-server.mjs";
+import { builtFiles, ENTRY_POINTS, loadedBy } from "../../scripts/lib/dist.mjs";
 import { write } from "../builders/files.mjs";
 import { scratchFolder, World } from "../support/world";
 
 const run = (program, args, options = {}) =>
   execFileSync(program, args, { encoding: "utf8", stdio: "pipe", ...options });
 
-/** A repository of the working tree's files, so that building there disturbs no other test. */
+/** As from a user's shell: this checkout's programs are not on PATH. The cache outlasts a run, so only the first downloads. */
+function npm(cwd, ...args) {
+  const folders = process.env.PATH.split(path.delimiter).filter((folder) => !folder.endsWith("node_modules/.bin"));
+  const env = { ...process.env, PATH: folders.join(path.delimiter) };
+  const quick = ["--cache", path.join(CACHE, "npm"), "--prefer-offline", "--no-audit", "--no-update-notifier"];
+  return run("npm", [...args, ...quick], { cwd, env });
+}
+
+/** A repository of the working tree's files, with nothing installed or built. */
 function freshClone() {
   const clone = scratchFolder();
   const files = run("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
@@ -21,35 +31,45 @@ function freshClone() {
   return clone;
 }
 
-function expectToInstallAndList(specifier) {
+function installGlobally(cwd, ...args) {
+  const prefix = scratchFolder();
+  npm(cwd, "install", "--global", "--prefix", prefix, ...args);
+  return prefix;
+}
+
+function expectToListSessions(prefix) {
   const world = new World();
   const session = world.claude().turn(100_000);
-  const prefix = path.dirname(write(path.join(world.home, "app", "package.json"), { private: true }));
-  run("npm", ["install", "--prefer-offline", specifier], { cwd: prefix });
-  const output = run(path.join(prefix, "node_modules", ".bin", "context-ring"), ["sessions", "--json"], {
-    env: world.environment,
-  });
+  const output = run(path.join(prefix, "bin", "context-ring"), ["sessions", "--json"], { env: world.environment });
   expect(JSON.parse(output).sessions).toMatchObject([{ id: session.id, context: { percent: 50 } }]);
-  expect(fs.readdirSync(path.join(prefix, "node_modules", "context-ring", "dist")).sort()).toEqual([
-    "cli.js",
-    "reader.js",
-    "third-party-licenses.txt",
-  ]);
+}
+
+function expectOnlyWhatRuns(prefix) {
+  const installed = path.join(prefix, "lib", "node_modules", "context-ring");
+  expect(fs.readdirSync(installed).sort()).toEqual(["CHANGELOG.md", "LICENSE", "README.md", "dist", "package.json"]);
+  expect(builtFiles(installed).sort()).toEqual([...loadedBy(ENTRY_POINTS.cli), "dist/third-party-licenses.txt"].sort());
 }
 
 describe.skipIf(process.platform === "win32")(
-  "outside the checkout, the CLI installs and lists sessions",
+  "from a fresh clone, the CLI lists sessions",
   { timeout: 600_000 },
   () => {
-    it("from npm pack", () => {
-      const clone = freshClone();
-      fs.symlinkSync(path.resolve("node_modules"), path.join(clone, "node_modules"));
-      const tarball = run("npm", ["pack", "--silent"], { cwd: clone }).trim().split("\n").at(-1);
-      expectToInstallAndList(path.join(clone, tarball));
+    it("after npm install -g .", () => {
+      expectToListSessions(installGlobally(freshClone(), "."));
     });
 
-    it("from a git URL", () => {
-      expectToInstallAndList(`git+file://${freshClone()}`);
+    it("after npm pack, and installing the tarball", () => {
+      const clone = freshClone();
+      const tarball = npm(clone, "pack").trim().split("\n").at(-1);
+      const prefix = installGlobally(clone, `./${tarball}`);
+      expectToListSessions(prefix);
+      expectOnlyWhatRuns(prefix);
+    });
+
+    it("after npm install -g --install-links from its git URL", () => {
+      const prefix = installGlobally(scratchFolder(), "--install-links", `git+file://${freshClone()}`);
+      expectToListSessions(prefix);
+      expectOnlyWhatRuns(prefix);
     });
   },
 );
