@@ -1,20 +1,31 @@
-import { browserPath } from "../../scripts/lib/browser.mjs";
+import { launchBrowser } from "../../scripts/lib/browser.mjs";
 import { installCodeServer, VERSIONS } from "../../scripts/lib/code-server.mjs";
 
 /** `EDITOR_VERSIONS=newest` or `floor` keeps to one. */
-export default function prepare({ provide }) {
+function installEditors() {
   const versions = (process.env.EDITOR_VERSIONS ?? "newest,floor").split(",").map((name) => VERSIONS[name]);
-  const canRun = browserPath && process.platform !== "win32";
-  const editors = canRun
-    ? versions.map((version) => ({ version, prefix: installCodeServer(version) })).filter(({ prefix }) => prefix)
-    : [];
-  provide("editors", editors);
-  if (editors.length > 0) return undefined;
+  const editors =
+    process.platform === "win32" ? [] : versions.map((version) => ({ version, prefix: installCodeServer(version) }));
+  return editors.filter(({ prefix }) => prefix);
+}
 
-  const lack = browserPath
-    ? "micromamba, on Linux or macOS, to install code-server with"
-    : "Chromium (on PATH, or in CHROMIUM_PATH)";
-  const message = `THE UI TESTS WERE SKIPPED, and the in-host suite too unless there is a desktop. They need ${lack}.`;
+/** Says what the UI tests lack, if anything. */
+async function lackOf(editors) {
+  if (editors.length === 0) return "micromamba, on Linux or macOS, to install code-server with.";
+  try {
+    await (await launchBrowser()).close();
+  } catch (error) {
+    return `Chromium (on PATH, or in CHROMIUM_PATH), which could not be installed or started:\n${error.message}`;
+  }
+}
+
+export default async function prepare({ provide }) {
+  const editors = installEditors();
+  const lack = await lackOf(editors);
+  provide("editors", lack ? [] : editors);
+  if (!lack) return undefined;
+
+  const message = `THE UI TESTS WERE SKIPPED, and the in-host suite too unless there is a desktop. They need ${lack}`;
   if (process.env.CI) throw new Error(message);
   return () => console.warn(`\n${"!".repeat(100)}\n${message}\n${"!".repeat(100)}\n`);
 }
