@@ -40,7 +40,10 @@ function installFromDebian() {
     .readdirSync(FOLDER, { recursive: true })
     .filter((file) => /\.so(\.|$)/.test(file))
     .map((file) => path.join(FOLDER, path.dirname(file)));
-  const fonts = `<fontconfig><dir>${FOLDER}/usr/share/fonts</dir><cachedir>${FOLDER}/font-cache</cachedir></fontconfig>`;
+  const fonts = `<fontconfig>
+    <dir>${FOLDER}/usr/share/fonts</dir><cachedir>${FOLDER}/font-cache</cachedir>
+    <alias><family>monospace</family><prefer><family>DejaVu Sans Mono</family></prefer></alias>
+  </fontconfig>`;
   return {
     executablePath: path.join(FOLDER, "usr/lib/chromium/chromium"),
     env: {
