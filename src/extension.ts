@@ -47,12 +47,11 @@ function start(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): 
   const pin = own(new Pin(context.workspaceState));
   const timelines = own(new Timelines(context.extensionUri, backend));
   const navigation = new Navigation(backend.store, terminals, resumer);
-  const { version } = context.extension.packageJSON;
   own(new Ring(backend.store, terminals, pin));
   own(new SessionsTree(backend.store, pin));
   own(registerTranscriptFiles());
   own(registerNotices(backend, terminals, navigation));
-  own(registerCommands({ backend, documents, navigation, pin, resumer, timelines, version }));
+  own(registerCommands({ backend, context, documents, navigation, pin, resumer, timelines }));
 
   backend.start();
   return createApi(backend.store);

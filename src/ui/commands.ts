@@ -7,6 +7,7 @@ import type { Backend } from "./backend";
 import { showDoctor } from "./doctor";
 import type { Documents } from "./documents";
 import { asNotification } from "./escape";
+import { openManual } from "./manual";
 import type { Navigation } from "./navigation";
 import { pickSession } from "./navigation/picker";
 import type { Resumer } from "./navigation/resumer";
@@ -23,12 +24,12 @@ import { openTranscript } from "./transcripts";
 /** What the commands act on. */
 export interface Services {
   backend: Backend;
+  context: vscode.ExtensionContext;
   documents: Documents;
   navigation: Navigation;
   pin: Pin;
   resumer: Resumer;
   timelines: Timelines;
-  version: string;
 }
 
 /** A row passes its session's key. From the palette there is none, and the user picks among those that it `applies` to. */
@@ -42,7 +43,7 @@ type Command = (() => unknown) | SessionCommand;
 
 /** Every command, by its id under `contextRing.`. One that starts with `_` is not in the palette. */
 function commandTable(services: Services): Record<string, Command> {
-  const { backend, documents, navigation, pin, resumer, timelines, version } = services;
+  const { backend, context, documents, navigation, pin, resumer, timelines } = services;
   const goToSession: SessionCommand = { prompt: "Go to session", run: ({ key }) => navigation.show(key) };
   return {
     goToSession,
@@ -75,7 +76,8 @@ function commandTable(services: Services): Record<string, Command> {
     rebuildIndex: () => rescan(backend, "rebuild"),
     connectStatusLine: () => changeStatusLine(backend, documents, "install"),
     disconnectStatusLine: () => changeStatusLine(backend, documents, "uninstall"),
-    doctor: () => showDoctor(backend, documents, version),
+    doctor: () => showDoctor(backend, documents, context.extension.packageJSON.version),
+    openManual: () => openManual(context),
     showLog: () => backend.log.show(),
   };
 }

@@ -4,6 +4,6 @@ import type { Session } from "../model/session";
 export const hasTranscript = ({ transcript }: Session): boolean => transcript !== null;
 
 /** A second agent on the session would write into the same transcript. */
-export const mayBeRunning = ({ live, unverified }: Session): boolean => live || unverified !== null;
+export const mayBeRunning = ({ live, held, unverified }: Session): boolean => live || held || unverified !== null;
 
 export const canResume = (session: Session): boolean => session.resume !== null && !mayBeRunning(session);

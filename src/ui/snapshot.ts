@@ -19,3 +19,7 @@ export const visibleProblems = ({ status }: Snapshot): Problem[] =>
 
 /** Live, or reported as unverified. */
 export const isCurrent = (session: Session): boolean => session.live || session.unverified !== null;
+
+/** While a scan runs, its progress says the same. */
+export const unreadCount = ({ status }: Snapshot): number =>
+  status && !status.isStarting && !status.scan ? status.unread : 0;

@@ -5,7 +5,7 @@ import { figure, marks, stateAndMarks, titleOf } from "../../model/words";
 import { folderName, sessionTooltip, spoken } from "../describe";
 import { asMarkdown } from "../escape";
 import { ringIcon } from "../icons";
-import { isCurrent, isStarting, type Snapshot, visibleProblems } from "../snapshot";
+import { isCurrent, isStarting, type Snapshot, unreadCount, visibleProblems } from "../snapshot";
 
 const OTHERS_LISTED = 8;
 const LINKS = { rescan: "Rescan", goToSession: "Go to session", doctor: "Doctor" };
@@ -89,7 +89,8 @@ export function ringView(snapshot: Snapshot, focus: RingFocus, now: number): Rin
   const { shown, others } = choose(snapshot, focus);
   const waiting = others.filter(({ activity }) => activity === "waiting").length;
   const problems = visibleProblems(snapshot).length;
-  const nothing = isStarting(snapshot) ? "Reading transcripts…" : "No agent session in this workspace.";
+  const unread = unreadCount(snapshot) > 0 && `${plural(unreadCount(snapshot), "transcript")} not read yet.`;
+  const nothing = isStarting(snapshot) ? "Reading transcripts…" : !unread && "No agent session in this workspace.";
 
   const text = [
     ...(shown
@@ -97,18 +98,20 @@ export function ringView(snapshot: Snapshot, focus: RingFocus, now: number): Rin
       : [isStarting(snapshot) ? "$(loading~spin)" : "$(context-ring-none)"]),
     others.length > 0 && `+${others.length}`,
     waiting > 0 && "$(bell-dot)",
-    problems > 0 && "$(warning)",
+    (problems > 0 || unread) && "$(warning)",
   ];
   const tooltip = [
     shown ? sessionTooltip(shown, now) : nothing,
     others.length > 0 && listOthers(others),
     problems > 0 && `**${plural(problems, "problem")}** may affect the figures. Doctor says what to do.`,
+    unread,
     links(shown),
   ];
   const said = [
     shown ? spoken(shown, now) : nothing,
     others.length > 0 && `${plural(others.length, "other live session")}, ${waiting} waiting`,
     problems > 0 && plural(problems, "problem"),
+    unread,
   ];
   return {
     text: text.filter(Boolean).join(" "),

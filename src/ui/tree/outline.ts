@@ -2,8 +2,8 @@ import { byRecency, type PlacedSession, urgency } from "../../model/relevance";
 import { oneLine, plural } from "../../model/text";
 import { DAY, isoTime } from "../../model/time";
 import { folderName } from "../describe";
-import { isCurrent, isStarting, type Snapshot, visibleProblems } from "../snapshot";
-import { problemsRow, type Row, type RowContext, sessionRow } from "./rows";
+import { isCurrent, isStarting, type Snapshot, unreadCount, visibleProblems } from "../snapshot";
+import { problemsRow, type Row, type RowContext, sessionRow, unreadRow } from "./rows";
 
 const RECENT_MS = 7 * DAY;
 const PAGE = 100;
@@ -60,6 +60,7 @@ function projectRows(section: "recent" | "older", sessions: PlacedSession[], con
 function nothingToShow(snapshot: Snapshot): Pick<Outline, "rows" | "message"> {
   if (snapshot.isRestarting) return { rows: [], message: "The indexer stopped and is being restarted." };
   if (isStarting(snapshot)) return { rows: [], message: "Reading transcripts…" };
+  if (snapshot.sessions.size === 0 && unreadCount(snapshot) > 0) return { rows: [], message: undefined };
   const action = (label: string, icon: string, name: string): Row => ({
     id: name,
     label,
@@ -110,9 +111,13 @@ export function outlineOf(snapshot: Snapshot, context: RowContext): Outline {
     rows.push({ id: "older", label: "Older", description: plural(older.length, "session"), icon: "history", children });
   }
   const body = rows.length > 0 ? { rows, message: undefined } : nothingToShow(snapshot);
-  const problems = visibleProblems(snapshot);
+  const [problems, unread] = [visibleProblems(snapshot), unreadCount(snapshot)];
   return {
-    rows: [...(problems.length > 0 ? [problemsRow(problems)] : []), ...body.rows],
+    rows: [
+      ...(problems.length > 0 ? [problemsRow(problems)] : []),
+      ...(unread > 0 ? [unreadRow(unread)] : []),
+      ...body.rows,
+    ],
     message: body.message,
     waiting: current.filter(({ activity }) => activity === "waiting").length,
   };

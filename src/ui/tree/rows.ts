@@ -112,3 +112,12 @@ export function problemsRow(problems: Problem[]): Row {
     children: () => problems.map(rowOf),
   };
 }
+
+export const unreadRow = (count: number): Row => ({
+  id: "unread",
+  label: `${count} not read yet`,
+  description: "Rescan",
+  icon: "refresh",
+  tooltip: `${plural(count, "transcript")} not read yet, so sessions may be missing. Click to rescan.`,
+  command: "contextRing._rescanNow",
+});
