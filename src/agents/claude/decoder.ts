@@ -3,7 +3,7 @@ import { type ActivityState, type Details, IDLE, IN_TOOL, WORKING } from "../../
 import { HOUR, MINUTE } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asCount, asFields, asList, asText, type Fields } from "../fields";
-import { replyContent, toolResults } from "./conversation";
+import { failureIn, replyContent, toolResults } from "./conversation";
 import { admit, isAmongCopies, isCopy } from "./copies";
 import { baseName, isSameModel } from "./models";
 import { printedModel, printedWindow } from "./printed";
@@ -99,7 +99,10 @@ export class ClaudeDecoder {
     if (!admit(state.copies, envelope, id, !isKnown)) return;
     const at = this.#open(envelope);
     output.emit({ type: "activity", at, activity: model === SYNTHETIC ? IDLE : activityAfter(reply.stopReason) });
-    if (model === SYNTHETIC) return;
+    if (model === SYNTHETIC) {
+      if (output.needs === "text") for (const event of failureIn(row, at)) output.emit(event);
+      return;
+    }
 
     if (isTurn && at !== null) this.#turn(reply, at);
     else {

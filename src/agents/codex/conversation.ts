@@ -1,16 +1,31 @@
 // The text in Codex's records, for the readers that ask for it.
 import type { ConversationEvent } from "../../model/conversation";
 import { recordIn } from "../../sources/json-record";
-import { asText, type Fields, textIn } from "../fields";
+import { asFields, asText, type Fields, textIn } from "../fields";
 import { toolCall } from "../tool-calls";
 
+/** The default model runs a command from a line of JavaScript. */
+const COMMAND_IN_SCRIPT = /\bexec_command\(\{[^}]*?["']?cmd["']?:\s*("(?:[^"\\]|\\.)*")/;
+
 export function callIn(item: Fields, at: number | null): ConversationEvent {
-  const input = asText(item["input"]) ?? recordIn(Buffer.from(asText(item["arguments"]) ?? ""));
+  const [name, script, json] = [asText(item["name"]) ?? "", asText(item["input"]), asText(item["arguments"])];
+  const call = toolCall(at, asText(item["call_id"]) ?? "", name, script ?? recordIn(Buffer.from(json ?? "")));
+  const [, command] = COMMAND_IN_SCRIPT.exec(script ?? "") ?? [];
+  const target = command ? asText(asFields(recordIn(Buffer.from(`{"cmd":${command}}`)))?.["cmd"]) : undefined;
+  const isEscalated = /sandbox_permissions\W+require_escalated|with_escalated_permissions\W+true/.test(
+    script ?? json ?? "",
+  );
+  const asks = name === "request_user_input" ? "question" : isEscalated ? "escalation" : undefined;
   // A response's `token_count` is written after its tools finish.
-  return { ...toolCall(at, asText(item["call_id"]) ?? "", asText(item["name"]) ?? "", input), precedesTurn: true };
+  return { ...call, target: target ?? call.target, asks, precedesTurn: true };
 }
 
 export function resultIn(item: Fields, at: number | null, precedesTurn: boolean): ConversationEvent {
   const callId = asText(item["call_id"]) ?? "";
   return { type: "toolResult", at, callId, text: textIn(item["output"]), isError: false, precedesTurn };
+}
+
+export function failureIn(error: Fields, at: number | null): ConversationEvent {
+  const limit = error["codex_error_info"] === "usage_limit_exceeded" ? { resetsAt: null } : undefined;
+  return { type: "failure", at, text: asText(error["message"]) ?? null, limit };
 }

@@ -3,7 +3,7 @@ import { type ActivityState, IDLE, IN_TOOL, WORKING } from "../../model/facts";
 import { fromEpochSeconds, parseTime, SECOND } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asCount, asFields, asList, asText, type Fields, textIn } from "../fields";
-import { callIn, resultIn } from "./conversation";
+import { callIn, failureIn, resultIn } from "./conversation";
 import { limitsIn } from "./limits";
 import { detailsOf } from "./meta";
 import { sessionMeta, type TokenCount, tokenCountIn } from "./records";
@@ -118,7 +118,7 @@ export class CodexDecoder {
         break;
       case "task_complete": {
         const error = asFields(event["error"]);
-        if (error) this.#error(error);
+        if (error) this.#error(error, at);
         else if (state.reply === "uncounted") output.emit({ type: "replyWithoutUsage", isMalformed: true });
         this.#lifecycle(at, IDLE);
         break;
@@ -127,7 +127,7 @@ export class CodexDecoder {
         this.#lifecycle(at, IDLE);
         break;
       case "error":
-        this.#error(event);
+        this.#error(event, at);
         break;
       case "user_message":
         this.#prompt(asText(event["message"]), at);
@@ -243,7 +243,8 @@ export class CodexDecoder {
     output.emit({ type: "figure", tokens: null, estimateReason: AFTER_COMPACTION });
   }
 
-  #error(error: Fields): void {
+  #error(error: Fields, at: number | null): void {
+    if (this.output.needs === "text" && !this.state.copying) this.output.emit(failureIn(error, at));
     if (error["codex_error_info"] !== "context_window_exceeded") return;
     this.state.compaction = null;
     this.output.emit({ type: "figure", tokens: this.state.window, estimateReason: OVERFLOWED });

@@ -3,7 +3,7 @@ import { type ActivityState, IDLE, IN_TOOL, WORKING } from "../../model/facts";
 import type { TokenTotals } from "../../model/session";
 import type { DecoderOutput } from "../agent";
 import { toolCall } from "../tool-calls";
-import { resultIn, wordsIn } from "./conversation";
+import { ASKING_TOOLS, failureIn, resultIn, wordsIn } from "./conversation";
 import type { Edit, Message, MessagePatch, Metadata } from "./records";
 
 /** Far more than survive a compression. */
@@ -105,6 +105,7 @@ export class GeminiDecoder {
       return "reply";
     }
     const words = wordsIn(content);
+    if (type === "error" && output.needs === "text") output.emit(failureIn(words, at));
     if (type !== "user" || words.startsWith("<session_context>")) return "other";
     if (SNAPSHOT.test(words)) {
       output.emit({ type: "compaction", at });
@@ -156,7 +157,8 @@ export class GeminiDecoder {
     if (calls.length === 0) return;
     const finished = calls.filter(({ status }) => FINISHED.includes(status ?? ""));
     if (output.needs === "text") {
-      for (const { id = "", name, args } of calls.slice(kept.calls)) output.emit(toolCall(at, id, name, args));
+      for (const { id = "", name, args } of calls.slice(kept.calls))
+        output.emit({ ...toolCall(at, id, name, args), asks: ASKING_TOOLS.get(name) });
       for (const call of finished.slice(kept.finishedCalls)) output.emit(resultIn(call));
     }
     kept.calls = calls.length;
