@@ -20,7 +20,7 @@ async function isUnused(folder: string): Promise<boolean> {
 async function rootExists(folder: string): Promise<boolean> {
   const file = await fs.open(path.join(folder, INDEX_NAME)).catch(ifGone);
   const head = await file?.read({ buffer: Buffer.alloc(HEAD_BYTES) }).finally(() => file.close());
-  const [, root] = /"root":("(?:[^"\\\0]|\\["\\])*")/.exec(head?.buffer.toString() ?? "") ?? [];
+  const [, root] = /"root":("(?:[^"\\\0]|\\["\\u])*")/.exec(head?.buffer.toString() ?? "") ?? [];
   return root !== undefined && (await fs.stat(JSON.parse(root)).catch(ifGone)) !== undefined;
 }
 

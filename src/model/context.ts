@@ -38,7 +38,7 @@ export function contextOf(facts: Facts, window: Window | null, percent = percent
     tokens,
     window: window?.tokens ?? null,
     percent: tokens !== null && window ? percent(tokens, window.tokens) : null,
-    estimate: tokens !== null && (estimateReason !== null || damaged?.afterLastTurn === true),
+    estimate: (tokens !== null && estimateReason !== null) || damaged?.afterLastTurn === true,
     windowSource: window?.source ?? null,
     compactsAt: window?.compactsAt ?? null,
     caveats: caveats.filter((caveat) => typeof caveat === "string"),

@@ -37,7 +37,7 @@ export const titleOf = (session: Session): string => session.title ?? `Untitled 
 
 /** The percent, else the tokens, else nothing: never a made-up 0%. */
 export function figure({ tokens, percent, estimate, windowSource }: Context): string | null {
-  if (tokens === null) return null;
+  if (tokens === null) return estimate ? "~?" : null;
   if (percent === null) return `${estimate ? "~" : ""}${shortCount(tokens)} tokens`;
   return `${estimate || windowSource === "guess" ? "~" : ""}${percent}%`;
 }

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
@@ -222,4 +222,22 @@ it("explains itself, and refuses bad usage with exit code 2", async () => {
     code: 2,
     stderr: expect.stringContaining("KEY=JSON"),
   });
+});
+
+it.runIf(process.platform === "linux")("says in one line that its output cannot be written", () => {
+  const { world } = threeAgents();
+  const stdio = ["ignore", fs.openSync("/dev/full", "w"), "pipe"];
+  const { status, stderr } = spawnSync(process.execPath, [CLI, "sessions"], { env: world.environment, stdio });
+  expect([status, String(stderr)]).toEqual([1, expect.stringMatching(/^context-ring: .*ENOSPC.*\n$/)]);
+});
+
+it("sessions restores the bridge's script after an uninstall, and --cached does not", async () => {
+  const world = new World();
+  await world.cli("statusline", "install");
+  const script = path.join(world.state, "statusline", "save.sh");
+  fs.rmSync(path.dirname(script), { recursive: true });
+  await world.cli("sessions", "--cached");
+  expect(fs.existsSync(script)).toBe(false);
+  await world.cli("sessions");
+  expect(fs.existsSync(script)).toBe(true);
 });

@@ -1,17 +1,20 @@
-// Text is nine tenths of a transcript, and the figures need none of it. These three shortcuts recognise rows as Claude
-// Code writes them, and leave anything else to the plain parser. A property test holds the two to the same facts.
-import { endsAsRecord, headOf, parseWithout } from "../../sources/skim";
+// Text is nine tenths of a transcript, and the figures need none of it. This recognises rows as Claude Code writes them,
+// and leaves anything else to the plain parser. A property test holds the two to the same facts.
+import { parseTime } from "../../model/time";
+import { endsAsRecord, headOf, parseSmall } from "../../sources/skim";
 import type { RawRecord } from "../../sources/source";
 import type { DecoderOutput } from "../agent";
 import { asFields, type Fields } from "../fields";
 import { type ClaudeDecoder, USED_ROW_TYPES } from "./decoder";
-import { replyIn } from "./records";
+import { type Reply, replyIn } from "./records";
 
-/** Matches the simple fields that open a row, and captures the first that tells its kind. */
+/** The simple fields that open a row, up to the first that tells its kind. */
 const ROW_START = /^\{(?:"\w+":(?:"[\w-]*"|true|false|null),)*?"(type|attachment|message)":\{?(?:"type":)?"?([\w-]*)/;
 const TOOL_RESULT =
-  /^"type":"user","message":\{"role":"user","content":\[\{(?:"tool_use_id":"[\w-]*",)?"type":"tool_result"/;
-const CONTENT = { start: ',"content":[', end: Buffer.from('],"stop_reason":') };
+  /"type":"user","message":\{"role":"user","content":\[\{(?:"tool_use_id":"[\w-]*",)?"type":"tool_result"/;
+const PARENT = /^\{"parentUuid":(?:"[\w-]*"|null),/;
+const STAMP = /,"uuid":"([\w-]+)","timestamp":"([\w:.+-]+)"/;
+const [CONTENT_END, TIMESTAMP_KEY] = [Buffer.from('],"stop_reason":'), Buffer.from(',"timestamp":')];
 
 function kindOf(head: string): "unused" | "toolResult" | "reply" | undefined {
   const [start = "", key, value = ""] = ROW_START.exec(head) ?? [];
@@ -19,45 +22,82 @@ function kindOf(head: string): "unused" | "toolResult" | "reply" | undefined {
   // A value that ends in anything but a quote has an escape in it, or was cut off.
   if (head[start.length] !== '"') return undefined;
   if (key === "attachment") return start.endsWith(`{"type":"${value}`) && value !== "model" ? "unused" : undefined;
-  if (!USED_ROW_TYPES.includes(value)) return "unused";
-  return TOOL_RESULT.test(head.slice(start.length - '"type":"user'.length)) ? "toolResult" : undefined;
+  if (value === "user")
+    return TOOL_RESULT.exec(head)?.index === start.length - '"type":"user'.length ? "toolResult" : undefined;
+  return USED_ROW_TYPES.includes(value) ? undefined : "unused";
 }
 
-/** Shortcut 2: a reply is parsed without its content. */
-function replyWithoutContent(bytes: Buffer, head: string): Fields | undefined {
-  const contentAt = head.indexOf(CONTENT.start);
-  const from = contentAt + CONTENT.start.length;
-  const row = contentAt < 0 ? undefined : asFields(parseWithout(bytes, from, bytes.indexOf(CONTENT.end, from)));
-  // Had the cut taken more than the content, the usage that follows it would be missing.
-  return row?.["type"] === "assistant" && asFields(row["message"])?.["usage"] && !("attachment" in row)
-    ? row
-    : undefined;
+/** A tool result without its output, if the row has only one time. */
+function shortToolResult(bytes: Buffer): Fields | undefined {
+  const head = headOf(bytes);
+  const found = TOOL_RESULT.exec(head);
+  const opening = head.slice(0, found ? found.index + found[0].length : 0);
+  const timeAt = bytes.indexOf(TIMESTAMP_KEY);
+  if (!opening.includes('"isSidechain":') || timeAt < 0 || bytes.includes(TIMESTAMP_KEY, timeAt + 1)) return undefined;
+  const [stamp] = STAMP.exec(bytes.toString("latin1", Math.max(0, timeAt - 64), timeAt + 64)) ?? [];
+  return stamp === undefined ? undefined : asFields(parseSmall(`${opening}}]}${stamp}}`));
+}
+
+/** Reads replies without their content. */
+class ReplySkimmer {
+  /** The rows of one response differ only in their content, their place in the chain and their time. */
+  #last: { opening: string; beforeStamp: string; afterStamp: string; row: Fields; reply: Reply } | undefined;
+
+  read(bytes: Buffer, head: string): { row: Fields; reply: Reply } | undefined {
+    const contentAt = head.indexOf(',"content":[') + ',"content":['.length;
+    const contentEnd = bytes.indexOf(CONTENT_END, contentAt);
+    if (head[contentAt - 1] !== "[" || contentEnd < 0) return undefined;
+    const openingAt = PARENT.exec(head)?.[0].length ?? 1;
+    const opening = head.slice(openingAt, contentAt);
+    const tail = bytes.toString("utf8", contentEnd);
+    const stamp = STAMP.exec(tail);
+    if (!stamp) return undefined;
+    const [beforeStamp, afterStamp] = [tail.slice(0, stamp.index), tail.slice(stamp.index + stamp[0].length)];
+
+    let last = this.#last;
+    if (last?.beforeStamp !== beforeStamp || last.opening !== opening || last.afterStamp !== afterStamp) {
+      const row = asFields(parseSmall(`{${bytes.toString("utf8", openingAt, contentAt)}${beforeStamp}${afterStamp}`));
+      // If the cuts took more than the content and the row's own stamp, something is missing or left over here.
+      const isWhole =
+        row?.["type"] === "assistant" &&
+        asFields(row["message"])?.["usage"] &&
+        !("timestamp" in row || "attachment" in row);
+      if (!isWhole) return undefined;
+      last = this.#last = { opening, beforeStamp, afterStamp, row, reply: replyIn(row) };
+    }
+    last.reply.envelope.uuid = stamp[1];
+    last.reply.envelope.timestamp = parseTime(stamp[2]);
+    return last;
+  }
 }
 
 export function decodeSkimming(records: RawRecord[], decoder: ClaudeDecoder, output: DecoderOutput): void {
-  // Shortcut 3: a tool result only sets times and activity, which the next turn sets again. It waits to see if one comes.
-  const toolResults: RawRecord[] = [];
+  const replies = new ReplySkimmer();
+  // A tool result only sets times and activity, which the next turn sets again. So it waits to see whether one comes.
+  let toolResults: RawRecord[] = [];
   const decodeToolResults = () => {
-    for (const record of toolResults.splice(0)) decoder.decode(output.parse(record));
+    for (const record of toolResults) {
+      output.moveTo(record);
+      decoder.decode((record.bytes && shortToolResult(record.bytes)) ?? output.parse(record));
+    }
   };
 
   for (const record of records) {
     const { bytes } = record;
     const head = bytes && endsAsRecord(bytes) ? headOf(bytes) : "";
     const kind = kindOf(head);
-    // Shortcut 1: most kinds of row are never looked at.
-    if (kind === "unused") continue;
-    if (kind === "toolResult") {
-      toolResults.push(record);
-      continue;
+    if (kind === "toolResult") toolResults.push(record);
+    if (kind === "toolResult" || kind === "unused") continue;
+
+    const skimmed = bytes && kind === "reply" ? replies.read(bytes, head) : undefined;
+    if (skimmed && !decoder.isOwn(skimmed.row)) continue;
+    if (toolResults.length > 0) {
+      if (!skimmed || !decoder.isTurn(skimmed.reply)) decodeToolResults();
+      toolResults = [];
     }
-    const row = bytes && kind === "reply" ? replyWithoutContent(bytes, head) : undefined;
-    const reply = row && decoder.isOwn(row) ? replyIn(row) : undefined;
-    if (reply && decoder.isTurn(reply)) toolResults.length = 0;
-    else decodeToolResults();
     output.moveTo(record);
-    if (row && reply) decoder.decodeReply(reply, row);
-    else if (!row) decoder.decode(output.parse(record));
+    if (skimmed) decoder.decodeReply(skimmed.reply, skimmed.row);
+    else decoder.decode(output.parse(record));
   }
   decodeToolResults();
 }

@@ -3,6 +3,7 @@ import path from "node:path";
 import { expect, it } from "vitest";
 import { HOUR } from "../../../src/model/time";
 import { write } from "../../builders/files.mjs";
+import { GeminiChat } from "../../builders/gemini.mjs";
 import { World } from "../../support/world";
 
 const tokensIn = async (world) => (await world.only()).context.tokens;
@@ -139,4 +140,18 @@ it("is of unknown liveness, shows only recent activity, and never stalls", async
   });
   chat.at(undefined).prompt("Again");
   expect(await world.only()).toMatchObject({ liveness: "unknown", live: true, activity: "working" });
+});
+
+it("keeps to the file that holds the conversation when a resume leaves a newer header, and lists no empty chat", async () => {
+  const world = new World();
+  const chat = world.gemini({ clock: Date.now() - HOUR }).turn(300_000);
+  write(chat.file.replace("T10-00", "T10-03"), `${JSON.stringify({ sessionId: chat.id, startTime: new Date() })}\n`);
+  world.gemini().prompt("<session_context>…");
+  expect(await world.only()).toMatchObject({ transcript: chat.file, context: { percent: 29 } });
+});
+
+it("resumes a sandboxed chat in the sandbox, with the user's own settings", async () => {
+  const world = new World();
+  new GeminiChat(path.join(world.home, ".cache", ".gemini")).turn(9000);
+  expect((await world.only()).resume.env).toEqual({ GEMINI_CLI_HOME: null, GEMINI_SANDBOX: "sandbox-exec" });
 });

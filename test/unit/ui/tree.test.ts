@@ -69,3 +69,10 @@ it("shows the problems that affect figures unasked", () => {
   }).rows;
   expect(first.children().map(({ label }) => label)).toEqual(["Unreadable."]);
 });
+
+it("says how many transcripts are not read yet, and offers a rescan, rather than finding no sessions", () => {
+  expect(outline([], { unread: 302 })).toMatchObject({
+    message: undefined,
+    rows: [{ label: "302 not read yet", description: "Rescan", command: "contextRing._rescanNow" }],
+  });
+});
