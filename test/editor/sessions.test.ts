@@ -16,6 +16,7 @@ const arrange = (editor) => {
 };
 const settings = ({ claudeDir }) => ({
   ...QUIET,
+  "workbench.editor.useModal": "off",
   "claudeCode.environmentVariables": [{ name: "CLAUDE_CONFIG_DIR", value: claudeDir }],
 });
 

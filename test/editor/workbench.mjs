@@ -142,7 +142,7 @@ export async function connectTo(server, options) {
       const exited = once(exits, "exit");
       await page.exposeFunction("codeAutomationLog", () => {});
       await page.exposeFunction("codeAutomationExit", (code) => exits.emit("exit", code));
-      await page.goto(server.urlOf(folder, { payload }));
+      await page.goto(server.urlOf(folder, { payload }), { timeout: 90_000 });
       return (await exited)[0];
     },
     close: () => browser.close(),

@@ -33,8 +33,9 @@ describe("Context Ring", () => {
   });
 
   it("exports sessions that a caller cannot change", () => {
-    api.sessions[0].context.percent = 1;
-    assert.equal(api.sessions[0].context.percent, 50);
+    const context = () => api.sessions.find(({ key }) => key === session.key).context;
+    context().percent = 1;
+    assert.equal(context().percent, 50);
     assert(Object.isFrozen(api));
   });
 
