@@ -107,7 +107,7 @@ describeInEditor("An activation that fails", { opensWindow: false }, (editor) =>
     editor.window = await editor.browser.openWindow(editor.workspace, { waitsForRing: false });
     const toast = editor.window.toast(/Context Ring could not start.*contextRing\.doctor/);
     await toast.getByRole("button", { name: "Show log" }).click({ timeout: 90_000 });
-    await textOf(editor.window.page.locator(".output-view .view-lines")).toContain("extension.js");
+    await textOf(editor.window.page.locator(".output-view .view-lines")).toContain("_callActivate");
     await countOf(editor.window.ring).toBe(0);
   });
 });
