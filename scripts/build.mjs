@@ -12,8 +12,15 @@ const common = {
   logLevel: "warning",
   legalComments: "none",
 };
-// jsonc-parser's main build hides its imports from bundlers.
-const node = { ...common, platform: "node", target: "node20", format: "cjs", mainFields: ["module", "main"] };
+// jsonc-parser's main build hides its imports from bundlers. ws tries two native modules, and does without them.
+const node = {
+  ...common,
+  platform: "node",
+  target: "node20",
+  format: "cjs",
+  mainFields: ["module", "main"],
+  external: ["bufferutil", "utf-8-validate"],
+};
 
 /** Otherwise each file that imports `vscode` copies its whole namespace, which slows activation. */
 const sharedVscode = {

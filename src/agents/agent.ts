@@ -81,6 +81,8 @@ export interface Subject {
   transcripts: Transcript[];
   /** Set for a subagent. */
   parent?: Presence | undefined;
+  /** Another session's transcripts. This session is then read again whenever that one changes. */
+  transcriptsOf(id: string): Transcript[];
 }
 
 export interface Survey {

@@ -5,11 +5,12 @@ import { applyStatusLine, planStatusLine } from "../engine/status-line";
 import { type BridgeAction, type BridgePlan, NO_BRIDGE_HOME } from "../model/bridge";
 import { doctorText } from "../model/doctor-text";
 import { errorMessage, type Problem } from "../model/problem";
+import { needsUser } from "../model/relevance";
 import { wasThrottled } from "../model/rescan";
 import { oneLine, plural } from "../model/text";
 import { rescanSummary } from "../model/words";
 import { type CommonOptions, USAGE_ERROR } from "./options";
-import { changeLine, emptyListing } from "./text";
+import { changeLine, emptyListing, statusLineOf } from "./text";
 
 const SCHEMA = 1;
 
@@ -20,18 +21,29 @@ const warn = ({ path, message, fix }: Problem) =>
 
 export async function sessions(
   engine: Engine,
-  { json, cached }: CommonOptions & { cached?: boolean },
+  { json, cached, live }: CommonOptions & { cached?: boolean; live?: boolean },
 ): Promise<number> {
-  const found = await engine.list(cached ? "cached" : "fresh");
+  const all = await engine.list(cached ? "cached" : "fresh");
+  const found = all.filter((session) => session.live || !live);
   const { unread } = engine;
   if (json) printJson({ schema: SCHEMA, sessions: found, problems: engine.problems(), unread });
   else {
     const { sessionTable } = await import("./table");
     if (found.length > 0) print(sessionTable(found, Date.now()));
+    else if (all.length > 0) print("No session is live.");
     else if (unread === 0) print(emptyListing(engine.places));
     if (unread > 0) console.error(`${plural(unread, "transcript")} not read yet. Run without --cached to read all.`);
     engine.problems().forEach(warn);
   }
+  return 0;
+}
+
+export async function status(engine: Engine, { json }: CommonOptions): Promise<number> {
+  const live = await engine.list("live");
+  const [text, problems] = [statusLineOf(live), engine.problems()];
+  const counts = { live: live.length, needUser: live.filter(needsUser).length };
+  if (json) printJson({ schema: SCHEMA, text, ...counts, session: live[0] ?? null, problems });
+  else print(problems.some(({ affectsFigures }) => affectsFigures) ? `${text} (!)` : text);
   return 0;
 }
 

@@ -6,7 +6,7 @@ import { thisHost } from "../engine/host";
 import { errorMessage } from "../model/problem";
 import { SECOND } from "../model/time";
 import { errorCode } from "../system/errors";
-import { doctor, rescan, sessions, statusLine, watch } from "./commands";
+import { doctor, rescan, sessions, status, statusLine, watch } from "./commands";
 import { addCommonOptions, type CommonOptions, configurationFrom, USAGE_ERROR } from "./options";
 
 const ONE_LOOK_WAIT_MS = 12 * SECOND;
@@ -34,9 +34,14 @@ const program = new Command("context-ring")
   .exitOverride();
 addCommonOptions(program, agents);
 
-define(program, "sessions", "read what is new and list every session", sessions).option(
-  "--cached",
-  "list from the saved index, with stale marks, and change nothing",
+define(program, "sessions", "read what is new and list every session", sessions)
+  .option("--cached", "list from the saved index, with stale marks, and change nothing")
+  .option("--live", "list only the live sessions");
+define(
+  program,
+  "status",
+  "one short line for tmux or a prompt: the most urgent session, and how many need you",
+  status,
 );
 define(program, "rescan", "read what is new and save the index, unless throttled or locked", rescan).option(
   "--force",

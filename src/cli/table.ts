@@ -2,7 +2,7 @@ import path from "node:path";
 import { getBorderCharacters, table } from "table";
 import type { Session } from "../model/session";
 import { oneLine, shortId, truncate } from "../model/text";
-import { ago, figure, shortCount, stateAndMarks, titleOf } from "../model/words";
+import { ago, doingText, figure, shortCount, stateAndMarks, titleOf, wantText } from "../model/words";
 
 const HEADINGS = ["FILL", "TOKENS", "COMPACTS", "STATE", "ACTIVE", "AGENT", "ID", "PROJECT", "TITLE"];
 
@@ -19,8 +19,10 @@ function rowsOf(session: Session, now: number, depth = 0): string[][] {
     truncate(oneLine(path.basename(session.cwd ?? "")), 24),
     `${depth > 0 ? `${"  ".repeat(depth - 1)}└ ` : ""}${truncate(oneLine(titleOf(session)), 60)}`,
   ];
+  const detail = session.attention ? wantText(session.attention, now) : doingText(session, now);
+  const detailRows = detail ? [[...row.slice(1).fill(""), `${"  ".repeat(depth)}  ${truncate(detail, 80)}`]] : [];
   const subagents = session.subagents.filter((subagent) => subagent.live);
-  return [row, ...subagents.flatMap((subagent) => rowsOf(subagent, now, depth + 1))];
+  return [row, ...detailRows, ...subagents.flatMap((subagent) => rowsOf(subagent, now, depth + 1))];
 }
 
 export function sessionTable(sessions: Session[], now: number): string {

@@ -1,7 +1,8 @@
-import type { SessionChange } from "../model/session";
+import { needsUser } from "../model/relevance";
+import type { Session, SessionChange } from "../model/session";
 import type { Place } from "../model/status";
 import { oneLine, shortId } from "../model/text";
-import { figure, stateAndMarks, titleOf } from "../model/words";
+import { figure, marks, stateAndMarks, stateWord, titleOf } from "../model/words";
 
 export function changeLine({ event, session }: SessionChange, now: number): string {
   const time = new Date(now).toTimeString().slice(0, 8);
@@ -23,4 +24,13 @@ export function emptyListing(places: Place[]): string {
     ),
     "If your agent writes elsewhere, name the folder: see --help.",
   ].join("\n");
+}
+
+/** Holds no text from a transcript: tmux and prompts give some characters a meaning. */
+export function statusLineOf(live: Session[]): string {
+  const [first] = live;
+  if (!first) return "no live session";
+  const count = live.filter(needsUser).length;
+  const headline = [figure(first.context), stateWord(first), ...marks(first)].filter(Boolean).join(" ");
+  return count > 0 ? `${headline}, ${count} ${count === 1 ? "needs" : "need"} you` : headline;
 }

@@ -6,6 +6,7 @@ import type { Presence } from "../model/liveness";
 import type { Session } from "../model/session";
 import type { Lag } from "../model/staleness";
 import { latest, MINUTE } from "../model/time";
+import type { AttentionReader } from "./attention-reader";
 import type { LivenessHistory } from "./liveness-history";
 import type { Moment, StallDetector } from "./stall-detector";
 
@@ -22,6 +23,8 @@ export interface Assembled {
   isLagging: boolean;
   /** Whether it can change only by an event. Such a subagent is not looked at again without one. */
   isSettled: boolean;
+  /** The soonest that it or a subagent asks to be read again. */
+  recheckInMs: number;
   subagents: Map<string, Assembled>;
 }
 
@@ -45,12 +48,20 @@ function isSettled({ live, liveness }: Session, { facts }: Reading, now: number)
 
 /** Puts a session together from its transcripts, its agent's reading of them, and its subagents. */
 export class Assembler {
+  readonly #dependents = new Map<string, Set<string>>();
+
   constructor(
     private readonly index: RootIndex,
     private readonly home: Home,
     private readonly history: LivenessHistory,
     private readonly stalls: StallDetector,
+    private readonly attention: AttentionReader,
   ) {}
+
+  /** The main sessions whose reading has looked at this one. */
+  dependentsOf(id: string): string[] {
+    return [...(this.#dependents.get(id) ?? [])];
+  }
 
   /** Undefined if there is no main session with this id. */
   async assemble(
@@ -63,7 +74,7 @@ export class Assembler {
     const main = all.filter(({ facts }) => facts.parentId === null && (facts.role ?? "teammate") === "teammate");
     if (main.length === 0 && all.length > 0) return undefined;
     const entries = this.#shownAmong(main);
-    const found = await this.home.read({ id, transcripts: entries });
+    const found = await this.home.read({ id, transcripts: entries, transcriptsOf: this.#lookUpFor(id) });
     if (!found) return undefined;
 
     const lag = this.#lagOf(entries);
@@ -91,6 +102,7 @@ export class Assembler {
       subagents: children.map((child) => child.session),
     });
     if (entries.some(({ path }) => this.index.problems.isUnreadable(path))) session.context.caveats.push(UNREADABLE);
+    await this.attention.add(session, reading.transcript ?? undefined, reading, moment, lineage.length > 1);
 
     const isLagging = lag !== undefined || children.some((child) => child.isLagging);
     return {
@@ -103,6 +115,10 @@ export class Assembler {
       ),
       isLagging,
       isSettled: !isLagging && isSettled(session, reading, moment.now) && children.every((child) => child.isSettled),
+      recheckInMs: children.reduce(
+        (ms, child) => Math.min(ms, child.recheckInMs),
+        reading.recheckInMs ?? Number.POSITIVE_INFINITY,
+      ),
       subagents,
     };
   }
@@ -118,7 +134,12 @@ export class Assembler {
     const subagents = new Map<string, Assembled>();
     const reads: Promise<void>[] = [];
     const read = async (id: string, entries: Entry[], previous: Assembled | undefined) => {
-      const reading = await this.home.read({ id, transcripts: entries, parent });
+      const reading = await this.home.read({
+        id,
+        transcripts: entries,
+        parent,
+        transcriptsOf: this.#lookUpFor(lineage[0] ?? id),
+      });
       const child = { ...job, lineage: [...lineage, id], entries, before: previous, changed };
       if (reading) subagents.set(id, await this.#withSubagents(reading, child));
     };
@@ -133,6 +154,13 @@ export class Assembler {
     }
     await Promise.all(reads);
     return subagents;
+  }
+
+  #lookUpFor(dependent: string): (id: string) => Entry[] {
+    return (id) => {
+      this.#dependents.set(id, (this.#dependents.get(id) ?? new Set<string>()).add(dependent));
+      return this.#shownAmong(this.index.catalog.withId(id));
+    };
   }
 
   /** A transcript that is known only by name is counted as unread, unless there is something to say about it. */

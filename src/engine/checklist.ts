@@ -43,14 +43,25 @@ export class Checklist {
   addUnits(units: string[]): void {
     const { catalog } = this.root.index;
     for (const unit of units) {
-      const { id, parentId } = catalog.get(unit)?.facts ?? {};
-      const mainId = id && catalog.lineageOf(id, parentId).at(-1);
+      const mainId = catalog.mainIdAt(unit);
       if (mainId) this.#sessions.set(mainId, { isLastCheck: false });
     }
   }
 
   liveUnits(): string[] {
     return this.#assembled().flatMap((assembled) => (assembled.session.live ? unitsToCheck(assembled) : []));
+  }
+
+  finishedIds(): string[] {
+    return this.#assembled().flatMap(({ session }) => (session.attention?.kind === "finished" ? session.id : []));
+  }
+
+  askingForRecheck(): { ids: string[]; inMs: number } {
+    const asking = this.#assembled().filter(({ recheckInMs }) => Number.isFinite(recheckInMs));
+    return {
+      ids: asking.map(({ session }) => session.id),
+      inMs: Math.min(...asking.map(({ recheckInMs }) => recheckInMs)),
+    };
   }
 
   /** Whether a session may have begun a transcript or a subagent since that time. */

@@ -10,11 +10,15 @@ import { Discovery, type RootFolder } from "./discovery";
 import type { Host } from "./host";
 import { ProblemRegistry, Steps } from "./problems";
 import { Root, type Shared } from "./root";
+import { SeenMarks } from "./seen";
 import { SessionTable } from "./session-table";
 import { Sleeps } from "./sleeps";
 
-/** `fresh` reads what is new and saves it, `unsaved` only reads it, and `cached` only checks the saved index. */
-export type ListMode = "fresh" | "unsaved" | "cached";
+/**
+ * `fresh` reads what is new and saves it, `unsaved` only reads it, and `cached` only checks the saved index.
+ * `live` reads only what may be live, saves nothing, and lists only the live sessions.
+ */
+export type ListMode = "fresh" | "unsaved" | "cached" | "live";
 
 const keyOf = ({ agent, dir }: RootFolder) => `${agent.id} ${dir}`;
 
@@ -24,6 +28,7 @@ export class Engine implements Shared {
   readonly registry = new ProblemRegistry();
   readonly report = this.registry.reporterFor(this);
   readonly sleeps: Sleeps;
+  readonly seen: SeenMarks;
   readonly steps: Steps;
   settings!: Settings;
   settingProblems: Problem[] = [];
@@ -38,6 +43,7 @@ export class Engine implements Shared {
   ) {
     this.steps = new Steps(host.stateDir, this.report);
     this.sleeps = new Sleeps(host.stateDir);
+    this.seen = new SeenMarks(host.stateDir);
     this.#discovery = new Discovery(host.agents);
     this.configure(configuration);
   }
@@ -93,8 +99,8 @@ export class Engine implements Shared {
 
   async list(mode: ListMode): Promise<Session[]> {
     await Promise.all([this.loadSleeps(), this.findRoots()]);
-    await Promise.all([...this.roots.map((root) => listRoot(root, mode)), mode === "fresh" && this.removeOldRoots()]);
-    return this.table.all();
+    await Promise.all([...this.roots.map((root) => listRoot(root, mode)), mode === "fresh" && this.tidy()]);
+    return this.table.all().filter((session) => mode !== "live" || session.live);
   }
 
   async rescan(mode: RescanMode): Promise<RescanResult> {
@@ -104,15 +110,25 @@ export class Engine implements Shared {
       return { root: root.folder.dir, ...(await root.rescan(mode, { readsHere: false })) };
     });
     const result = combineOutcomes(await Promise.all(outcomes));
-    if (result.outcome === "scanned") await this.removeOldRoots();
+    if (result.outcome === "scanned") await this.tidy();
     return result;
   }
 
-  async removeOldRoots(): Promise<void> {
+  /** Keeps the state folder in order. */
+  async tidy(): Promise<void> {
+    await this.steps.attempt("Recording which finished turns were seen", () => this.seen.tidy());
     const inUse = this.roots.map(({ rescanner }) => rescanner.store.folder);
     await this.steps.attempt("Removing the indexes of folders that are gone", () =>
       removeOldRoots(this.host.stateDir, inUse),
     );
+  }
+
+  /** Marks these sessions' finished turns as seen, for every window and the CLI. */
+  async markSeen(keys: string[]): Promise<void> {
+    for (const key of keys) {
+      const { attention } = this.table.find(key) ?? {};
+      if (attention?.kind === "finished") await this.seen.mark(key, Date.parse(attention.since));
+    }
   }
 
   /** The root that shows a session or subagent. */
@@ -124,14 +140,20 @@ export class Engine implements Shared {
 async function listRoot(root: Root, mode: ListMode): Promise<void> {
   const { index, rescanner } = root;
   await root.open();
-  if (mode === "cached" && rescanner.saved !== "older") {
+  let isWithheld = (_id: string) => false;
+  if (mode === "live") {
+    const units = [...root.unitsOf(root.heldIds), ...(await root.recentUnits())];
+    await index.follow(units);
+    const ids = new Set([...root.heldIds, ...units.flatMap((unit) => index.catalog.mainIdAt(unit) ?? [])]);
+    isWithheld = (id) => !ids.has(id);
+  } else if (mode === "cached" && rescanner.saved !== "older") {
     await root.probe([...new Set([...root.unitsOf(root.heldIds), ...index.catalog.readPaths()])]);
   } else if ((await root.catchUp({ readsHere: true, saves: mode === "fresh" })) > 0) {
     // Reading can take a while, and a session that began meanwhile must not be called dead.
     await root.survey();
   }
   if (mode === "fresh") await root.tidy();
-  for await (const _ of root.publish());
+  for await (const _ of root.publish(isWithheld));
   await root.sampleChildren("overdue");
-  for await (const _ of root.publish());
+  for await (const _ of root.publish(isWithheld));
 }

@@ -43,7 +43,7 @@ export class LiveEngine {
       this.#timers.push(setInterval(() => void polling.run(), POLL_MS));
     }
     this.#announce();
-    await this.engine.removeOldRoots();
+    await this.engine.tidy();
   }
 
   async stop(): Promise<void> {
@@ -64,6 +64,11 @@ export class LiveEngine {
     await this.#syncingRoots.run();
     await Promise.all(established.map(([root, scheduler]) => this.schedulers.has(root) && scheduler.recheck()));
     this.#announce();
+  }
+
+  async markSeen(keys: string[]): Promise<void> {
+    await this.engine.markSeen(keys);
+    await this.#forEachRoot((scheduler) => scheduler.resurvey());
   }
 
   /** For when the user comes back to the window. */

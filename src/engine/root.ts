@@ -5,17 +5,20 @@ import { RootIndex } from "../index/root-index";
 import { type ScanOptions, scan } from "../index/scan";
 import { Store } from "../index/store";
 import { Transcripts } from "../index/transcripts";
+import { RECENT_MS } from "../model/liveness";
 import type { ReportProblems } from "../model/problem";
 import type { RescanMode, RootOutcome, ScanProgress } from "../model/rescan";
 import type { Settings } from "../model/settings";
 import { isPastGrace } from "../model/staleness";
 import { SECOND } from "../model/time";
 import { type Assembled, Assembler, type ChangedSubagents } from "./assembler";
+import { AttentionReader } from "./attention-reader";
 import type { RootFolder } from "./discovery";
 import type { Host } from "./host";
 import { LivenessHistory } from "./liveness-history";
 import { failedStep, type ProblemRegistry, Steps } from "./problems";
 import { openReaderPool } from "./reader-pool";
+import type { SeenMarks } from "./seen";
 import { sessionProblems } from "./session-problems";
 import type { SessionTable } from "./session-table";
 import type { Sleeps } from "./sleeps";
@@ -30,6 +33,7 @@ export interface Shared {
   readonly environment: Environment;
   readonly settings: Settings;
   readonly sleeps: Sleeps;
+  readonly seen: SeenMarks;
   readonly table: SessionTable;
   readonly registry: ProblemRegistry;
 }
@@ -55,6 +59,7 @@ export class Root {
 
   readonly #history = new LivenessHistory();
   readonly #stalls: StallDetector;
+  readonly #attention: AttentionReader;
   readonly #assembler: Assembler;
   readonly #closing = new AbortController();
   /** The main sessions to assemble again. */
@@ -83,7 +88,8 @@ export class Root {
     this.index = new RootIndex(new Transcripts(agent, dir), this.report);
     this.rescanner = new Rescanner(this.index, new Store(shared.host.stateDir, agent.id, dir), this.report);
     this.#stalls = new StallDetector(shared.host.system);
-    this.#assembler = new Assembler(this.index, home, this.#history, this.#stalls);
+    this.#attention = new AttentionReader(this.index, shared.seen, this.report);
+    this.#assembler = new Assembler(this.index, home, this.#history, this.#stalls, this.#attention);
   }
 
   /** How every use of a root begins: what was saved, what is on disk now, and who is writing. */
@@ -104,9 +110,17 @@ export class Root {
     await this.rescanner.abandon();
   }
 
-  /** Looks again at who is writing. */
+  /** The folders in which a change calls for a new survey. */
+  signalFolders(): string[] {
+    return [...this.home.signalFolders(), this.shared.seen.folder];
+  }
+
+  /** Looks again at who is writing, and at what the user has seen. */
   async survey(): Promise<void> {
-    const survey = await this.steps.attempt("Looking for running sessions", () => this.home.survey());
+    const [survey] = await Promise.all([
+      this.steps.attempt("Looking for running sessions", () => this.home.survey()),
+      this.steps.attempt("Reading which finished turns were seen", () => this.shared.seen.load()),
+    ]);
     this.report("home", this.home.problems());
     if (!survey) return;
     this.markChanged([...this.heldIds, ...survey.heldIds, ...(survey.changedIds ?? [])]);
@@ -118,6 +132,14 @@ export class Root {
 
   unitsOf(ids: Iterable<string>): string[] {
     return [...ids].flatMap((id) => this.index.catalog.familyOf(id).map(({ path }) => path));
+  }
+
+  /** The transcripts that were written to so lately that their sessions may be live, whatever the survey says. */
+  async recentUnits(): Promise<string[]> {
+    const stamps = await this.index.transcripts.source.stamps(this.index.catalog.paths(), () => {});
+    return [...stamps].flatMap(([unit, stamp]) =>
+      stamp !== "gone" && Date.now() - stamp.modifiedAt < RECENT_MS ? unit : [],
+    );
   }
 
   /** Whether a session was alive, and cannot be verified now. */
@@ -201,6 +223,7 @@ export class Root {
     const changed = this.#dirty.get(mainId) ?? new Set<string>();
     this.#dirty.set(mainId, changed);
     if (changed !== "all") for (const member of lineage.slice(0, -1)) changed.add(member);
+    for (const dependent of this.#assembler.dependentsOf(id)) this.#dirty.set(dependent, "all");
     // A subagent passes for a main session until its transcript names a parent.
     if (id !== mainId && this.sessions.has(id)) this.#dirty.set(id, "all");
   }
@@ -223,6 +246,7 @@ export class Root {
     this.sessions.delete(id);
     this.#history.forget(id);
     this.#stalls.forget(id);
+    this.#attention.forget(`${this.folder.agent.id}:${id}`);
   }
 
   async #assemble(id: string, changed: ChangedSubagents): Promise<void> {

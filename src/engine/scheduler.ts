@@ -1,4 +1,3 @@
-import { RECENT_MS } from "../model/liveness";
 import type { RescanMode, RootOutcome } from "../model/rescan";
 import type { Settings } from "../model/settings";
 import { HOUR, MINUTE, SECOND } from "../model/time";
@@ -39,6 +38,7 @@ export class RootScheduler {
   #listedAt: number | undefined;
   #tidiedAt = Number.NEGATIVE_INFINITY;
   #dropTimer: NodeJS.Timeout | undefined;
+  #recheck: { dueAt: number; timer: NodeJS.Timeout } | undefined;
   #opened: Promise<void> | undefined;
   #rescanning: Promise<RootOutcome> | undefined;
   #isStopped = false;
@@ -84,12 +84,17 @@ export class RootScheduler {
   async stop(): Promise<void> {
     this.#isStopped = true;
     clearTimeout(this.#dropTimer);
+    clearTimeout(this.#recheck?.timer);
     await Promise.all([this.watcher.close(), this.root.stopScanning()]);
   }
 
   /** The periodic check, which makes up for lost events. */
   recheck(): Promise<void> {
     return this.#checking.run();
+  }
+
+  resurvey(): Promise<void> {
+    return this.#surveying.run();
   }
 
   /** Reads what the running sessions have added. For systems that report no write until the file is closed. */
@@ -140,12 +145,7 @@ export class RootScheduler {
     const { root } = this;
     if (isUpgrade || root.rescanner.saved === "complete") {
       await root.catchUp({ readsHere: false, saves: false, onProgress: () => void this.#publishing.run() });
-    } else if (!root.seesAllWriters) {
-      const changed = await root.index.changedAmong(root.index.catalog.paths());
-      await this.#read(
-        changed.flatMap(({ unit, stamp }) => (Date.now() - (stamp?.modifiedAt ?? 0) < RECENT_MS ? unit : [])),
-      );
-    }
+    } else if (!root.seesAllWriters) await this.#read(await root.recentUnits());
   }
 
   /** Events that arrive together are taken up together, and no batch waits for an earlier one. */
@@ -184,6 +184,7 @@ export class RootScheduler {
     const { root } = this;
     const before = root.heldIds;
     await root.survey();
+    root.markChanged(this.#checklist.finishedIds());
     // A session that has just been resumed may have no figure yet, or an old one.
     const units = root.unitsOf([...root.heldIds].filter((id) => !before.has(id)));
     await Promise.all([this.#publish(), units.length > 0 && this.#takeUp(units)]);
@@ -199,7 +200,7 @@ export class RootScheduler {
     if (this.#isStopped) return;
     const { root, watcher } = this;
     const { index } = root;
-    const flatFolders = [...root.home.signalFolders(), root.rescanner.store.folder];
+    const flatFolders = [...root.signalFolders(), root.rescanner.store.folder];
     await root.steps.attempt("Starting the watcher", () => watcher.watch(flatFolders));
     await Promise.all([this.#surveying.run(), this.#merging.run()]);
 
@@ -242,7 +243,22 @@ export class RootScheduler {
   /** Staleness asks for a rescan, but only once publishing is over. */
   async #publish(): Promise<void> {
     await this.#publishing.run();
+    this.#scheduleRecheck();
     if (!this.isStarting) this.#rescanIfDue().catch(this.context.onError);
+  }
+
+  /** For the sessions whose state can change with no event. */
+  #scheduleRecheck(): void {
+    const { ids, inMs } = this.#checklist.askingForRecheck();
+    const dueAt = performance.now() + inMs;
+    if (ids.length === 0 || this.#isStopped || dueAt >= (this.#recheck?.dueAt ?? Number.POSITIVE_INFINITY)) return;
+    clearTimeout(this.#recheck?.timer);
+    const recheck = () => {
+      this.#recheck = undefined;
+      this.root.markChanged(this.#checklist.askingForRecheck().ids);
+      this.#publish().catch(this.context.onError);
+    };
+    this.#recheck = { dueAt, timer: setTimeout(recheck, inMs) };
   }
 
   async #publishChanged(): Promise<void> {

@@ -118,6 +118,12 @@ export class Catalog {
     return lineage;
   }
 
+  /** The main session that a transcript belongs to. */
+  mainIdAt(unit: string): string | undefined {
+    const { id, parentId } = this.get(unit)?.facts ?? {};
+    return id ? this.lineageOf(id, parentId).at(-1) : undefined;
+  }
+
   /** The entries of a session and of all its subagents. */
   familyOf(id: string): Entry[] {
     const ids = new Set([id]);

@@ -67,6 +67,11 @@ export class RootIndex {
     return this.#probes.get(unit)?.lag;
   }
 
+  /** The unit's version when it was last read or probed. */
+  newestVersionOf(unit: string): string | undefined {
+    return this.#probes.get(unit)?.version ?? this.catalog.get(unit)?.bookmark?.cursor.version;
+  }
+
   /** Takes the entries of an index that is loaded before anything else is known. */
   seed(entries: Entry[]): void {
     for (const entry of entries) this.#put(entry);

@@ -16,15 +16,18 @@ export interface Reading {
   context: Context;
   presence: Presence;
   resume?: Session["resume"];
+  attach?: Session["attach"];
   tab?: Session["tab"];
+  /** Set if it rests on something that can change without an event: it is then read again after so long. */
+  recheckInMs?: number | undefined;
 }
 
 type Identity = Pick<Session, "key" | "agent" | "agentName" | "id" | "home">;
 
-/** Everything about a session that follows from one look at it. Stalls need memory, and are judged later. */
+/** Everything about a session that follows from one look at it. Attention and stalls need more, and are added later. */
 export function composeSession(
   identity: Identity,
-  { transcript, facts, context, presence, resume, tab }: Reading,
+  { transcript, facts, context, presence, resume, attach, tab }: Reading,
   { lag, subagents, settings, now }: { lag: Lag | undefined; subagents: Session[]; settings: Settings; now: number },
 ): Session {
   const name = label(presence.name);
@@ -53,6 +56,10 @@ export function composeSession(
     activity: activity?.state ?? null,
     activityDetail: activity?.detail ?? null,
     activitySince: activity && isoTimeOrNull(presence.activity ? (presence.changedAt ?? null) : facts.lastRecordAt),
+    attention: null,
+    doing: null,
+    lastWords: null,
+    sleepsUntil: null,
     surface: presence.surface ?? facts.surface,
     pids: presence.pids ?? [],
     stale: stalenessOf(facts, lag, now, settings["stale.graceSeconds"] * SECOND),
@@ -73,6 +80,7 @@ export function composeSession(
       .map((limit) => ({ ...limit, resetsAt: isoTimeOrNull(limit.resetsAt), reportedAt: isoTime(limit.reportedAt) })),
     cacheExpiresAt: isoTimeOrNull(facts.cacheExpiresAt),
     resume: resume ?? null,
+    attach: attach ?? null,
     tab: tab ?? null,
     subagents: children,
   };

@@ -25,6 +25,8 @@ export interface Details {
   base: { fileId: string; end: number } | null;
   /** Null for a main session. A `helper` is housekeeping, and is not listed. A `teammate` is a process of its own. */
   role: "subagent" | "helper" | "teammate" | null;
+  /** The id under which the conversation went on, if it moved to a new one. */
+  continuedIn: string | null;
   userTitle: string | null;
   agentTitle: string | null;
   cwd: string | null;
@@ -95,6 +97,7 @@ export function blankFacts(details: Partial<Details>): Facts {
     fileId: null,
     base: null,
     role: null,
+    continuedIn: null,
     userTitle: null,
     agentTitle: null,
     cwd: null,

@@ -15,7 +15,9 @@ export interface Presence {
   isHeld?: boolean;
   /** The agent's own word on what it is doing, which outranks what the transcript suggests. */
   activity?: ActivityState | undefined;
-  /** When that last changed. */
+  /** What it says that it waits for, where the transcript may not. */
+  waitText?: string | null;
+  /** When the activity last changed. */
   changedAt?: number | undefined;
   /** When its process began. */
   startedAt?: number | undefined;

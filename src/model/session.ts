@@ -40,6 +40,23 @@ export interface PlanLimit {
   reportedAt: string;
 }
 
+/** Why a session needs the user. Its text, like all text from a transcript here, is one line of at most 160 characters. */
+export interface Attention {
+  kind: "approval" | "question" | "plan" | "dialog" | "failed" | "limit" | "finished";
+  /** The command, file, question, error or last words; null if that is not on disk. */
+  text: string | null;
+  since: string;
+  /** When a limit resets, if that is known. */
+  until: string | null;
+}
+
+/** An open tool call. */
+export interface Doing {
+  tool: string;
+  target: string | null;
+  since: string;
+}
+
 /** A program and its arguments, never shell text. A null variable is to be unset. */
 export interface Launch {
   program: string;
@@ -72,6 +89,12 @@ export interface Session {
   activity: Activity | null;
   activityDetail: string | null;
   activitySince: string | null;
+  attention: Attention | null;
+  doing: Doing | null;
+  /** The start of a live session's last reply. */
+  lastWords: string | null;
+  /** When an agent that has put itself to sleep will wake. */
+  sleepsUntil: string | null;
   surface: Surface | null;
   pids: number[];
   stale: { behindMs: number } | null;
@@ -92,6 +115,8 @@ export interface Session {
   limits: PlanLimit[];
   cacheExpiresAt: string | null;
   resume: Launch | null;
+  /** How to bring a running background job into a terminal. */
+  attach: Launch | null;
   /** The link, less the editor's scheme, that opens the session in its agent's own extension. */
   tab: { extension: string; path: string; query: string } | null;
   subagents: Session[];

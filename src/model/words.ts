@@ -1,7 +1,7 @@
 // The wording that the editor and the CLI share.
 import type { RescanMode, RescanResult } from "./rescan";
-import type { Context, Session } from "./session";
-import { plural, shortId } from "./text";
+import type { Attention, Context, Session } from "./session";
+import { plural, shortId, truncate } from "./text";
 import { DAY, HOUR, MINUTE, SECOND } from "./time";
 
 export function duration(ms: number): string {
@@ -51,12 +51,47 @@ export function marks({ stale, stalled, unverified }: Session): string[] {
   ].filter((mark) => mark !== null);
 }
 
-export function state({ liveness, activity, activityDetail }: Session): string {
-  if (liveness === "dead") return "ended";
-  const doing =
-    activity === "working" ? (activityDetail ?? activity) : [activity, activityDetail].filter(Boolean).join(": ");
-  if (liveness === "alive") return doing || "alive";
-  return doing ? `${doing}, liveness unknown` : "liveness unknown";
+/** One word, which fits any width. */
+export function stateWord({ liveness, live, activity, attention, sleepsUntil }: Session): string {
+  if (!live) return liveness === "dead" ? "ended" : "unknown";
+  if (activity === "idle") return attention?.kind ?? (sleepsUntil ? "sleeping" : "idle");
+  return activity ?? "alive";
+}
+
+export function state(session: Session): string {
+  const { liveness, live, activity, activityDetail } = session;
+  const word = stateWord(session);
+  const detail = activityDetail === word ? null : activityDetail;
+  const doing = activity === "working" ? (detail ?? word) : [word, detail].filter(Boolean).join(": ");
+  if (liveness !== "unknown") return doing;
+  return live && activity ? `${doing}, liveness unknown` : "liveness unknown";
+}
+
+const WANTS: Record<Attention["kind"], { withText: string; alone: string }> = {
+  approval: { withText: "Approve: ", alone: "Asks for approval" },
+  question: { withText: "Asks: ", alone: "Asks a question" },
+  plan: { withText: "Approve the plan: ", alone: "Has a plan to approve" },
+  dialog: { withText: "Dialog: ", alone: "Has a dialog open" },
+  failed: { withText: "", alone: "Stopped on an error" },
+  limit: { withText: "", alone: "Stopped at a plan limit" },
+  finished: { withText: "", alone: "Finished its turn" },
+};
+
+/** What a session wants of the user. */
+export function wantText({ kind, text, until }: Attention, now: number): string {
+  const want = text ? WANTS[kind].withText + text : WANTS[kind].alone;
+  if (until === null) return want;
+  const leftMs = Date.parse(until) - now;
+  return `${leftMs > 0 ? `Resets in ${timeLeft(leftMs)}` : "Has reset"}: ${want}`;
+}
+
+/** What a session that wants nothing is doing. */
+export function doingText({ doing, sleepsUntil }: Session, now: number): string | null {
+  if (sleepsUntil) return `until ${new Date(sleepsUntil).toTimeString().slice(0, 5)}`;
+  return (
+    doing &&
+    `${[doing.tool, doing.target && truncate(doing.target, 60)].filter(Boolean).join(" ")} for ${duration(now - Date.parse(doing.since))}`
+  );
 }
 
 export const stateAndMarks = (session: Session): string => [state(session), ...marks(session)].join(", ");

@@ -13,6 +13,7 @@ interface Location {
   /** Every way of naming the folder: as given, with links resolved, and its twin in the main worktree. */
   names: string[];
   project: string;
+  inWorktree?: boolean;
 }
 
 export function isWithin(folder: string, parent: string, flavour: typeof path = path): boolean {
@@ -40,7 +41,7 @@ async function locate(folder: string): Promise<Location> {
   const repository = await repositoryOf(real);
   if (!repository) return { names: [folder, real], project: real };
   const twin = path.join(repository.main, path.relative(repository.top, real));
-  return { names: [folder, real, twin], project: repository.main };
+  return { names: [folder, real, twin], project: repository.main, inWorktree: repository.top !== repository.main };
 }
 
 /** Tells which project a session belongs to, and whether that is this window's. */
@@ -54,7 +55,7 @@ export class Workspace {
   ) {}
 
   async place(session: Session): Promise<PlacedSession> {
-    if (session.cwd === null) return { ...session, project: null, inWorkspace: false };
+    if (session.cwd === null) return { ...session, project: null, inWorktree: false, inWorkspace: false };
     const [location, ...own] = await Promise.all([
       this.#locate(plainPath(session.cwd)),
       ...this.folders.map((folder) => this.#locate(plainPath(folder))),
@@ -62,7 +63,8 @@ export class Workspace {
     const inWorkspace = own.some(({ names }) =>
       names.some((parent) => location.names.some((name) => isWithin(name, parent))),
     );
-    return { ...session, project: location.project, inWorkspace: inWorkspace && path.isAbsolute(session.cwd) };
+    const { project, inWorktree = false } = location;
+    return { ...session, project, inWorktree, inWorkspace: inWorkspace && path.isAbsolute(session.cwd) };
   }
 
   async #locate(folder: string): Promise<Location> {

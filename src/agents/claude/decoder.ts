@@ -29,6 +29,7 @@ export const USED_ROW_TYPES = [
   "custom-title",
   "ai-title",
   "relocated",
+  "continued-in",
   "api-request-route",
   "cost-state",
 ];
@@ -71,6 +72,10 @@ export class ClaudeDecoder {
         break;
       case "relocated":
         this.#moveTo(asText(row["relocatedCwd"]));
+        break;
+      case "continued-in":
+        this.state.hasMoved = true;
+        this.#details({ continuedIn: asText(row["continuedInSessionId"]) ?? null });
         break;
       case "api-request-route":
         this.#details({ provider: asText(row["provider"]) ?? null });
@@ -188,6 +193,9 @@ export class ClaudeDecoder {
     const [first, ...more] = isNotification ? [] : texts.flatMap((text) => promptIn(text) ?? []);
     output.emit({ type: "activity", at, activity: !first && texts.some(endsTurn) ? IDLE : WORKING });
     if (!first) return;
+    // The old id can be resumed, and is then a conversation of its own again.
+    if (state.hasMoved) this.#details({ continuedIn: null });
+    state.hasMoved = false;
     // Some relays give every reply the same id.
     state.responseIds = [];
     state.idWithoutUsage = null;

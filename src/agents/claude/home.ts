@@ -5,6 +5,7 @@ import { blankFacts, type Facts, IDLE, WORKING } from "../../model/facts";
 import { DEAD, type Presence, unknown } from "../../model/liveness";
 import type { Finding, Problem } from "../../model/problem";
 import { label } from "../../model/text";
+import { SECOND } from "../../model/time";
 import { expandFolder } from "../../system/paths";
 import type { Home, HomeContext, Subject, Survey, Transcript } from "../agent";
 import { foldersNamedBy, isOlder, maxBy, resumeLaunch } from "../homes";
@@ -14,6 +15,7 @@ import { diagnoseBridge } from "./bridge/diagnose";
 import { Bridge } from "./bridge/install";
 import { withReport } from "./bridge/report";
 import { Reports } from "./bridge/reports";
+import { Jobs, withJob } from "./jobs";
 import { Pointers } from "./pointers";
 import { type SettingsLayer, settingsLayers, userSettingsFile } from "./settings";
 import { claudeContext } from "./window";
@@ -21,6 +23,9 @@ import { claudeContext } from "./window";
 const parseSubagentMeta = json(z.object({ description: text, agentType: text, finished: flag }));
 
 const FIRST_WITH_PROMPTED_SUBAGENTS = "2.1.0";
+/** A job's state file follows its pointer by a moment. */
+const JOB_LAG_MS = 5 * SECOND;
+const JOB_RECHECK_MS = SECOND / 5;
 const TEAMMATE = "A teammate leaves no sign of whether it is running.";
 
 export class ClaudeHome implements Home {
@@ -29,10 +34,12 @@ export class ClaudeHome implements Home {
   /** By folder, as of the last survey. */
   readonly #layersIn = new Map<string | null, Promise<SettingsLayer[]>>();
   readonly #pointers: Pointers;
+  readonly #jobs: Jobs;
   readonly #reports: Reports;
 
   constructor(private readonly context: HomeContext) {
     this.#pointers = new Pointers(context.system);
+    this.#jobs = new Jobs(context.dir);
     this.#reports = new Reports(context.stateDir);
     this.statusLine = new Bridge(userSettingsFile(context.dir), context.stateDir);
   }
@@ -47,7 +54,7 @@ export class ClaudeHome implements Home {
 
   async survey(): Promise<Survey> {
     this.#files.expire();
-    await this.#files.retryFailed();
+    await Promise.all([this.#files.retryFailed(), this.#jobs.retryFailed()]);
     this.#layersIn.clear();
     await Promise.all([this.#pointers.survey(this.#pointerFolders()), this.#reports.survey(), this.#layers(null)]);
     const settings = this.#files.signatureOf(userSettingsFile(this.context.dir));
@@ -64,27 +71,39 @@ export class ClaudeHome implements Home {
     await this.statusLine.maintain();
   }
 
-  async read({ id, transcripts, parent }: Subject): Promise<Reading | undefined> {
-    const transcript = maxBy(transcripts, ({ facts }) => facts.lastRecordAt ?? 0);
-    if (parent) return transcript && this.#readSubagent(transcript, parent);
+  async read({ id, transcripts, parent, transcriptsOf }: Subject): Promise<Reading | undefined> {
+    const own = newestOf(transcripts);
+    if (parent) return own && this.#readSubagent(own, parent);
 
+    // A conversation that moved to the background is one session: the new one, with the old transcript until its first prompt.
+    const movedTo = own?.facts.continuedIn;
+    if (movedTo && (holdsConversation(newestOf(transcriptsOf(movedTo))?.facts) || this.#pointers.pointerTo(movedTo)))
+      return undefined;
     const pointer = this.#pointers.pointerTo(id);
+    if (!pointer && !holdsConversation(own?.facts)) return undefined;
+    const job = pointer?.kind === "bg" ? await this.#jobs.read(pointer.jobId) : undefined;
+    const movedFrom = holdsConversation(own?.facts) ? undefined : job?.movedFromSessionId;
+    const transcript = (movedFrom && newestOf(transcriptsOf(movedFrom))) || own;
     const recorded = transcript?.facts ?? blankFacts({ id });
-    if (!pointer && !holdsConversation(recorded)) return undefined;
 
     const report = await this.#reports.of(id);
     const facts = { ...withReport(recorded, report), cwd: pointer?.cwd ?? recorded.cwd };
     if (pointer?.nameSource === "user") facts.userTitle ??= label(pointer.name);
     const layers = await this.#layers(facts.cwd);
-    const presence = !pointer && facts.role === "teammate" ? unknown(TEAMMATE) : this.#pointers.presenceOf(id, facts);
+    const presence =
+      !pointer && facts.role === "teammate" ? unknown(TEAMMATE) : withJob(this.#pointers.presenceOf(id, facts), job);
     const [settings, startedAt] = [this.context.settings(), presence.startedAt];
+    const env = { CLAUDE_CONFIG_DIR: this.#configDir() };
     const inEditor = (presence.surface ?? facts.surface) === "editor";
     return {
       transcript: transcript?.path ?? null,
       facts,
       context: claudeContext(facts, { settings, layers, report: this.#reports.measureOf(id), startedAt }),
       presence,
-      resume: resumeLaunch(id, "claude", "--resume", { CLAUDE_CONFIG_DIR: this.#configDir() }),
+      resume: resumeLaunch(id, "claude", "--resume", env),
+      attach: pointer?.kind === "bg" && pointer.jobId ? resumeLaunch(pointer.jobId, "claude", "attach", env) : null,
+      recheckInMs:
+        pointer?.kind === "bg" && Date.now() - (presence.changedAt ?? 0) < JOB_LAG_MS ? JOB_RECHECK_MS : undefined,
       tab: inEditor
         ? { extension: "anthropic.claude-code", path: "/open", query: `session=${encodeURIComponent(id)}` }
         : null,
@@ -130,7 +149,7 @@ export class ClaudeHome implements Home {
   }
 
   problems(): Problem[] {
-    return [...this.#pointers.problems(), ...this.#files.problems(), ...this.#reports.problems()];
+    return [this.#pointers, this.#files, this.#jobs, this.#reports].flatMap((part) => part.problems());
   }
 
   async diagnose(sessions: Reading[]): Promise<Finding[]> {
@@ -139,9 +158,14 @@ export class ClaudeHome implements Home {
   }
 }
 
+const newestOf = (transcripts: Transcript[]) => maxBy(transcripts, ({ facts }) => facts.lastRecordAt ?? 0);
+
 /** A file of nothing but titles, summaries of other sessions or housekeeping such as `/clear` is no session. */
-const holdsConversation = ({ firstPrompt, tokens, repliesWithoutUsage, damaged, lastRecordAt }: Facts): boolean =>
-  firstPrompt !== null || tokens !== null || repliesWithoutUsage > 0 || (damaged !== null && lastRecordAt === null);
+function holdsConversation(facts: Facts | undefined): boolean {
+  if (!facts) return false;
+  const isAllDamaged = facts.damaged !== null && facts.lastRecordAt === null;
+  return facts.firstPrompt !== null || facts.tokens !== null || facts.repliesWithoutUsage > 0 || isAllDamaged;
+}
 
 /** Early versions start three stubs at each launch, and some of them record only the reply. */
 const isWarmUp = ({ firstPrompt, turns, version }: Facts): boolean =>

@@ -11,7 +11,7 @@ import { ifMissing, unreadable } from "../../system/errors";
 import type { System } from "../../system/system";
 import { ProcessVerifier, type RecordedProcess } from "../../system/verifier";
 import { isOlder, maxBy } from "../homes";
-import { epochMs, lenient, text } from "../schema";
+import { epochMs, flag, lenient, text } from "../schema";
 import { json, type Listing, listFolder, SideFiles } from "../side-files";
 import { surfaceOf } from "./surface";
 
@@ -38,6 +38,9 @@ const schema = z.object({
   statusUpdatedAt: epochMs,
   name: text,
   nameSource: text,
+  jobId: text,
+  /** A process that waits in the agent view to be given a conversation. */
+  spare: flag,
 });
 const parse = json(schema);
 
@@ -56,8 +59,14 @@ async function isCopy(file: string): Promise<boolean> {
   return stat !== undefined && Math.abs(stat.ctimeMs - stat.mtimeMs) > COPY_DELAY_MS;
 }
 
+const WANTS = new Map<string | undefined, ActivityState["wants"]>([
+  ["permission prompt", "approval"],
+  ["dialog open", "dialog"],
+]);
+
 function activityOf({ status, waitingFor }: Pointer): ActivityState | undefined {
-  if (status === "waiting") return { state: "waiting", detail: label(waitingFor) };
+  if (status === "waiting")
+    return { state: "waiting", detail: label(waitingFor), wants: WANTS.get(waitingFor) ?? "question" };
   if (status === "shell") return { state: "idle", detail: "background shell running" };
   return status === "busy" ? WORKING : status === "idle" ? IDLE : undefined;
 }
@@ -100,7 +109,9 @@ export class Pointers {
     this.blindSpot = blindSpotOf(listings, illegible);
     this.#listings = listings;
     this.#pointers = await this.#withoutTheDead(
-      files.flatMap((file, index) => (contents[index] ? { file, pointer: contents[index] } : [])),
+      files.flatMap((file, index) =>
+        contents[index] && !contents[index].spare ? { file, pointer: contents[index] } : [],
+      ),
     );
   }
 

@@ -7,6 +7,8 @@ export interface ClaudeState {
   isSubagent: boolean;
   /** Early versions put a subagent's file where its name does not tell whose it is. */
   lacksParent: boolean;
+  /** The conversation has gone on under another id. */
+  hasMoved: boolean;
   /** As last emitted, so that only a change is emitted again. */
   recorded: Partial<Record<"cwd" | "gitBranch" | "version" | "entrypoint" | "agentName" | "model", string>>;
   /** The responses since the last prompt, newest first. Several, because two processes can interleave their rows. */
@@ -23,6 +25,7 @@ export interface ClaudeState {
 export const initialState = ({ role, parentId }: Partial<Details>): ClaudeState => ({
   isSubagent: Boolean(role),
   lacksParent: Boolean(role) && !parentId,
+  hasMoved: false,
   recorded: {},
   responseIds: [],
   lastUsage: null,

@@ -2,19 +2,24 @@ import path from "node:path";
 import * as z from "zod";
 import type { Reading } from "../../model/compose";
 import { configuredWindow, contextOf, type Window } from "../../model/context";
-import { blankFacts, type Facts, IDLE } from "../../model/facts";
+import { blankFacts, type Facts, IDLE, IN_TOOL } from "../../model/facts";
+import type { Presence } from "../../model/liveness";
 import type { Finding, Problem } from "../../model/problem";
 import { label } from "../../model/text";
+import { SECOND } from "../../model/time";
 import { recordIn } from "../../sources/json-record";
 import type { Home, HomeContext, Subject, Survey, Transcript } from "../agent";
 import { resumeLaunch } from "../homes";
 import { SideFiles } from "../side-files";
 import { type CodexConfig, compactsAt, parseConfig } from "./config";
 import { idsInName } from "./rollout-name";
+import { BackgroundServer } from "./server";
 import { Writers } from "./writers";
 
 /** Codex leaves its fixed prompt out of both sides of the percent. */
 const BASELINE_TOKENS = 12_000;
+/** Neither a wait nor its answer changes a file. Most waits begin just after their call is written. */
+const ASK_EVERY_MS = { atFirst: SECOND / 10, later: SECOND };
 const NO_NAMES = new Map<string, string | null>();
 
 export function codexPercent(tokens: number, window: number): number {
@@ -61,10 +66,12 @@ function threadFacts(newest: Facts, earlier: Facts[]): Facts {
 export class CodexHome implements Home {
   readonly #files = new SideFiles();
   readonly #writers: Writers;
+  readonly #server: BackgroundServer;
   #names = NO_NAMES;
   #config: CodexConfig = {};
 
   constructor(private readonly context: HomeContext) {
+    this.#server = new BackgroundServer(context.dir);
     this.#writers = new Writers(context.dir, context.system, this.#files);
   }
 
@@ -112,7 +119,21 @@ export class CodexHome implements Home {
     const context = contextOf(facts, this.#window(facts.model, shown), codexPercent);
     if (facts.tokens === null && shown.base) context.caveats.push("The rollout that this thread continues is missing.");
     const resume = resumeLaunch(id, "codex", "resume", { CODEX_HOME: this.context.namedDir });
-    return { transcript: transcript?.path ?? null, facts, context, presence, resume };
+    return {
+      transcript: transcript?.path ?? null,
+      facts,
+      context,
+      resume,
+      ...(await this.#askServer(id, facts, presence)),
+    };
+  }
+
+  async #askServer(id: string, facts: Facts, presence: Presence): Promise<Pick<Reading, "presence" | "recheckInMs">> {
+    const hasOpenCall = presence.liveness !== "dead" && facts.activity?.detail === IN_TOOL.detail;
+    const activity = hasOpenCall && this.context.settings()["codex.askServer"] && (await this.#server.activityOf(id));
+    if (!activity) return { presence };
+    const isNewCall = Date.now() - (facts.lastRecordAt ?? 0) < ASK_EVERY_MS.later;
+    return { presence: { ...presence, activity }, recheckInMs: isNewCall ? ASK_EVERY_MS.atFirst : ASK_EVERY_MS.later };
   }
 
   #window(model: string | null, { window, tokens: used }: Facts): Window | null {
@@ -124,7 +145,7 @@ export class CodexHome implements Home {
   }
 
   problems(): Problem[] {
-    return [...this.#writers.problems(), ...this.#files.problems()];
+    return [...this.#writers.problems(), ...this.#files.problems(), ...this.#server.problems()];
   }
 
   async diagnose(): Promise<Finding[]> {
