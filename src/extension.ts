@@ -9,9 +9,10 @@ import { asNotification } from "./ui/escape";
 import { Navigation } from "./ui/navigation";
 import { Resumer } from "./ui/navigation/resumer";
 import { Terminals } from "./ui/navigation/terminals";
-import { registerNotices } from "./ui/notices";
+import { Notices } from "./ui/notices";
 import { Pin } from "./ui/pin";
 import { Ring } from "./ui/ring";
+import { registerSeen } from "./ui/seen";
 import { Timelines } from "./ui/timeline";
 import { registerTranscriptFiles } from "./ui/transcripts";
 import { SessionsTree } from "./ui/tree";
@@ -40,17 +41,20 @@ function start(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): 
     context.subscriptions.push(owned);
     return owned;
   };
-  backend = own(new Backend(context.asAbsolutePath("dist/worker.js"), log));
+  backend = own(
+    new Backend(context.asAbsolutePath("dist/worker.js"), log, (key) => navigation.showForOtherWindow(key)),
+  );
   const documents = own(new Documents());
   const terminals = own(new Terminals(backend));
   const resumer = own(new Resumer(backend.store));
   const pin = own(new Pin(context.workspaceState));
   const timelines = own(new Timelines(context.extensionUri, backend));
-  const navigation = new Navigation(backend.store, terminals, resumer);
+  const navigation: Navigation = own(new Navigation(backend, terminals, resumer));
   own(new Ring(backend.store, terminals, pin));
   own(new SessionsTree(backend.store, pin));
   own(registerTranscriptFiles());
-  own(registerNotices(backend, terminals, navigation));
+  own(new Notices(backend, terminals, navigation));
+  own(registerSeen(backend, terminals));
   own(registerCommands({ backend, context, documents, navigation, pin, resumer, timelines }));
 
   backend.start();

@@ -2,7 +2,7 @@ import { needsUser } from "../model/relevance";
 import type { Session, SessionChange } from "../model/session";
 import type { Place } from "../model/status";
 import { oneLine, shortId } from "../model/text";
-import { figure, marks, stateAndMarks, stateWord, titleOf } from "../model/words";
+import { figure, marks, needYou, stateAndMarks, stateWord, titleOf } from "../model/words";
 
 export function changeLine({ event, session }: SessionChange, now: number): string {
   const time = new Date(now).toTimeString().slice(0, 8);
@@ -32,5 +32,5 @@ export function statusLineOf(live: Session[]): string {
   if (!first) return "no live session";
   const count = live.filter(needsUser).length;
   const headline = [figure(first.context), stateWord(first), ...marks(first)].filter(Boolean).join(" ");
-  return count > 0 ? `${headline}, ${count} ${count === 1 ? "needs" : "need"} you` : headline;
+  return count > 0 ? `${headline}, ${needYou(count)}` : headline;
 }

@@ -27,6 +27,7 @@ const strength = ({ transcript, liveness }: Session) => (transcript ? 2 : 0) + (
 export class SessionTable {
   readonly #offers = new Map<string, Map<object, Session>>();
   readonly #shown = new Map<string, Session>();
+  readonly #live = new Map<string, Session>();
   /** What each changed key showed when changes were last taken. */
   readonly #before = new Map<string, Session | undefined>();
 
@@ -38,6 +39,8 @@ export class SessionTable {
     if (!this.#before.has(key)) this.#before.set(key, this.#shown.get(key));
 
     const [best] = [...offers.values()].sort((a, b) => strength(b) - strength(a) || byRecency(a, b));
+    if (best?.live) this.#live.set(key, best);
+    else this.#live.delete(key);
     if (best) {
       this.#offers.set(key, offers);
       this.#shown.set(key, best);
@@ -53,6 +56,10 @@ export class SessionTable {
 
   find(key: string): Session | undefined {
     return findSession(this.#shown, key);
+  }
+
+  live(): Session[] {
+    return [...this.#live.values()];
   }
 
   all(): Session[] {

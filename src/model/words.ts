@@ -85,6 +85,8 @@ export function wantText({ kind, text, until }: Attention, now: number): string 
   return `${leftMs > 0 ? `Resets in ${timeLeft(leftMs)}` : "Has reset"}: ${want}`;
 }
 
+export const needYou = (count: number): string => `${count} ${count === 1 ? "needs" : "need"} you`;
+
 /** What a session that wants nothing is doing. */
 export function doingText({ doing, sleepsUntil }: Session, now: number): string | null {
   if (sleepsUntil) return `until ${new Date(sleepsUntil).toTimeString().slice(0, 5)}`;

@@ -3,7 +3,7 @@ import fs from "node:fs/promises";
 import os from "node:os";
 import { errorCode, ifMissing } from "./errors";
 import { answersSignalZero } from "./helpers";
-import type { Holder, ProcessInfo, System } from "./system";
+import type { Holder, Invocation, ProcessInfo, System } from "./system";
 
 /** USER_HZ is 100 on every architecture that Node runs on. */
 const TICK_MS = 10;
@@ -95,6 +95,11 @@ async function writersUnder(folder: string): Promise<(file: string) => Holder> {
   return (file) => writers.get(file) ?? otherwise;
 }
 
+async function invocationOf(pid: number): Promise<Invocation[]> {
+  const line = await fs.readFile(`/proc/${pid}/cmdline`, "utf8").catch(ifOutOfSight);
+  return line ? [{ pid, args: line.split("\0"), cwd: await fs.readlink(`/proc/${pid}/cwd`).catch(ifOutOfSight) }] : [];
+}
+
 async function readOwnDomain(): Promise<string> {
   const machine = (await fs.readFile("/etc/machine-id", "utf8").catch(ifMissing)) ?? "";
   return `linux:${machine.trim()}:${await fs.readlink("/proc/self/ns/pid")}`;
@@ -110,6 +115,7 @@ export function linux(): System {
     identify: async (pids) => pids.flatMap((pid) => readProcess(pid) ?? []),
     isRunning: (pid) => answersSignalZero(pid) && !readProcess(pid)?.zombie,
     processes: async () => (await allPids()).flatMap((pid) => readProcess(pid) ?? []),
+    invocations: async (pids) => (await Promise.all(pids.map(invocationOf))).flat(),
     lockHolders,
     writersUnder,
   };

@@ -80,6 +80,16 @@ export class Lsof {
     return (file) => writers.get(comparable(path.join(real, path.relative(folder, file)))) ?? unheld(stat);
   }
 
+  async workingFolders(pids: number[]): Promise<Map<number, string>> {
+    const output = await this.run("lsof", ["-b", "-w", "-F", "pn", "-a", "-d", "cwd", "-p", pids.join(",")]);
+    return new Map(
+      [...output.matchAll(/^p(\d+)\n(?:f.*\n)?n(.*)$/gm)].map(([, pid, name = ""]) => [
+        Number(pid),
+        unescapeName(name),
+      ]),
+    );
+  }
+
   /**
    * `-b` keeps lsof from touching each mount, which hangs on a lost server. It cannot then be asked about named files,
    * so it lists this user's open descriptors, without the mapped libraries that are most of its work.

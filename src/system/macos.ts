@@ -33,6 +33,19 @@ export function macos(run: RunHelper = helperRunner()): System {
     identify: async (pids) => parseProcesses(await run("ps", [...COLUMNS, "-p", pids.join(",")])),
     isRunning: answersSignalZero,
     processes: async () => parseProcesses(await run("ps", [...COLUMNS, "-A"])),
+    async invocations(pids) {
+      if (pids.length === 0) return [];
+      const [lines, folders] = await Promise.all([
+        run("ps", ["-ww", "-o", "pid=", "-o", "args=", "-p", pids.join(",")]),
+        lsof.workingFolders(pids),
+      ]);
+      // ps joins the arguments with spaces, so one that holds a space comes apart.
+      return [...lines.matchAll(/^ *(\d+) +(.+)$/gm)].map(([, pid, args = ""]) => ({
+        pid: Number(pid),
+        args: args.split(" "),
+        cwd: folders.get(Number(pid)),
+      }));
+    },
     lockHolders: (files) => lsof.lockHolders(files),
     writersUnder: (folder) => lsof.writersUnder(folder),
   };

@@ -11,6 +11,13 @@ export interface ProcessInfo extends ProcessIdentity {
   cpuMs: number;
 }
 
+/** How a process was started, and where it is. Arguments can hold secrets, and are never kept. */
+export interface Invocation {
+  pid: number;
+  args: string[];
+  cwd: string | undefined;
+}
+
 /** `held` is by a process that cannot be named. `free` is positive evidence of no holder; `hidden` is the lack of any. */
 export type Holder = { pid: number } | "held" | "free" | "hidden";
 
@@ -24,6 +31,8 @@ export interface System {
   identifyWaitMs?: number;
   isRunning(pid: number): boolean;
   processes(): Promise<ProcessInfo[]>;
+  /** A process that cannot be looked at is left out. */
+  invocations(pids: number[]): Promise<Invocation[]>;
   lockHolders(files: string[]): Promise<Map<string, Holder>>;
   /** Who has the files under a folder open for writing. */
   writersUnder(folder: string): Promise<(file: string) => Holder>;

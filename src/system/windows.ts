@@ -69,6 +69,8 @@ export function windows(run: RunHelper = helperRunner()): System {
       if (all.length === 0) throw new Error("PowerShell listed no processes");
       return all;
     },
+    // Windows tells no process's folder, and has no tmux.
+    invocations: async () => [],
     lockHolders: async (files) =>
       new Map(await Promise.all(files.map(async (file) => [file, await probeLock(file)] as const))),
     // Windows names the processes that have a file open only through native calls.

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { errorMessage, type Problem } from "../model/problem";
 import { oneLine } from "../model/text";
 import { duration } from "../model/words";
-import type { Update } from "../worker/protocol";
+import type { Update, WorkerEvents } from "../worker/protocol";
 import { affectsWorker, readSetup } from "./settings";
 import { Store } from "./store";
 import { WorkerClient } from "./worker-client";
@@ -21,9 +21,11 @@ export class Backend implements vscode.Disposable {
   constructor(
     script: string,
     readonly log: vscode.LogOutputChannel,
+    onShowRequest: WorkerEvents["onShowRequest"],
   ) {
     this.#client = new WorkerClient(() => new Worker(script, { workerData: readSetup() }), {
       onUpdate: (update) => this.#onUpdate(update),
+      onShowRequest,
       onCrash: (reason, restartInMs) => {
         this.lastCrash = { reason, at: Date.now() };
         log.error(`The indexer stopped, and restarts in ${duration(restartInMs)}: ${reason}`);

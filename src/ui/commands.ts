@@ -14,7 +14,8 @@ import type { Resumer } from "./navigation/resumer";
 import type { Pin } from "./pin";
 import { protect, unprotect } from "./protection";
 import { rescan } from "./rescan";
-import { canResume, hasTranscript } from "./session-actions";
+import { markSeen } from "./seen";
+import { canResume, hasTranscript, isUnseen } from "./session-actions";
 import { changeSetting, openFolderSettings } from "./settings";
 import { changeStatusLine } from "./status-line";
 import type { Store } from "./store";
@@ -59,6 +60,9 @@ function commandTable(services: Services): Record<string, Command> {
     openTranscript: { prompt: "Open which transcript?", applies: hasTranscript, run: openTranscript },
     copySessionId: { prompt: "Copy the id of which session?", run: copyId },
 
+    markSeen: { prompt: "Mark which session as seen?", applies: isUnseen, run: ({ key }) => markSeen(backend, [key]) },
+    markAllSeen: () => markSeen(backend, backend.store.sessions.keys()),
+    _turnOffWaitNotices: () => changeSetting("notify.waiting", false),
     pin: { prompt: "Pin which session to the ring?", run: ({ key }) => pin.set(key) },
     unpin: () => pin.set(undefined),
     protect: {

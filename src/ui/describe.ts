@@ -1,10 +1,21 @@
 // A session in words, for tooltips and screen readers.
 import os from "node:os";
-import path from "node:path";
 import { shortenHome } from "../model/doctor-text";
 import type { Session, WindowSource } from "../model/session";
-import { oneLine, plural } from "../model/text";
-import { ago, duration, figure, fullCount, shortCount, state, stateAndMarks, timeLeft, titleOf } from "../model/words";
+import { plural } from "../model/text";
+import {
+  ago,
+  doingText,
+  duration,
+  figure,
+  fullCount,
+  shortCount,
+  state,
+  stateAndMarks,
+  timeLeft,
+  titleOf,
+  wantText,
+} from "../model/words";
 import { asMarkdown } from "./escape";
 
 const SOURCES: Record<WindowSource, string> = {
@@ -14,9 +25,6 @@ const SOURCES: Record<WindowSource, string> = {
   model: "from the model table",
   guess: "a guess",
 };
-
-export const folderName = (folder: string | null): string =>
-  folder ? oneLine(path.basename(folder) || folder) : "unknown folder";
 
 /** An image in a tooltip cannot take the theme's colours, so this blue is one that reads on light and dark. */
 export function sparkline(history: number[]): string {
@@ -37,15 +45,23 @@ export function sparkline(history: number[]): string {
 export function spoken(session: Session, now: number): string {
   const fill = figure(session.context)?.replace("~", "about ");
   const age = session.lastActivityAt && `active ${ago(session.lastActivityAt, now)}`;
-  return [titleOf(session), fill ? `context ${fill}` : "no figure yet", stateAndMarks(session), session.agentName, age]
+  const want = session.attention ? wantText(session.attention, now) : doingText(session, now);
+  return [
+    titleOf(session),
+    fill ? `context ${fill}` : "no figure yet",
+    stateAndMarks(session),
+    want,
+    session.agentName,
+    age,
+  ]
     .filter(Boolean)
     .join(", ");
 }
 
-export function forecastText({ forecast }: Session): string | null {
-  if (!forecast) return null;
+export function forecastText({ forecast, live }: Session): string | null {
+  if (!forecast || !live) return null;
   if (forecast.tokensLeft === 0) return "due now";
-  const turns = forecast.turnsLeft === null ? "" : `, about ${plural(forecast.turnsLeft, "turn")}`;
+  const turns = !forecast.turnsLeft ? "" : `, about ${plural(forecast.turnsLeft, "turn")}`;
   return `in ${shortCount(forecast.tokensLeft)} tokens${turns}`;
 }
 
@@ -59,6 +75,8 @@ function facts(session: Session, now: number): [string, string | null | false][]
   const { context, totals, cost, lastTurnAt } = session;
   const limits = session.limits.filter(({ resetsAt }) => resetsAt === null || Date.parse(resetsAt) > now);
   return [
+    [session.sleepsUntil ? "Sleeping" : "Running", !session.attention && doingText(session, now)],
+    ["Last said", session.attention?.kind !== "finished" && session.lastWords],
     [
       "Context",
       context.tokens === null ? "no reply yet" : `${context.estimate ? "~" : ""}${fullCount(context.tokens)} tokens`,
@@ -110,6 +128,7 @@ export function sessionTooltip(session: Session, now: number): string {
   );
   return [
     `**${asMarkdown(titleOf(session))}**  \n${asMarkdown(summary)}`,
+    ...(session.attention ? [asMarkdown(wantText(session.attention, now))] : []),
     ...doubts(session).map((doubt) => `*${asMarkdown(doubt)}*`),
     ["|||", "|:-|:-|", ...trend, ...rows].join("\n"),
   ].join("\n\n");

@@ -4,48 +4,100 @@ import { type Notice, noticesFor } from "../model/notices";
 import type { PlacedSession } from "../model/relevance";
 import { parseTime } from "../model/time";
 import type { Backend } from "./backend";
-import { asNotification } from "./escape";
+import { untilWindowAnswers } from "./connection";
+import { asNotification, commandLink } from "./escape";
 import type { Navigation } from "./navigation";
 import type { Terminals } from "./navigation/terminals";
 import { changeSetting } from "./settings";
+import type { Store } from "./store";
 
-/** Every window sees the same event. The one that the user is most likely to look at claims it first. */
-const CLAIM_DELAY_MS = { focused: 500, ownWorkspace: 1500, other: 2500 };
+/** Every window sees the same event. The one that the user is most likely to look at asks for it first. */
+function headStartMs(session: PlacedSession, hasTerminal: boolean): number {
+  if (vscode.window.state.focused) return hasTerminal ? 100 : 600;
+  if (hasTerminal) return 1100;
+  return session.inWorkspace ? 1600 : 2100;
+}
 
-export function registerNotices(backend: Backend, terminals: Terminals, navigation: Navigation): vscode.Disposable {
-  const { store } = backend;
-  const startedAt = Date.now();
-  const workingSince = new Map<string, number | null>();
+/** Shows each notice in one window. */
+export class Notices implements vscode.Disposable {
+  readonly #startedAt = Date.now();
+  readonly #workingSince = new Map<string, number | null>();
+  readonly #store: Store;
+  readonly #owned: vscode.Disposable;
 
-  async function raise({ episode, setting, text }: Notice, session: PlacedSession): Promise<void> {
-    const { focused } = vscode.window.state;
-    await delay(CLAIM_DELAY_MS[focused ? "focused" : session.inWorkspace ? "ownWorkspace" : "other"]);
-    const isOver = setting === "notify.waiting" && store.sessions.get(session.key)?.activity !== "waiting";
-    if (isOver || !(await backend.calls.claimNotice(episode))) return;
-    // Claimed all the same, so that no other window raises it. A stall is not something that a terminal shows.
-    if (setting !== "notify.stalled" && vscode.window.state.focused && terminals.activeKey === session.key) return;
+  constructor(
+    private readonly backend: Backend,
+    private readonly terminals: Terminals,
+    private readonly navigation: Navigation,
+  ) {
+    this.#store = backend.store;
+    this.#owned = backend.store.onDidChange((changes) => {
+      for (const { before, after } of changes) this.#onChange(before, after);
+    });
+  }
+
+  #onChange(before: PlacedSession | undefined, after: PlacedSession | undefined): void {
+    const key = (after ?? before)?.key ?? "";
+    const [settings, workingSince] = [this.#store.status?.settings, this.#workingSince.get(key) ?? null];
+    if (after?.activity !== "working") this.#workingSince.delete(key);
+    else if (workingSince === null) this.#workingSince.set(key, parseTime(after.activitySince));
+    if (!after || !settings) return;
+    for (const notice of noticesFor(before, after, {
+      settings,
+      startedAt: this.#startedAt,
+      workingSince,
+      now: Date.now(),
+    }))
+      this.backend.inBackground(() => this.#raise(notice, after));
+  }
+
+  async #raise(notice: Notice, session: PlacedSession): Promise<void> {
+    const { key } = session;
+    const { episode, setting, textFor } = notice;
+    await delay(headStartMs(session, this.terminals.placeOf(key) !== undefined));
+    await untilWindowAnswers();
+    // What a session wants can reach the disk a moment after the news that it waits.
+    const text = this.#currentText(key, textFor);
+    if (text === undefined || !(await this.backend.calls.markNoticeShown(episode))) return;
+    // Marked all the same, so that no other window raises it. A stall is not something that a terminal shows.
+    if (setting !== "notify.stalled" && this.terminals.isInFront(key)) return;
+    if (setting === "notify.waiting") return this.#showUntilAnswered(key, text, notice);
 
     const actions = ["Show", ...(setting === "notify.stalled" ? ["Protect"] : []), "Turn off"];
-    const answer = await vscode.window.showInformationMessage(asNotification(text), ...actions);
-    if (answer === "Show") await navigation.show(session.key);
-    if (answer === "Protect") await vscode.commands.executeCommand("contextRing.protect", session.key);
+    const isTrouble = setting === "notify.failed" || setting === "notify.limit";
+    const show = isTrouble ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
+    const answer = await show(asNotification(text), ...actions);
+    if (answer === "Show") await this.navigation.show(key);
+    if (answer === "Protect") await vscode.commands.executeCommand("contextRing.protect", key);
     if (answer === "Turn off") await changeSetting(setting, false);
   }
 
-  return store.onDidChange((changes) => {
-    const settings = store.status?.settings;
-    for (const { before, after } of changes) {
-      const key = (after ?? before)?.key ?? "";
-      const circumstances = settings && {
-        settings,
-        startedAt,
-        workingSince: workingSince.get(key) ?? null,
-        now: Date.now(),
-      };
-      if (after?.activity !== "working") workingSince.delete(key);
-      else if (!workingSince.has(key)) workingSince.set(key, parseTime(after.activitySince));
-      if (!after || !circumstances) continue;
-      for (const notice of noticesFor(before, after, circumstances)) backend.inBackground(() => raise(notice, after));
-    }
-  });
+  #currentText(key: string, textFor: Notice["textFor"]): string | undefined {
+    const session = this.#store.sessions.get(key);
+    return session && textFor(session);
+  }
+
+  /** Only a progress notification can be taken back. It has no buttons, so its actions are links. */
+  async #showUntilAnswered(key: string, text: string, { setting, textFor }: Notice): Promise<void> {
+    const links = [commandLink("Show", "jump", key), commandLink("Turn off", "_turnOffWaitNotices")];
+    // A bracket that the text leaves open would become part of the first link.
+    const closing = text.lastIndexOf("[") > text.lastIndexOf("]") ? "]" : "";
+    const title = `${asNotification(text + closing)} ${links.join(" · ")}`;
+    const isOver = () => this.#currentText(key, textFor) === undefined || !this.#store.status?.settings[setting];
+    const listeners: vscode.Disposable[] = [];
+    await vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title }, (progress) => {
+      // A full bar stands still.
+      progress.report({ increment: 100 });
+      return new Promise<void>((resolve) => {
+        this.#store.onDidChange(() => isOver() && resolve(), undefined, listeners);
+        this.navigation.onDidShow((shown) => shown === key && resolve(), undefined, listeners);
+        if (isOver()) resolve();
+      });
+    });
+    vscode.Disposable.from(...listeners).dispose();
+  }
+
+  dispose(): void {
+    this.#owned.dispose();
+  }
 }

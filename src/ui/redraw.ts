@@ -25,6 +25,14 @@ export class Redraw implements vscode.Disposable {
     );
   };
 
+  /** Draws without waiting for the interval. */
+  hurry(): void {
+    clearTimeout(this.#pending);
+    this.#pending = undefined;
+    this.#drawnAt = Number.NEGATIVE_INFINITY;
+    this.request();
+  }
+
   dispose(): void {
     clearInterval(this.#ageing);
     clearTimeout(this.#pending);

@@ -7,3 +7,5 @@ export const hasTranscript = ({ transcript }: Session): boolean => transcript !=
 export const mayBeRunning = ({ live, held, unverified }: Session): boolean => live || held || unverified !== null;
 
 export const canResume = (session: Session): boolean => session.resume !== null && !mayBeRunning(session);
+
+export const isUnseen = ({ attention }: Session): boolean => attention?.kind === "finished";

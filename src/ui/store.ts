@@ -10,6 +10,9 @@ export interface StoreChange {
   after: PlacedSession | undefined;
 }
 
+export const changesAttention = ({ before, after }: StoreChange): boolean =>
+  before?.attention?.kind !== after?.attention?.kind;
+
 /** This window's copy of what the worker knows. */
 export class Store implements Snapshot, vscode.Disposable {
   readonly sessions = new Map<string, PlacedSession>();

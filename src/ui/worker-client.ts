@@ -38,7 +38,10 @@ export class WorkerClient {
 
   start(): void {
     const thread = this.spawn();
-    const rpc = connect<WorkerCalls, WorkerEvents>(thread, { onUpdate: (update) => this.events.onUpdate(update) });
+    const rpc = connect<WorkerCalls, WorkerEvents>(thread, {
+      onUpdate: (update) => this.events.onUpdate(update),
+      onShowRequest: (key) => this.events.onShowRequest(key),
+    });
     this.#running = { thread, rpc };
     let reason: string | undefined;
     let unanswered = 0;

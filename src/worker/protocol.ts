@@ -1,4 +1,5 @@
 import type { BridgeAction, BridgePlan, SettingsEdit } from "../model/bridge";
+import type { ShownElsewhere, TerminalPlace, TmuxPane } from "../model/places";
 import type { DoctorReport } from "../model/problem";
 import type { PlacedSession } from "../model/relevance";
 import type { RescanMode, RescanResult } from "../model/rescan";
@@ -23,10 +24,14 @@ export interface WorkerCalls {
   /** Undefined if the session has no transcript. */
   readTimeline(key: string): Promise<Timeline | undefined>;
   closeTimeline(key: string): void;
-  /** For each pid: itself, its parent, and so on. */
-  lineages(pids: number[]): Promise<number[][]>;
+  /** By key, the live sessions that run in the terminals with these process ids. */
+  findTerminals(terminalPids: number[]): Promise<Map<string, TerminalPlace>>;
+  showPane(pane: TmuxPane): Promise<void>;
+  /** Undefined if no other window has the session's terminal. */
+  showInOtherWindow(key: string): Promise<ShownElsewhere | undefined>;
+  markSeen(keys: string[]): Promise<void>;
   /** True for exactly one caller, across all windows. */
-  claimNotice(episode: string): Promise<boolean>;
+  markNoticeShown(episode: string): Promise<boolean>;
   ping(): void;
   /** Releases the lock, which terminating the thread would leave behind. */
   stop(): Promise<void>;
@@ -41,6 +46,8 @@ export interface Update {
 /** What the worker tells the editor. It awaits each update, so that a flood reaches the editor as many short tasks. */
 export interface WorkerEvents {
   onUpdate(update: Update): void;
+  /** Another window asks for a session. Undefined if this one does not have its terminal. */
+  onShowRequest(key: string): Promise<ShownElsewhere | undefined>;
 }
 
 /** Either end of a message channel. */

@@ -6,17 +6,20 @@ import { LiveEngine } from "../engine/live-engine";
 import { applyStatusLine, planStatusLine } from "../engine/status-line";
 import { EventFollower } from "../index/event-follower";
 import { TimelineReducer } from "../index/timeline";
-import { Ancestry } from "../system/ancestry";
+import { showPane } from "../system/tmux";
+import { OtherWindows } from "./other-windows";
 import { Outbox } from "./outbox";
 import type { Port, WorkerCalls, WorkerEvents, WorkerSetup } from "./protocol";
 import { connect } from "./rpc";
 import { ShownNotices } from "./shown-notices";
+import { findTerminals } from "./terminal-finder";
 import { Workspace } from "./workspace";
 
 /** Runs the engine for one editor window, and answers its calls over the port. */
 export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise<void> {
   const engine = new Engine(host, setup.configuration);
   const shownNotices = new ShownNotices(host.stateDir);
+  const otherWindows = new OtherWindows(host.stateDir);
   const timelines = new Map<string, EventFollower<TimelineReducer>>();
   const placeAllAgain = () => outbox.addChanges(engine.table.all().map((session) => ({ event: "changed", session })));
   let workspace = new Workspace(setup.workspaceFolders, placeAllAgain);
@@ -63,17 +66,20 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise
       return (await timelines.get(key)?.read())?.timeline();
     },
     closeTimeline: (key) => void timelines.delete(key),
-    async lineages(pids) {
-      const ancestry = new Ancestry(await host.system.processes());
-      return pids.map((pid) => ancestry.lineOf(pid));
-    },
-    // If the claim cannot be recorded, a notice in each window is better than none.
-    claimNotice: async (episode) =>
+    findTerminals: (terminalPids) => findTerminals(host.system, terminalPids, engine.table.live()),
+    showPane,
+    showInOtherWindow: (key) => engine.steps.attempt("Asking the other windows", () => otherWindows.askToShow(key)),
+    markSeen: (keys) => live.markSeen(keys),
+    // If that cannot be recorded, a notice in each window is better than none.
+    markNoticeShown: async (episode) =>
       (await engine.steps.attempt("Recording a notice", () => shownNotices.markShown(episode))) ?? true,
     ping: () => {},
-    stop: () => live.stop(),
+    stop: async () => void (await Promise.all([live.stop(), otherWindows.close()])),
   });
 
   await live.start();
+  await engine.steps.attempt("Listening for other windows", () =>
+    otherWindows.listen((key) => editor.onShowRequest(key), live.onError),
+  );
   await engine.steps.attempt("Removing old notices", () => shownNotices.removeOld());
 }

@@ -1,6 +1,7 @@
 // Just enough of the Messages and Responses APIs. The newest prompt scripts the reply:
 // `[in=55000]` sets its input tokens, `[hold]` delays it until `release()`, `[tool]` makes it call a tool first,
-// and `[fallback]` has another model serve it after the first has declined.
+// `[ask]` makes it ask the user a question, `[error]` refuses the request, and `[fallback]` has another model serve
+// it after the first has declined.
 import { EventEmitter, once } from "node:events";
 import http from "node:http";
 import { json } from "node:stream/consumers";
@@ -22,12 +23,30 @@ function usageAfterFallback(model, tokens) {
   return { ...usageOf(declined + tokens), iterations };
 }
 
-function messagesEvents(id, { model }, { tokens, callsTool, fallsBack }) {
+const QUESTIONS = [
+  {
+    header: "Database",
+    question: "Which database?",
+    options: ["Postgres", "SQLite"].map((label) => ({ label, description: label })),
+  },
+];
+const COMMAND = "touch made.txt";
+const MESSAGES_CALLS = {
+  tool: ["Bash", { command: COMMAND }],
+  ask: ["AskUserQuestion", { questions: QUESTIONS.map((question) => ({ ...question, multiSelect: false })) }],
+};
+const RESPONSES_CALLS = {
+  tool: ["exec_command", { cmd: COMMAND, sandbox_permissions: "require_escalated", justification: "To make it." }],
+  ask: ["request_user_input", { questions: QUESTIONS.map((question) => ({ ...question, id: "database" })) }],
+};
+
+function messagesEvents(id, { model }, { tokens, call, fallsBack }) {
+  const [name, input] = MESSAGES_CALLS[call] ?? [];
   const usage = fallsBack ? usageAfterFallback(model, tokens) : usageOf(tokens);
-  const [content_block, delta] = callsTool
+  const [content_block, delta] = call
     ? [
-        { type: "tool_use", id: `toolu_${id}`, name: "Bash", input: {} },
-        { type: "input_json_delta", partial_json: '{"command":"touch made.txt"}' },
+        { type: "tool_use", id: `toolu_${id}`, name, input: {} },
+        { type: "input_json_delta", partial_json: JSON.stringify(input) },
       ]
     : [
         { type: "text", text: "" },
@@ -41,16 +60,15 @@ function messagesEvents(id, { model }, { tokens, callsTool, fallsBack }) {
     { type: "content_block_start", index: 0, content_block },
     { type: "content_block_delta", index: 0, delta },
     { type: "content_block_stop", index: 0 },
-    { type: "message_delta", delta: { stop_reason: callsTool ? "tool_use" : "end_turn" }, usage },
+    { type: "message_delta", delta: { stop_reason: call ? "tool_use" : "end_turn" }, usage },
     { type: "message_stop" },
   ];
 }
 
-function responsesEvents(id, _request, { tokens, callsTool }) {
-  const options = ["Postgres", "SQLite"].map((label) => ({ label, description: label }));
-  const question = { questions: [{ id: "database", header: "Database", question: "Which database?", options }] };
-  const item = callsTool
-    ? { type: "function_call", call_id: `call_${id}`, name: "request_user_input", arguments: JSON.stringify(question) }
+function responsesEvents(id, _request, { tokens, call }) {
+  const [name, input] = RESPONSES_CALLS[call] ?? [];
+  const item = call
+    ? { type: "function_call", call_id: `call_${id}`, name, arguments: JSON.stringify(input) }
     : {
         type: "message",
         id: `msg_${id}`,
@@ -84,10 +102,16 @@ export async function startMockApi() {
     // The agents also ask for titles and summaries, quoting the prompts but offering no tools.
     const isTurn = body.tools?.length > 0 || conversation.includes('"additional_tools"');
     if (isTurn && script.includes("[hold]") && !script.includes("Reply at")) await once(gate, "release");
-    const callsTool = isTurn && script.includes("[tool]") && !/tool_result|function_call_output/.test(script);
+    if (isTurn && script.includes("[error]")) {
+      const error = { type: "invalid_request_error", message: "The mock refuses this request" };
+      return response
+        .writeHead(400, { "content-type": "application/json" })
+        .end(JSON.stringify({ type: "error", error }));
+    }
+    const call = isTurn && !/tool_result|function_call_output/.test(script) && /\[(tool|ask)\]/.exec(script)?.[1];
     const tokens = Number(/^\[in=(\d+)/.exec(script)?.[1] ?? 1000);
     const fallsBack = isTurn && script.includes("[fallback]");
-    const events = eventsFor(++replies, { model: modelInRoute(route), ...body }, { tokens, callsTool, fallsBack });
+    const events = eventsFor(++replies, { model: modelInRoute(route), ...body }, { tokens, call, fallsBack });
     // `/model` tries the model out with one plain request.
     if (!body.stream) {
       const content = [{ type: "text", text: `Reply at ${tokens}.` }];

@@ -127,6 +127,15 @@ export class Rig {
     return this.#until(JSON.stringify(wanted), async () => (await this.cli("sessions")).sessions.find(matches));
   }
 
+  /** Waits for the only live session to need the user in this way, and gives what it wants. */
+  async wants(kind) {
+    const look = async () => {
+      const { sessions } = await this.cli("sessions", "--live");
+      return sessions.length === 1 && sessions[0].attention?.kind === kind && sessions[0].attention.text;
+    };
+    return this.#until(`attention of kind ${kind}`, look);
+  }
+
   async close() {
     if (this.#hasTerminal) this.#tmux("kill-server");
     await Promise.all(this.#children.filter((child) => child.kill()).map((child) => once(child, "exit")));

@@ -30,8 +30,11 @@ export function session(id, { tokens = 100_000, source = "model", activity = "id
     { transcript: "/t.jsonl", facts, context, presence },
     { lag: undefined, subagents: [], settings, now: NOW },
   );
-  return { ...composed, project: "/p/app", inWorkspace: true, ...overrides };
+  const attention = activity === "waiting" ? wants("approval", "rm -rf build", minutes) : null;
+  return { ...composed, attention, project: "/p/app", inWorktree: false, inWorkspace: true, ...overrides };
 }
+
+export const wants = (kind, text = null, minutes = 1) => ({ kind, text, since: minutesAgo(minutes), until: null });
 
 export const snapshot = (sessions, status = {}) => ({
   sessions: new Map(sessions.map((entry) => [entry.key, entry])),

@@ -2,9 +2,9 @@ import * as vscode from "vscode";
 import type { PlacedSession } from "../../model/relevance";
 import type { Session } from "../../model/session";
 import { ago, figure, fullCount, stateAndMarks, titleOf } from "../../model/words";
-import { folderName } from "../describe";
 import { asIconText } from "../escape";
 import { ringIcon } from "../icons";
+import { type NameProject, projectNamer, projectsOf } from "../project-names";
 import type { Snapshot } from "../snapshot";
 import { searchSessions } from "./search";
 
@@ -13,16 +13,14 @@ const MAX_ITEMS = 100;
 
 type Item = vscode.QuickPickItem & { key: string };
 
-function itemOf(session: PlacedSession, now: number): Item {
+function itemOf(session: PlacedSession, nameOf: NameProject, now: number): Item {
   const age = session.lastActivityAt && ago(session.lastActivityAt, now);
   return {
     key: session.key,
     label: asIconText(titleOf(session)),
     iconPath: new vscode.ThemeIcon(ringIcon(session.context)),
     description: asIconText([figure(session.context), stateAndMarks(session)].filter(Boolean).join(" · ")),
-    detail: asIconText(
-      [folderName(session.project), session.branch, session.agentName, age].filter(Boolean).join(" · "),
-    ),
+    detail: asIconText([nameOf(session.project), session.branch, session.agentName, age].filter(Boolean).join(" · ")),
     alwaysShow: true,
   };
 }
@@ -38,6 +36,7 @@ export function pickSession(
     void vscode.window.showInformationMessage("There is no session that this applies to.");
     return Promise.resolve(undefined);
   }
+  const nameOf = projectNamer(projectsOf(sessions));
   const picker = vscode.window.createQuickPick<Item>();
   picker.title = prompt;
   picker.placeholder = "Search by title, folder, branch, agent, state or id";
@@ -49,7 +48,7 @@ export function pickSession(
     const { best, total } = await searchSessions(sessions, query, MAX_ITEMS);
     if (query !== picker.value) return;
     listedQuery = query;
-    picker.items = best.map((session) => itemOf(session, Date.now()));
+    picker.items = best.map((session) => itemOf(session, nameOf, Date.now()));
     picker.title = total > best.length ? `${prompt} (${best.length} of ${fullCount(total)}; type to narrow)` : prompt;
   }
 

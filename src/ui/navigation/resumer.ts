@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import which from "which";
-import type { Session } from "../../model/session";
+import { hasOwnProcess } from "../../model/places";
+import type { Launch, Session } from "../../model/session";
 import { truncate } from "../../model/text";
 import { titleOf } from "../../model/words";
 import { asIconText } from "../escape";
@@ -9,23 +10,23 @@ import type { Store } from "../store";
 import { keptOpenOnFailure } from "./launcher";
 import { whereabouts } from "./whereabouts";
 
-async function startAgent(session: Session): Promise<vscode.Terminal> {
-  if (!session.resume || session.cwd === null) throw new Error("This session cannot be resumed from here.");
-  if (mayBeRunning(session))
-    throw new Error(
-      `It ${session.liveness === "alive" ? "is still" : "may still be"} running. ${whereabouts(session)}`,
-    );
+function resumeLaunchOf(session: Session): Launch {
+  if (!session.resume) throw new Error("This session cannot be resumed from here.");
+  if (!mayBeRunning(session)) return session.resume;
+  throw new Error(`It ${session.liveness === "alive" ? "is still" : "may still be"} running. ${whereabouts(session)}`);
+}
+
+async function startAgent(session: Session, launch: Launch): Promise<vscode.Terminal> {
+  if (session.cwd === null) throw new Error("This session records no folder to open it in.");
   const cwd = vscode.Uri.file(session.cwd);
   await vscode.workspace.fs.stat(cwd).then(undefined, () => {
     throw new Error(`Its folder, ${session.cwd}, cannot be found.`);
   });
   // A bare name that is not on PATH could be looked for in the session's folder.
-  const agent = await which(session.resume.program, { nothrow: true });
+  const agent = await which(launch.program, { nothrow: true });
   if (!agent)
-    throw new Error(
-      `${session.resume.program} is not on the editor's PATH, so the session cannot be resumed from here.`,
-    );
-  const { program, args, env } = keptOpenOnFailure({ ...session.resume, program: agent });
+    throw new Error(`${launch.program} is not on the editor's PATH, so the session cannot be opened from here.`);
+  const { program, args, env } = keptOpenOnFailure({ ...launch, program: agent });
   return vscode.window.createTerminal({
     name: asIconText(truncate(titleOf(session), 30)),
     shellPath: program,
@@ -39,20 +40,30 @@ async function startAgent(session: Session): Promise<vscode.Terminal> {
   });
 }
 
-/** Starts an ended session's agent in a terminal, once however often it is asked. */
+/** Starts a session's agent in a terminal, once however often it is asked. */
 export class Resumer implements vscode.Disposable {
-  /** By session key, from the request until the terminal closes or the session's own liveness shows its agent. */
+  /** By session key, from the request until the terminal closes or the session's own process leads to it. */
   readonly #started = new Map<string, Promise<vscode.Terminal>>();
   readonly #owned: vscode.Disposable;
 
   constructor(store: Store) {
     this.#owned = store.onDidChange((changes) => {
-      for (const { after } of changes) if (after?.liveness === "alive") this.#started.delete(after.key);
+      for (const { after } of changes) if (after && hasOwnProcess(after)) this.#started.delete(after.key);
     });
   }
 
-  async resume(session: Session): Promise<void> {
-    const starting = this.terminalOf(session.key).then((terminal) => terminal ?? startAgent(session));
+  resume(session: Session): Promise<void> {
+    return this.#open(session, () => resumeLaunchOf(session));
+  }
+
+  /** Brings a running background job into a terminal. */
+  async attach(session: Session): Promise<void> {
+    const { attach } = session;
+    if (attach) await this.#open(session, () => attach);
+  }
+
+  async #open(session: Session, launch: () => Launch): Promise<void> {
+    const starting = this.terminalOf(session.key).then((terminal) => terminal ?? startAgent(session, launch()));
     this.#started.set(session.key, starting);
     (await starting).show();
   }

@@ -1,63 +1,118 @@
+import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
-import { byRelevance } from "../../model/relevance";
+import type { TmuxPane } from "../../model/places";
+import { byRelevance, type PlacedSession } from "../../model/relevance";
+import { SECOND } from "../../model/time";
 import type { Backend } from "../backend";
 
-/** Which of this window's terminals each live session runs in, by process ancestry. */
+/** A terminal that never starts never gets a process id. */
+const PID_WAIT_MS = SECOND;
+/** Nothing tells us when the user changes panes in tmux. */
+const PANE_CHECK_MS = 2 * SECOND;
+
+export interface Place {
+  terminal: vscode.Terminal;
+  pane: TmuxPane | null;
+}
+
+const processesOf = (session: PlacedSession | undefined) => (session?.live ? String(session.pids) : undefined);
+
+/** Which of this window's terminals each live session runs in. */
 export class Terminals implements vscode.Disposable {
   readonly #changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.#changed.event;
   readonly #owned: vscode.Disposable;
-  #byKey = new Map<string, vscode.Terminal>();
-  #matching = 0;
+  readonly #pids = new WeakMap<vscode.Terminal, number>();
+  #places = new Map<string, Place>();
+  #matching: Promise<void> = Promise.resolve();
+  #next: Promise<void> | undefined;
 
   constructor(private readonly backend: Backend) {
-    const match = () => backend.inBackground(() => this.#match());
+    const match = () => backend.inBackground(() => this.match());
+    const paneTimer = setInterval(() => vscode.window.state.focused && this.#isInTmux() && match(), PANE_CHECK_MS);
+    const notePid = (terminal: vscode.Terminal) =>
+      terminal.processId.then((pid) => {
+        if (pid) this.#pids.set(terminal, pid);
+        match();
+      });
+    for (const terminal of vscode.window.terminals) void notePid(terminal);
     this.#owned = vscode.Disposable.from(
       this.#changed,
-      vscode.window.onDidOpenTerminal(match),
+      new vscode.Disposable(() => clearInterval(paneTimer)),
+      vscode.window.onDidOpenTerminal(notePid),
       vscode.window.onDidCloseTerminal(match),
+      // The command may be `tmux attach`, which takes a moment to connect.
+      vscode.window.onDidStartTerminalShellExecution(() => delay(SECOND).then(match)),
       vscode.window.onDidChangeActiveTerminal(() => this.#changed.fire()),
       backend.store.onDidChange((changes) => {
-        if (changes.some(({ before, after }) => String(before?.pids ?? "") !== String(after?.pids ?? ""))) match();
+        if (changes.some(({ before, after }) => processesOf(before) !== processesOf(after))) match();
       }),
     );
   }
 
-  of(key: string): vscode.Terminal | undefined {
-    return this.#byKey.get(key);
+  /** As of the last match. */
+  placeOf(key: string): Place | undefined {
+    return this.#places.get(key);
   }
 
-  /** The session in the active terminal. An agent can start jobs there too, and they do not displace it. */
+  /** Looks again, and first waits for the terminals that are still starting or being restored. */
+  async find(key: string): Promise<Place | undefined> {
+    const starting = vscode.window.terminals.filter((terminal) => !this.#pids.has(terminal));
+    if (starting.length > 0)
+      await Promise.race([Promise.all(starting.map(({ processId }) => processId)), delay(PID_WAIT_MS)]);
+    await this.match();
+    return this.placeOf(key);
+  }
+
+  /** The session in the active terminal, or in its active tmux pane. A job that an agent starts there does not displace it. */
   get activeKey(): string | undefined {
     const { activeTerminal } = vscode.window;
-    const sessions = [...this.#byKey].flatMap(
-      ([key, terminal]) => (terminal === activeTerminal && this.backend.store.sessions.get(key)) || [],
+    const sessions = [...this.#places].flatMap(
+      ([key, { terminal, pane }]) =>
+        (terminal === activeTerminal && (pane?.isShown ?? true) && this.backend.store.sessions.get(key)) || [],
     );
     return sessions.sort((a, b) => Number(a.surface === "job") - Number(b.surface === "job") || byRelevance(a, b))[0]
       ?.key;
   }
 
-  async #match(): Promise<void> {
-    const attempt = ++this.#matching;
-    const { terminals } = vscode.window;
-    const running = [...this.backend.store.sessions.values()].filter(
-      ({ pids, surface }) => pids.length > 0 && surface !== "background",
-    );
-    const processes = terminals.length > 0 ? running.flatMap(({ key, pids }) => pids.map((pid) => ({ key, pid }))) : [];
-    const lineages = processes.length > 0 ? await this.backend.calls.lineages(processes.map(({ pid }) => pid)) : [];
-    if (attempt !== this.#matching) return;
+  /**
+   * Whether the user is known to be looking at the session. That can be known only of a terminal in the editor area:
+   * one in the panel stays the active terminal while the panel is closed or shows something else.
+   */
+  isInFront(key: string): boolean {
+    const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
+    const isActiveTab = tab?.input instanceof vscode.TabInputTerminal && tab.label === this.placeOf(key)?.terminal.name;
+    return vscode.window.state.focused && isActiveTab && this.activeKey === key;
+  }
 
-    const byKey = new Map<string, vscode.Terminal>();
-    this.#byKey = byKey;
-    // One by one: a terminal that never starts never gets a process id.
-    for (const terminal of terminals) {
-      void terminal.processId.then((shell) => {
-        for (const [index, { key }] of processes.entries())
-          if (shell && lineages[index]?.includes(shell)) byKey.set(key, terminal);
-        this.#changed.fire();
-      });
+  /** Resolves after a match that began after this call. */
+  match(): Promise<void> {
+    const start = () => {
+      this.#next = undefined;
+      this.#matching = this.#matchNow();
+      return this.#matching;
+    };
+    this.#next ??= this.#matching.then(start, start);
+    return this.#next;
+  }
+
+  async #matchNow(): Promise<void> {
+    const byPid = new Map(
+      vscode.window.terminals.flatMap((terminal) =>
+        [this.#pids.get(terminal) ?? []].flat().map((pid) => [pid, terminal] as const),
+      ),
+    );
+    const found = byPid.size > 0 ? await this.backend.calls.findTerminals([...byPid.keys()]) : [];
+    this.#places = new Map();
+    for (const [key, { terminalPid, pane }] of found) {
+      const terminal = byPid.get(terminalPid);
+      if (terminal) this.#places.set(key, { terminal, pane });
     }
     this.#changed.fire();
+  }
+
+  #isInTmux(): boolean {
+    return [...this.#places.values()].some(({ terminal, pane }) => pane && terminal === vscode.window.activeTerminal);
   }
 
   dispose(): void {

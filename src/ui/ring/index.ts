@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import type { Terminals } from "../navigation/terminals";
 import type { Pin } from "../pin";
 import { Redraw } from "../redraw";
-import type { Store } from "../store";
+import { changesAttention, type Store } from "../store";
 import { type RingView, ringView, TOOLTIP_COMMANDS } from "./model";
 
 const REDRAW_MS = 100;
@@ -16,14 +16,20 @@ export class Ring implements vscode.Disposable {
 
   constructor(store: Store, terminals: Terminals, pin: Pin) {
     const redraw = new Redraw(() => {
-      this.#draw(ringView(store, { pinnedKey: pin.key, activeTerminalKey: terminals.activeKey }, Date.now()));
+      this.#draw(
+        ringView(
+          store,
+          { pinnedKey: pin.key, activeTerminalKey: terminals.activeKey, lastKey: this.#drawn?.key },
+          Date.now(),
+        ),
+      );
     }, REDRAW_MS);
     this.#item.name = "Context Ring";
     this.#item.command = "contextRing.sessions.focus";
     this.#owned = vscode.Disposable.from(
       this.#item,
       redraw,
-      store.onDidChange(redraw.request),
+      store.onDidChange((changes) => (changes.some(changesAttention) ? redraw.hurry() : redraw.request())),
       terminals.onDidChange(redraw.request),
       pin.onDidChange(redraw.request),
     );

@@ -1,10 +1,11 @@
 import { type Pressure, pressureOf } from "../../model/forecast";
-import { byRelevance, type PlacedSession } from "../../model/relevance";
+import { byRelevance, needsUser, type PlacedSession, urgency } from "../../model/relevance";
 import { plural, truncate } from "../../model/text";
-import { figure, marks, stateAndMarks, titleOf } from "../../model/words";
-import { folderName, sessionTooltip, spoken } from "../describe";
-import { asMarkdown } from "../escape";
+import { figure, marks, needYou, stateAndMarks, stateWord, titleOf } from "../../model/words";
+import { sessionTooltip, spoken } from "../describe";
+import { asMarkdown, commandLink } from "../escape";
 import { ringIcon } from "../icons";
+import { type NameProject, projectNamer, projectsOf, whereText } from "../project-names";
 import { isCurrent, isStarting, type Snapshot, unreadCount, visibleProblems } from "../snapshot";
 
 const OTHERS_LISTED = 8;
@@ -12,6 +13,8 @@ const LINKS = { rescan: "Rescan", goToSession: "Go to session", doctor: "Doctor"
 export const TOOLTIP_COMMANDS = [...Object.keys(LINKS), "showTimeline", "showLog"].map((name) => `contextRing.${name}`);
 
 export interface RingView {
+  /** Of the session on show. */
+  key?: string | undefined;
   /** Holds no outside text. */
   text: string;
   pressure: Pressure | null;
@@ -23,6 +26,8 @@ export interface RingView {
 export interface RingFocus {
   pinnedKey: string | undefined;
   activeTerminalKey: string | undefined;
+  /** The ring stays on the session that it showed last, until another outranks it. */
+  lastKey: string | undefined;
 }
 
 const RESTARTING: RingView = {
@@ -34,15 +39,17 @@ const RESTARTING: RingView = {
 };
 
 /** In one pass, since there may be ten thousand. */
-function choose(snapshot: Snapshot, { pinnedKey, activeTerminalKey }: RingFocus) {
+function choose(snapshot: Snapshot, { pinnedKey, activeTerminalKey, lastKey }: RingFocus) {
   const { hasWorkspace } = snapshot;
   const current: PlacedSession[] = [];
   let best: PlacedSession | undefined;
+  const isOurs = (session: PlacedSession) => session.inWorkspace || !hasWorkspace;
   for (const session of snapshot.sessions.values()) {
     if (isCurrent(session)) current.push(session);
-    const isOurs = session.inWorkspace || !hasWorkspace;
-    if (isOurs && (!best || byRelevance(session, best) < 0)) best = session;
+    if (isOurs(session) && (!best || byRelevance(session, best) < 0)) best = session;
   }
+  const last = snapshot.sessions.get(lastKey ?? "");
+  if (best && last?.live && isOurs(last) && urgency(last) === urgency(best) && last.activity !== "waiting") best = last;
   const shown = snapshot.sessions.get(pinnedKey ?? "") ?? snapshot.sessions.get(activeTerminalKey ?? "") ?? best;
   return { shown, others: current.filter((session) => session !== shown).sort(byRelevance) };
 }
@@ -51,19 +58,19 @@ function headline(session: PlacedSession, isPinned: boolean): (string | false | 
   return [
     `$(${ringIcon(session.context)})`,
     figure(session.context),
-    session.activity === "waiting" && "waiting",
+    (session.activity === "waiting" || needsUser(session)) && stateWord(session),
     session.liveness === "dead" && "ended",
     ...marks(session),
     isPinned && "$(pinned)",
   ];
 }
 
-function listOthers(others: PlacedSession[]): string {
+function listOthers(others: PlacedSession[], nameProject: NameProject): string {
   const lines = others.slice(0, OTHERS_LISTED).map((session) => {
     const parts = [
       figure(session.context),
       truncate(titleOf(session), 40),
-      folderName(session.project),
+      whereText(session, nameProject),
       stateAndMarks(session),
     ];
     return asMarkdown(parts.filter(Boolean).join(" · "));
@@ -73,21 +80,14 @@ function listOthers(others: PlacedSession[]): string {
 }
 
 function links(shown: PlacedSession | undefined): string {
-  // An apostrophe or bracket in the key would end the link.
-  const key = encodeURIComponent(JSON.stringify([shown?.key])).replace(
-    /[()']/g,
-    (mark) => `%${mark.charCodeAt(0).toString(16)}`,
-  );
-  const timeline = shown?.transcript ? [`[Timeline](command:contextRing.showTimeline?${key})`] : [];
-  return [...timeline, ...Object.entries(LINKS).map(([name, text]) => `[${text}](command:contextRing.${name})`)].join(
-    " · ",
-  );
+  const timeline = shown?.transcript ? [commandLink("Timeline", "showTimeline", shown.key)] : [];
+  return [...timeline, ...Object.entries(LINKS).map(([name, text]) => commandLink(text, name))].join(" · ");
 }
 
 export function ringView(snapshot: Snapshot, focus: RingFocus, now: number): RingView {
   if (snapshot.isRestarting) return RESTARTING;
   const { shown, others } = choose(snapshot, focus);
-  const waiting = others.filter(({ activity }) => activity === "waiting").length;
+  const needing = others.filter(needsUser).length;
   const problems = visibleProblems(snapshot).length;
   const unread = unreadCount(snapshot) > 0 && `${plural(unreadCount(snapshot), "transcript")} not read yet.`;
   const nothing = isStarting(snapshot) ? "Reading transcripts…" : !unread && "No agent session in this workspace.";
@@ -97,23 +97,24 @@ export function ringView(snapshot: Snapshot, focus: RingFocus, now: number): Rin
       ? headline(shown, shown.key === focus.pinnedKey)
       : [isStarting(snapshot) ? "$(loading~spin)" : "$(context-ring-none)"]),
     others.length > 0 && `+${others.length}`,
-    waiting > 0 && "$(bell-dot)",
+    needing > 0 && "$(bell-dot)",
     (problems > 0 || unread) && "$(warning)",
   ];
   const tooltip = [
     shown ? sessionTooltip(shown, now) : nothing,
-    others.length > 0 && listOthers(others),
+    others.length > 0 && listOthers(others, projectNamer(projectsOf([...others, ...(shown ? [shown] : [])]))),
     problems > 0 && `**${plural(problems, "problem")}** may affect the figures. Doctor says what to do.`,
     unread,
     links(shown),
   ];
   const said = [
     shown ? spoken(shown, now) : nothing,
-    others.length > 0 && `${plural(others.length, "other live session")}, ${waiting} waiting`,
+    others.length > 0 && `${plural(others.length, "other live session")}, ${needYou(needing)}`,
     problems > 0 && plural(problems, "problem"),
     unread,
   ];
   return {
+    key: shown?.key,
     text: text.filter(Boolean).join(" "),
     pressure: shown?.live ? pressureOf(shown) : null,
     tooltip: tooltip.filter(Boolean).join("\n\n---\n\n"),

@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
-import { plural } from "../../model/text";
+import { needYou } from "../../model/words";
 import type { Pin } from "../pin";
 import { Redraw } from "../redraw";
-import type { Store } from "../store";
+import { changesAttention, type Store } from "../store";
 import { outlineOf } from "./outline";
 import { decorations, RowProvider } from "./provider";
 
@@ -13,6 +13,7 @@ export class SessionsTree implements vscode.Disposable {
   readonly #provider = new RowProvider();
   readonly #view = vscode.window.createTreeView(VIEW_ID, { treeDataProvider: this.#provider });
   readonly #owned: vscode.Disposable;
+  #hasUnseen = false;
 
   constructor(
     private readonly store: Store,
@@ -24,18 +25,24 @@ export class SessionsTree implements vscode.Disposable {
       this.#provider,
       redraw,
       vscode.window.registerFileDecorationProvider(decorations),
-      store.onDidChange(redraw.request),
+      store.onDidChange((changes) => (changes.some(changesAttention) ? redraw.hurry() : redraw.request())),
       pin.onDidChange(redraw.request),
     );
     redraw.request();
   }
 
   #draw(): void {
-    const { rows, message, waiting } = outlineOf(this.store, { pinnedKey: this.pin.key, now: Date.now() });
+    const { rows, message, needingUser, hasUnseen } = outlineOf(this.store, {
+      pinnedKey: this.pin.key,
+      now: Date.now(),
+    });
     const scan = this.store.status?.scan;
     const view = this.#view;
     this.#provider.show(rows);
-    view.badge = waiting > 0 ? { value: waiting, tooltip: `${plural(waiting, "session")} waiting for you` } : undefined;
+    view.badge = needingUser > 0 ? { value: needingUser, tooltip: needYou(needingUser) } : undefined;
+    if (hasUnseen !== this.#hasUnseen)
+      void vscode.commands.executeCommand("setContext", "contextRing.hasUnseen", hasUnseen);
+    this.#hasUnseen = hasUnseen;
     const description = scan && scan.total > 0 ? `reading ${scan.done} of ${scan.total}` : "";
     if (description !== view.description) view.description = description;
     if ((message ?? "") !== view.message) view.message = message ?? "";

@@ -1,36 +1,27 @@
-import { byRecency, type PlacedSession, urgency } from "../../model/relevance";
+import { byLongestWait, byRecency, needsUser, type PlacedSession, urgency } from "../../model/relevance";
 import { oneLine, plural } from "../../model/text";
 import { DAY, isoTime } from "../../model/time";
-import { folderName } from "../describe";
+import { projectNamer, projectsOf } from "../project-names";
+import { isUnseen } from "../session-actions";
 import { isCurrent, isStarting, type Snapshot, unreadCount, visibleProblems } from "../snapshot";
-import { problemsRow, type Row, type RowContext, sessionRow, unreadRow } from "./rows";
+import { paged, problemsRow, type Row, type RowContext, sessionRow, unreadRow, wantRows } from "./rows";
 
 const RECENT_MS = 7 * DAY;
-const PAGE = 100;
 
 export interface Outline {
   rows: Row[];
   /** Shown above the rows. */
   message: string | undefined;
-  waiting: number;
+  needingUser: number;
+  hasUnseen: boolean;
 }
 
 /** By recency, working sessions would swap places under the pointer at every turn. */
 const bySteadyUrgency = (a: PlacedSession, b: PlacedSession) =>
   urgency(b) - urgency(a) ||
+  byLongestWait(a, b) ||
   Number(b.inWorkspace) - Number(a.inWorkspace) ||
-  (a.activity === "working" ? a.key.localeCompare(b.key) : byRecency(a, b));
-
-/** Rows are built only when their parent is opened, and a page at a time. */
-function paged<Item>(id: string, items: Item[], rowOf: (item: Item) => Row, from = 0): Row[] {
-  const rows = items.slice(from, from + PAGE).map(rowOf);
-  const next = from + PAGE;
-  if (next >= items.length) return rows;
-  return [
-    ...rows,
-    { id: `${id} from ${next}`, label: `${items.length - next} more`, children: () => paged(id, items, rowOf, next) },
-  ];
-}
+  (a.activity === "working" && b.activity === "working" ? a.key.localeCompare(b.key) : byRecency(a, b));
 
 function projectRows(section: "recent" | "older", sessions: PlacedSession[], context: RowContext): Row[] {
   const projects = new Map<string | null, { newest: PlacedSession; members: PlacedSession[]; isOurs: boolean }>();
@@ -47,7 +38,7 @@ function projectRows(section: "recent" | "older", sessions: PlacedSession[], con
     const id = `${section} in ${project}`;
     return {
       id,
-      label: folderName(project),
+      label: context.nameProject(project),
       description: [plural(members.length, "session"), isOurs && "this workspace"].filter(Boolean).join(" · "),
       icon: isOurs ? "root-folder" : "folder",
       tooltip: oneLine(project ?? "These sessions record no folder."),
@@ -93,7 +84,8 @@ function nothingToShow(snapshot: Snapshot): Pick<Outline, "rows" | "message"> {
 }
 
 /** Problems, then live sessions, then recent ones by project, then the rest behind one row. */
-export function outlineOf(snapshot: Snapshot, context: RowContext): Outline {
+export function outlineOf(snapshot: Snapshot, { pinnedKey, now }: Omit<RowContext, "nameProject">): Outline {
+  const context = { pinnedKey, now, nameProject: projectNamer(projectsOf(snapshot.sessions.values())) };
   const workspaceOnly = snapshot.hasWorkspace && snapshot.status?.settings["tree.workspaceOnly"];
   const recentSince = isoTime(context.now - RECENT_MS);
   const [current, recent, older]: [PlacedSession[], PlacedSession[], PlacedSession[]] = [[], [], []];
@@ -103,7 +95,10 @@ export function outlineOf(snapshot: Snapshot, context: RowContext): Outline {
   }
 
   const rows = [
-    ...paged("live", current.sort(bySteadyUrgency), (session) => sessionRow(session, context, true)),
+    ...paged("live", current.sort(bySteadyUrgency), (session) => [
+      sessionRow(session, context),
+      ...wantRows(session, now),
+    ]),
     ...projectRows("recent", recent, context),
   ];
   if (older.length > 0) {
@@ -119,6 +114,7 @@ export function outlineOf(snapshot: Snapshot, context: RowContext): Outline {
       ...body.rows,
     ],
     message: body.message,
-    waiting: current.filter(({ activity }) => activity === "waiting").length,
+    needingUser: current.filter(needsUser).length,
+    hasUnseen: current.some(isUnseen),
   };
 }

@@ -64,7 +64,7 @@ export class RowProvider implements vscode.TreeDataProvider<string>, vscode.Disp
       );
     if (row.spoken) item.accessibilityInformation = { label: row.spoken };
     if (row.marker) item.resourceUri = vscode.Uri.from({ scheme: SCHEME, authority: row.marker, path: "/session" });
-    if (row.command) item.command = { command: row.command, title: row.label, arguments: [id] };
+    if (row.command) item.command = { command: row.command, title: row.label, arguments: [row.session?.key ?? id] };
     return item;
   }
 

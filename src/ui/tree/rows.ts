@@ -3,10 +3,14 @@ import type { Problem } from "../../model/problem";
 import type { PlacedSession } from "../../model/relevance";
 import type { Session } from "../../model/session";
 import { oneLine, plural, truncate } from "../../model/text";
-import { ago, figure, marks, state, titleOf } from "../../model/words";
-import { folderName, spoken } from "../describe";
+import { ago, doingText, figure, marks, state, stateWord, titleOf, wantText } from "../../model/words";
+import { spoken } from "../describe";
 import { ringIcon } from "../icons";
-import { canResume } from "../session-actions";
+import { type NameProject, whereText } from "../project-names";
+import { canResume, isUnseen } from "../session-actions";
+import { isCurrent } from "../snapshot";
+
+const PAGE = 100;
 
 export interface Row {
   /** Stable across updates, which is what keeps selection and expansion. A session's is its key. */
@@ -30,57 +34,82 @@ export const MARKERS = {
   stale: { badge: "S", tooltip: "Stale", color: "disabledForeground" },
   stalled: { badge: "‖", tooltip: "Stalled", color: "list.warningForeground" },
   waiting: { badge: "!", tooltip: "Waiting for you", color: "list.warningForeground" },
+  stopped: { badge: "✕", tooltip: "Stopped by an error or a limit", color: "list.errorForeground" },
+  finished: { badge: "✓", tooltip: "Finished, and not seen yet", color: "charts.green" },
   working: { badge: "▸", tooltip: "Working", color: undefined },
   unknown: { badge: "?", tooltip: "Liveness unknown", color: undefined },
 };
 export type Marker = keyof typeof MARKERS;
 
 function markerOf(session: Session): Marker | undefined {
+  const { activity, attention } = session;
+  if (activity === "waiting") return "waiting";
+  if (attention && attention.kind !== "finished") return "stopped";
   if (session.stale) return "stale";
   if (session.stalled || session.unverified) return "stalled";
-  if (session.activity === "waiting") return "waiting";
+  if (attention) return "finished";
   if (session.liveness === "unknown") return "unknown";
-  return session.activity === "working" ? "working" : undefined;
+  return activity === "working" ? "working" : undefined;
 }
 
 function colorOf(session: Session): string | undefined {
-  if (session.liveness === "dead") return "disabledForeground";
+  if (!session.live) return "disabledForeground";
   const pressure = pressureOf(session);
   if (pressure) return pressure === "error" ? "charts.red" : "charts.yellow";
-  return session.live && !session.stale && session.context.percent !== null ? "charts.blue" : undefined;
+  return !session.stale && session.context.percent !== null ? "charts.blue" : undefined;
 }
 
 export interface RowContext {
   pinnedKey: string | undefined;
+  nameProject: NameProject;
   now: number;
 }
 
-/** The figure and any doubt about it lead the label, because a narrow sidebar cuts from the right. */
-export function sessionRow(session: Session | PlacedSession, context: RowContext, showProject = false): Row {
+/** A narrow sidebar cuts from the right, so the figure, the state and any doubt come before the title. */
+function labelOf(session: Session): string {
+  const isHunch = session.activityDetail?.startsWith("probably");
+  const word = session.live && !session.stalled && (isHunch ? "approval?" : stateWord(session));
+  const lead = [figure(session.context), word, ...marks(session)].filter(Boolean).join(" ");
+  const separator = word || marks(session).length > 0 ? " · " : "\u2002";
+  return [lead, truncate(titleOf(session), 48)].filter(Boolean).join(separator);
+}
+
+function describe(session: Session | PlacedSession, { nameProject, pinnedKey, now }: RowContext): string {
   const isMain = "project" in session;
-  const isPinned = session.key === context.pinnedKey;
-  const details = [
-    state(session),
-    session.lastActivityAt && ago(session.lastActivityAt, context.now),
+  const running = session.subagents.filter(({ activity }) => activity === "working" || activity === "waiting").length;
+  const detail = session.activity === "waiting" || session.sleepsUntil ? null : session.activityDetail;
+  const parts = [
+    !session.live && state(session),
+    isMain && (isCurrent(session) ? whereText(session, nameProject) : session.inWorktree && session.branch),
     isMain && session.agentName,
-    isMain && showProject && folderName(session.project),
-    isPinned && "pinned",
+    !session.attention && doingText(session, now),
+    detail,
+    running > 0 && `${plural(running, "subagent")} running`,
+    session.live && session.attach && "background job",
+    session.live && session.liveness === "unknown" && "liveness unknown",
+    session.lastActivityAt && ago(session.attention?.since ?? session.lastActivityAt, now),
+    session.key === pinnedKey && "pinned",
     session.protected && "protected",
   ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+export function sessionRow(session: Session | PlacedSession, context: RowContext): Row {
+  const isMain = "project" in session;
   const traits = [
     "session",
     session.transcript && "transcript",
     isMain && session.live && "live",
+    isMain && isUnseen(session) && "unseen",
     isMain && canResume(session) && "resumable",
-    isMain && (isPinned ? "pinned" : "unpinned"),
+    isMain && (session.key === context.pinnedKey ? "pinned" : "unpinned"),
     isMain && (session.protected ? "protected" : session.liveness !== "dead" && "unprotected"),
   ];
+  const subagentRows = () => paged(session.key, session.subagents, (subagent) => sessionRow(subagent, context));
   return {
     id: session.key,
-    label: [figure(session.context), ...marks(session).map((mark) => `${mark} ·`), truncate(titleOf(session), 48)]
-      .filter(Boolean)
-      .join("\u2002"),
-    description: details.filter(Boolean).join(" · "),
+    label: labelOf(session),
+    description: describe(session, context),
     icon: ringIcon(session.context),
     color: colorOf(session),
     spoken: spoken(session, context.now),
@@ -88,11 +117,36 @@ export function sessionRow(session: Session | PlacedSession, context: RowContext
     traits: traits.filter(Boolean).join(" "),
     marker: markerOf(session),
     session,
-    children:
-      session.subagents.length > 0
-        ? () => session.subagents.map((subagent) => sessionRow(subagent, context))
-        : undefined,
+    children: session.subagents.length > 0 ? subagentRows : undefined,
   };
+}
+
+/** What a session wants, on a line of its own below it: beside a title, a sidebar has no room for it. */
+export function wantRows(session: Session, now: number): Row[] {
+  if (!session.attention) return [];
+  const description = wantText(session.attention, now);
+  return [
+    {
+      id: `${session.key} wants`,
+      label: "",
+      description,
+      icon: "blank",
+      spoken: description,
+      command: "contextRing.jump",
+      session,
+    },
+  ];
+}
+
+/** Rows are built only when their parent is opened, and a page at a time. */
+export function paged<Item>(id: string, items: Item[], rowsOf: (item: Item) => Row | Row[], from = 0): Row[] {
+  const rows = items.slice(from, from + PAGE).flatMap(rowsOf);
+  const next = from + PAGE;
+  if (next >= items.length) return rows;
+  return [
+    ...rows,
+    { id: `${id} from ${next}`, label: `${items.length - next} more`, children: () => paged(id, items, rowsOf, next) },
+  ];
 }
 
 export function problemsRow(problems: Problem[]): Row {

@@ -32,7 +32,7 @@ describe("a session of Codex", () => {
 
   it("is waiting at a blocking question", async () => {
     await rig.say("/plan");
-    await rig.say("Choose [in=210000] [tool]");
+    await rig.say("Choose [in=210000] [ask]");
     await rig.shows(/Which database/);
     await rig.lists({ activity: "waiting" });
     await rig.press("Enter");

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { noticesFor } from "../../../src/model/notices";
-import { NOW, session, settings } from "../../support/sessions";
+import { minutesAgo, NOW, session, settings, wants } from "../../support/sessions";
 
 const TEN_MINUTES = 600_000;
 const notices = (before, after, overrides = {}) =>
@@ -13,13 +13,22 @@ const notices = (before, after, overrides = {}) =>
   });
 
 const [WORKING, WAITING] = [{ activity: "working" }, { activity: "waiting" }];
+const planAt = (usedPercent) => ({
+  limits: [{ name: "5-hour", usedPercent, resetsAt: minutesAgo(-60), reportedAt: minutesAgo(1) }],
+});
 const STALLED = { ...WORKING, minutes: 35, stalled: { quietMs: 2_100_000 } };
 
 it.each([
   ["a wait begins", WORKING, WAITING, ["notify.waiting"]],
   ["a wait goes on", WAITING, { ...WAITING, tokens: 101_000 }, []],
   ["a wait began before start-up", undefined, { ...WAITING, minutes: 11 }, []],
-  ["the user opens a dialog", {}, { ...WAITING, activityDetail: "dialog open" }, []],
+  ["the user opens a dialog", {}, { ...WAITING, attention: wants("dialog") }, []],
+  ["one wait follows another", { ...WAITING, minutes: 2 }, WAITING, ["notify.waiting"]],
+  ["a turn fails", WORKING, { attention: wants("failed") }, ["notify.failed"]],
+  ["a limit is hit", WORKING, { attention: wants("limit") }, ["notify.limit"]],
+  ["approval is only probable", WORKING, { ...WORKING, activityDetail: "probably awaiting approval" }, []],
+  ["a plan window passes 90%", planAt(89), planAt(91), ["notify.planUsage"]],
+  ["a plan window fills further", planAt(91), planAt(95), []],
   ["compaction comes close", {}, { tokens: 150_000 }, ["notify.compaction"]],
   ["compaction comes closer", { tokens: 150_000 }, { tokens: 165_000 }, []],
   ["compaction was close before start-up", undefined, { tokens: 150_000, minutes: 11 }, []],
@@ -35,7 +44,25 @@ it("a long turn's end is noticed only if that is asked for", () => {
   const asked = { settings: { ...settings, "notify.finished": true } };
   expect(notices(WORKING, {}, long)).toEqual([]);
   expect(notices(WORKING, {}, { ...asked, workingSince: NOW - 120_000 })).toEqual([]);
-  expect(notices(WORKING, {}, { ...asked, ...long })).toMatchObject([{ text: "Claude Code “a” finished after 9m." }]);
+  const [{ textFor }] = notices(WORKING, {}, { ...asked, ...long });
+  expect(textFor(session("a", { attention: wants("finished", "All green.") }))).toBe(
+    "Claude Code “a” finished after 9m. All green.",
+  );
+});
+
+it("a wait's notice says what is wanted until it is answered, and its episode holds none of that text", () => {
+  const [{ textFor, episode }] = notices(WORKING, WAITING);
+  expect(textFor(session("a", WAITING))).toMatch(/is waiting for you\. .*rm -rf build/);
+  expect(textFor(session("a", WORKING))).toBeUndefined();
+  expect(episode).not.toContain("build");
+});
+
+it.each([
+  ["notify.failed", { attention: wants("failed") }],
+  ["notify.limit", { attention: wants("limit") }],
+  ["notify.planUsage", planAt(91)],
+])("%s is a switch of its own", (setting, after) => {
+  expect(notices(WORKING, after, { settings: { ...settings, [setting]: false } })).toEqual([]);
 });
 
 it("a compaction or progress starts a new episode, and one cause of lost sight is one episode for all its sessions", () => {

@@ -17,7 +17,7 @@ it.each([
   [{ liveness: "alive", live: true }, false],
 ])("offers Resume for %j: %s", (state, isOffered) => {
   const resumable = session("a", { ...state, resume: { program: "claude", args: [], env: {} } });
-  expect(sessionRow(resumable, { pinnedKey: undefined, now: NOW }).traits.includes("resumable")).toBe(isOffered);
+  expect(sessionRow(resumable, { nameProject: String, now: NOW }).traits.includes("resumable")).toBe(isOffered);
 });
 
 describe.each([

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { contributes } from "../../../package.json";
 import { ringIcon } from "../../../src/ui/icons";
 import { ringView } from "../../../src/ui/ring/model";
-import { minutesAgo, NOW, session, snapshot } from "../../support/sessions";
+import { minutesAgo, NOW, session, snapshot, wants } from "../../support/sessions";
 
 const ringOf = (sessions, focus = {}, status = {}) => ringView(snapshot(sessions, status), focus, NOW);
 const STALE = { behindMs: 11 * 3_600_000 };
@@ -36,6 +36,29 @@ it("shows the pinned session, else the active terminal's, else this workspace's 
   expect(shown(sessions, { pinnedKey: "gone", activeTerminalKey: "elsewhere" })).toBe("elsewhere");
   expect([0, 2, 3].map((from) => shown(sessions.slice(from)))).toEqual(["waiting", "working", "recent"]);
   expect(ringOf(sessions).text).toMatch(/ \+4 \$\(bell-dot\)$/);
+});
+
+it("ranks waits (the longest first, dialogs last), failures, stalls, nearness to compaction, finishes, work and rest", () => {
+  const ranked = [
+    session("longWait", { activity: "waiting", minutes: 9 }),
+    session("shortWait", { activity: "waiting", minutes: 2 }),
+    session("dialog", { activity: "waiting", minutes: 20, attention: wants("dialog") }),
+    session("failed", { attention: wants("failed") }),
+    session("stalled", { activity: "working", stalled: { quietMs: 1 } }),
+    session("nearlyFull", { tokens: 164_000, minutes: 30 }),
+    session("finished", { attention: wants("finished") }),
+    session("working", { activity: "working", minutes: 5 }),
+    session("idle", { minutes: 0 }),
+  ];
+  const keys = ranked.map(({ key }) => key);
+  expect(keys.map((_, from) => ringOf(ranked.slice(from).reverse()).key)).toEqual(keys);
+});
+
+it("stays on its session until another outranks it", () => {
+  const full = session("full", { activity: "working", tokens: 120_000, minutes: 2 });
+  const other = (activity) => session("other", { activity, tokens: 20_000, minutes: 0 });
+  expect(ringOf([full, other("working")], { lastKey: "full" }).key).toBe("full");
+  expect(ringOf([full, other("waiting")], { lastKey: "full" }).key).toBe("other");
 });
 
 it("says when it is starting, restarting, or has a problem", () => {

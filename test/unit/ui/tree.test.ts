@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { outlineOf } from "../../../src/ui/tree/outline";
-import { NOW, session, settings, snapshot } from "../../support/sessions";
+import { NOW, session, settings, snapshot, wants } from "../../support/sessions";
 
 const outline = (sessions, status?) => outlineOf(snapshot(sessions, status), { pinnedKey: undefined, now: NOW });
 const shapeOf = (rows) => rows.map((row) => (row.children ? { [row.label]: shapeOf(row.children()) } : row.id));
@@ -15,15 +15,16 @@ it("puts live sessions first, then recent ones by project with this workspace on
     session("idle"),
     session("waiting", { activity: "waiting", ...ELSEWHERE }),
   ];
-  const { rows, waiting } = outline(sessions);
+  const { rows, needingUser } = outline(sessions);
   expect(shapeOf(rows)).toEqual([
     "waiting",
+    "waiting wants",
     "idle",
     { app: ["ours"] },
     { shop: ["theirs"] },
     { Older: [{ app: ["ancient"] }] },
   ]);
-  expect(waiting).toBe(1);
+  expect(needingUser).toBe(1);
   expect(shapeOf(outline(sessions, { settings: { ...settings, "tree.workspaceOnly": true } }).rows)).toEqual([
     "idle",
     { app: ["ours"] },
@@ -42,6 +43,42 @@ it("keeps working sessions in place as they take turns", () => {
   expect(order(1, 2)).toEqual(order(2, 1));
 });
 
+it("puts the state before the title, and what is wanted on a line of its own", () => {
+  const title = "Add rate limiting to the public API and document the new headers";
+  const { rows, needingUser } = outline([
+    session("a", { title, activity: "waiting" }),
+    session("b", { title, attention: wants("failed", "Credit balance is too low") }),
+    session("c", { title, attention: wants("finished", "All green.") }),
+  ]);
+  expect(rows.map(({ label, description }) => label.split(" · ")[0] || description)).toEqual([
+    "50% waiting",
+    expect.stringContaining("rm -rf build"),
+    "50% failed",
+    expect.stringContaining("Credit balance is too low"),
+    "50% finished",
+    expect.stringContaining("All green."),
+  ]);
+  expect(needingUser).toBe(3);
+});
+
+it("tells projects of one name apart, and a worktree by its branch", () => {
+  const { rows } = outline([
+    session("a", { project: "/home/acme/api" }),
+    session("b", { project: "/home/oss/api" }),
+    session("c", { project: "/home/shop", inWorktree: true, branch: "fix-cart" }),
+  ]);
+  expect(rows.map(({ description }) => description.split(" · ")[0])).toEqual([
+    "acme/api",
+    "oss/api",
+    "shop (fix-cart)",
+  ]);
+});
+
+it("gives a history row no alarm colour", () => {
+  const [project] = outline([ended("a", 1, { tokens: 165_000 })]).rows;
+  expect(project.children()[0].color).toBe("disabledForeground");
+});
+
 it("pages a long list without losing a session", () => {
   const [project] = outline(Array.from({ length: 250 }, (_, index) => ended(`s${index}`, 1))).rows;
   expect(project.children()).toHaveLength(101);
@@ -49,7 +86,7 @@ it("pages a long list without losing a session", () => {
 });
 
 it.each([
-  [{ stale: { behindMs: 11 * 3_600_000 }, tokens: 165_000 }, "stale", /^83%\sstale 11h/],
+  [{ stale: { behindMs: 11 * 3_600_000 }, tokens: 165_000 }, "stale", /^83% idle stale 11h/],
   [{ liveness: "unknown", source: null }, "unknown", /liveness unknown/],
 ])("marks %j in words, by decoration and for a screen reader, and gives it no colour", (options, marker, words) => {
   const [row] = outline([session("a", options)]).rows;
