@@ -48,6 +48,9 @@ export async function createDemo(scratch) {
   for (const folder of [api, shop, docs]) write(path.join(folder, "README.md"), `# ${path.basename(folder)}\n`);
   fs.mkdirSync(path.join(homes.claude, "sessions"), { recursive: true });
 
+  // What finished before the first run counts as seen.
+  write(path.join(scratch, "state", "seen", `first-run.${Date.now() - HOUR}`), "");
+
   const claude = (title, cwd, agoMs, steps, options) => {
     const session = new ClaudeSession(homes.claude, { cwd, clock: Date.now() - agoMs, ...options })
       .prompt(title)
@@ -61,12 +64,31 @@ export async function createDemo(scratch) {
   const scout = limiter.subagent("a1", { description: "Survey the routes" }).prompt("Survey the routes");
   const scoutStep = worker(scout, 11_000);
   scoutStep();
-  const login = await claude("Fix the flaky login test", api, 2 * MINUTE, 39).run({
-    status: "waiting",
-    waitingFor: "permission prompt",
+  limiter.reply(148_000, { tool: ["Bash", { command: "npm test -- limiter" }] });
+  const askToReset = (session) =>
+    session
+      .reply(153_000, { tool: ["Bash", { command: "npm run db:reset -- --force" }] })
+      .status("waiting", { waitingFor: "permission prompt" });
+  const login = askToReset(await claude("Fix the flaky login test in the nightly pipeline", api, 6 * MINUTE, 39).run());
+  const questions = [{ question: "Keep the v1 routes, or redirect them?" }];
+  await claude("Version the public routes", api, 4 * MINUTE, 6)
+    .reply(41_000, { tool: ["AskUserQuestion", { questions }] })
+    .run({ status: "waiting", waitingFor: "input needed" });
+  await claude("Split the search indexer", docs, 2 * MINUTE, 12)
+    .reply(76_000, { tool: ["ExitPlanMode", { plan: "Move the crawler into its own package" }] })
+    .run({ status: "waiting", waitingFor: "permission prompt" });
+  const stopped = (title, cwd, text, fields) =>
+    claude(title, cwd, 9 * MINUTE, 5)
+      .reply(0, { text, model: "<synthetic>", isApiErrorMessage: true, ...fields })
+      .run();
+  await stopped("Translate the checkout pages", shop, "API Error: 529 Overloaded");
+  const quotaLimits = { resetsAt: Math.round((Date.now() + 2 * HOUR) / 1000) };
+  await stopped("Profile the image pipeline", docs, "You've hit your session limit", {
+    apiError: "usage_limit_reached",
+    quotaLimits,
   });
   await claude("Migrate the cart to signals", shop, 3 * MINUTE, 30, { model: "claude-opus-5-6" })
-    .reply(128_000)
+    .reply(128_000, { text: "The cart now uses signals, and all 214 tests pass." })
     .run();
   await claude("Nightly dependency audit", shop, 42 * MINUTE, 8, { entrypoint: "sdk-cli" }).run({ status: "busy" });
   claude("Explain the billing webhooks", api, 5 * HOUR, 12).reply(71_000);
@@ -94,12 +116,13 @@ export async function createDemo(scratch) {
     /** Moves every live session on a little. */
     advance() {
       beat++;
+      if (beat === 1) limiter.toolResult();
       limiter.step();
       if (beat % 2 === 0) scoutStep();
       if (beat % 3 === 0) codexStep();
       if (beat % 20 === 0) guide.turn(188_000 + 500 * beat, "And the next page");
-      if (beat % 30 === 10) login.at(undefined).status("busy").step();
-      if (beat % 30 === 25) login.status("waiting", { waitingFor: "permission prompt" });
+      if (beat % 30 === 10) login.at(undefined).toolResult().status("busy");
+      if (beat % 30 === 25) askToReset(login);
     },
   };
 }

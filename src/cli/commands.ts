@@ -23,14 +23,14 @@ export async function sessions(
   engine: Engine,
   { json, cached, live }: CommonOptions & { cached?: boolean; live?: boolean },
 ): Promise<number> {
-  const all = await engine.list(cached ? "cached" : "fresh");
+  const all = await engine.list(cached ? "cached" : live ? "live" : "fresh");
   const found = all.filter((session) => session.live || !live);
-  const { unread } = engine;
+  const unread = live ? 0 : engine.unread;
   if (json) printJson({ schema: SCHEMA, sessions: found, problems: engine.problems(), unread });
   else {
     const { sessionTable } = await import("./table");
     if (found.length > 0) print(sessionTable(found, Date.now()));
-    else if (all.length > 0) print("No session is live.");
+    else if (live) print("No session is live.");
     else if (unread === 0) print(emptyListing(engine.places));
     if (unread > 0) console.error(`${plural(unread, "transcript")} not read yet. Run without --cached to read all.`);
     engine.problems().forEach(warn);

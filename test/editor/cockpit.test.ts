@@ -8,7 +8,7 @@ import { countOf, describeInEditor, textOf } from "./editor";
 const HOSTILE = "*b* $(zap) <i>[l](command:x.y) `a`;$A";
 
 async function arrange(editor) {
-  editor.installProgram("agent", 'echo $$ >"$HOME/$1.pid"; echo "agent $1 runs"; exec cat');
+  editor.installAgent();
   editor.installProgram("claude", 'printf "%s\\n" "$PWD" "$CLAUDE_CONFIG_DIR" "$@" >"$HOME/resumed"; exec cat');
   editor.claudeDir = path.join(editor.home, ".claude-work");
   await editor
@@ -21,26 +21,13 @@ describeInEditor("The cockpit", { arrange }, (editor) => {
   let first;
   let second;
 
-  async function startInTerminal(title, tokens) {
-    const { window, home } = editor;
-    const pidFile = path.join(home, `${title}.pid`);
-    await window.run("Terminal: Create New Terminal");
-    await textOf(window.terminal).toMatch(/^(?!.*agent).*[$#] +$/);
-    await window.page.keyboard.type(`~/bin/agent ${title}\n`);
-    await textOf(window.terminal).toContain(`agent ${title} runs`);
-    return editor
-      .claude()
-      .turn(tokens, title)
-      .point(Number(fs.readFileSync(pidFile, "utf8")));
-  }
-
   it("has the ring follow the active terminal, and a row focus its own", async () => {
     const { window } = editor;
     await window.openView();
-    first = await startInTerminal("First", 20_000);
-    second = await startInTerminal("Second", 40_000);
+    first = await editor.startInTerminal("First", 20_000);
+    second = await editor.startInTerminal("Second", 40_000);
     await textOf(window.ring).toContain("20% +2");
-    await textOf(window.rows).toMatch(/From before.*Second *idle.*First *idle/);
+    await textOf(window.rows).toMatch(/From before.*idle · Second.*idle · First/);
     await window.click(window.row("First"));
     await textOf(window.terminal).toContain("agent First runs");
     await textOf(window.ring).toContain("10% +2");
@@ -54,14 +41,14 @@ describeInEditor("The cockpit", { arrange }, (editor) => {
     await textOf(window.ring).toContain("10%");
   });
 
-  it("tells of a wait, but not in the terminal in front of the user, nor from before start-up", async () => {
+  it("tells of a wait, but not of one from before start-up", async () => {
     const { window } = editor;
     first.status("waiting", { waitingFor: "permission prompt" });
     await textOf(window.ring).toContain("10% waiting");
     second.status("waiting", { waitingFor: "input needed" });
-    await textOf(window.toasts).toContain("“Second” is waiting for you: input needed");
-    await countOf(window.toasts).toBe(1);
-    await window.toast("Second").getByRole("button", { name: "Show" }).click();
+    await textOf(window.toasts).toContain("“Second” is waiting for you");
+    await countOf(window.toast("From before")).toBe(0);
+    await window.toast("Second").getByRole("link", { name: "Show" }).click();
     await textOf(window.terminal).toContain("agent Second runs");
   });
 
@@ -138,7 +125,7 @@ describeInEditor("The cockpit", { arrange }, (editor) => {
       .reply(9000, { tool: ["Bash", { command: HOSTILE }] })
       .reply(30_000)
       .run();
-    const row = window.row("$(zap)");
+    const row = window.row("$(zap)").first();
     // It is listed as ended until its pointer is seen, and would move from under the mouse.
     await textOf(row).toMatch(/15%.*idle/);
     await textOf(window.ring).toContain("+4");

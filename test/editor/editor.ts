@@ -66,6 +66,25 @@ class Editor {
     );
   }
 
+  /** `agent NAME` stands in for an agent that runs in a terminal. */
+  installAgent() {
+    this.installProgram("agent", 'echo $$ >"$HOME/$1.pid"; echo "agent $1 runs"; exec cat');
+  }
+
+  /** The Claude Code session of a stand-in that has been started. */
+  async sessionOf(title, tokens) {
+    const pidFile = path.join(this.home, `${title}.pid`);
+    await expect.poll(() => fs.existsSync(pidFile) && fs.readFileSync(pidFile, "utf8")).toMatch(/\d\n/);
+    return this.claude()
+      .turn(tokens, title)
+      .point(Number(fs.readFileSync(pidFile, "utf8")));
+  }
+
+  async startInTerminal(title, tokens) {
+    await this.window.runInNewTerminal(`~/bin/agent ${title}`);
+    return this.sessionOf(title, tokens);
+  }
+
   /** Puts a shell script on the editor's PATH, which it takes from a login shell. */
   installProgram(name, script) {
     write(path.join(this.home, ".bash_profile"), 'PATH="$HOME/bin:/usr/bin:/bin"\n');

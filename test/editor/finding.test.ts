@@ -55,7 +55,7 @@ describeInEditor("Finding a session", { arrange, userAgent }, (editor) => {
   it("on Windows, leaves Ctrl+Alt+W to text that is being typed, and has another key", async () => {
     const { window } = editor;
     const { keyboard } = window.page;
-    const answer = window.page.locator(".statusbar").getByText("No session is waiting");
+    const answer = window.page.locator(".statusbar").getByText("No session needs you");
     /** Whether the editor took the key for a command, which stops it from typing a character. */
     const takesCtrlAltW = () =>
       window.page.evaluate(() => {

@@ -47,7 +47,7 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
       .title("Rate limiting")
       .run();
     await textOf(window.ring).toMatch(/^ *14% *$/);
-    await textOf(window.row("Rate limiting")).toMatch(/14% Rate limiting.*idle · 12h ago · Claude Code/);
+    await textOf(window.row("Rate limiting")).toMatch(/14% idle · Rate limiting.*Claude Code · 12h ago/);
     const font = await window.ring.locator(".codicon-context-ring-d").evaluate(async (glyph) => {
       const [face] = await document.fonts.load(`16px ${getComputedStyle(glyph, "::before").fontFamily}`, "\uE003");
       return face?.status;
@@ -120,8 +120,8 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
       .call("request_user_input")
       .run();
     new GeminiChat(path.join(home, ".gemini")).turn(200_000, "Quick start");
-    await textOf(window.row("Checkout")).toMatch(/36%.*waiting: question.*Codex/);
-    await textOf(window.row("Quick start")).toMatch(/19%.*liveness unknown.*Gemini CLI/);
+    await textOf(window.row("Checkout")).toMatch(/36% waiting.*Codex/);
+    await textOf(window.row("Quick start")).toMatch(/19%.*Gemini CLI.*liveness unknown/);
     await textOf(window.ring).toContain("20% +2");
     await textOf(window.badge).toBe("1");
   });
@@ -132,7 +132,7 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
     await window.click(window.row("Rate limiting").locator(".monaco-tl-twistie.collapsible"));
     await window.click(window.row("Survey the routes"));
     session.turn(78_000).status("waiting");
-    await textOf(window.rows.first()).toContain("40% Rate limiting");
+    await textOf(window.row("Rate limiting")).toContain("40% waiting");
     await textOf(window.ring).toContain("40% waiting");
     expect(await window.row("Survey the routes").getAttribute("aria-selected")).toBe("true");
   });
@@ -155,11 +155,11 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
     await quiet("Nightly audit", { entrypoint: "sdk-cli" });
     await textOf(window.row("Nightly audit")).toContain("stalled 35m");
     await textOf(window.toasts).toContain("“Nightly audit” has made no progress for 35m");
-    await textOf(window.row("Long think")).toMatch(/Long think *working/);
+    await textOf(window.row("Long think")).toMatch(/working · Long think/);
     await countOf(window.toast("no progress")).toBe(1);
     await window.run("Clear All Notifications");
     await window.chooseFromMenu(window.row("Nightly audit"), "Protect from stall notices");
-    await textOf(window.row("Nightly audit")).toMatch(/audit *working.*protected/);
+    await textOf(window.row("Nightly audit")).toMatch(/working · Nightly audit.*protected/);
     await window.chooseFromMenu(window.row("Nightly audit"), "Unprotect");
     await textOf(window.row("Nightly audit")).toContain("stalled");
     // Notices are raised in order, so by the time that a later stall's shows, a repeat of the first would have too.

@@ -32,7 +32,8 @@ describeInEditor("Two untrusted windows on one state folder", { settings, trustW
   it("raise one notice between them", async () => {
     const notices = async (text) =>
       (await Promise.all(windows.map((window) => window.toast(text).count()))).reduce((a, b) => a + b);
-    session.status("waiting", { waitingFor: "first question" });
+    session.reply(40_000, { tool: ["Bash", { command: "first question" }] });
+    session.status("waiting", { waitingFor: "permission prompt" });
     await expect.poll(() => notices("first question")).toBeGreaterThan(0);
     // By the time that a later notice shows, both windows have decided about the first.
     session.turn(150_000);

@@ -58,6 +58,22 @@ export class Workbench {
     await this.picks.filter({ hasText: title }).first().click();
   }
 
+  async runInNewTerminal(command) {
+    await this.run("Terminal: Create New Terminal");
+    await this.terminal.filter({ hasText: /^[^$#]*[$#]\s+$/ }).waitFor();
+    await this.page.keyboard.type(`${command}\n`);
+  }
+
+  /** Stops the page's scripts, so that its extension host lives on and hears nothing, as after a lost connection. */
+  async fallSilent() {
+    const debugging = await this.page.context().newCDPSession(this.page);
+    await debugging.send("Debugger.enable");
+    await Promise.all([
+      new Promise((resolve) => debugging.once("Debugger.paused", resolve)),
+      debugging.send("Debugger.pause"),
+    ]);
+  }
+
   async pick(text) {
     await this.page.locator(".quick-input-title:visible").waitFor();
     await this.type(text);

@@ -7,7 +7,7 @@ describe("what Claude Code wants", () => {
 
   before(async () => {
     rig = await startClaude();
-    await rig.open();
+    await rig.open({ args: ["--permission-mode", "default"] });
     // What ends before our first run counts as seen.
     await rig.cli("sessions");
   });

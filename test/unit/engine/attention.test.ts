@@ -153,13 +153,16 @@ describe.runIf(onLinux)("what is wanted", () => {
   });
 });
 
-it.runIf(onLinux)("`sessions --live` lists the most urgent first, and `status` scans no history", async () => {
-  const world = new World();
-  world.claude().turn(5000);
-  const waiting = asking(await runningClaude(world), ["Bash", { command: "make" }]);
-  const working = (await runningClaude(world)).status("busy");
-  const { sessions } = await world.json("sessions", "--live");
-  expect(sessions.map(({ id }) => id)).toEqual([waiting.id, working.id]);
-  await world.cli("status");
-  expect(Object.keys(snapshotOf(world.state)).filter((file) => file.includes("index"))).toEqual([]);
-});
+it.runIf(onLinux)(
+  "`sessions --live` lists the most urgent first, and neither it nor `status` builds an index",
+  async () => {
+    const world = new World();
+    world.claude().turn(5000);
+    const waiting = asking(await runningClaude(world), ["Bash", { command: "make" }]);
+    const working = (await runningClaude(world)).status("busy");
+    const { sessions } = await world.json("sessions", "--live");
+    expect(sessions.map(({ id }) => id)).toEqual([waiting.id, working.id]);
+    await world.cli("status");
+    expect(Object.keys(snapshotOf(world.state)).filter((file) => file.includes("index"))).toEqual([]);
+  },
+);

@@ -14,9 +14,10 @@ it.each([
   [{ liveness: "unknown", live: false }, true],
   [{ liveness: "unknown", live: true }, false],
   [{ liveness: "unknown", live: false, unverified: { forMs: 1 } }, false],
+  [{ liveness: "unknown", live: false, held: true }, false],
   [{ liveness: "alive", live: true }, false],
 ])("offers Resume for %j: %s", (state, isOffered) => {
-  const resumable = session("a", { ...state, resume: { program: "claude", args: [], env: {} } });
+  const resumable = session("a", { held: false, ...state, resume: { program: "claude", args: [], env: {} } });
   expect(sessionRow(resumable, { nameProject: String, now: NOW }).traits.includes("resumable")).toBe(isOffered);
 });
 
