@@ -1,0 +1,14 @@
+import type { Format } from "../agent";
+import { asFields } from "../fields";
+import { CopilotDecoder } from "./decoder";
+import { type CopilotState, initialState } from "./state";
+
+export const format: Format<CopilotState> = {
+  initialState,
+  createDecoder(state, output) {
+    const decoder = new CopilotDecoder(state, output);
+    return (records) => {
+      for (const record of records) decoder.decode(asFields(output.parse(record)) ?? {});
+    };
+  },
+};

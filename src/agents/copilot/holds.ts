@@ -1,0 +1,120 @@
+// Who has a session open. Its process locks `inuse.<pid>.hold` in the session's folder. The lock is only ever observed.
+import path from "node:path";
+import * as z from "zod";
+import type { Facts } from "../../model/facts";
+import { DEAD, type Presence, unknown } from "../../model/liveness";
+import { errorMessage, type Finding, note, ok, type Problem } from "../../model/problem";
+import { plural } from "../../model/text";
+import type { Holder, System } from "../../system/system";
+import { isOlder } from "../homes";
+import { json, listFolder, type SideFiles } from "../side-files";
+
+/** The oldest that was seen to take the lock. */
+const FIRST_WITH_HOLDS = "1.0.92";
+const HOLD = /^inuse\.(\d+)\.hold$/;
+const HIDDEN = "Whether a process holds this session cannot be seen from here.";
+const LISTED_AS_OPEN = "It is listed as open: it was resumed and has had no prompt yet, or its process was killed.";
+
+const parseOpenIds = json(
+  z.record(z.string(), z.unknown()).transform((sessions) => Object.keys(sessions).filter((id) => /^[\w-]+$/.test(id))),
+);
+
+export class Holds {
+  /** What the list of terminal sessions names. It keeps those whose process was killed. */
+  #openIds: string[] = [];
+  /** The sessions that were last seen to be held, or whose holder is hidden. */
+  readonly #held = new Map<string, Presence>();
+  /** By file, as of the last survey. Finding a holder can take a helper program. */
+  readonly #holders = new Map<string, Promise<Holder>>();
+  #failure: Problem | undefined;
+
+  constructor(
+    private readonly home: string,
+    private readonly system: System,
+    private readonly files: SideFiles,
+  ) {}
+
+  folderOf(id: string): string {
+    return path.join(this.home, "session-state", id);
+  }
+
+  /** Looks only at the sessions that may be open, not at every folder. Any other is looked at when it is read. */
+  async survey(): Promise<{ heldIds: string[]; changedIds: string[] }> {
+    const before = this.#openIds;
+    const now = (await this.files.read(path.join(this.home, "open-sessions-state.json"), parseOpenIds)) ?? [];
+    const ids = [...new Set([...now, ...this.#held.keys()])];
+    this.#openIds = now;
+    this.#holders.clear();
+    this.#failure = undefined;
+    await Promise.all(ids.map((id) => this.#look(id)));
+    return {
+      heldIds: [...this.#held.keys()],
+      changedIds: [...before, ...now].filter((id) => before.includes(id) !== now.includes(id)),
+    };
+  }
+
+  async presenceOf(id: string, { version, window }: Facts): Promise<Presence> {
+    const presence = await this.#look(id);
+    if (presence) return presence;
+    if (this.#openIds.includes(id)) return unknown(LISTED_AS_OPEN);
+    const mayTakeNoLock = isOlder(version, FIRST_WITH_HOLDS) && !window.hasExited;
+    return mayTakeNoLock ? unknown("This version of Copilot CLI is not known to leave a sign of life.") : DEAD;
+  }
+
+  /** Undefined if the session has no hold file. */
+  async #look(id: string): Promise<Presence | undefined> {
+    const presence = await this.#presenceIn(this.folderOf(id));
+    if (presence?.liveness === "alive" || presence?.isHeld) this.#held.set(id, presence);
+    else this.#held.delete(id);
+    return presence;
+  }
+
+  async #presenceIn(folder: string): Promise<Presence | undefined> {
+    const listing = await listFolder(folder);
+    // The listing of transcripts reports the folder.
+    if (listing.answer === "failed") return unknown("The session's folder cannot be read.");
+    const names = listing.answer === "listed" ? listing.names.filter((name) => HOLD.test(name)) : [];
+    if (names.length === 0) return undefined;
+    const holders = await Promise.all(names.map((name) => this.#holderOf(path.join(folder, name))));
+    const pids = holders.flatMap((holder, index) => {
+      if (holder === "held") return Number(HOLD.exec(names[index] ?? "")?.[1]);
+      return typeof holder === "object" ? holder.pid : [];
+    });
+    if (pids.length > 0) return { liveness: "alive", pids };
+    return holders.includes("hidden") ? { ...unknown(HIDDEN), isHeld: true } : DEAD;
+  }
+
+  #holderOf(file: string): Promise<Holder> {
+    const holder =
+      this.#holders.get(file) ??
+      this.system.lockHolders([file]).then(
+        (holders) => holders.get(file) ?? "hidden",
+        (error) => this.#fail(error),
+      );
+    this.#holders.set(file, holder);
+    return holder;
+  }
+
+  #fail(error: unknown): Holder {
+    this.#failure = holdersUnknown(this.home, error);
+    return "hidden";
+  }
+
+  problems(): Problem[] {
+    return this.#failure ? [this.#failure] : [];
+  }
+
+  diagnose(): Finding[] {
+    const hidden = [...this.#held.values()].filter(({ liveness }) => liveness !== "alive").length;
+    const held = ok(`${plural(this.#held.size - hidden, "session")} held, ${this.#openIds.length} listed as open.`);
+    const fix = "Run Context Ring where the agent runs, on a local disk.";
+    return hidden > 0 ? [held, note(`The holder of ${plural(hidden, "session")} cannot be seen.`, fix)] : [held];
+  }
+}
+
+const holdersUnknown = (home: string, error: unknown): Problem => ({
+  path: home,
+  message: `The holders of its files cannot be looked up: ${errorMessage(error)}`,
+  fix: "Check that /proc, or lsof on macOS, is available.",
+  affectsFigures: true,
+});
