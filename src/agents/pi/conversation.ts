@@ -1,0 +1,93 @@
+// The text in Pi's entries, for the readers that ask for it.
+import type { ConversationEvent, Injected } from "../../model/conversation";
+import { asFields, asList, asText, type Fields, textIn } from "../fields";
+import { toolCall } from "../tool-calls";
+
+const SECTION_KINDS = new Map<string, Injected["kind"]>([
+  ["project_context", "instructions"],
+  ["skills", "skills"],
+]);
+/** `/skill:name` puts the skill's text before what the user typed. */
+const SKILL = /^<skill name="([^"]+)"[^>]*>\n(.*?)\n<\/skill>(?:\n\n(.*))?$/s;
+/** Pi's own words for a ChatGPT plan's limit. */
+const PLAN_LIMIT = /^You have hit your .*usage limit/;
+
+function injected(at: number | null, kind: Injected["kind"], name: string | null, text = ""): Injected[] {
+  return text ? [{ type: "injected", at, kind, name, text }] : [];
+}
+
+/** What the user typed. */
+export function promptIn(message: Fields): string {
+  const text = textIn(message["content"]);
+  const [, skill, , request = ""] = SKILL.exec(text) ?? [];
+  return skill === undefined ? text : `/skill:${skill} ${request}`.trim();
+}
+
+function replyIn(message: Fields, at: number | null): ConversationEvent[] {
+  const events = asList(message["content"]).flatMap((block): ConversationEvent[] => {
+    const text = asText(block["text"]);
+    if (text) return [{ type: "replyText", at, text }];
+    if (block["type"] !== "toolCall") return [];
+    return [toolCall(at, asText(block["id"]) ?? "", asText(block["name"]) ?? "", block["arguments"])];
+  });
+  if (message["stopReason"] !== "error") return events;
+  const text = asText(message["errorMessage"]) ?? null;
+  return [
+    ...events,
+    { type: "failure", at, text, limit: PLAN_LIMIT.test(text ?? "") ? { resetsAt: null } : undefined },
+  ];
+}
+
+function systemPromptIn({ content, sections, toolsAdded }: Fields, at: number | null): Injected[] {
+  return [
+    ...injected(at, "system", null, textIn(content)),
+    ...Object.entries(asFields(sections) ?? {}).flatMap(([name, text]) =>
+      injected(at, SECTION_KINDS.get(name) ?? "system", name, asText(text)),
+    ),
+    ...asList(toolsAdded).flatMap((tool) => injected(at, "tools", asText(tool["name"]) ?? null, JSON.stringify(tool))),
+  ];
+}
+
+function messageEvents(message: Fields, entryId: string, at: number | null): ConversationEvent[] {
+  switch (message["role"]) {
+    case "assistant":
+      return replyIn(message, at);
+    case "toolResult": {
+      const [callId, text] = [asText(message["toolCallId"]) ?? "", textIn(message["content"])];
+      return [{ type: "toolResult", at, callId, text, isError: message["isError"] === true }];
+    }
+    case "user": {
+      const [, skill = null, text] = SKILL.exec(textIn(message["content"])) ?? [];
+      return injected(at, "skills", skill, text);
+    }
+    case "system":
+      return systemPromptIn(message, at);
+    case "bashExecution": {
+      // What `!!` runs is kept out of the context.
+      if (message["excludeFromContext"] === true) return [];
+      const [text, isError] = [asText(message["output"]) ?? "", Boolean(message["exitCode"])];
+      const call = toolCall(at, entryId, "!", { command: message["command"] });
+      return [call, { type: "toolResult", at, callId: entryId, text, isError }];
+    }
+    case "custom":
+      return injected(at, "other", asText(message["customType"]) ?? null, textIn(message["content"]));
+    default:
+      return [];
+  }
+}
+
+export function conversationIn(entry: Fields, at: number | null): ConversationEvent[] {
+  const id = asText(entry["id"]) ?? "";
+  switch (entry["type"]) {
+    case "message":
+      return messageEvents(asFields(entry["message"]) ?? {}, id, at);
+    case "custom_message":
+      return messageEvents({ ...entry, role: "custom" }, id, at);
+    case "compaction":
+      return injected(at, "summary", null, asText(entry["summary"]));
+    case "branch_summary":
+      return injected(at, "summary", "another branch", asText(entry["summary"]));
+    default:
+      return [];
+  }
+}

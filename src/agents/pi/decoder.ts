@@ -1,0 +1,194 @@
+import { IDLE, WORKING } from "../../model/facts";
+import type { TokenTotals } from "../../model/session";
+import { parseTime } from "../../model/time";
+import type { DecoderOutput } from "../agent";
+import { asCount, asFields, asText, type Fields } from "../fields";
+import { totalOf } from "../usage";
+import { conversationIn, promptIn } from "./conversation";
+import { estimatedTokens } from "./estimate";
+import { type Fill, type Node, Tree } from "./tree";
+
+const COMPACTED = "Pi shows no figure after a compaction, until the next reply.";
+const ESTIMATED = "As in Pi's footer, what no reply has measured yet is estimated from its length.";
+
+export interface PiState {
+  nodes: Node[];
+  /** Set in a fork, whose earlier entries are copies. */
+  forkedAt: number | null;
+  /** Over every branch, as Pi's footer counts it. */
+  usd: number;
+  systemTokens: number;
+  /** As last emitted. */
+  model?: string;
+  provider?: string | null;
+}
+
+const usageIn = (counts: Fields | undefined): TokenTotals => ({
+  input: asCount(counts?.["input"]),
+  cacheRead: asCount(counts?.["cacheRead"]),
+  cacheWrite: asCount(counts?.["cacheWrite"]),
+  output: asCount(counts?.["output"]),
+});
+
+function grown(fill: Fill, added: number): Fill {
+  if (added === 0) return fill;
+  return {
+    tokens: fill.tokens === null ? null : fill.tokens + added,
+    isMeasured: false,
+    estimate: fill.estimate + added,
+  };
+}
+
+/** What each entry of a Pi transcript means. */
+export class PiDecoder {
+  readonly #tree: Tree;
+
+  constructor(
+    private readonly state: PiState,
+    private readonly output: DecoderOutput,
+  ) {
+    this.#tree = new Tree(state.nodes);
+  }
+
+  decode(entry: Fields, line: number): void {
+    const { state, output } = this;
+    if (typeof entry["type"] !== "string") return;
+    const at = output.checkTime(parseTime(asText(entry["timestamp"])));
+    if (entry["type"] === "session") {
+      state.forkedAt = entry["parentSession"] ? at : null;
+      output.emit({ type: "details", details: { cwd: asText(entry["cwd"]) ?? null } });
+      return;
+    }
+
+    const parent = this.#tree.parentFor(entry["parentId"]);
+    const before = this.#tree.fillAt(parent);
+    const hasMoved = parent !== this.#tree.leaf;
+    if (hasMoved) {
+      if (output.needs === "text") output.emit({ type: "rewind", at, ...this.#tree.moveTo(parent) });
+      output.emit({ type: "activity", at, activity: IDLE });
+      this.#show(before);
+    }
+    const fill = this.#fillAfter(entry, before, at);
+    this.#tree.add(asText(entry["id"]) ?? "", parent, line, fill);
+    this.#spend(entry, at);
+    if (output.needs === "text") for (const event of conversationIn(entry, at)) output.emit(event);
+    // A measured fill has come with its turn.
+    if (fill !== before && !fill.isMeasured) this.#show(fill);
+  }
+
+  #show({ tokens, isMeasured }: Fill): void {
+    const estimateReason = tokens === null ? COMPACTED : tokens === 0 || isMeasured ? null : ESTIMATED;
+    this.output.emit({ type: "figure", tokens: tokens || null, estimateReason });
+  }
+
+  #fillAfter(entry: Fields, before: Fill, at: number | null): Fill {
+    const { state, output } = this;
+    const tree = this.#tree;
+    switch (entry["type"]) {
+      case "message":
+        return this.#message(asFields(entry["message"]) ?? {}, before, at);
+      case "branch_summary":
+      case "custom_message":
+        return grown(before, estimatedTokens(entry));
+      case "compaction": {
+        output.emit({ type: "compaction", at });
+        const firstKept = tree.indexOf(entry["firstKeptEntryId"]);
+        const kept = firstKept < 0 ? 0 : Math.max(0, before.estimate - tree.fillBefore(firstKept).estimate);
+        return { tokens: null, isMeasured: false, estimate: state.systemTokens + estimatedTokens(entry) + kept };
+      }
+      case "context_edit": {
+        const target = tree.indexOf(entry["targetId"]);
+        const removed = tree.fillAt(target).estimate - tree.fillBefore(target).estimate;
+        const estimate = Math.max(0, before.estimate - removed) + estimatedTokens(asFields(entry["replacement"]) ?? {});
+        return { tokens: before.tokens === null ? null : estimate, isMeasured: false, estimate };
+      }
+      case "model_change":
+        this.#select(entry["provider"], entry["modelId"]);
+        return before;
+      case "session_info":
+        output.emit({ type: "details", details: { userTitle: asText(entry["name"]) ?? null } });
+        return before;
+      default:
+        return before;
+    }
+  }
+
+  #message(message: Fields, before: Fill, at: number | null): Fill {
+    const { state, output } = this;
+    const added = estimatedTokens(message);
+    switch (message["role"]) {
+      case "assistant":
+        return this.#reply(message, grown(before, added), at);
+      case "user": {
+        const text = promptIn(message);
+        if (text) output.emit({ type: "prompt", at, text });
+        output.emit({ type: "activity", at, activity: WORKING });
+        break;
+      }
+      case "toolResult":
+        output.emit({ type: "activity", at, activity: WORKING });
+        output.emit({ type: "progress", at });
+        break;
+      case "bashExecution":
+        output.emit({ type: "activity", at, activity: IDLE });
+        break;
+      case "system":
+        // Later ones hold only what has changed.
+        state.systemTokens ||= added;
+    }
+    return grown(before, added);
+  }
+
+  /** `estimated` is the fill if the reply measures none. */
+  #reply(message: Fields, estimated: Fill, at: number | null): Fill {
+    const { output } = this;
+    const { stopReason } = message;
+    const counts = asFields(message["usage"]);
+    const usage = usageIn(counts);
+    const tokens = asCount(counts?.["totalTokens"]) || totalOf(usage);
+    this.#select(message["provider"], message["model"]);
+    // Pi asks for no approvals, so an open call is a running one.
+    output.emit({ type: "activity", at, activity: stopReason === "toolUse" ? WORKING : IDLE });
+    if (stopReason === "error" || stopReason === "aborted") return estimated;
+    if (tokens === 0 || at === null) {
+      output.emit({ type: "replyWithoutUsage", isMalformed: typeof counts?.["input"] !== "number" || at === null });
+      return estimated;
+    }
+    output.emit({ type: "turn", at, tokens, usage });
+    return { tokens, isMeasured: true, estimate: estimated.estimate };
+  }
+
+  #select(namedProvider: unknown, namedModel: unknown): void {
+    const { state } = this;
+    const [provider, model] = [asText(namedProvider) ?? null, asText(namedModel)];
+    if (!model || (model === state.model && provider === state.provider)) return;
+    Object.assign(state, { model, provider });
+    this.output.emit({ type: "details", details: { model, provider } });
+  }
+
+  /** Replies, summaries, tools that call a model and cache warming all carry their usage. */
+  #spend(entry: Fields, at: number | null): void {
+    const { state, output } = this;
+    const billed = asFields(entry["message"]) ?? entry;
+    const counts = asFields(billed["usage"]);
+    const usage = usageIn(counts);
+    if (at === null || totalOf(usage) === 0) return;
+    const cost = asFields(counts?.["cost"])?.["total"];
+    // A model whose prices Pi does not know costs 0 in its records.
+    const usd = typeof cost === "number" && cost > 0 && Number.isFinite(state.usd + cost) ? cost : undefined;
+    output.emit({
+      type: "spend",
+      at,
+      // An entry's id is unique only within its file. A fork's copy keeps both it and the time.
+      id: `${asText(entry["id"]) ?? ""} ${asText(entry["timestamp"])}`,
+      isCopy: at < (state.forkedAt ?? 0),
+      model: asText(billed["model"]) ?? state.model ?? null,
+      usage,
+      hourCacheWrite: Math.min(usage.cacheWrite, asCount(counts?.["cacheWrite1h"])),
+      usd,
+    });
+    if (usd === undefined) return;
+    state.usd += usd;
+    output.emit({ type: "cost", usd: state.usd });
+  }
+}
