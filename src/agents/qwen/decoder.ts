@@ -1,0 +1,193 @@
+import { AFTER_COMPACTION } from "../../model/events";
+import { type ActivityState, type Details, IDLE, IN_TOOL, WORKING } from "../../model/facts";
+import { parseTime } from "../../model/time";
+import type { DecoderOutput } from "../agent";
+import { asCount, asFields, asText, type Fields } from "../fields";
+import { totalOf, withCacheApart } from "../usage";
+import { callsIn, failureIn, resultsIn, summaryIn, wordsIn } from "./conversation";
+
+/** In the id of a request that answers a prompt, unlike one for a summary, a subagent or housekeeping. */
+const PROMPT_ID_MARK = "########";
+
+export interface QwenState {
+  isSubagent: boolean;
+  /** As last emitted, so that only a change is emitted again. */
+  recorded: Partial<Details>;
+  window: number | null;
+  /** The tool calls that have no result yet. */
+  calls: { id: string; wants: "question" | "plan" | null }[];
+  /** The prompts that a rewind can go back to. Kept only for a reader of the conversation. */
+  prompts: { parentUuid: string | null; line: number }[];
+}
+
+/** What each row of a Qwen Code transcript means. */
+export class QwenDecoder {
+  constructor(
+    private readonly state: QwenState,
+    private readonly output: DecoderOutput,
+  ) {}
+
+  decode(row: Fields, line: number): void {
+    const at = this.output.checkTime(parseTime(asText(row["timestamp"])));
+    if (this.state.recorded.cwd === undefined) this.#note("cwd", row["cwd"]);
+    this.#note("branch", row["gitBranch"]);
+    this.#note("version", row["version"]);
+    switch (row["type"]) {
+      case "user":
+        this.#user(row, at, line);
+        break;
+      case "assistant":
+        this.#reply(row, at);
+        break;
+      case "tool_result":
+        this.#result(row, at);
+        break;
+      case "system":
+        this.#system(row, at, line);
+    }
+  }
+
+  #user(row: Fields, at: number | null, line: number): void {
+    const { state, output } = this;
+    const { subtype, provenance = "real_user" } = row;
+    // A hook can add to the message. The text as typed is then kept beside it.
+    const typed = asText(asFields(row["systemPayload"])?.["displayText"]);
+    const text = wordsIn(row["message"]);
+    if (provenance === "real_user" && (typed || text)) output.emit({ type: "prompt", at, text: typed || text });
+    else if (text && output.needs === "text")
+      output.emit({ type: "injected", at, kind: "other", name: asText(subtype) ?? null, text });
+    if (output.needs === "text") state.prompts.push({ parentUuid: asText(row["parentUuid"]) ?? null, line });
+    this.#settle(at, WORKING);
+  }
+
+  #reply(row: Fields, at: number | null): void {
+    const { state, output } = this;
+    const calls = callsIn(row, at);
+    this.#note("model", row["model"]);
+    this.#turn(row, at);
+    if (output.needs === "text") {
+      const text = wordsIn(row["message"]);
+      if (text) output.emit({ type: "replyText", at, text });
+      for (const call of calls) output.emit(call);
+    }
+    for (const { id, asks } of calls)
+      state.calls.push({ id, wants: asks === "question" || asks === "plan" ? asks : null });
+    // A subagent's text and its calls are separate rows, so its text does not show that it has finished.
+    if (calls.length > 0) this.#continue(at);
+    else this.#settle(at, state.isSubagent ? WORKING : IDLE);
+  }
+
+  #turn(row: Fields, at: number | null): void {
+    const { state, output } = this;
+    const counts = asFields(row["usageMetadata"]);
+    const tokens = asCount(counts?.["promptTokenCount"]);
+    if (tokens === 0 || at === null) {
+      // An interrupted reply has no usage at all, and neither has the second row of a subagent's.
+      const isMalformed = counts !== undefined && (counts["promptTokenCount"] !== 0 || at === null);
+      if (counts || !state.isSubagent) output.emit({ type: "replyWithoutUsage", isMalformed });
+      return;
+    }
+    const cacheRead = asCount(counts?.["cachedContentTokenCount"]);
+    const pendingTokens = outputOf(tokens, counts?.["candidatesTokenCount"], counts?.["totalTokenCount"]);
+    const usage = withCacheApart({ input: tokens, cacheRead, cacheWrite: 0, output: pendingTokens });
+    state.window = asCount(row["contextWindowSize"]) || null;
+    output.emit({ type: "turn", at, tokens, usage, pendingTokens });
+    output.emit({ type: "window", at, tokens: state.window });
+  }
+
+  #result(row: Fields, at: number | null): void {
+    const { state, output } = this;
+    const results = resultsIn(row, at);
+    state.calls = state.calls.filter(({ id }) => !results.some(({ callId }) => callId === id));
+    output.emit({ type: "progress", at });
+    if (output.needs === "text") for (const result of results) output.emit(result);
+    // When the user refuses or interrupts a call, the model is not asked again.
+    if (asFields(row["toolCallResult"])?.["status"] === "cancelled") this.#settle(at, IDLE);
+    else this.#continue(at);
+  }
+
+  #system(row: Fields, at: number | null, line: number): void {
+    const { state, output } = this;
+    const payload = asFields(row["systemPayload"]) ?? {};
+    switch (row["subtype"]) {
+      case "ui_telemetry":
+        this.#telemetry(row, asFields(payload["uiEvent"]) ?? {}, at);
+        break;
+      case "chat_compression": {
+        const tokens = asCount(asFields(payload["info"])?.["newTokenCount"]) || null;
+        output.emit({ type: "compaction", at });
+        if (output.needs === "text") output.emit(summaryIn(payload, at));
+        output.emit({ type: "figure", tokens, estimateReason: AFTER_COMPACTION });
+        break;
+      }
+      case "custom_title": {
+        const key = payload["titleSource"] === "auto" ? "agentTitle" : "userTitle";
+        output.emit({ type: "details", details: { [key]: asText(payload["customTitle"]) ?? null } });
+        break;
+      }
+      case "slash_command":
+        if (!/^\/model\s+[^-\s]/.test(asText(payload["rawCommand"]) ?? "")) break;
+        // Neither the new model nor its window is recorded before its first reply.
+        output.emit({ type: "modelChoice", model: null, isPending: true });
+        output.emit({ type: "window", at, tokens: state.window });
+        break;
+      case "rewind":
+        if (output.needs === "text") this.#rewind(asText(row["parentUuid"]) ?? null, at, line);
+        this.#settle(at, IDLE);
+    }
+  }
+
+  /** A rewind has the same parent as the first prompt that it drops. */
+  #rewind(parentUuid: string | null, at: number | null, line: number): void {
+    const { prompts } = this.state;
+    const index = prompts.findLastIndex((prompt) => prompt.parentUuid === parentUuid);
+    const [first] = index < 0 ? [] : prompts.splice(index);
+    this.output.emit({ type: "rewind", at, dropped: first ? [[first.line, line - 1]] : [] });
+  }
+
+  /** Only these rows name every billed request with its model: the replies, the summaries and the subagents'. */
+  #telemetry(row: Fields, event: Fields, at: number | null): void {
+    const { output } = this;
+    if (event["event.name"] === "qwen-code.api_error") {
+      if (event["subagent_name"] || !asText(event["prompt_id"])?.includes(PROMPT_ID_MARK)) return;
+      if (output.needs === "text") output.emit(failureIn(event, at));
+      this.#settle(at, IDLE);
+    }
+    const id = asText(row["uuid"]);
+    if (event["event.name"] !== "qwen-code.api_response" || id === undefined || at === null) return;
+    const input = asCount(event["input_token_count"]);
+    const usage = withCacheApart({
+      input,
+      cacheRead: asCount(event["cached_content_token_count"]),
+      cacheWrite: 0,
+      output: outputOf(input, event["output_token_count"], event["total_token_count"]),
+    });
+    const [model, isCopy] = [asText(event["model"]) ?? null, row["forkedFrom"] !== undefined];
+    if (totalOf(usage) > 0) output.emit({ type: "spend", at, id, isCopy, model, usage });
+  }
+
+  /** The activity that follows from the calls that are open. */
+  #continue(at: number | null): void {
+    const { calls } = this.state;
+    const wants = calls.find((call) => call.wants)?.wants;
+    const busy = calls.length > 0 ? IN_TOOL : WORKING;
+    this.output.emit({ type: "activity", at, activity: wants ? { state: "waiting", detail: wants, wants } : busy });
+  }
+
+  /** No call is open any more. */
+  #settle(at: number | null, activity: ActivityState): void {
+    this.state.calls = [];
+    this.output.emit({ type: "activity", at, activity });
+  }
+
+  #note(key: "cwd" | "branch" | "version" | "model", value: unknown): void {
+    const { recorded } = this.state;
+    if (typeof value !== "string" || value === recorded[key]) return;
+    recorded[key] = value;
+    this.output.emit({ type: "details", details: { [key]: value } });
+  }
+}
+
+/** Some providers count thoughts within the output and some beside it. The total has them once. */
+const outputOf = (input: number, output: unknown, total: unknown): number =>
+  Math.max(asCount(output), asCount(total) - input);

@@ -1,0 +1,132 @@
+import path from "node:path";
+import * as z from "zod";
+import type { Reading } from "../../model/compose";
+import { blankFacts, type Facts, IDLE } from "../../model/facts";
+import type { Presence } from "../../model/liveness";
+import { type Finding, note, type Problem } from "../../model/problem";
+import type { Context } from "../../model/session";
+import { label } from "../../model/text";
+import { expandFolder, localPath } from "../../system/paths";
+import type { Home, HomeContext, Subject, Survey, Transcript } from "../agent";
+import { foldersNamedBy, maxBy, resumeLaunch } from "../homes";
+import { contextAsStated, folderInUse, holdsConversation, subagentPresence } from "../readings";
+import { lenient, text } from "../schema";
+import { json, parseJson, SideFiles } from "../side-files";
+import { Pointers } from "./pointers";
+
+const DEFAULT_THRESHOLD = 0.85;
+/** Room for the summary, and a margin. */
+const RESERVED_TOKENS = 33_000;
+
+/** The settings may hold API keys, which this leaves behind. */
+const settings = z.object({
+  context: lenient(z.object({ autoCompactThreshold: z.number().positive().max(1) })),
+  advanced: lenient(z.object({ runtimeOutputDir: text })),
+});
+const parseSettings = (source: string) => settings.safeParse(parseJson(source, { disallowComments: false })).data;
+const parseSubagentMeta = json(
+  z.object({ description: text, status: text, persistedCliFlags: lenient(z.object({ model: text })) }),
+);
+
+function compactsAt(window: number, threshold: number): number {
+  return Math.min(threshold * window, window > RESERVED_TOKENS ? window - RESERVED_TOKENS : window);
+}
+
+export class QwenHome implements Home {
+  readonly #files = new SideFiles();
+  readonly #pointers: Pointers;
+  /** By session. A subagent's rows state no window, and a parent is always read before its subagents. */
+  readonly #windows = new Map<string | null, Pick<Facts, "model"> & Pick<Facts["window"], "stated">>();
+
+  constructor(private readonly context: HomeContext) {
+    this.#pointers = new Pointers(context.dir, context.system, this.#files);
+  }
+
+  /** `QWEN_RUNTIME_DIR` moves the transcripts, and leaves the pointers and settings where they were. */
+  get #movedFrom(): string | undefined {
+    const environment = this.context.environment();
+    const isMoved = foldersNamedBy("QWEN_RUNTIME_DIR", environment).some(
+      ({ dir }) => expandFolder(dir, environment.userHome) === this.context.namedDir,
+    );
+    return isMoved ? folderInUse("QWEN_HOME", ".qwen", environment) : undefined;
+  }
+
+  get #pointerFolder(): string {
+    return path.join(this.#movedFrom ?? this.context.dir, "sessions");
+  }
+
+  #settingsIn(folder = this.#movedFrom ?? this.context.dir) {
+    return this.#files.read(path.join(folder, "settings.json"), parseSettings);
+  }
+
+  signalFolders(): string[] {
+    return [this.#pointerFolder];
+  }
+
+  async survey(): Promise<Survey> {
+    this.#files.expire();
+    await this.#files.retryFailed();
+    const [own] = await Promise.all([this.#settingsIn(), this.#pointers.survey(this.#pointerFolder)]);
+    const revision = `${this.#pointers.blindSpot} ${own?.context?.autoCompactThreshold}`;
+    // A headless run writes no pointer.
+    return { heldIds: this.#pointers.heldIds(), seesAllWriters: false, revision };
+  }
+
+  async read({ id, transcripts, parent }: Subject): Promise<Reading | undefined> {
+    const transcript = maxBy(transcripts, ({ facts }) => facts.lastRecordAt ?? 0);
+    if (parent) return transcript && this.#readSubagent(transcript, parent);
+
+    const pointer = this.#pointers.pointerTo(id);
+    const recorded = transcript?.facts ?? blankFacts({ id });
+    if (!pointer && !holdsConversation(recorded)) return undefined;
+    const facts = { ...recorded, cwd: pointer?.cwd ?? recorded.cwd, activity: recorded.activity ?? IDLE };
+    this.#windows.set(id, { model: facts.model, stated: facts.window.stated });
+    const [{ namedDir }, movedFrom] = [this.context, this.#movedFrom];
+    return {
+      transcript: transcript?.path ?? null,
+      facts,
+      context: await this.#contextOf(facts),
+      presence: await this.#pointers.presenceOf(id, transcript?.path ?? ""),
+      resume: resumeLaunch(id, "qwen", "--resume", {
+        QWEN_HOME: movedFrom ?? namedDir,
+        QWEN_RUNTIME_DIR: movedFrom ? namedDir : null,
+      }),
+    };
+  }
+
+  async #readSubagent({ path: file, facts: recorded }: Transcript, parent: Presence): Promise<Reading> {
+    const meta = await this.#files.read(file.replace(/\.jsonl$/, ".meta.json"), parseSubagentMeta);
+    const model = label(meta?.persistedCliFlags?.model);
+    const parents = this.#windows.get(recorded.parentId);
+    const window = { ...recorded.window, stated: parents?.model === model ? parents.stated : null };
+    const facts = { ...recorded, model, window, agentTitle: label(meta?.description) };
+    // One that was killed with an earlier process is never marked as finished.
+    const isOrphan = facts.lastRecordAt !== null && facts.lastRecordAt < (parent.startedAt ?? 0);
+    const presence = subagentPresence(parent, isOrphan || (meta?.status ?? "running") !== "running");
+    return { transcript: file, facts, context: await this.#contextOf(facts), presence };
+  }
+
+  async #contextOf(facts: Facts): Promise<Context> {
+    const project = localPath(facts.cwd ?? "");
+    const layers = [
+      project ? await this.#settingsIn(path.join(project, ".qwen")) : undefined,
+      await this.#settingsIn(),
+    ];
+    const threshold = layers.find((layer) => layer?.context)?.context?.autoCompactThreshold ?? DEFAULT_THRESHOLD;
+    return contextAsStated(facts, this.context.settings(), (window) => compactsAt(window, threshold));
+  }
+
+  problems(): Problem[] {
+    return [...this.#pointers.problems(), ...this.#files.problems()];
+  }
+
+  async diagnose(): Promise<Finding[]> {
+    const findings = this.#pointers.diagnose();
+    if (!(await this.#settingsIn())?.advanced?.runtimeOutputDir) return findings;
+    const fix = "List both this folder and that one in contextRing.qwen.dirs.";
+    return [
+      ...findings,
+      note("Its runtimeOutputDir setting puts transcripts in a folder that is not discovered.", fix),
+    ];
+  }
+}

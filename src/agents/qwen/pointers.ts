@@ -1,0 +1,129 @@
+// `sessions/<pid>.json`: each Qwen Code with a terminal says there which session it holds.
+// A pointer also holds a secret, `ipcToken`, which the schema leaves behind.
+import os from "node:os";
+import path from "node:path";
+import * as z from "zod";
+import { DEAD, type Presence, unknown } from "../../model/liveness";
+import type { Finding, Problem } from "../../model/problem";
+import { sameName } from "../../model/text";
+import { ownPidScope, type PidScope } from "../../system/boot";
+import type { System } from "../../system/system";
+import type { RecordedProcess } from "../../system/verifier";
+import { DOUBTS, PointerFolders } from "../pointer-folders";
+import { epochMs, positive, text } from "../schema";
+import { json, type SideFiles } from "../side-files";
+
+const HEADLESS = "It has no pointer, but a headless run of Qwen Code writes none.";
+
+const schema = z.object({
+  pid: z.int32().positive(),
+  sessionId: z.string().regex(/^[\w-]+$/),
+  /** `<boot id>:<start ticks>`, on Linux only. */
+  procStart: text,
+  pidNs: positive,
+  startedAt: epochMs,
+  cwd: text,
+  name: text,
+  kind: text,
+});
+const parseRuntime = json(z.object({ hostname: text }));
+
+/** A pointer whose process is not known to have ended. `doubt` says why it is not known to run either. */
+type Pointer = z.output<typeof schema> & { doubt?: string };
+
+const processOf = ({ pid, procStart, startedAt }: Pointer): RecordedProcess => ({
+  pid,
+  startToken: procStart?.split(":")[1],
+  recordedAt: startedAt,
+});
+
+export class Pointers {
+  readonly #folders: PointerFolders<Pointer>;
+  #scope: PidScope | undefined;
+  #pointers: Pointer[] = [];
+  /** The sessions that a pointer has named. `/clear` leaves no other trace that a terminal had one. */
+  readonly #seenIds = new Set<string>();
+  /** Why the lack of a pointer proves nothing, if so. */
+  blindSpot: string | undefined = "The pointer folder has not been read yet.";
+
+  /** `dir` is the folder that holds `projects`. */
+  constructor(
+    private readonly dir: string,
+    system: System,
+    private readonly files: SideFiles,
+  ) {
+    this.#folders = new PointerFolders<Pointer>(system, json(schema));
+  }
+
+  async survey(folder: string): Promise<void> {
+    const { found, blindSpot } = await this.#folders.read([folder]);
+    const placed = await Promise.all(
+      found.map(async ({ pointer }) => ({ pointer, place: await this.#placeOf(pointer) })),
+    );
+    await this.#folders.verify(placed.flatMap(({ pointer, place }) => (place === "here" ? processOf(pointer) : [])));
+    this.blindSpot = blindSpot;
+    this.#pointers = placed.flatMap(({ pointer, place }): Pointer[] => {
+      this.#seenIds.add(pointer.sessionId);
+      if (place === "elsewhere") return [{ ...pointer, doubt: DOUBTS.elsewhere }];
+      const verdict = place === "here" ? this.#folders.verdictOn(processOf(pointer)) : "dead";
+      if (verdict === "dead") return [];
+      return [verdict === "alive" ? pointer : { ...pointer, doubt: DOUBTS.unidentified }];
+    });
+  }
+
+  /** A pointer names no host, but the runtime file beside its transcript does. */
+  async #placeOf({ sessionId, cwd = "", procStart, pidNs }: Pointer): Promise<"here" | "elsewhere" | "earlierBoot"> {
+    this.#scope ??= await ownPidScope();
+    const bootId = procStart?.split(":")[0];
+    if (bootId !== undefined && bootId === this.#scope.bootId)
+      return (pidNs ?? this.#scope.namespace) === this.#scope.namespace ? "here" : "elsewhere";
+    const slug = (process.platform === "win32" ? cwd.toLowerCase() : cwd).replace(/[^a-zA-Z0-9]/g, "-");
+    const host = (await this.#runtimeOf(path.join(this.dir, "projects", slug, "chats"), sessionId))?.hostname;
+    const isThisHost = host === undefined ? undefined : sameName(host, os.hostname());
+    if (bootId === undefined) return isThisHost === false ? "elsewhere" : "here";
+    // WSL has the name of its Windows host.
+    return isThisHost && this.#scope.bootId !== undefined ? "earlierBoot" : "elsewhere";
+  }
+
+  #runtimeOf(chats: string, id: string) {
+    return this.files.read(path.join(chats, `${id}.runtime.json`), parseRuntime);
+  }
+
+  heldIds(): string[] {
+    return this.#pointers.map(({ sessionId }) => sessionId);
+  }
+
+  pointerTo(id: string): Pointer | undefined {
+    const own = this.#pointers.filter(({ sessionId }) => sessionId === id);
+    return own.find(({ doubt }) => !doubt) ?? own[0];
+  }
+
+  async presenceOf(id: string, transcript: string): Promise<Presence> {
+    const pointer = this.pointerTo(id);
+    if (pointer) {
+      const { doubt, startedAt, name, kind } = pointer;
+      const pids = this.#pointers.filter((other) => other.sessionId === id && !other.doubt).map(({ pid }) => pid);
+      const liveness: Presence = doubt ? { ...unknown(doubt), isHeld: true } : { liveness: "alive" };
+      return {
+        ...liveness,
+        pids,
+        startedAt,
+        changedAt: startedAt,
+        name,
+        surface: kind === "tui" ? "terminal" : undefined,
+      };
+    }
+    const folder = path.dirname(transcript);
+    if (path.basename(folder) === "archive") return DEAD;
+    if (this.blindSpot) return unknown(this.blindSpot);
+    return this.#seenIds.has(id) || (await this.#runtimeOf(folder, id)) ? DEAD : unknown(HEADLESS);
+  }
+
+  problems(): Problem[] {
+    return this.#folders.problems();
+  }
+
+  diagnose(): Finding[] {
+    return this.#folders.diagnose(this.#pointers, "Qwen Code creates it when it is started in a terminal.");
+  }
+}
