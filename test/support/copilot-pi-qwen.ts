@@ -1,0 +1,81 @@
+import path from "node:path";
+import { agents } from "../../src/agents";
+import { Transcripts } from "../../src/index/transcripts";
+import { CopilotSession } from "../builders/copilot.mjs";
+import { PiSession, writePiModels } from "../builders/pi.mjs";
+import { QwenSession } from "../builders/qwen.mjs";
+import { NEVER_STOPPED, World } from "./world";
+
+/** A scratch home with the usual folders of Copilot CLI, Pi and Qwen Code. */
+export class WiderWorld extends World {
+  dirs = {
+    copilot: path.join(this.home, ".copilot"),
+    pi: path.join(this.home, ".pi", "agent"),
+    qwen: path.join(this.home, ".qwen"),
+  };
+
+  constructor() {
+    super();
+    writePiModels(this.dirs.pi);
+  }
+
+  copilot = (options?) => new CopilotSession(this.dirs.copilot, options);
+  pi = (options?) => new PiSession(this.dirs.pi, options);
+  qwen = (options?) => new QwenSession(this.dirs.qwen, options);
+
+  transcripts(agentId) {
+    return new Transcripts(
+      agents.find(({ id }) => id === agentId),
+      this.dirs[agentId],
+    );
+  }
+
+  /** A transcript's events of these types, each with its line. */
+  async events(agentId, transcript, types, options = {}) {
+    const events = [];
+    await this.transcripts(agentId).read(
+      transcript,
+      { ...NEVER_STOPPED, needs: "text", ...options },
+      () =>
+        (event, { line }) => {
+          if (types.includes(event.type)) events.push({ ...event, line });
+        },
+    );
+    return events;
+  }
+}
+
+export const CONVERSATION = ["prompt", "replyText", "toolCall", "toolResult", "injected", "failure", "rewind"];
+
+/** One session of each agent, with every kind of record that its decoder reads. */
+export function richSessions() {
+  const world = new WiderWorld();
+  const clock = Date.parse("2026-03-04T12:00:00Z");
+
+  const copilot = world.copilot({ clock }).record("system.message", { content: "Be brief" }).turn(10_000, "Café");
+  copilot
+    .prompt("Look")
+    .call(20_000, "task")
+    .subagent("Look")
+    .prompt("List")
+    .call(5000)
+    .askApproval()
+    .approve()
+    .result();
+  copilot.result().call(21_000, "ask_user", { message: "Which?" }).result().compact(8000);
+  copilot.record("session.error", { message: "No" }).record("session.shutdown").record("session.resume");
+  copilot.record("session.model_change", { newModel: "gpt-5.4" }).turn(30_000);
+
+  const pi = world.pi({ clock }).message("system", { sections: { rules: "Be brief" }, toolsAdded: [{ name: "ls" }] });
+  const { leaf } = pi.turn(10_000, "Café");
+  pi.prompt("Go").call(20_000).result().entry("context_edit", { targetId: pi.leaf, replacement: null }).compact();
+  pi.goTo(leaf).entry("branch_summary", { summary: "Tried" }).message("bashExecution", { command: "ls", output: "a" });
+  pi.entry("session_info", { name: "Port" }).prompt("Try").fail("No").turn(30_000);
+
+  const qwen = world.qwen({ clock }).turn(10_000, "Café");
+  const beforeRewind = qwen.leaf;
+  qwen.prompt("Go").call(20_000, "ask_user_question").result().rewindTo(beforeRewind).compact(8000);
+  qwen.system("custom_title", { customTitle: "Help" }).system("slash_command", { rawCommand: "/model small" });
+  qwen.prompt("Try").telemetry("api_error", { error_message: "No" }).turn(30_000);
+  return { world, copilot, pi, qwen };
+}
