@@ -1,10 +1,13 @@
-// Made-up sessions of all three agents, in a scratch folder, with real processes behind the live ones.
+// Made-up sessions of every agent, in a scratch folder, with real processes behind the live ones.
 import fs from "node:fs";
 import path from "node:path";
 import { ClaudeSession } from "../../test/builders/claude.mjs";
 import { CodexThread } from "../../test/builders/codex.mjs";
+import { CopilotSession } from "../../test/builders/copilot.mjs";
 import { write } from "../../test/builders/files.mjs";
 import { GeminiChat } from "../../test/builders/gemini.mjs";
+import { PiSession, writePiModels } from "../../test/builders/pi.mjs";
+import { QwenSession } from "../../test/builders/qwen.mjs";
 import { findProgram } from "./programs.mjs";
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
@@ -42,7 +45,7 @@ function worker(session, tokens = 19_000) {
 
 export async function createDemo(scratch) {
   const homes = Object.fromEntries(
-    ["claude", "codex", "gemini"].map((agent) => [agent, path.join(scratch, `.${agent}`)]),
+    ["claude", "codex", "gemini", "copilot", "pi", "qwen"].map((agent) => [agent, path.join(scratch, `.${agent}`)]),
   );
   const [api, shop, docs] = ["acme-api", "storefront", "docs-site"].map((name) => path.join(scratch, name));
   for (const folder of [api, shop, docs]) write(path.join(folder, "README.md"), `# ${path.basename(folder)}\n`);
@@ -86,6 +89,12 @@ export async function createDemo(scratch) {
   const guide = new GeminiChat(homes.gemini, { cwd: docs })
     .turn(140_000, "Rewrite the quick start")
     .turn(188_000, "Shorter, please");
+  const contrast = new CopilotSession(homes.copilot, { cwd: shop }).prompt("Fix the contrast of the sale badges");
+  contrast.call(64_000, "task").subagent("Find the badge styles").prompt("Find the badge styles").call(12_000);
+  if (findProgram("flock")) await contrast.listAsOpen().run();
+  writePiModels(homes.pi);
+  const release = new PiSession(homes.pi, { cwd: api }).turn(47_000, "Port the release script to TypeScript");
+  await new QwenSession(homes.qwen, { cwd: docs }).turn(88_000, "Translate the help pages").run();
 
   let beat = 0;
   return {
@@ -98,6 +107,7 @@ export async function createDemo(scratch) {
       if (beat % 2 === 0) scoutStep();
       if (beat % 3 === 0) codexStep();
       if (beat % 20 === 0) guide.turn(188_000 + 500 * beat, "And the next page");
+      if (beat % 20 === 10) release.turn(47_000 + 100 * (beat % 1000), "And the next script");
       if (beat % 30 === 10) login.at(undefined).status("busy").step();
       if (beat % 30 === 25) login.status("waiting", { waitingFor: "permission prompt" });
     },

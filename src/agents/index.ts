@@ -1,6 +1,9 @@
 import type { Agent } from "./agent";
 import { claude } from "./claude";
 import { codex } from "./codex";
+import { copilot } from "./copilot";
 import { gemini } from "./gemini";
+import { pi } from "./pi";
+import { qwen } from "./qwen";
 
-export const agents: Agent[] = [claude, codex, gemini];
+export const agents: Agent[] = [claude, codex, gemini, copilot, pi, qwen];

@@ -1,4 +1,5 @@
-import type { Home } from "../agents/agent";
+import type { Home, Transcript } from "../agents/agent";
+import { embeddedIn } from "../index/embedded";
 import type { Entry } from "../index/entry";
 import type { RootIndex } from "../index/root-index";
 import { composeSession, type Reading } from "../model/compose";
@@ -117,8 +118,8 @@ export class Assembler {
     const changed = isSameParent ? job.changed : "all";
     const subagents = new Map<string, Assembled>();
     const reads: Promise<void>[] = [];
-    const read = async (id: string, entries: Entry[], previous: Assembled | undefined) => {
-      const reading = await this.home.read({ id, transcripts: entries, parent });
+    const read = async (id: string, entries: Entry[], previous?: Assembled, transcripts: Transcript[] = entries) => {
+      const reading = await this.home.read({ id, transcripts, parent });
       const child = { ...job, lineage: [...lineage, id], entries, before: previous, changed };
       if (reading) subagents.set(id, await this.#withSubagents(reading, child));
     };
@@ -131,6 +132,7 @@ export class Assembler {
         if (entries.length > 0) reads.push(read(id, entries, previous));
       }
     }
+    for (const own of job.entries.flatMap(embeddedIn)) reads.push(read(own.facts.id ?? "", [], undefined, [own]));
     await Promise.all(reads);
     return subagents;
   }

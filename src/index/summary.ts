@@ -3,6 +3,7 @@ import type { SessionEvent, Turn } from "../model/events";
 import type { Facts } from "../model/facts";
 import type { TokenTotals } from "../model/session";
 import { label } from "../model/text";
+import { embeddedFacts } from "./embedded";
 import { addWindowEvidence } from "./window-evidence";
 
 const HISTORY_TURNS = 24;
@@ -58,6 +59,9 @@ export function summarise(facts: Facts, event: SessionEvent): void {
       break;
     case "limits":
       facts.limits = { ...facts.limits, [event.bucket]: event.limits };
+      break;
+    case "embedded":
+      summarise(embeddedFacts(facts, event.subagentId), event.event);
       break;
     case "damaged":
       facts.damaged = { lines: (facts.damaged?.lines ?? 0) + 1, reason: event.reason, afterLastTurn: true };

@@ -1,11 +1,13 @@
 // Joins a source to an agent's decoder: records go in, and events come out.
 import path from "node:path";
 import type { Agent, DecoderOutput, Format } from "../agents/agent";
+import { splitTranscript } from "../model/embedded";
 import type { EventNeeds, OnEvent, Position, SessionEvent } from "../model/events";
 import type { Details } from "../model/facts";
 import { MINUTE } from "../model/time";
 import { parseRecord } from "../sources/json-record";
 import type { Cursor, RawRecord, ReadOptions, ReadStart, Source } from "../sources/source";
+import { eventsOf } from "./embedded";
 
 /** Clocks differ by this much without either being broken. */
 const CLOCK_SLACK_MS = 10 * MINUTE;
@@ -81,10 +83,11 @@ export class Transcripts {
   }
 
   /** `begin` is called before any event, and again if the read has to start over. */
-  async read(unit: string, options: EventReadOptions, begin: (start: ReadStart) => OnEvent): Promise<Bookmark> {
+  async read(transcript: string, options: EventReadOptions, begin: (start: ReadStart) => OnEvent): Promise<Bookmark> {
     this.#format ??= this.agent.loadFormat();
     const format = await this.#format;
     const { from, needs, end } = options;
+    const { file: unit, subagentId } = splitTranscript(transcript);
     let state: ParserState | undefined;
     const cursor = await this.source.read(unit, { ...options, from: from?.cursor }, (start) => {
       const current: ParserState =
@@ -92,7 +95,7 @@ export class Transcripts {
           ? JSON.parse(from.parserState)
           : { decoder: format.initialState(this.identify(unit), end), lastTime: null };
       state = current;
-      return format.createDecoder(current.decoder, new EventWriter(needs, current, begin(start)));
+      return format.createDecoder(current.decoder, new EventWriter(needs, current, eventsOf(subagentId, begin(start))));
     });
     return { cursor, parserState: JSON.stringify(state) };
   }

@@ -56,5 +56,11 @@ export interface Rewind {
   restored?: [number, number][];
 }
 
+/** Follows a compaction: the lines from before it that stay in the context, as ranges like those of a `Rewind`. */
+export interface Kept {
+  type: "kept";
+  lines: [number, number][];
+}
+
 export type ConversationEvent =
-  { type: "replyText"; at: number | null; text: string } | ToolCall | ToolResult | Injected | Failure | Rewind;
+  { type: "replyText"; at: number | null; text: string } | ToolCall | ToolResult | Injected | Failure | Rewind | Kept;

@@ -52,6 +52,8 @@ export type FigureEvent =
   | Spend
   /** The newest report for one of the account's limit buckets. */
   | { type: "limits"; bucket: string; limits: LimitReport[] }
+  /** An event of a subagent whose records are in this transcript. Its `spend` is also emitted as the transcript's own. */
+  | { type: "embedded"; subagentId: string; event: SessionEvent }
   /** A record that could not be parsed. The reason never quotes it. */
   | { type: "damaged"; reason: string };
 

@@ -86,6 +86,9 @@ export interface Facts extends Details {
   /** Those of them whose usage could not be read: the sign that the format has moved. */
   malformedReplies: number;
   damaged: { lines: number; reason: string; afterLastTurn: boolean } | null;
+
+  /** The subagents whose records are in this transcript. */
+  embedded?: Facts[];
 }
 
 export function blankFacts(details: Partial<Details>): Facts {

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { splitTranscript } from "../model/embedded";
 import type { Session } from "../model/session";
 import { isNamedBy } from "../model/stall";
 import { SECOND } from "../model/time";
@@ -13,7 +14,7 @@ export async function openTranscript({ transcript }: Session, line = 1): Promise
   if (transcript.endsWith(".zst"))
     throw new Error(`This transcript is compressed. Unpack a copy of ${transcript} to read it.`);
   const options: vscode.TextDocumentShowOptions = { selection: new vscode.Range(line - 1, 0, line - 1, 0) };
-  await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(transcript), options);
+  await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(splitTranscript(transcript).file), options);
 }
 
 async function copyId({ id }: Session): Promise<void> {

@@ -32,7 +32,7 @@ export class Rig {
     const bin = path.join(this.home, "bin");
     for (const made of [this.dir, this.project, bin]) fs.mkdirSync(made);
     fs.symlinkSync(path.join(AGENTS_DIR, "node_modules", program), path.join(bin, agent));
-    fs.symlinkSync(process.execPath, path.join(bin, "node"));
+    fs.symlinkSync(process.env.AGENTS_NODE, path.join(bin, "node"));
     this.env = { HOME: this.home, PATH: `${bin}:/usr/bin:/bin`, LANG: "C.UTF-8" };
     /** What the agent gets beside `env`. Our CLI never sees these. */
     this.variables = {};
@@ -121,10 +121,10 @@ export class Rig {
   }
 
   /** Waits for a session with these fields; those of its context count as its own. */
-  lists(wanted) {
+  lists(wanted, among = (sessions) => sessions) {
     const matches = (session) =>
       Object.entries(wanted).every(([key, value]) => ({ ...session, ...session.context })[key] === value);
-    return this.#until(JSON.stringify(wanted), async () => (await this.cli("sessions")).sessions.find(matches));
+    return this.#until(JSON.stringify(wanted), async () => among((await this.cli("sessions")).sessions).find(matches));
   }
 
   async close() {

@@ -5,10 +5,17 @@ import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { installCodeServer } from "../../scripts/lib/code-server.mjs";
 import { findProgram } from "../../scripts/lib/programs.mjs";
 import { write } from "../builders/files.mjs";
 
-const PACKAGES = { claude: "@anthropic-ai/claude-code", codex: "@openai/codex" };
+const PACKAGES = {
+  claude: "@anthropic-ai/claude-code",
+  codex: "@openai/codex",
+  copilot: "@github/copilot",
+  pi: "@earendil-works/pi-coding-agent",
+  qwen: "@qwen-code/qwen-code",
+};
 const SUFFIX = ".check.mjs";
 
 const agentOf = (topic) => topic.split("/")[0];
@@ -39,6 +46,17 @@ function printVersion(folder, name) {
   console.log(name, JSON.parse(fs.readFileSync(manifest, "utf8")).version);
 }
 
+/** Pi and Qwen Code need Node 22.19. Under an older one they get the Node that comes with code-server. */
+function nodeFor(topics) {
+  const [major, minor] = process.versions.node.split(".").map(Number);
+  const isNewEnough = major > 22 || (major === 22 && minor >= 19);
+  if (isNewEnough || !topics.some((topic) => ["pi", "qwen"].includes(agentOf(topic)))) return process.execPath;
+  const prefix = installCodeServer();
+  if (!prefix)
+    throw new Error("Pi and Qwen Code are only run with Node 22.19 or later, or with micromamba to fetch it.");
+  return path.join(prefix, "bin", "node");
+}
+
 const missing = ["tmux", "unshare", "ip", "git"].filter((program) => !findProgram(program));
 if (missing.length > 0) throw new Error(`The real agents are only run with: ${missing.join(", ")}.`);
 const topics = process.argv.length > 2 ? process.argv.slice(2).flatMap(topicsNamed) : TOPICS;
@@ -51,7 +69,13 @@ try {
 
   const isolate = [process.getuid() === 0 ? "-n" : "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
   const checks = topics.map((topic) => `test/agents/${topic}${SUFFIX}`);
-  const env = { PATH: process.env.PATH, HOME: scratch, AGENTS_DIR: installed, AGENTS_SCRATCH: scratch };
+  const env = {
+    PATH: process.env.PATH,
+    HOME: scratch,
+    AGENTS_DIR: installed,
+    AGENTS_SCRATCH: scratch,
+    AGENTS_NODE: nodeFor(topics),
+  };
   const node = [process.execPath, "--test", "--test-concurrency=1", "--test-reporter=spec", ...checks];
   process.exitCode = spawnSync("unshare", [...isolate, ...node], { env, stdio: "inherit" }).status ?? 1;
 } finally {

@@ -1,18 +1,18 @@
 // `sessions/<pid>.json`: each running Claude Code says there which session it holds and what it is doing.
 import fs from "node:fs/promises";
-import path from "node:path";
 import * as z from "zod";
 import { type ActivityState, type Facts, IDLE, WORKING } from "../../model/facts";
 import { DEAD, type Presence, unknown } from "../../model/liveness";
-import { errorMessage, type Finding, note, ok, type Problem, trouble } from "../../model/problem";
-import { label, plural } from "../../model/text";
+import type { Finding, Problem } from "../../model/problem";
+import { label } from "../../model/text";
 import { SECOND } from "../../model/time";
-import { ifMissing, unreadable } from "../../system/errors";
+import { ifMissing } from "../../system/errors";
 import type { System } from "../../system/system";
-import { ProcessVerifier, type RecordedProcess } from "../../system/verifier";
+import type { RecordedProcess } from "../../system/verifier";
 import { isOlder, maxBy } from "../homes";
+import { DOUBTS, PointerFolders } from "../pointer-folders";
 import { epochMs, lenient, text } from "../schema";
-import { json, type Listing, listFolder, SideFiles } from "../side-files";
+import { json } from "../side-files";
 import { surfaceOf } from "./surface";
 
 const FIRST_WITH_POINTERS = "2.1.112";
@@ -63,11 +63,8 @@ function activityOf({ status, waitingFor }: Pointer): ActivityState | undefined 
 }
 
 export class Pointers {
-  readonly #files = new SideFiles();
-  readonly #verifier: ProcessVerifier;
-  #listings = new Map<string, Listing>();
+  readonly #files: PointerFolders<Pointer>;
   #pointers: Pointer[] = [];
-  #failures: Problem[] = [];
   #folders = new Set<string>();
   /** By folder, the sessions whose verdict depends on whether some pointer shares it. */
   readonly #oldSessionsIn = new Map<string, Set<string>>();
@@ -75,33 +72,13 @@ export class Pointers {
   blindSpot: string | undefined = "The pointer folders have not been read yet.";
 
   constructor(private readonly system: System) {
-    this.#verifier = new ProcessVerifier(system);
+    this.#files = new PointerFolders<Pointer>(system, parse);
   }
 
   async survey(folders: string[]): Promise<void> {
-    const listings = new Map(
-      await Promise.all(folders.map(async (folder) => [folder, await listFolder(folder)] as const)),
-    );
-    const files = [...listings].flatMap(([folder, listing]) =>
-      listing.answer === "listed"
-        ? listing.names.filter((name) => /^\d+\.json$/.test(name)).map((name) => path.join(folder, name))
-        : [],
-    );
-    this.#files.expire();
-    this.#files.retain((file) => files.includes(file));
-    const contents = await Promise.all(files.map((file) => this.#files.read(file, parse)));
-    const illegible = files.filter(
-      (file, index) => !contents[index] && this.system.isRunning(Number.parseInt(path.basename(file), 10)),
-    );
-
-    this.#failures = [...listings].flatMap(([folder, listing]) =>
-      listing.answer === "failed" ? unreadable(folder, listing.error) : [],
-    );
-    this.blindSpot = blindSpotOf(listings, illegible);
-    this.#listings = listings;
-    this.#pointers = await this.#withoutTheDead(
-      files.flatMap((file, index) => (contents[index] ? { file, pointer: contents[index] } : [])),
-    );
+    const { found, blindSpot } = await this.#files.read(folders);
+    this.blindSpot = blindSpot;
+    this.#pointers = await this.#withoutTheDead(found);
   }
 
   async #withoutTheDead(found: { file: string; pointer: Pointer }[]): Promise<Pointer[]> {
@@ -109,21 +86,12 @@ export class Pointers {
       found.map(({ pointer: { pidDomain } }) => !pidDomain || this.system.sharesPids(pidDomain)),
     );
     const candidates = found.filter((_, index) => isLocal[index] !== false).map(({ pointer }) => processOf(pointer));
-    await this.#verifier.verify(candidates).catch((error) => {
-      const message = `Processes cannot be identified: ${errorMessage(error)}`;
-      this.#failures.push({
-        path: "processes",
-        message,
-        fix: "Check that ps, or PowerShell on Windows, runs.",
-        affectsFigures: true,
-      });
-    });
+    await this.#files.verify(candidates);
     const judged = found.map(async ({ file, pointer }, index): Promise<Pointer | undefined> => {
-      if (isLocal[index] === false)
-        return { ...pointer, doubt: "It runs on another host, or in a container whose processes are out of sight." };
-      const verdict = this.#verifier.verdictOn(processOf(pointer));
+      if (isLocal[index] === false) return { ...pointer, doubt: DOUBTS.elsewhere };
+      const verdict = this.#files.verdictOn(processOf(pointer));
       if (verdict === "alive") return pointer;
-      if (verdict === "unknown") return { ...pointer, doubt: "Its process has not been identified." };
+      if (verdict === "unknown") return { ...pointer, doubt: DOUBTS.unidentified };
       const mayRunElsewhere = isLocal[index] === undefined && (await isCopy(file));
       return mayRunElsewhere
         ? { ...pointer, doubt: "Its pointer was copied here, perhaps from another machine on which it runs." }
@@ -177,34 +145,12 @@ export class Pointers {
   }
 
   problems(): Problem[] {
-    return [...this.#failures, ...this.#files.problems()];
+    return this.#files.problems();
   }
 
   diagnose(): Finding[] {
     const fix =
       "If Claude Code runs in a sandbox, add the sessions folder it writes to contextRing.claude.pointerDirs.";
-    const folders = [...this.#listings].map(([folder, listing]) => {
-      if (listing.answer === "absent") return note(`Pointer folder ${folder} does not exist.`, fix);
-      if (listing.answer === "failed") {
-        return trouble(
-          `Pointer folder ${folder} gave no answer, so no session can be called ended.`,
-          "Make it readable.",
-        );
-      }
-      return ok(
-        `Pointer folder ${folder} lists ${plural(listing.names.filter((name) => name.endsWith(".json")).length, "pointer")}.`,
-      );
-    });
-    const doubts = this.#pointers.flatMap(({ pid, doubt }) =>
-      doubt ? note(`Process ${pid} cannot be verified. ${doubt}`, "Run Context Ring where the agent runs.") : [],
-    );
-    return [...folders, ...doubts];
+    return this.#files.diagnose(this.#pointers, fix);
   }
-}
-
-function blindSpotOf(listings: Map<string, Listing>, illegible: string[]): string | undefined {
-  const failed = [...listings].find(([, { answer }]) => answer === "failed");
-  if (failed) return `The pointer folder ${failed[0]} cannot be read.`;
-  if (![...listings.values()].some(({ answer }) => answer === "listed")) return "No pointer folder exists.";
-  return illegible[0] && `The pointer ${illegible[0]} cannot be read, and its process runs.`;
 }

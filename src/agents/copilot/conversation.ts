@@ -50,6 +50,8 @@ export function textIn(type: unknown, data: Fields, at: number | null): Conversa
         data["source"],
         data["content"],
       );
+    case "system.message":
+      return injected(at, "system", null, data["content"]);
     case "skill.invoked":
       return injected(at, "skills", data["name"], data["content"]);
     case "system.notification":

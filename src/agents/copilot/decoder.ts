@@ -95,9 +95,6 @@ export class CopilotDecoder {
         this.#setWorking(line, true);
         break;
       }
-      case "system.message":
-        this.#systemPrompt(line);
-        break;
       case "assistant.turn_start":
         thread.call = { hasUsage: false, hasTools: false };
         this.#setWorking(line, true);
@@ -204,13 +201,6 @@ export class CopilotDecoder {
     const tokens = asCount(data["postCompactionTokens"]) || null;
     this.#emit(thread, { type: "compaction", at });
     this.#emit(thread, { type: "figure", tokens, estimateReason: AFTER_COMPACTION });
-  }
-
-  /** It is written again whenever it changes, and then replaces itself in the context. */
-  #systemPrompt({ at, data, thread }: Line): void {
-    const text = this.output.needs === "text" && !thread.hasSystemPrompt && asText(data["content"]);
-    if (text) this.#emit(thread, { type: "injected", at, kind: "system", name: null, text });
-    thread.hasSystemPrompt = true;
   }
 
   #reply({ data, thread }: Line): void {

@@ -7,21 +7,26 @@ import { errorMessage, type Finding, note, ok, type Problem } from "../../model/
 import { plural } from "../../model/text";
 import type { Holder, System } from "../../system/system";
 import { isOlder } from "../homes";
+import { lenient, timestamp } from "../schema";
 import { json, listFolder, type SideFiles } from "../side-files";
 
 /** The oldest that was seen to take the lock. */
 const FIRST_WITH_HOLDS = "1.0.92";
 const HOLD = /^inuse\.(\d+)\.hold$/;
 const HIDDEN = "Whether a process holds this session cannot be seen from here.";
-const LISTED_AS_OPEN = "It is listed as open: it was resumed and has had no prompt yet, or its process was killed.";
+const REOPENED = "It was resumed, and Copilot CLI leaves no sign of life until the next prompt.";
 
-const parseOpenIds = json(
-  z.record(z.string(), z.unknown()).transform((sessions) => Object.keys(sessions).filter((id) => /^[\w-]+$/.test(id))),
+const openSession = lenient(z.object({ openedAt: timestamp }));
+const parseOpenSessions = json(
+  z.record(z.string(), openSession).transform((sessions) => {
+    const named = Object.entries(sessions).filter(([id]) => /^[\w-]+$/.test(id));
+    return new Map(named.map(([id, session]) => [id, session?.openedAt ?? 0]));
+  }),
 );
 
 export class Holds {
-  /** What the list of terminal sessions names. It keeps those whose process was killed. */
-  #openIds: string[] = [];
+  /** When each terminal session was opened. The list keeps those that were killed, and some that quit. */
+  #openedAt = new Map<string, number>();
   /** The sessions that were last seen to be held, or whose holder is hidden. */
   readonly #held = new Map<string, Presence>();
   /** By file, as of the last survey. Finding a holder can take a helper program. */
@@ -40,23 +45,24 @@ export class Holds {
 
   /** Looks only at the sessions that may be open, not at every folder. Any other is looked at when it is read. */
   async survey(): Promise<{ heldIds: string[]; changedIds: string[] }> {
-    const before = this.#openIds;
-    const now = (await this.files.read(path.join(this.home, "open-sessions-state.json"), parseOpenIds)) ?? [];
-    const ids = [...new Set([...now, ...this.#held.keys()])];
-    this.#openIds = now;
+    const [before, file] = [this.#openedAt, path.join(this.home, "open-sessions-state.json")];
+    const now = (await this.files.read(file, parseOpenSessions)) ?? new Map<string, number>();
+    const ids = [...new Set([...now.keys(), ...this.#held.keys()])];
+    this.#openedAt = now;
     this.#holders.clear();
     this.#failure = undefined;
     await Promise.all(ids.map((id) => this.#look(id)));
     return {
       heldIds: [...this.#held.keys()],
-      changedIds: [...before, ...now].filter((id) => before.includes(id) !== now.includes(id)),
+      changedIds: [...before.keys(), ...now.keys()].filter((id) => before.get(id) !== now.get(id)),
     };
   }
 
-  async presenceOf(id: string, { version, window }: Facts): Promise<Presence> {
+  async presenceOf(id: string, { version, window, lastRecordAt }: Facts): Promise<Presence> {
     const presence = await this.#look(id);
     if (presence) return presence;
-    if (this.#openIds.includes(id)) return unknown(LISTED_AS_OPEN);
+    // A process takes its hold with its first record, so one that has written and has none is gone.
+    if ((this.#openedAt.get(id) ?? 0) > (lastRecordAt ?? 0)) return unknown(REOPENED);
     const mayTakeNoLock = isOlder(version, FIRST_WITH_HOLDS) && !window.hasExited;
     return mayTakeNoLock ? unknown("This version of Copilot CLI is not known to leave a sign of life.") : DEAD;
   }
@@ -106,7 +112,7 @@ export class Holds {
 
   diagnose(): Finding[] {
     const hidden = [...this.#held.values()].filter(({ liveness }) => liveness !== "alive").length;
-    const held = ok(`${plural(this.#held.size - hidden, "session")} held, ${this.#openIds.length} listed as open.`);
+    const held = ok(`${plural(this.#held.size - hidden, "session")} held, ${this.#openedAt.size} listed as open.`);
     const fix = "Run Context Ring where the agent runs, on a local disk.";
     return hidden > 0 ? [held, note(`The holder of ${plural(hidden, "session")} cannot be seen.`, fix)] : [held];
   }

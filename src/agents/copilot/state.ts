@@ -14,7 +14,6 @@ export interface Thread {
   /** As of its last reply. */
   model: string | null;
   window: number | null;
-  hasSystemPrompt: boolean;
 }
 
 /** An approval or a question that is open. */
@@ -45,7 +44,6 @@ export const newThread = (subagentId: string | null): Thread => ({
   call: { hasUsage: false, hasTools: false },
   model: null,
   window: null,
-  hasSystemPrompt: false,
 });
 
 export const initialState = ({ id = null }: Partial<Details>): CopilotState => ({

@@ -2,12 +2,12 @@ import path from "node:path";
 import * as z from "zod";
 import type { Reading } from "../../model/compose";
 import { configuredWindow, contextOf, type Window } from "../../model/context";
-import type { Facts } from "../../model/facts";
 import { unknown } from "../../model/liveness";
 import { type Finding, ok, type Problem } from "../../model/problem";
 import type { Launch } from "../../model/session";
 import type { Home, HomeContext, Subject, Survey } from "../agent";
 import { maxBy, resumeLaunch } from "../homes";
+import { holdsConversation } from "../readings";
 import { lenient } from "../schema";
 import { json, parseJson, SideFiles } from "../side-files";
 import { DEFAULT_WINDOW, WINDOWS } from "./models";
@@ -22,10 +22,6 @@ const settings = lenient(z.object({ model: z.object({ compressionThreshold: z.nu
 function parseThreshold(text: string): number | undefined {
   return settings.parse(parseJson(text, { disallowComments: false }))?.model.compressionThreshold;
 }
-
-/** The file is made at start-up, before anything is said. */
-const holdsConversation = ({ firstPrompt, turns, compactions, damaged }: Facts): boolean =>
-  firstPrompt !== null || turns + compactions > 0 || damaged !== null;
 
 export class GeminiHome implements Home {
   readonly #files = new SideFiles();

@@ -38,13 +38,19 @@ function replyIn(message: Fields, at: number | null): ConversationEvent[] {
   ];
 }
 
-function systemPromptIn({ content, sections, toolsAdded }: Fields, at: number | null): Injected[] {
+/** After the first it holds only what has changed. What it takes away is given with no text. */
+function systemPromptIn({ content, sections, toolsAdded, toolsRemoved }: Fields, at: number | null): Injected[] {
+  const part = (kind: Injected["kind"], name: unknown, text: string): Injected[] =>
+    text || kind === "system" || kind === "tools"
+      ? [{ type: "injected", at, kind, name: asText(name) ?? null, text }]
+      : [];
   return [
     ...injected(at, "system", null, textIn(content)),
     ...Object.entries(asFields(sections) ?? {}).flatMap(([name, text]) =>
-      injected(at, SECTION_KINDS.get(name) ?? "system", name, asText(text)),
+      part(SECTION_KINDS.get(name) ?? "system", name, asText(text) ?? ""),
     ),
-    ...asList(toolsAdded).flatMap((tool) => injected(at, "tools", asText(tool["name"]) ?? null, JSON.stringify(tool))),
+    ...asList(toolsRemoved).flatMap((tool) => part("tools", tool["name"], "")),
+    ...asList(toolsAdded).flatMap((tool) => part("tools", tool["name"], JSON.stringify(tool))),
   ];
 }
 

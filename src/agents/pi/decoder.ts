@@ -64,11 +64,11 @@ export class PiDecoder {
     const before = this.#tree.fillAt(parent);
     const hasMoved = parent !== this.#tree.leaf;
     if (hasMoved) {
-      if (output.needs === "text") output.emit({ type: "rewind", at, ...this.#tree.moveTo(parent) });
+      if (output.needs === "text") output.emit({ type: "rewind", at, ...this.#tree.between(this.#tree.leaf, parent) });
       output.emit({ type: "activity", at, activity: IDLE });
       this.#show(before);
     }
-    const fill = this.#fillAfter(entry, before, at);
+    const fill = this.#fillAfter(entry, parent, before, at);
     this.#tree.add(asText(entry["id"]) ?? "", parent, line, fill);
     this.#spend(entry, at);
     if (output.needs === "text") for (const event of conversationIn(entry, at)) output.emit(event);
@@ -81,7 +81,7 @@ export class PiDecoder {
     this.output.emit({ type: "figure", tokens: tokens || null, estimateReason });
   }
 
-  #fillAfter(entry: Fields, before: Fill, at: number | null): Fill {
+  #fillAfter(entry: Fields, parent: number, before: Fill, at: number | null): Fill {
     const { state, output } = this;
     const tree = this.#tree;
     switch (entry["type"]) {
@@ -93,6 +93,8 @@ export class PiDecoder {
       case "compaction": {
         output.emit({ type: "compaction", at });
         const firstKept = tree.indexOf(entry["firstKeptEntryId"]);
+        if (output.needs === "text" && firstKept >= 0)
+          output.emit({ type: "kept", lines: tree.between(parent, tree.parentOf(firstKept)).dropped });
         const kept = firstKept < 0 ? 0 : Math.max(0, before.estimate - tree.fillBefore(firstKept).estimate);
         return { tokens: null, isMeasured: false, estimate: state.systemTokens + estimatedTokens(entry) + kept };
       }

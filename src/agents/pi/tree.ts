@@ -47,29 +47,29 @@ export class Tree {
   }
 
   fillBefore(index: number): Fill {
-    return this.fillAt(this.#parentOf(index));
+    return this.fillAt(this.parentOf(index));
   }
 
   add(id: string, parent: number, line: number, { tokens, isMeasured, estimate }: Fill): void {
     this.nodes.push([id, parent, line, tokens, isMeasured ? 1 : 0, estimate]);
   }
 
-  /** The lines that leave the conversation, and those that return to it, if the next entry hangs under `target`. */
-  moveTo(target: number): Required<Pick<Rewind, "dropped" | "restored">> {
+  /** The lines that leave the conversation, and those that return to it, on a move from one entry to another. */
+  between(start: number, target: number): Required<Pick<Rewind, "dropped" | "restored">> {
     const [dropped, restored]: [Rewind["dropped"], Rewind["dropped"]] = [[], []];
     // A parent always comes before its child, so the later of the two steps up until they meet.
-    for (let [from, to] = [this.leaf, target]; from !== to; ) {
+    for (let [from, to] = [start, target]; from !== to; ) {
       const line = this.nodes[Math.max(from, to)]?.[2] ?? 0;
       const ranges = from > to ? dropped : restored;
       if (ranges[0]?.[0] === line + 1) ranges[0][0] = line;
       else ranges.unshift([line, line]);
-      if (from > to) from = this.#parentOf(from);
-      else to = this.#parentOf(to);
+      if (from > to) from = this.parentOf(from);
+      else to = this.parentOf(to);
     }
     return { dropped, restored };
   }
 
-  #parentOf(index: number): number {
+  parentOf(index: number): number {
     return this.nodes[index]?.[1] ?? -1;
   }
 }

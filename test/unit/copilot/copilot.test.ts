@@ -8,8 +8,13 @@ import { write } from "../../builders/files.mjs";
 import { CONVERSATION, WiderWorld } from "../../support/copilot-pi-qwen";
 import { onLinux } from "../../support/world";
 
-/** Live for as long as it is recent, with no process behind it. */
-const opened = (world, options?) => world.copilot(options).listAsOpen();
+/** A live session, whose lock is held as Windows would tell it. */
+function opened(world) {
+  const session = world.copilot();
+  write(path.join(session.folder, "inuse.4242.hold"), "");
+  world.system = { ...world.system, lockHolders: async ([file]) => new Map([[file, "held"]]) };
+  return session;
+}
 
 describe("the figure", () => {
   it("is the last call's input and output over the prompt limit, and says how the footer differs", async () => {
@@ -199,6 +204,7 @@ it("emits the conversation only to a reader of text", async () => {
     { type: "toolResult", callId: session.callId, isError: true, text: "Declined" },
     { type: "injected", kind: "skills", name: "pdf" },
     { type: "injected", kind: "other", text: "Go on" },
+    { type: "injected", kind: "system", text: "Be briefer" },
     { type: "replyText", text: "Done." },
     { type: "injected", kind: "summary", text: "So far" },
     { type: "failure", text: "Slow down", limit: undefined },
@@ -232,7 +238,7 @@ it("bills compactions too, and marks a fork's copies, which keep the original's 
 describe("liveness", () => {
   it.runIf(onLinux)("is alive from launch, and dead after a kill that leaves the hold and the list", async () => {
     const world = new WiderWorld();
-    const session = await opened(world, { isBlank: true }).run();
+    const session = await world.copilot({ isBlank: true }).listAsOpen().run();
     const alive = { liveness: "alive", pids: [session.process.pid], activity: "idle", cwd: "/projects/web" };
     expect(await world.only()).toMatchObject({ ...alive, transcript: null });
     session.turn(20_000);
@@ -250,9 +256,11 @@ describe("liveness", () => {
 
   it("is unknown where a missing hold proves nothing, and a session that never had a prompt is not listed", async () => {
     const world = new WiderWorld();
-    const sessions = [opened(world), world.copilot({ version: "0.0.400" }), world.copilot()];
-    for (const session of sessions) session.turn(20_000);
-    opened(world, { isBlank: true });
+    const clock = Date.now() - 60_000;
+    const resumed = world.copilot({ clock }).turn(20_000).record("session.shutdown").at(undefined).listAsOpen();
+    const stillListed = world.copilot({ clock }).listAsOpen().at(undefined).turn(20_000).record("session.shutdown");
+    const sessions = [resumed, world.copilot({ version: "0.0.400" }).turn(20_000), stillListed];
+    world.copilot({ isBlank: true }).listAsOpen();
     const listed = (await world.list()).sessions;
     expect(listed).toHaveLength(3);
     const livenessOf = ({ id }) => listed.find((session) => session.id === id).liveness;

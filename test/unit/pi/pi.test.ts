@@ -141,6 +141,26 @@ it("emits the conversation only to a reader of text", async () => {
   expect(await world.events("pi", session.file, CONVERSATION, { needs: "figures" })).toHaveLength(1);
 });
 
+it("says which lines of its branch a compaction keeps, and what a later system message removes", async () => {
+  const world = new WiderWorld();
+  const session = world.pi().turn(10_000);
+  const firstKeptEntryId = session.prompt("Go").leaf;
+  session.reply(20_000).goTo(firstKeptEntryId).reply(30_000).compact({ firstKeptEntryId });
+  session.message("system", { sections: { rules: null }, toolsRemoved: [{ name: "write" }] });
+  expect(await world.events("pi", session.file, ["compaction", "kept", "injected"])).toMatchObject([
+    { type: "compaction" },
+    {
+      lines: [
+        [4, 4],
+        [6, 6],
+      ],
+    },
+    { kind: "summary" },
+    { kind: "system", name: "rules", text: "" },
+    { kind: "tools", name: "write", text: "" },
+  ]);
+});
+
 describe("a move in the tree", () => {
   it("drops one branch and restores another, and a reader of only the end sees none where there is none", async () => {
     const world = new WiderWorld();
@@ -170,7 +190,7 @@ describe("a move in the tree", () => {
         const [tree, branches, shown] = [new Tree([]), [], new Set()];
         for (const [line, choice] of choices.entries()) {
           const parent = (choice % (line + 1)) - 1;
-          const { dropped, restored } = tree.moveTo(parent);
+          const { dropped, restored } = tree.between(tree.leaf, parent);
           for (const [first, last] of dropped)
             for (let at = first; at <= last; at++) expect(shown.delete(at)).toBe(true);
           for (const [first, last] of restored) for (let at = first; at <= last; at++) shown.add(at);

@@ -1,0 +1,49 @@
+import path from "node:path";
+import { write } from "../../builders/files.mjs";
+import { API_KEY, ChatRig } from "../chat-rig.mjs";
+import { startMockChatApi } from "../mock-chat-api.mjs";
+
+const options = ["Postgres", "SQLite"].map((label) => ({ label, description: label }));
+const CALLS = {
+  shell: ["run_shell_command", { command: "touch made.txt" }],
+  question: ["ask_user_question", { questions: [{ header: "Database", question: "Which database?", options }] }],
+  subagent: [
+    "agent",
+    {
+      description: "Look around",
+      prompt: "Look [in=9000] [hold]",
+      subagent_type: "general-purpose",
+      run_in_background: false,
+    },
+  ],
+};
+
+class QwenRig extends ChatRig {
+  constructor(api) {
+    super({ agent: "qwen", program: ".bin/qwen", api });
+    const generationConfig = { maxRetries: 0, contextWindowSize: 200_000 };
+    write(path.join(this.dir, "settings.json"), {
+      $version: 4,
+      general: { enableAutoUpdate: false },
+      privacy: { usageStatisticsEnabled: false },
+      telemetry: { enabled: false },
+      env: { MOCK_KEY: API_KEY },
+      security: { auth: { selectedType: "openai" } },
+      model: { name: "large" },
+      modelProviders: { openai: [{ id: "large", baseUrl: api.url, envKey: "MOCK_KEY", generationConfig }] },
+      tools: { approvalMode: "default" },
+      ui: { enableFollowupSuggestions: false, hideTips: true },
+      memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false },
+    });
+  }
+
+  /** Waits for a session with these fields, and for the footer to show its fill. */
+  async expectSameFooter(wanted) {
+    const session = await this.lists({ liveness: "alive", activity: "idle", ...wanted });
+    const { tokens, window } = session.context;
+    await this.shows(new RegExp(` ${Number(((tokens / window) * 100).toFixed(1))}(\\.0)?% (context )?used`));
+    return session;
+  }
+}
+
+export const startQwen = async () => new QwenRig(await startMockChatApi(CALLS));
