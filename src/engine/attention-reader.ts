@@ -2,6 +2,7 @@ import { RecentReader } from "../index/recent";
 import type { RootIndex } from "../index/root-index";
 import { attentionState, type Recent, withoutText } from "../model/attention";
 import type { Reading } from "../model/compose";
+import { splitTranscript } from "../model/embedded";
 import type { ReportProblems } from "../model/problem";
 import type { Session } from "../model/session";
 import { isGone, unreadable } from "../system/errors";
@@ -53,7 +54,8 @@ export class AttentionReader {
     const reader = known?.unit === unit ? known : new RecentReader(index.transcripts, unit);
     this.#readers.set(key, reader);
     try {
-      const recent = await this.#queue.run(unit, (control) => reader.read(index.newestVersionOf(unit), control));
+      const version = index.newestVersionOf(splitTranscript(unit).file);
+      const recent = await this.#queue.run(unit, (control) => reader.read(version, control));
       this.report(`the end of ${key}`, []);
       return recent;
     } catch (error) {
