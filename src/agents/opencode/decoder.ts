@@ -1,0 +1,226 @@
+import { isDeepStrictEqual } from "node:util";
+import type { ConversationEvent } from "../../model/conversation";
+import { OLD_FILL } from "../../model/events";
+import { type ActivityState, IDLE, WORKING } from "../../model/facts";
+import { latest } from "../../model/time";
+import type { DecoderOutput } from "../agent";
+import { asFields, asList, asText, type Fields } from "../fields";
+import { toolCall } from "../tool-calls";
+import { ASKING_TOOLS, activityOf, asDollars, asTime, countsOf, stateOf, timesOf } from "./replies";
+import type { MessageRecord, SessionRecord } from "./rows";
+
+const PLACEHOLDER_TITLE = /^(New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z$/;
+
+export interface OpenCodeState {
+  /** What has been emitted from the newest reply on. Those rows come again at every read. */
+  seen: Record<string, true>;
+  lastAt: number | null;
+  /** The sum over the replies, for a version that keeps no total. */
+  usd: number;
+  undone: SessionRecord["undone"];
+  hasFigure: boolean;
+}
+
+export class OpenCodeDecoder {
+  constructor(
+    private readonly state: OpenCodeState,
+    private readonly output: DecoderOutput,
+  ) {}
+
+  decodeMessage(message: MessageRecord): void {
+    const data = asFields(message.data);
+    // A prompt's own row is not needed, and is the one that grows too large to read. Only a reply has steps.
+    const hasOnlyPromptParts = () =>
+      message.parts.length > 0 && !message.parts.some((part) => asFields(part.data)?.["type"] === "step-start");
+    if (data?.["role"] === "assistant") this.#reply(message, data);
+    else if (data ? data["role"] === "user" : hasOnlyPromptParts()) this.#prompt(message);
+    else if (!data && this.#isNew(message.id))
+      this.output.emit({ type: "damaged", reason: "a message that is too large, or not valid JSON" });
+  }
+
+  decodeSession(session: SessionRecord): void {
+    const { state, output } = this;
+    const [title, parentId] = [asText(session.title), asText(session.parentId) || null];
+    output.emit({
+      type: "details",
+      details: {
+        parentId,
+        role: parentId ? "subagent" : null,
+        agentTitle: title && !PLACEHOLDER_TITLE.test(title) ? title : null,
+        cwd: asText(session.directory) || null,
+        version: asText(session.version) ?? null,
+      },
+    });
+    if (session.isInNewerFormat && this.#isNew("format"))
+      output.emit({ type: "damaged", reason: "its messages are in a newer format" });
+    // A fork is newer than the messages that it has copied.
+    const createdAt = asTime(session.createdAt);
+    if (state.lastAt !== null && createdAt !== null && createdAt > state.lastAt) this.#setActivity(IDLE, createdAt);
+    const usd = asDollars(session.cost ?? state.usd);
+    if (usd) output.emit({ type: "cost", usd });
+
+    if (isDeepStrictEqual(session.undone, state.undone)) return;
+    const [dropped, restored] = [session.undone, state.undone];
+    state.undone = dropped;
+    // A second `/undo` widens the range, and `/redo` narrows it.
+    const [first, before] = [dropped?.[0] ?? (restored?.[1] ?? 0) + 1, restored?.[0] ?? Number.POSITIVE_INFINITY];
+    this.#say({
+      type: "rewind",
+      at: null,
+      dropped: dropped ? [dropped] : [],
+      ...(before < first && { restored: [[before, first - 1]] }),
+    });
+  }
+
+  #prompt({ id, createdAt, parts }: MessageRecord): void {
+    const { output } = this;
+    const at = output.checkTime(asTime(createdAt));
+    for (const { id: partId, data } of parts) {
+      const part = asFields(data);
+      if (!this.#isNew(partId)) continue;
+      const text = asText(part?.["text"]) ?? "";
+      if (!part) this.#sayUnread(at);
+      else if (part["type"] === "subtask") {
+        const command = asText(part["command"]);
+        output.emit({ type: "prompt", at, text: asText(part["prompt"]) ?? "", title: command && `/${command}` });
+      } else if (part["type"] === "file")
+        this.#say({ type: "injected", at, kind: "other", name: asText(part["filename"]) ?? "Attachment", text: "" });
+      else if (part["type"] !== "text" || !text || part["ignored"]) continue;
+      else if (part["synthetic"]) this.#say({ type: "injected", at, kind: "other", name: null, text });
+      else output.emit({ type: "prompt", at, text });
+    }
+    if (this.#isNew(id)) this.#setActivity(WORKING, at);
+  }
+
+  #reply(message: MessageRecord, reply: Fields): void {
+    const { state, output } = this;
+    const { id, isSuperseded } = message;
+    if (!state.seen[id]) state.seen = { [id]: true };
+    const createdAt = asTime(message.createdAt);
+    const completedAt = asTime(asFields(reply["time"])?.["completed"]);
+    const isOver = completedAt !== null || isSuperseded;
+    const parts = asList(message.parts.map(({ data }) => data));
+    const lastPartAt = () =>
+      parts.map(timesOf).reduce<number | null>((at, { start, end }) => latest(at, start, end), createdAt);
+    const at = output.checkTime(completedAt ?? lastPartAt());
+
+    if (!state.seen["end"]) {
+      if (!state.hasFigure) this.#nameModel(reply);
+      for (const part of message.parts) this.#part(part.id, asFields(part.data), reply, isOver, at);
+      if (isOver) this.#end(message, reply, parts, at);
+      else {
+        // Usage is written a moment before the reply is completed, and a crash can fall between the two.
+        const { tokens, isShown } = countsOf(reply);
+        if (isShown && !reply["summary"]) this.#showFigure(reply, tokens);
+        this.#setActivity(activityOf(reply, false, parts), at);
+      }
+    }
+    // An error can be added to a reply that is already completed.
+    const error = asFields(reply["error"]);
+    if (!isOver || !error || !this.#isNew("error")) return;
+    const text = asText(asFields(error["data"])?.["message"]) ?? asText(error["name"]) ?? null;
+    if (error["name"] !== "MessageAbortedError") this.#say({ type: "failure", at, text });
+    this.#setActivity(IDLE, at);
+  }
+
+  #part(id: string, part: Fields | undefined, reply: Fields, isOver: boolean, replyAt: number | null): void {
+    const { output } = this;
+    if (!part) {
+      if (this.#isNew(id)) this.#sayUnread(replyAt);
+      return;
+    }
+    const { start, end } = timesOf(part);
+    if (part["type"] === "text") {
+      const text = asText(part["text"]);
+      if (text && !reply["summary"] && (end !== null || isOver) && this.#isNew(id))
+        this.#say({ type: "replyText", at: output.checkTime(end) ?? replyAt, text });
+    }
+    const { status, input, output: result, error, metadata } = stateOf(part);
+    // A pending call has no input yet.
+    if (part["type"] !== "tool" || status === "pending") return;
+
+    const callId = asText(part["callID"]) ?? id;
+    if (this.#isNew(id)) {
+      const call = toolCall(output.checkTime(start) ?? replyAt, callId, asText(part["tool"]) ?? "tool", input);
+      this.#say({ ...call, asks: ASKING_TOOLS.get(part["tool"]), precedesTurn: true });
+    }
+    if (status === "running" || !this.#isNew(`${id} result`)) return;
+    const at = output.checkTime(end) ?? replyAt;
+    if (!isOver) output.emit({ type: "progress", at });
+    this.#say({
+      type: "toolResult",
+      at,
+      callId,
+      text: asText(result) ?? asText(error) ?? "",
+      isError: status === "error",
+      subagentId: part["tool"] === "task" ? asText(asFields(metadata)?.["sessionId"]) : undefined,
+      precedesTurn: true,
+    });
+  }
+
+  /** OpenCode writes a reply's usage only when its tools have finished. */
+  #end({ createdAt, isCopy, isSuperseded }: MessageRecord, reply: Fields, parts: Fields[], at: number | null): void {
+    const { state, output } = this;
+    state.seen["end"] = true;
+    const { tokens, isShown, usage } = countsOf(reply);
+    const isSummary = reply["summary"] === true;
+    if (isSummary && reply["finish"] && !reply["error"]) {
+      output.emit({ type: "compaction", at });
+      const text = parts.flatMap((part) => (part["type"] === "text" ? (asText(part["text"]) ?? []) : [])).join("\n");
+      this.#say({ type: "injected", at, kind: "summary", name: null, text });
+    }
+
+    if (isShown && isSummary) this.#showFigure(reply, tokens, true);
+    else if (isShown && at !== null) {
+      this.#nameModel(reply);
+      state.hasFigure = true;
+      output.emit({ type: "turn", at, tokens, usage });
+    } else if (tokens === 0 && reply["finish"] === "stop" && !reply["error"])
+      output.emit({ type: "replyWithoutUsage", isMalformed: asFields(reply["tokens"])?.["output"] !== 0 });
+    // Its tools have all finished by now, and a read for figures does not look at them.
+    if (!isShown || isSummary) output.emit({ type: "progress", at });
+
+    if (tokens > 0 && at !== null) {
+      // A model with no price has a cost of 0.
+      const usd = asDollars(reply["cost"]);
+      state.usd += usd ?? 0;
+      // A fork's copy has a new message id, and keeps the rest.
+      const id = [createdAt, asTime(asFields(reply["time"])?.["completed"]), usage.input, usage.output].join(":");
+      output.emit({ type: "spend", at, id, isCopy, model: asText(reply["modelID"]) ?? null, usage, usd });
+    }
+    this.#setActivity(activityOf(reply, true, isSuperseded ? [] : parts), at);
+  }
+
+  #showFigure(reply: Fields, tokens: number, isOldFill = false): void {
+    if (!this.#isNew(`figure ${tokens}`)) return;
+    this.#nameModel(reply);
+    this.state.hasFigure = true;
+    this.output.emit({ type: "figure", tokens, estimateReason: isOldFill ? OLD_FILL : null, isOldFill });
+  }
+
+  /** The window is that of the model behind the figure, so a later model is not named until it has one. */
+  #nameModel(reply: Fields): void {
+    const details = { model: asText(reply["modelID"]) ?? null, provider: asText(reply["providerID"]) ?? null };
+    this.output.emit({ type: "details", details });
+  }
+
+  #setActivity(activity: ActivityState, at: number | null): void {
+    const { state } = this;
+    state.lastAt = latest(state.lastAt, at);
+    this.output.emit({ type: "activity", at: state.lastAt, activity });
+  }
+
+  #sayUnread(at: number | null): void {
+    this.#say({ type: "injected", at, kind: "other", name: "A part that is too large or damaged to read", text: "" });
+  }
+
+  #say(event: ConversationEvent): void {
+    if (this.output.needs === "text") this.output.emit(event);
+  }
+
+  #isNew(key: string): boolean {
+    const isNew = this.state.seen[key] !== true;
+    this.state.seen[key] = true;
+    return isNew;
+  }
+}

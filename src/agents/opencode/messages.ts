@@ -1,0 +1,73 @@
+// Reads the `message` and `part` tables within fixed bounds. Users report single rows of hundreds of megabytes.
+import type { Sql } from "../../sources/sqlite/layout";
+import { MalformedError } from "../../system/errors";
+import { asFields, type Fields } from "../fields";
+
+/** Only a prompt's row grows past this, with the diffs of its turn. */
+export const MAX_MESSAGE_BYTES = 256 * 1024;
+export const MAX_PART_BYTES = 4 * 2 ** 20;
+const MAX_PARTS_BYTES = 16 * 2 ** 20;
+const MESSAGES_AT_ONCE = 64;
+
+/** What messages are ordered by. */
+export type Key = [createdAt: number, id: string];
+
+export interface Message {
+  key: Key;
+  updatedAt: number;
+  /** A reply is open or completed. */
+  state: "open" | "completed" | "other";
+  /** JSON text, which is `null` if the row is too large or is not JSON. */
+  data: string;
+}
+
+function parse(json: string | null): Fields | undefined {
+  try {
+    return asFields(JSON.parse(json ?? "null"));
+  } catch {
+    // The decoder reports the row.
+    return undefined;
+  }
+}
+
+export function* messagesAfter(sql: Sql, sessionId: string, after: Key): Generator<Message> {
+  // `octet_length` does not read the value.
+  const query = `
+    SELECT time_created, id, time_updated, CASE WHEN octet_length(data) <= ${MAX_MESSAGE_BYTES} THEN data END
+    FROM message WHERE session_id = ? AND (time_created, id) > (?, ?)
+      AND typeof(id) = 'text' AND time_created <= ${Number.MAX_SAFE_INTEGER}
+    ORDER BY time_created, id LIMIT ${MESSAGES_AT_ONCE}`;
+  for (let key = after; ; ) {
+    const rows = sql.all<[...Key, number, string | null]>(query, sessionId, ...key);
+    for (const [createdAt, id, updatedAt, json] of rows) {
+      // A damaged index could otherwise lead round in a circle.
+      if (createdAt < key[0] || id === key[1]) throw new MalformedError("its messages are out of order");
+      const fields = parse(json);
+      const reply = asFields(fields?.["time"])?.["completed"] ? "completed" : "open";
+      key = [createdAt, id];
+      yield {
+        key,
+        updatedAt,
+        state: fields?.["role"] === "assistant" ? reply : "other",
+        data: (fields && json) ?? "null",
+      };
+    }
+    if (rows.length < MESSAGES_AT_ONCE) return;
+  }
+}
+
+/** A message's parts, as the JSON text of `MessageRecord.parts`. */
+export function partsJson(sql: Sql, messageId: string): string {
+  const sizes = sql.all<[number, string, number]>(
+    "SELECT rowid, id, octet_length(data) FROM part WHERE message_id = ? ORDER BY id",
+    messageId,
+  );
+  let bytesLeft = MAX_PARTS_BYTES;
+  const parts = sizes.map(([rowid, id, size]) => {
+    const fits = size <= Math.min(MAX_PART_BYTES, bytesLeft);
+    const json = fits ? (sql.all<[string]>("SELECT data FROM part WHERE rowid = ?", rowid)[0]?.[0] ?? null) : null;
+    if (fits) bytesLeft -= size;
+    return `{"id":${JSON.stringify(id)},"data":${parse(json) ? json : null}}`;
+  });
+  return `[${parts.join(",")}]`;
+}

@@ -1,0 +1,158 @@
+// Rows are updated in place, but only from the newest reply on. A read takes up there, and the decoder skips what it
+// has seen. If earlier rows have been deleted, the session is read again from its beginning.
+import type { EventNeeds } from "../../model/events";
+import { DAY } from "../../model/time";
+import type { Stamp } from "../../sources/source";
+import type { Page, Queries, Sql } from "../../sources/sqlite/layout";
+import { type Key, type Message, messagesAfter, partsJson } from "./messages";
+import type { SessionRecord } from "./rows";
+
+const PAGE_BYTES = 4 * 2 ** 20;
+
+interface Mark {
+  key: Key;
+  line: number;
+}
+
+interface Place {
+  /** The last message that will not be read again. */
+  settled: Mark;
+  /** The last message that was read. */
+  seen: Mark;
+  /** The last reply that a later one superseded before it was completed, and when it was last updated. */
+  abandoned: [id: string, updatedAt: number] | null;
+}
+
+const START: Mark = { key: [Number.MIN_SAFE_INTEGER, ""], line: 0 };
+
+const numberFrom = (sql: Sql, ...query: Parameters<Sql["all"]>) => sql.all<[number | null]>(...query)[0]?.[0] ?? 0;
+
+const lineOf = (sql: Sql, id: string, key: Key) =>
+  numberFrom(sql, "SELECT count(*) FROM message WHERE session_id = ? AND (time_created, id) <= (?, ?)", id, ...key);
+
+/** Rises at each change to session `s`. Older versions do not keep it. */
+const sequenceIn = (sql: Sql) =>
+  sql.columnsOf("event_sequence").includes("seq")
+    ? "(SELECT seq FROM event_sequence WHERE aggregate_id = s.id)"
+    : "NULL";
+
+/** Stands in for the sequence. Two messages, because a prompt can be queued behind the reply that is changing. */
+const LAST_CHANGE = `(
+  SELECT group_concat(m.time_updated || ':' || (SELECT count(*) || ':' || total(time_updated) FROM part WHERE message_id = m.id))
+  FROM (SELECT id, time_updated FROM message WHERE session_id = s.id ORDER BY time_created DESC, id DESC LIMIT 2) m)`;
+
+function stamps(sql: Sql, id?: string): Map<string, Stamp> {
+  // `time_updated` moves at each prompt but not within a step, so only a recent session can change without it.
+  const query = `
+    SELECT id, time_updated, coalesce(${sequenceIn(sql)}, CASE WHEN time_updated > ? THEN ${LAST_CHANGE} END)
+    FROM session s WHERE ${id === undefined ? "typeof(id) = 'text'" : "id = ?"}`;
+  const rows = sql.all<[string, number, string]>(query, Date.now() - DAY, ...(id === undefined ? [] : [id]));
+  // A size would start reader threads, which would each load the engine and read the log.
+  return new Map(rows.map(([id, at, change]) => [id, { version: `${at} ${change}`, size: 0, modifiedAt: at }]));
+}
+
+function fits(sql: Sql, id: string, { seen, abandoned }: Place): boolean {
+  const updatedAt = (message: string) => numberFrom(sql, "SELECT time_updated FROM message WHERE id = ?", message);
+  if (abandoned && updatedAt(abandoned[0]) !== abandoned[1]) return false;
+  return lineOf(sql, id, seen.key) === seen.line;
+}
+
+/** It always takes in the newest reply, however large. */
+function nearEnd(sql: Sql, id: string, bytes: number, from: Place | undefined): Place | undefined {
+  const query = `
+    SELECT time_created, id, octet_length(data) + (SELECT total(octet_length(data)) FROM part WHERE message_id = m.id)
+    FROM message m WHERE session_id = ? AND (time_created, id) < (?, ?) ORDER BY time_created DESC, id DESC LIMIT 1`;
+  let key: Key = [Number.MAX_SAFE_INTEGER, ""];
+  for (let taken = 0; ; ) {
+    const [row] = sql.all<[...Key, number]>(query, id, ...key);
+    if (!row || row[1] === from?.settled.key[1]) return undefined;
+    key = [row[0], row[1]];
+    if (taken >= bytes && hasReplyAfter(sql, id, key)) break;
+    taken += row[2];
+  }
+  const mark = { key, line: lineOf(sql, id, key) };
+  return { settled: mark, seen: mark, abandoned: null };
+}
+
+function hasReplyAfter(sql: Sql, id: string, key: Key): boolean {
+  for (const message of messagesAfter(sql, id, key)) if (message.state !== "other") return true;
+  return false;
+}
+
+/**
+ * A page is whole groups of a reply and the prompts after it. Prompts that are queued behind an unfinished reply wait
+ * for it, so that the order of events does not depend on when they were read.
+ */
+function page(sql: Sql, id: string, from: Place | undefined, needs: EventNeeds): Page<Place> {
+  const place = { settled: START, seen: START, abandoned: null, ...from } as Place;
+  const sessionCreatedAt = numberFrom(sql, "SELECT time_created FROM session WHERE id = ?", id);
+  const records: Page<Place>["records"] = [];
+  let { line } = place.settled;
+  let bytes = 0;
+
+  const add = ({ key, state, updatedAt, data }: Message, isSuperseded: boolean) => {
+    // The parts of finished replies are nearly all of a session, and hold no figure.
+    const parts = needs === "figures" && state === "completed" && isSuperseded ? "[]" : partsJson(sql, key[1]);
+    const head = `"row":"message","id":${JSON.stringify(key[1])},"createdAt":${key[0]},"isCopy":${key[0] < sessionCreatedAt}`;
+    const json = `{${head},"isSuperseded":${isSuperseded},"data":${data},"parts":${parts}}`;
+    const mark = { key, line: ++line };
+    records.push({ line, offset: line, json });
+    bytes += json.length;
+    if (line >= place.seen.line) place.seen = mark;
+    if (isSuperseded) place.settled = mark;
+    if (isSuperseded && state === "open") place.abandoned = [key[1], updatedAt];
+  };
+
+  let group: Message[] = [];
+  for (const message of messagesAfter(sql, id, place.settled.key)) {
+    if (message.state !== "other") {
+      for (const member of group) add(member, true);
+      if (bytes >= PAGE_BYTES) return { records, place };
+      group = [];
+    }
+    group.push(message);
+  }
+  for (const member of group[0]?.state === "open" ? group.slice(0, 1) : group) add(member, false);
+
+  const last = Math.max(1, line);
+  records.push({ line: last, offset: last, json: JSON.stringify(sessionRecord(sql, id, line)) });
+  const sequence = numberFrom(sql, `SELECT ${sequenceIn(sql)} FROM session s WHERE id = ?`, id);
+  return { records, place, progress: line + sequence };
+}
+
+function sessionRecord(sql: Sql, id: string, lastLine: number): Partial<SessionRecord> {
+  // `revert` also holds a diff of any size, after the id.
+  const query = `
+    SELECT parent_id, directory, substr(title, 1, 1000), version, time_created,
+      ${sql.columnsOf("session").includes("cost") ? "cost" : "NULL"},
+      CASE WHEN octet_length(revert) < ${PAGE_BYTES} THEN substr(revert, 1, 200) END
+    FROM session WHERE id = ?`;
+  type Row = [string | null, string, string, string, number, number | null, string | null];
+  const [row] = sql.all<Row>(query, id);
+  if (!row) return { row: "session" };
+  const [parentId, directory, title, version, createdAt, cost, revert] = row;
+
+  const undoneId = /"messageID":\s*"([^"]+)"/.exec(revert ?? "")?.[1];
+  const [key] = undoneId ? sql.all<Key>("SELECT time_created, id FROM message WHERE id = ?", undoneId) : [];
+  const firstUndone = key ? lineOf(sql, id, key) : 0;
+  const undone: SessionRecord["undone"] = firstUndone > 0 && firstUndone <= lastLine ? [firstUndone, lastLine] : null;
+  const isInNewerFormat =
+    lastLine === 0 &&
+    sql.columnsOf("session_message").includes("type") &&
+    sql.all("SELECT 1 FROM session_message WHERE session_id = ? AND type = 'assistant' LIMIT 1", id).length > 0;
+  return { row: "session", parentId, directory, title, version, createdAt, cost, undone, isInNewerFormat };
+}
+
+export const queries: Queries<Place> = {
+  tables: {
+    session: ["id", "parent_id", "directory", "title", "version", "revert", "time_created", "time_updated"],
+    message: ["id", "session_id", "time_created", "time_updated", "data"],
+    part: ["id", "message_id", "time_updated", "data"],
+    event_sequence: [],
+    session_message: [],
+  },
+  stamps,
+  fits,
+  nearEnd,
+  page,
+};

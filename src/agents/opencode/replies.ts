@@ -1,0 +1,65 @@
+// What an assistant message says of its request, and of what the session is doing.
+import { type ActivityState, IDLE, IN_TOOL, WORKING } from "../../model/facts";
+import type { TokenTotals } from "../../model/session";
+import { LAST_TIME } from "../../model/time";
+import { asCount, asFields, asText, type Fields } from "../fields";
+
+/** The tools that are themselves a request to the user. */
+export const ASKING_TOOLS = new Map<unknown, "question" | "plan">([
+  ["question", "question"],
+  ["plan_exit", "plan"],
+]);
+const WAITING_FOR = { question: "question", plan: "plan approval" };
+/** These end the turn, although the reply still says `tool-calls`. A refusal with feedback does not. */
+const REFUSALS = ["The user rejected permission to use this specific tool call.", "The user dismissed this question"];
+
+export const asTime = (value: unknown): number | null =>
+  typeof value === "number" && value > 0 && value <= LAST_TIME ? value : null;
+
+export const asDollars = (value: unknown): number | undefined =>
+  typeof value === "number" && value > 0 && Number.isFinite(value) ? value : undefined;
+
+export interface Counts {
+  /** The sum that OpenCode shows. */
+  tokens: number;
+  /** It skips a reply with no output beside reasoning. */
+  isShown: boolean;
+  usage: TokenTotals;
+}
+
+export function countsOf(reply: Fields): Counts {
+  const counts = asFields(reply["tokens"]) ?? {};
+  const cache = asFields(counts["cache"]) ?? {};
+  const [input, output, reasoning] = [
+    asCount(counts["input"]),
+    asCount(counts["output"]),
+    asCount(counts["reasoning"]),
+  ];
+  const [cacheRead, cacheWrite] = [asCount(cache["read"]), asCount(cache["write"])];
+  const tokens = input + output + reasoning + cacheRead + cacheWrite;
+  // Older versions have reasoning within `output`. They show it twice, but were billed once.
+  const holdsReasoning = counts["total"] === tokens - reasoning && output >= reasoning;
+  const usage = { input, cacheRead, cacheWrite, output: holdsReasoning ? output : output + reasoning };
+  return { tokens, isShown: output > 0, usage };
+}
+
+export function activityOf(reply: Fields, isCompleted: boolean, parts: Fields[]): ActivityState {
+  const tools = parts.flatMap((part) => (part["type"] === "tool" ? { name: part["tool"], state: stateOf(part) } : []));
+  if (isCompleted) {
+    const goesOn = ["tool-calls", "unknown"].includes(asText(reply["finish"]) ?? "") && !reply["error"];
+    const isRefused = tools.some(({ state }) => REFUSALS.some((words) => asText(state["error"])?.endsWith(words)));
+    return goesOn && !isRefused ? WORKING : IDLE;
+  }
+  const running = tools.filter(({ state }) => state["status"] === "running");
+  const [wants] = running.flatMap(({ name }) => ASKING_TOOLS.get(name) ?? []);
+  if (wants) return { state: "waiting", detail: WAITING_FOR[wants], wants };
+  return running.length > 0 ? IN_TOOL : WORKING;
+}
+
+export const stateOf = (part: Fields): Fields => asFields(part["state"]) ?? {};
+
+/** When a part began and ended, as far as it says. */
+export function timesOf(part: Fields): { start: number | null; end: number | null } {
+  const time = asFields(part["time"] ?? stateOf(part)["time"]);
+  return { start: asTime(time?.["start"]), end: asTime(time?.["end"]) };
+}

@@ -1,0 +1,29 @@
+// The records that `queries.ts` makes of OpenCode's rows. A message's line is its place in the session, from 1.
+
+export interface MessageRecord {
+  row: "message";
+  id: string;
+  createdAt: number;
+  /** It is older than its session: a fork has copied it. */
+  isCopy: boolean;
+  /** A later reply has begun, so this one will not go on even if it was never completed. */
+  isSuperseded: boolean;
+  /** Null for a row that is too large or is not JSON, and likewise in `parts`. */
+  data: unknown;
+  parts: { id: string; data: unknown }[];
+}
+
+/** The last record of every read. */
+export interface SessionRecord {
+  row: "session";
+  parentId: string | null;
+  directory: string;
+  title: string;
+  version: string;
+  createdAt: number;
+  cost: number | null;
+  /** The first and last line of what `/undo` has taken back. The next prompt deletes those rows. */
+  undone: [number, number] | null;
+  /** Its replies are in a table that OpenCode 1.19 has but does not use. */
+  isInNewerFormat: boolean;
+}

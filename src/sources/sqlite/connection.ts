@@ -1,0 +1,98 @@
+// SQLite's own engine, in WebAssembly.
+import type { Database, PreparedStatement, Sqlite3Static } from "@sqlite.org/sqlite-wasm";
+import { MalformedError } from "../../system/errors";
+import type { Sql, SqlValue } from "./layout";
+import { type DatabaseImage, ReadOnlyVfs } from "./vfs";
+
+/** Queries leave out the large values that they expect. This bounds the rest, since WebAssembly never returns memory. */
+const MAX_VALUE_BYTES = 32 * 2 ** 20;
+const CACHE_KILOBYTES = 2048;
+
+export interface Engine {
+  sqlite: Sqlite3Static;
+  vfs: ReadOnlyVfs;
+}
+
+let engine: Promise<Engine> | undefined;
+
+export function loadEngine(): Promise<Engine> {
+  engine ??= import("@sqlite.org/sqlite-wasm")
+    .then((module) => module.default())
+    .then((sqlite) => ({ sqlite, vfs: new ReadOnlyVfs(sqlite) }));
+  return engine;
+}
+
+/** Queries on one state of a database. It caches pages, so the next state needs a new connection. */
+export class Connection implements Sql {
+  readonly #statements = new Map<string, PreparedStatement>();
+  readonly #columns = new Map<string, string[]>();
+  #database: Database | undefined;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly tables: string[],
+  ) {}
+
+  /** Queries may only be made within `use`. */
+  reading<Result>(image: DatabaseImage, use: (sql: Sql) => Result): Result {
+    const { sqlite, vfs } = this.engine;
+    return vfs.serving(image, () => {
+      try {
+        return use(this);
+      } catch (error) {
+        if (!(error instanceof sqlite.SQLite3Error)) throw error;
+        // The engine's longer message can quote the database.
+        throw new MalformedError(`SQLite says: ${sqlite.capi.sqlite3_errstr(error.resultCode)}`);
+      }
+    });
+  }
+
+  all<Row extends SqlValue[]>(query: string, ...parameters: SqlValue[]): Row[] {
+    const statement = this.#statements.get(query) ?? this.#open().prepare(query);
+    this.#statements.set(query, statement);
+    const rows: SqlValue[][] = [];
+    try {
+      if (parameters.length > 0) statement.bind(parameters);
+      while (statement.step()) rows.push(this.#rowOf(statement));
+    } finally {
+      this.engine.sqlite.capi.sqlite3_reset(statement);
+    }
+    return rows as Row[];
+  }
+
+  columnsOf(table: string): string[] {
+    const query = `SELECT c.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' AND t.name = ?`;
+    const columns = this.#columns.get(table) ?? this.all<[string]>(query, table).flat();
+    this.#columns.set(table, columns);
+    return columns;
+  }
+
+  close(): void {
+    this.#database?.close();
+  }
+
+  #rowOf(statement: PreparedStatement): SqlValue[] {
+    const { capi } = this.engine.sqlite;
+    return Array.from({ length: statement.columnCount }, (_, column) => {
+      const type = capi.sqlite3_column_type(statement, column);
+      if (type === capi.SQLITE_NULL) return null;
+      const isNumber = type === capi.SQLITE_INTEGER || type === capi.SQLITE_FLOAT;
+      return isNumber ? capi.sqlite3_column_double(statement, column) : capi.sqlite3_column_text(statement, column);
+    });
+  }
+
+  #open(): Database {
+    if (this.#database) return this.#database;
+    const { capi, oo1 } = this.engine.sqlite;
+    const database = new oo1.DB({ filename: "database", flags: "r", vfs: this.engine.vfs.name });
+    this.#database = database;
+    capi.sqlite3_limit(database, capi.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
+    // Agents keep credentials in other tables of the same database.
+    const readable = [...this.tables, "sqlite_master", "pragma_table_info"];
+    const isForbidden = (action: number, table: string | 0) =>
+      action === capi.SQLITE_READ && !readable.includes(table || "");
+    capi.sqlite3_set_authorizer(database, (_, action, table) => (isForbidden(action, table) ? capi.SQLITE_DENY : 0), 0);
+    database.exec(`PRAGMA temp_store = MEMORY; PRAGMA cache_size = -${CACHE_KILOBYTES}`);
+    return database;
+  }
+}

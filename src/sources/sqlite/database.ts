@@ -1,0 +1,148 @@
+// A database that another process is writing, read with no lock: its log is laid over its main file.
+import { type BigIntStats, closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import fs from "node:fs/promises";
+import pLimit from "p-limit";
+import { ifMissing, isGone } from "../../system/errors";
+import { Connection, loadEngine } from "./connection";
+import type { Sql } from "./layout";
+import type { DatabaseImage } from "./vfs";
+import { readHeader, WalIndex } from "./wal";
+
+const ATTEMPTS = 20;
+/** Without O_NONBLOCK, opening a pipe would wait for a writer for ever. */
+const READ_ONLY = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0);
+
+const identityOf = ({ dev, ino }: BigIntStats) => `${dev} ${ino}`;
+const versionOf = ({ size, mtimeNs }: BigIntStats) => `${size} ${mtimeNs}`;
+
+function openIfThere(file: string): number | undefined {
+  try {
+    return openSync(file, READ_ONLY);
+  } catch (error) {
+    return ifMissing(error);
+  }
+}
+
+export class LiveDatabase {
+  static readonly #byFile = new Map<string, LiveDatabase>();
+
+  readonly #oneAtATime = pLimit(1);
+  /**
+   * Kept open until the file is deleted or replaced. Closing any descriptor of a file drops all of the process's POSIX
+   * locks on it, and another extension may have it open through SQLite. Nothing locks the log.
+   */
+  #main: { descriptor: number; identity: string } | undefined;
+  #wal = new WalIndex(readHeader(undefined));
+  #cached: { state: string; connection: Connection } | undefined;
+
+  /** There is one for each file, so that a change of settings opens no second descriptor. */
+  static at(file: string, tables: string[]): LiveDatabase {
+    const database = LiveDatabase.#byFile.get(file) ?? new LiveDatabase(file, tables);
+    LiveDatabase.#byFile.set(file, database);
+    return database;
+  }
+
+  private constructor(
+    private readonly file: string,
+    private readonly tables: string[],
+  ) {}
+
+  /**
+   * Runs `query` on the last committed state, and again if a checkpoint may have mixed that with a later one.
+   * It is given the same `Sql` for as long as nothing has changed.
+   */
+  snapshot<Result>(query: (sql: Sql) => Result, onProgress: () => void): Promise<Result> {
+    return this.#oneAtATime(async () => {
+      for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+        const outcome = await this.#attempt(query, onProgress);
+        if (outcome && "result" in outcome) return outcome.result;
+        this.#disconnect();
+        if (outcome) throw outcome.error;
+      }
+      throw new Error("it kept changing while it was read");
+    });
+  }
+
+  /** Undefined if what was read cannot be trusted. That goes for an error too. */
+  async #attempt<Result>(
+    query: (sql: Sql) => Result,
+    onProgress: () => void,
+  ): Promise<{ result: Result } | { error: unknown } | undefined> {
+    const main = await this.#openMain();
+    const engine = await loadEngine();
+    const before = fstatSync(main, { bigint: true });
+    const pagesFromMain = new Set<number>();
+
+    const { wal, end, hasCommits, outcome } = await this.#withLog(onProgress, (log) => {
+      const wal = this.#wal;
+      const state = `${versionOf(before)} ${wal.header.toString("hex")} ${wal.end}`;
+      if (this.#cached?.state !== state) this.#disconnect();
+      this.#cached ??= { state, connection: new Connection(engine, this.tables) };
+      const image: DatabaseImage = {
+        size: wal.pageCount * wal.pageSize || Number(before.size),
+        read(into, position) {
+          const page = Math.floor(position / wal.pageSize) + 1;
+          const offset = wal.offsets.get(page);
+          if (log !== undefined && offset !== undefined)
+            return readSync(log, into, 0, into.length, offset + (position % wal.pageSize));
+          pagesFromMain.add(page);
+          return readSync(main, into, 0, into.length, position);
+        },
+      };
+      const read = { wal, end: wal.end, hasCommits: wal.pageCount > 0 };
+      try {
+        return { ...read, outcome: { result: this.#cached.connection.reading(image, query) } };
+      } catch (error) {
+        return { ...read, outcome: { error } };
+      }
+    });
+
+    const hasRestarted = await this.#withLog(onProgress, (log) => !readHeader(log).equals(wal.header));
+    if (hasRestarted || this.#wal !== wal) return undefined;
+    // A checkpoint writes only pages that are in the log, so these are the only ones that can have changed under us.
+    if (wal.end > end && ("error" in outcome || [...pagesFromMain].some((page) => wal.offsets.has(page))))
+      return undefined;
+    // A whole log can come and go between two looks, and a database need not use one.
+    if (!hasCommits && versionOf(fstatSync(main, { bigint: true })) !== versionOf(before)) return undefined;
+    return outcome;
+  }
+
+  /** Brings the index up to date, and calls `use` while the log is open. */
+  async #withLog<Result>(onProgress: () => void, use: (log: number | undefined) => Result): Promise<Result> {
+    const log = openIfThere(`${this.file}-wal`);
+    try {
+      const header = readHeader(log);
+      const isCutShort = log !== undefined && this.#wal.pageCount > 0 && fstatSync(log).size < this.#wal.end;
+      if (isCutShort || !header.equals(this.#wal.header)) this.#wal = new WalIndex(header);
+      await this.#wal.catchUp(log, onProgress);
+      return use(log);
+    } finally {
+      if (log !== undefined) closeSync(log);
+    }
+  }
+
+  /** The engine can only read by blocking. This call does not block, so it is the one that waits for a lost disk. */
+  async #openMain(): Promise<number> {
+    const stat = await fs.stat(this.file, { bigint: true }).catch((error) => {
+      if (isGone(error)) this.#closeMain();
+      throw error;
+    });
+    if (this.#main?.identity === identityOf(stat)) return this.#main.descriptor;
+    this.#closeMain();
+    if (!stat.isFile()) throw new Error("it is not an ordinary file");
+    const descriptor = openSync(this.file, READ_ONLY);
+    this.#main = { descriptor, identity: identityOf(fstatSync(descriptor, { bigint: true })) };
+    return descriptor;
+  }
+
+  #closeMain(): void {
+    this.#disconnect();
+    if (this.#main) closeSync(this.#main.descriptor);
+    this.#main = undefined;
+  }
+
+  #disconnect(): void {
+    this.#cached?.connection.close();
+    this.#cached = undefined;
+  }
+}

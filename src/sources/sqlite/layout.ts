@@ -1,0 +1,44 @@
+// What an agent tells the SQLite source about its database.
+import type { EventNeeds, Position } from "../../model/events";
+import type { Stamp } from "../source";
+
+export type SqlValue = string | number | null;
+
+/** One state of a database. All the queries of one call see the same one. */
+export interface Sql {
+  /** Each row is its values, in the order selected. A blob is read as text. */
+  all<Row extends SqlValue[]>(query: string, ...parameters: SqlValue[]): Row[];
+  /** Empty if there is no such table. */
+  columnsOf(table: string): string[];
+}
+
+export interface Page<Place> {
+  records: (Position & { json: string })[];
+  /** Where the next page, or the next read, takes up. */
+  place: Place;
+  /** Set on the last page: `Cursor.offset`. */
+  progress?: number;
+}
+
+/**
+ * A `Place` is how far a session has been read, as plain JSON. Any of these functions may be run again, or on pages
+ * that do not belong together, so none may have an effect.
+ */
+export interface Queries<Place = unknown> {
+  /** The columns that must exist, by table. A table with none is optional. No other table can be read. */
+  tables: Record<string, string[]>;
+  /** By session id: of one session, or of all. */
+  stamps(sql: Sql, id?: string): Map<string, Stamp>;
+  /** Whether what was read up to this place still stands. */
+  fits(sql: Sql, id: string, place: Place): boolean;
+  /** A place about this many bytes before the end, if that would skip anything after `from`. */
+  nearEnd(sql: Sql, id: string, bytes: number, from: Place | undefined): Place | undefined;
+  /** Few enough records that a write seldom falls within their reading. */
+  page(sql: Sql, id: string, from: Place | undefined, needs: EventNeeds): Page<Place>;
+}
+
+export interface DatabaseLayout {
+  /** Whether a file directly in the agent's folder is one of its databases. */
+  isDatabase(name: string): boolean;
+  loadQueries(): Promise<Queries>;
+}
