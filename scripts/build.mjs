@@ -12,8 +12,11 @@ const common = {
   logLevel: "warning",
   legalComments: "none",
 };
+const SQLITE = "@sqlite.org/sqlite-wasm";
 // jsonc-parser's main build hides its imports from bundlers.
-const node = { ...common, platform: "node", target: "node20", format: "cjs", mainFields: ["module", "main"] };
+const base = { ...common, platform: "node", target: "node20", mainFields: ["module", "main"] };
+// SQLite's engine is a file of its own, so that it is not even parsed where there is no database.
+const node = { ...base, format: "cjs", alias: { [SQLITE]: "./sqlite.mjs" }, external: ["./sqlite.mjs"] };
 
 /** Otherwise each file that imports `vscode` copies its whole namespace, which slows activation. */
 const sharedVscode = {
@@ -33,7 +36,9 @@ const results = await Promise.all([
   build({ ...node, entryPoints: { uninstall: "src/uninstall.ts" } }),
   build({ ...node, entryPoints: { extension: "src/extension.ts" }, plugins: [sharedVscode] }),
   build({ ...common, entryPoints: { timeline: "src/ui/timeline/page/main.ts" }, target: "chrome120" }),
+  build({ ...base, entryPoints: { sqlite: SQLITE }, format: "esm", outExtension: { ".js": ".mjs" } }),
 ]);
+fs.copyFileSync(new URL(import.meta.resolve(`${SQLITE}/sqlite3.wasm`)), "dist/sqlite3.wasm");
 fs.chmodSync("dist/cli.js", 0o755);
 
 const inputs = results.flatMap(({ metafile }) =>

@@ -14,10 +14,10 @@ import { median, percentile, truthOf } from "./measure.mjs";
 const LIVE = 20;
 const IDLE_MS = 60_000;
 
-function startWorker(scratch, corpus) {
+export function startWorker(scratch, corpus, agent = "claude") {
   const stateDir = fs.mkdtempSync(path.join(scratch, "state-"));
   const workerData = {
-    configuration: { settings: { "claude.dirs": [corpus] }, discover: false, agentVariables: {} },
+    configuration: { settings: { [`${agent}.dirs`]: [corpus] }, discover: false, agentVariables: {} },
     workspaceFolders: [],
   };
   const thread = new Worker(path.resolve("dist/worker.js"), {
@@ -44,7 +44,7 @@ function startWorker(scratch, corpus) {
   };
 }
 
-const bytesRead = () => Number(/rchar: (\d+)/.exec(fs.readFileSync("/proc/self/io", "utf8"))[1]);
+export const bytesRead = () => Number(/rchar: (\d+)/.exec(fs.readFileSync("/proc/self/io", "utf8"))[1]);
 
 async function appendTurns(worker, session, count) {
   const samples = [];

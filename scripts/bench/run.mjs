@@ -1,4 +1,4 @@
-// npm run bench -- [--corpus DIR] [listing] [live] [scale] [host] [delegate]
+// npm run bench -- [--corpus DIR] [listing] [live] [scale] [host] [delegate] [opencode]
 // Linux only; needs GNU time, and about 3 GB of scratch space.
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
@@ -11,6 +11,7 @@ import { measureDelegate } from "./delegate.mjs";
 import { measureHost } from "./host.mjs";
 import { measureLive } from "./live.mjs";
 import { listSessions, median, percentile, run } from "./measure.mjs";
+import { measureOpenCode } from "./opencode.mjs";
 
 const PEER = "ccusage@20.0.24";
 const REFERENCE_GENERATOR = "../shared/tools/make-corpus.mjs";
@@ -109,6 +110,7 @@ try {
     report("Longest host task, 10,000 sessions", Math.max(...tasksMs), " ms", 16, spread);
   }
   if (wants("delegate")) report("Added by the status line bridge", measureDelegate(scratch), " ms", 15);
+  if (wants("opencode")) await measureOpenCode(scratch, report);
 } finally {
   fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
 }

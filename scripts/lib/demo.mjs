@@ -1,10 +1,11 @@
-// Made-up sessions of all three agents, in a scratch folder, with real processes behind the live ones.
+// Made-up sessions of each agent, in a scratch folder, with real processes behind the live ones.
 import fs from "node:fs";
 import path from "node:path";
 import { ClaudeSession } from "../../test/builders/claude.mjs";
 import { CodexThread } from "../../test/builders/codex.mjs";
 import { write } from "../../test/builders/files.mjs";
 import { GeminiChat } from "../../test/builders/gemini.mjs";
+import { writeDatabase } from "../../test/builders/opencode.mjs";
 import { findProgram } from "./programs.mjs";
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
@@ -42,7 +43,7 @@ function worker(session, tokens = 19_000) {
 
 export async function createDemo(scratch) {
   const homes = Object.fromEntries(
-    ["claude", "codex", "gemini"].map((agent) => [agent, path.join(scratch, `.${agent}`)]),
+    ["claude", "codex", "gemini", "opencode"].map((agent) => [agent, path.join(scratch, `.${agent}`)]),
   );
   const [api, shop, docs] = ["acme-api", "storefront", "docs-site"].map((name) => path.join(scratch, name));
   for (const folder of [api, shop, docs]) write(path.join(folder, "README.md"), `# ${path.basename(folder)}\n`);
@@ -86,6 +87,16 @@ export async function createDemo(scratch) {
   const guide = new GeminiChat(homes.gemini, { cwd: docs })
     .turn(140_000, "Rewrite the quick start")
     .turn(188_000, "Shorter, please");
+  const limit = { context: 400_000, input: 272_000, output: 128_000 };
+  write(path.join(docs, "opencode.json"), { provider: { acme: { models: { "gpt-5": { limit } } } } });
+  await writeDatabase(homes.opencode, (database) => {
+    const title = "Add search to the docs";
+    const search = database
+      .session({ cwd: docs, title, model: "gpt-5", clock: Date.now() - 25 * MINUTE })
+      .prompt(title);
+    for (let step = 1; step <= 24; step++) search.step(14_000 + 4300 * step);
+    search.reply(124_000, { cost: 1.42 });
+  });
 
   let beat = 0;
   return {

@@ -1,3 +1,4 @@
+import path from "node:path";
 import { setImmediate as nextTask } from "node:timers/promises";
 import type { Environment, Home } from "../agents/agent";
 import { Rescanner } from "../index/rescanner";
@@ -7,6 +8,7 @@ import { Store } from "../index/store";
 import { Transcripts } from "../index/transcripts";
 import type { ReportProblems } from "../model/problem";
 import type { RescanMode, RootOutcome, ScanProgress } from "../model/rescan";
+import type { Session } from "../model/session";
 import type { Settings } from "../model/settings";
 import { isPastGrace } from "../model/staleness";
 import { SECOND } from "../model/time";
@@ -117,7 +119,13 @@ export class Root {
   }
 
   unitsOf(ids: Iterable<string>): string[] {
-    return [...ids].flatMap((id) => this.index.catalog.familyOf(id).map(({ path }) => path));
+    return [...ids].flatMap((id) => this.index.catalog.familyOf(id).map((entry) => entry.path));
+  }
+
+  /** What to read for a session's events. Its `transcript` is a file, which may be a database of many sessions. */
+  unitOf({ id, transcript }: Session): string | null {
+    const isWithin = (entry: { path: string }) => path.dirname(entry.path) === transcript;
+    return this.index.catalog.withId(id).find(isWithin)?.path ?? transcript;
   }
 
   /** Whether a session was alive, and cannot be verified now. */

@@ -40,6 +40,8 @@ export function summarise(facts: Facts, event: SessionEvent): void {
     case "figure":
       facts.tokens = event.tokens;
       facts.estimateReason = event.estimateReason;
+      if (event.isOldFill) facts.isOldFill = true;
+      else delete facts.isOldFill;
       facts.pendingTokens = 0;
       break;
     case "compaction":
@@ -67,6 +69,7 @@ export function summarise(facts: Facts, event: SessionEvent): void {
 function takeTurn(facts: Facts, { at, tokens, usage, pendingTokens = 0, cacheLifetimeMs }: Turn): void {
   facts.tokens = tokens;
   facts.estimateReason = null;
+  delete facts.isOldFill;
   facts.pendingTokens = pendingTokens;
   facts.lastTurnAt = facts.figureAt = facts.lastRecordAt = facts.progressAt = at;
   facts.cacheExpiresAt = cacheLifetimeMs ? at + cacheLifetimeMs : null;

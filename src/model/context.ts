@@ -39,6 +39,7 @@ export function contextOf(facts: Facts, window: Window | null, percent = percent
     window: window?.tokens ?? null,
     percent: tokens !== null && window ? percent(tokens, window.tokens) : null,
     estimate: tokens !== null && (estimateReason !== null || damaged?.afterLastTurn === true),
+    ...(facts.isOldFill && { oldFill: true }),
     windowSource: window?.source ?? null,
     compactsAt: window?.compactsAt ?? null,
     caveats: caveats.filter((caveat) => typeof caveat === "string"),

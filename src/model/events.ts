@@ -40,7 +40,7 @@ export type FigureEvent =
   | { type: "activity"; at: number | null; activity: ActivityState | null }
   | { type: "compaction"; at: number | null }
   /** A figure that comes from no new turn. `estimateReason` is set if it is not a measured one. */
-  | { type: "figure"; tokens: number | null; estimateReason: string | null }
+  | { type: "figure"; tokens: number | null; estimateReason: string | null; isOldFill?: boolean }
   /** The model as the user chose it, or null if that is no longer known. `isPending` until it has replied. */
   | { type: "modelChoice"; model: string | null; isPending: boolean }
   /** The window as the agent stated it, or null if it went back to its default. */
@@ -63,3 +63,4 @@ export type EventNeeds = "figures" | "text";
 export type OnEvent = (event: SessionEvent, position: Position) => void;
 
 export const AFTER_COMPACTION = "Estimated after a compaction, until the next reply.";
+export const OLD_FILL = "This is the fill from before the compaction. The agent shows it too, until the next reply.";

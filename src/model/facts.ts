@@ -59,6 +59,8 @@ export interface Facts extends Details {
   tokens: number | null;
   /** Set when `tokens` is not a measured figure, and says why. */
   estimateReason: string | null;
+  /** Set while `tokens` is still the fill from before the last compaction. */
+  isOldFill?: true;
   /** Output of the last turn that `tokens` leaves out, but that the next request will carry. */
   pendingTokens: number;
   history: number[];

@@ -15,8 +15,8 @@ function pace({ history, turns, turnsAtCompaction }: Facts): number | null {
   return growth > 0 ? growth / (count - 1) : null;
 }
 
-export function forecastOf(facts: Facts, { tokens, compactsAt }: Context): Forecast | null {
-  if (tokens === null || compactsAt === null) return null;
+export function forecastOf(facts: Facts, { tokens, compactsAt, oldFill }: Context): Forecast | null {
+  if (tokens === null || compactsAt === null || oldFill) return null;
   const tokensLeft = Math.max(0, compactsAt - tokens - facts.pendingTokens);
   const perTurn = pace(facts);
   return { tokensLeft, turnsLeft: perTurn && Math.floor(tokensLeft / perTurn) };
@@ -25,7 +25,8 @@ export function forecastOf(facts: Facts, { tokens, compactsAt }: Context): Forec
 /** How close the session is to compacting or, where it will not, to a full window. A doubtful figure claims nothing. */
 export function pressureOf({ context, forecast, stale }: Session): Pressure | null {
   const limit = context.compactsAt ?? context.window;
-  if (stale || context.windowSource === "guess" || context.tokens === null || limit === null) return null;
+  const isDoubtful = stale || context.oldFill || context.windowSource === "guess";
+  if (isDoubtful || context.tokens === null || limit === null) return null;
   const share = (forecast?.tokensLeft ?? limit - context.tokens) / limit;
   if (share <= HEADROOM.error) return "error";
   return share <= HEADROOM.warning ? "warning" : null;

@@ -13,6 +13,8 @@ export interface Context {
   percent: number | null;
   /** True when `tokens` is not a measured figure. */
   estimate: boolean;
+  /** Present while `tokens` is still the fill from before a compaction. It then has no forecast, colour or notice. */
+  oldFill?: true;
   windowSource: WindowSource | null;
   /** The fill at which the agent compacts by itself; null if it does not, or that is not known. */
   compactsAt: number | null;

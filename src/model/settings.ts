@@ -12,6 +12,7 @@ const schemas = {
   "claude.pointerDirs": folders,
   "codex.dirs": folders,
   "gemini.dirs": folders,
+  "opencode.dirs": folders,
   contextWindows: z.record(z.string(), z.int().positive()).default({}),
   follow: z.boolean().default(true),
   "rescan.automatic": z.boolean().default(true),

@@ -1,5 +1,5 @@
 // A source is one kind of storage. A unit is one transcript in it, named by a path.
-import type { Position } from "../model/events";
+import type { EventNeeds, Position } from "../model/events";
 import type { Problem } from "../model/problem";
 import type { WorkControl } from "../system/watchdog";
 
@@ -29,6 +29,8 @@ export interface ReadOptions extends WorkControl {
   from?: Cursor | undefined;
   /** Lets the source skip all but about this many of the last bytes. */
   lastBytes?: number | undefined;
+  /** With `figures`, the source may leave out what holds only text. */
+  needs?: EventNeeds;
   /** For a thread that has nothing else to do. */
   mayBlock?: boolean | undefined;
 }

@@ -65,20 +65,24 @@ function deviceName(device: bigint): string {
   return [major, minor].map((part) => part.toString(16).padStart(2, "0")).join(":");
 }
 
-async function lockHolders(files: string[]): Promise<Map<string, Holder>> {
+async function lockHolders(files: string[], kind?: "shared"): Promise<Map<string, Holder>> {
   const table = await fs.readFile("/proc/locks", "utf8");
-  const locks = [...table.matchAll(/^\d+: \w+ +ADVISORY +WRITE +(-?\d+) (\w+:\w+):(\d+) /gm)];
+  const all = [...table.matchAll(/^\d+: \w+ +ADVISORY +(?:WRITE|READ) +(-?\d+) (\w+:\w+):(\d+) /gm)];
+  const locks = all.filter(([line]) => kind === "shared" || line.includes("WRITE"));
 
   async function holderOf(file: string): Promise<Holder> {
     const stat = await fs.stat(file, { bigint: true }).catch(ifMissing);
     if (!stat) return "free";
-    for (const [, owner, device] of locks.filter((lock) => lock[3] === String(stat.ino))) {
+    const own = locks.filter((lock) => lock[3] === String(stat.ino));
+    for (const [, owner, device] of own) {
       const pid = Number(owner);
-      if (device === deviceName(stat.dev)) return pid > 0 ? { pid } : "hidden";
+      const hasCompany = own.some((lock) => lock[1] !== owner && lock[2] === device);
+      const holder: Holder = hasCompany ? { pid, isOneOfSeveral: true } : { pid };
+      if (device === deviceName(stat.dev)) return pid > 0 ? holder : "hidden";
       // On btrfs and overlayfs, stat gives another device number than the lock table does.
       const open = await filesOpenForWriting(pid, file);
       if (!open) return "hidden";
-      if (open.length > 0) return { pid };
+      if (open.length > 0) return holder;
     }
     return unheld(file);
   }

@@ -30,7 +30,12 @@ function parseWriters(output: string): Map<string, Holder> {
     const value = line.slice(1);
     if (line.startsWith("p")) pid = Number(value);
     else if (line.startsWith("a")) writable = value === "w" || value === "u";
-    else if (line.startsWith("n") && writable) writers.set(comparable(unescapeName(value)), { pid });
+    else if (line.startsWith("n") && writable) {
+      const file = comparable(unescapeName(value));
+      const earlier = writers.get(file);
+      const hasCompany = typeof earlier === "object" && (earlier.isOneOfSeveral || earlier.pid !== pid);
+      writers.set(file, hasCompany ? { pid, isOneOfSeveral: true } : { pid });
+    }
   }
   return writers;
 }

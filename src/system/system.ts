@@ -12,7 +12,7 @@ export interface ProcessInfo extends ProcessIdentity {
 }
 
 /** `held` is by a process that cannot be named. `free` is positive evidence of no holder; `hidden` is the lack of any. */
-export type Holder = { pid: number } | "held" | "free" | "hidden";
+export type Holder = { pid: number; isOneOfSeveral?: true } | "held" | "free" | "hidden";
 
 /** What differs by operating system. Everything here only looks: no lock is taken and no signal but 0 is sent. */
 export interface System {
@@ -24,7 +24,8 @@ export interface System {
   identifyWaitMs?: number;
   isRunning(pid: number): boolean;
   processes(): Promise<ProcessInfo[]>;
-  lockHolders(files: string[]): Promise<Map<string, Holder>>;
+  /** Who holds an exclusive lock on each file or, with `shared`, a lock of any kind. */
+  lockHolders(files: string[], kind?: "shared"): Promise<Map<string, Holder>>;
   /** Who has the files under a folder open for writing. */
   writersUnder(folder: string): Promise<(file: string) => Holder>;
 }

@@ -12,6 +12,8 @@ export async function openTranscript({ transcript }: Session, line = 1): Promise
   if (transcript === null) throw new Error("This session has no transcript until its first prompt.");
   if (transcript.endsWith(".zst"))
     throw new Error(`This transcript is compressed. Unpack a copy of ${transcript} to read it.`);
+  if (transcript.endsWith(".db"))
+    throw new Error(`This session is in a database, ${transcript}, and has no file to open.`);
   const options: vscode.TextDocumentShowOptions = { selection: new vscode.Range(line - 1, 0, line - 1, 0) };
   await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(transcript), options);
 }

@@ -56,10 +56,11 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise
     },
     async readTimeline(key) {
       const session = engine.table.find(key);
-      const transcripts = session && engine.rootOf(session)?.index.transcripts;
-      if (!transcripts || !session.transcript) return undefined;
-      if (timelines.get(key)?.unit !== session.transcript)
-        timelines.set(key, new EventFollower(transcripts, session.transcript, () => new TimelineReducer()));
+      const root = session && engine.rootOf(session);
+      const unit = session && root?.unitOf(session);
+      if (!root || !unit) return undefined;
+      if (timelines.get(key)?.unit !== unit)
+        timelines.set(key, new EventFollower(root.index.transcripts, unit, () => new TimelineReducer()));
       return (await timelines.get(key)?.read())?.timeline();
     },
     closeTimeline: (key) => void timelines.delete(key),

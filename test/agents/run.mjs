@@ -8,7 +8,7 @@ import path from "node:path";
 import { findProgram } from "../../scripts/lib/programs.mjs";
 import { write } from "../builders/files.mjs";
 
-const PACKAGES = { claude: "@anthropic-ai/claude-code", codex: "@openai/codex" };
+const PACKAGES = { claude: "@anthropic-ai/claude-code", codex: "@openai/codex", opencode: "opencode-ai" };
 const SUFFIX = ".check.mjs";
 
 const agentOf = (topic) => topic.split("/")[0];

@@ -50,12 +50,16 @@ export class Connection implements Sql {
   all<Row extends SqlValue[]>(query: string, ...parameters: SqlValue[]): Row[] {
     const statement = this.#statements.get(query) ?? this.#open().prepare(query);
     this.#statements.set(query, statement);
+    const { capi, SQLite3Error } = this.engine.sqlite;
     const rows: SqlValue[][] = [];
     try {
       if (parameters.length > 0) statement.bind(parameters);
-      while (statement.step()) rows.push(this.#rowOf(statement));
+      // The statement's own `step` prints its failures.
+      let code = capi.sqlite3_step(statement);
+      for (; code === capi.SQLITE_ROW; code = capi.sqlite3_step(statement)) rows.push(this.#rowOf(statement));
+      if (code !== capi.SQLITE_DONE) throw new SQLite3Error(code);
     } finally {
-      this.engine.sqlite.capi.sqlite3_reset(statement);
+      capi.sqlite3_reset(statement);
     }
     return rows as Row[];
   }
@@ -88,7 +92,7 @@ export class Connection implements Sql {
     this.#database = database;
     capi.sqlite3_limit(database, capi.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
     // Agents keep credentials in other tables of the same database.
-    const readable = [...this.tables, "sqlite_master", "pragma_table_info"];
+    const readable = [...this.tables, "sqlite_master", "sqlite_schema", "pragma_table_info"];
     const isForbidden = (action: number, table: string | 0) =>
       action === capi.SQLITE_READ && !readable.includes(table || "");
     capi.sqlite3_set_authorizer(database, (_, action, table) => (isForbidden(action, table) ? capi.SQLITE_DENY : 0), 0);

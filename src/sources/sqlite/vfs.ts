@@ -1,5 +1,5 @@
 // A file system for SQLite's engine that holds one file, and can only read it.
-import type { Sqlite3Static } from "@sqlite.org/sqlite-wasm";
+import type { Sqlite3Result, Sqlite3Static } from "@sqlite.org/sqlite-wasm";
 
 export interface DatabaseImage {
   size: number;
@@ -14,8 +14,6 @@ export class ReadOnlyVfs {
   #failure: unknown;
 
   constructor({ capi, wasm, vfs }: Sqlite3Static) {
-    const ok = () => capi.SQLITE_OK;
-    const refuse = () => capi.SQLITE_READONLY;
     const answer = (pointer: number, value: number) => {
       wasm.poke32(pointer, value);
       return capi.SQLITE_OK;
@@ -34,6 +32,7 @@ export class ReadOnlyVfs {
         return capi.SQLITE_IOERR_READ;
       }
     };
+    // No two methods may be the same function: it would be given the signature of the first.
     vfs.installVfs({
       io: {
         struct: io,
@@ -44,15 +43,15 @@ export class ReadOnlyVfs {
             return capi.SQLITE_OK;
           },
           // With this, SQLite asks for no lock, journal or log.
-          xDeviceCharacteristics: () => capi.SQLITE_IOCAP_IMMUTABLE as ReturnType<typeof ok>,
+          xDeviceCharacteristics: () => capi.SQLITE_IOCAP_IMMUTABLE as Sqlite3Result,
           xFileControl: () => capi.SQLITE_NOTFOUND,
           xCheckReservedLock: (_file, pointer) => answer(pointer, 0),
-          xWrite: refuse,
-          xTruncate: refuse,
-          xSync: refuse,
-          xLock: ok,
-          xUnlock: ok,
-          xClose: ok,
+          xWrite: () => capi.SQLITE_READONLY,
+          xTruncate: () => capi.SQLITE_READONLY,
+          xSync: () => capi.SQLITE_READONLY,
+          xLock: () => capi.SQLITE_OK,
+          xUnlock: () => capi.SQLITE_OK,
+          xClose: () => capi.SQLITE_OK,
         },
       },
       vfs: {
@@ -70,7 +69,7 @@ export class ReadOnlyVfs {
             return capi.SQLITE_OK;
           },
           xAccess: (_vfs, _name, _flags, pointer) => answer(pointer, 0),
-          xDelete: refuse,
+          xDelete: () => capi.SQLITE_READONLY,
         },
       },
     });

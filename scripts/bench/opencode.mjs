@@ -1,0 +1,128 @@
+// OpenCode's database, while a real SQLite writer commits to it.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { OpenCodeDatabase } from "../../test/builders/opencode.mjs";
+import { bytesRead, startWorker } from "./live.mjs";
+import { median, percentile, run } from "./measure.mjs";
+
+const SESSIONS = 600;
+const [PROMPTS, REPLIES_PER_PROMPT] = [12, 5];
+const COMMIT_EVERY_MS = 22;
+const ROUNDS = 5;
+
+const tokensAt = (session, reply) => 20_000 + 1000 * reply + session;
+
+/** 72 messages a session. Most bytes are in tool results and in the `event` table, as in real databases. */
+function writeHistory(dir) {
+  const database = new OpenCodeDatabase(dir);
+  const sessions = [];
+  for (let rank = 0; rank < SESSIONS; rank++) {
+    database.together(() => {
+      const session = database.session({
+        clock: Date.now() - (SESSIONS - rank) * 3_600_000,
+        cwd: path.join(dir, `project-${rank % 20}`),
+      });
+      for (let reply = 0; reply < PROMPTS * REPLIES_PER_PROMPT; reply++) {
+        if (reply % REPLIES_PER_PROMPT === 0) session.prompt(`Step ${reply} of task ${rank}`);
+        session.begin({ path: { cwd: session.cwd, root: session.cwd }, mode: "build", agent: "build" });
+        session.call("read", { filePath: "src/app.ts" }).result({ output: "A line of code.\n".repeat(250) });
+        session.finish(tokensAt(rank, reply), { cost: 0.01 });
+      }
+      sessions.push(session.at(undefined));
+    });
+  }
+  return { database, sessions };
+}
+
+function growTo(database, bytes) {
+  database.checkpoint();
+  const rows = Math.ceil((bytes - fs.statSync(database.file).size) / 20_000);
+  const fill = `INSERT INTO event SELECT hex(randomblob(8)), zeroblob(20000) FROM generate_series(1, ${rows});`;
+  database.run(`PRAGMA journal_mode = OFF; ${fill} PRAGMA journal_mode = WAL;`);
+}
+
+/** From now on the builder's rows go through one process that keeps the database open, and checkpoints as usual. */
+async function startWriter(database) {
+  const holder = await database.hold();
+  let written = Promise.resolve();
+  database.execute = (sql) => {
+    written = written.then(() => holder.run(sql));
+  };
+  return {
+    async end() {
+      await written;
+      await holder.end();
+      delete database.execute;
+    },
+  };
+}
+
+async function measureListing(scratch, { database, sessions }) {
+  const state = path.join(scratch, "opencode-state");
+  const flags = ["--json", "--opencode-dir", path.dirname(database.file), "--state-dir", state];
+  const writer = await startWriter(database);
+  const busy = sessions.at(-1).begin();
+  const commits = setInterval(() => busy.say("More words."), COMMIT_EVERY_MS);
+  const runs = { cold: [], warm: [] };
+  try {
+    for (let round = 0; round < ROUNDS; round++) {
+      fs.rmSync(state, { recursive: true, force: true });
+      for (const kept of Object.values(runs)) {
+        const { json, ...cost } = await run(scratch, [process.execPath, "dist/cli.js", "sessions", ...flags]);
+        const tokens = new Map(json.sessions.map(({ id, context }) => [id, context.tokens]));
+        assert.deepEqual(json.problems, []);
+        for (const [rank, { id }] of sessions.entries())
+          assert.equal(tokens.get(id), tokensAt(rank, PROMPTS * REPLIES_PER_PROMPT - 1));
+        kept.push(cost);
+      }
+    }
+  } finally {
+    clearInterval(commits);
+    await writer.end();
+  }
+  const summary = (costs) => ({ ms: median(costs.map(({ ms }) => ms)), mb: median(costs.map(({ mb }) => mb)) });
+  return { cold: summary(runs.cold), warm: summary(runs.warm) };
+}
+
+async function measureTurns(scratch, { database, sessions: [session] }) {
+  const writer = await startWriter(database);
+  const worker = startWorker(scratch, path.dirname(database.file), "opencode");
+  const samples = [];
+  try {
+    await worker.until(({ status }) => status?.isStarting === false);
+    await delay(2000);
+    for (let tokens = 100_000; tokens < 100_060; tokens++) {
+      const [startedAt, readBefore] = [performance.now(), bytesRead()];
+      session.turn(tokens);
+      await worker.until(({ changed }) => changed.some(({ context }) => context.tokens === tokens));
+      samples.push({ ms: performance.now() - startedAt, read: bytesRead() - readBefore });
+      await delay(150);
+    }
+  } finally {
+    await Promise.all([worker.stop(), writer.end()]);
+  }
+  return {
+    p95: percentile(
+      samples.map(({ ms }) => ms),
+      0.95,
+    ),
+    read: median(samples.map(({ read }) => read)),
+  };
+}
+
+export async function measureOpenCode(scratch, report) {
+  const history = writeHistory(path.join(scratch, "opencode"));
+  growTo(history.database, 1e9);
+  const { cold, warm } = await measureListing(scratch, history);
+  report(`OpenCode, ${SESSIONS} sessions in 1 GB, cold`, cold.ms, " ms", 1000);
+  report("OpenCode, the same, peak memory", cold.mb, " MB", 200);
+  report("OpenCode, the same, warm", warm.ms, " ms");
+
+  growTo(history.database, 2e9);
+  const larger = (await measureListing(scratch, history)).cold;
+  report("OpenCode, 2 GB against 1 GB, peak memory", larger.mb / cold.mb, "×", 1.1);
+  const { p95, read } = await measureTurns(scratch, history);
+  report("OpenCode, a turn, p95", p95, " ms", 100, `${read} bytes read`);
+}

@@ -1,0 +1,47 @@
+import path from "node:path";
+import { write } from "../../builders/files.mjs";
+import { Rig } from "../rig.mjs";
+import { OUTPUT_TOKENS, startMockApi } from "./mock-api.mjs";
+
+const settings = (url) => ({
+  model: "mock/large",
+  enabled_providers: ["mock"],
+  autoupdate: false,
+  share: "disabled",
+  permission: { bash: "ask" },
+  provider: {
+    mock: {
+      npm: "@ai-sdk/openai-compatible",
+      options: { baseURL: `${url}/v1`, apiKey: "made-up" },
+      models: {
+        large: { limit: { context: 200_000, output: 64_000 }, cost: { input: 3, output: 15, cache_read: 0.3 } },
+      },
+    },
+  },
+});
+const TURNED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE"];
+
+class OpenCodeRig extends Rig {
+  constructor(api) {
+    // The launcher in `opencode-ai` is put in place by an install script, and none is run.
+    super({ agent: "opencode", program: `opencode-linux-${process.arch}/bin/opencode`, api, folder: "opencode" });
+    this.variables = {
+      XDG_DATA_HOME: this.home,
+      // At start-up it would install its plugin library from npm.
+      npm_config_offline: "true",
+      npm_config_registry: api.url,
+      ...Object.fromEntries(TURNED_OFF.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
+    };
+    write(path.join(this.home, ".config", "opencode", "opencode.json"), settings(api.url));
+  }
+
+  /** Waits for the reply with this input, and for the sidebar to show the tokens and percent that we list. */
+  async expectSameFigure(input, wanted = {}) {
+    const session = await this.lists({ tokens: input + OUTPUT_TOKENS, activity: "idle", ...wanted });
+    await this.shows(new RegExp(`${session.context.tokens.toLocaleString("en-US")} tokens`));
+    await this.shows(new RegExp(`\\b${session.context.percent}% used`));
+    return session;
+  }
+}
+
+export const startOpenCode = async () => new OpenCodeRig(await startMockApi());

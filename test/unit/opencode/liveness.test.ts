@@ -1,0 +1,97 @@
+import fs from "node:fs";
+import { describe, expect, it } from "vitest";
+import { HOUR, MINUTE } from "../../../src/model/time";
+import { onLinux, stepClock } from "../../support/world";
+import { withOpenCode } from "./setting";
+
+const QUESTION = { questions: [{ question: "Which?" }] };
+
+it("where holders cannot be seen, a session is dead only if there is no log", async () => {
+  const { world, database } = withOpenCode();
+  world.system = { ...world.system, lockHolders: async (files) => new Map(files.map((file) => [file, "hidden"])) };
+  database.session({ clock: Date.now() - MINUTE }).turn(5000);
+  expect(await world.only()).toMatchObject({ liveness: "unknown", live: true });
+  database.checkpoint();
+  fs.rmSync(`${database.file}-wal`);
+  expect((await world.only()).liveness).toBe("dead");
+});
+
+describe.runIf(onLinux)("with real holders", () => {
+  it("the only holder has the session that was just written, until it ends", async () => {
+    const { world, database, hold } = withOpenCode();
+    const holder = await hold();
+    const old = database.session({ clock: Date.now() - HOUR }).turn(5000);
+    const session = database.session().prompt().begin().call("question", QUESTION);
+    const watch = await world.watch();
+    expect(watch.session(old)).toMatchObject({ liveness: "unknown", live: false });
+
+    await hold();
+    stepClock(HOUR);
+    await watch.recheck();
+    expect(watch.session(session)).toMatchObject({ liveness: "alive", pids: [holder.pid], activity: "waiting" });
+    await holder.end();
+    await watch.recheck();
+    expect(watch.session(session).liveness).toBe("dead");
+  });
+
+  it("a log that was left behind proves nothing", async () => {
+    const { world, database } = withOpenCode();
+    database
+      .session({ clock: Date.now() - 1000 })
+      .prompt()
+      .begin();
+    expect(await world.only()).toMatchObject({ liveness: "dead", activity: null });
+  });
+
+  it("two holders leave it unknown", async () => {
+    const { world, database, hold } = withOpenCode();
+    await hold();
+    await hold();
+    database.session().prompt().begin();
+    expect(await world.only()).toMatchObject({ liveness: "unknown", live: true, activity: "working", pids: [] });
+  });
+
+  it("a turn from before the holder started was cut short", async () => {
+    const { world, database, hold } = withOpenCode();
+    database
+      .session({ clock: Date.now() - 20_000 })
+      .prompt()
+      .begin();
+    await hold();
+    expect(await world.only()).toMatchObject({ liveness: "unknown", activity: "idle" });
+  });
+
+  it("an idle session ends a while after its process has moved on to another", async () => {
+    const { world, database, hold } = withOpenCode();
+    await hold();
+    const [left, busy, current] = [0, 1, 2].map(() => database.session().turn(5000));
+    busy.prompt().begin();
+    current.turn(6000);
+    const watch = await world.watch();
+    stepClock(11 * MINUTE);
+    await watch.recheck();
+    expect([left, busy, current].map((session) => watch.session(session).liveness)).toEqual(["dead", "alive", "alive"]);
+  });
+
+  it("a session written since the last look is not called dead", async () => {
+    const { world, database, hold } = withOpenCode();
+    const watch = await world.watch({}, { events: true });
+    await hold();
+    const session = database.session().prompt().begin();
+    await expect.poll(() => watch.session(session)?.activity).toBe("working");
+    expect(watch.changes.filter((change) => change.session.liveness === "dead")).toEqual([]);
+  });
+
+  it("is idle after a refusal, and goes on after any other tool error", async () => {
+    const { world, database, hold } = withOpenCode();
+    await hold();
+    const session = database.session().prompt();
+    for (const [error, activity] of [
+      ["No such file", "working"],
+      ["The user rejected permission to use this specific tool call.", "idle"],
+    ]) {
+      session.begin().call("bash", {}).result({ error }).finish(5000);
+      expect((await world.only()).activity).toBe(activity);
+    }
+  });
+});

@@ -1,0 +1,35 @@
+import path from "node:path";
+import { onTestFinished } from "vitest";
+import { opencode } from "../../../src/agents/opencode";
+import { Transcripts } from "../../../src/index/transcripts";
+import { OpenCodeDatabase, writeCatalogue } from "../../builders/opencode.mjs";
+import { NEVER_STOPPED, World } from "../../support/world";
+
+export const LONG_AGO = Date.parse("2026-03-04T12:00:00Z");
+
+/** A scratch home with an empty OpenCode database, whose model `large` has a window of 200k. */
+export function withOpenCode(options = {}) {
+  const world = new World();
+  const dir = path.join(world.home, ".local", "share", "opencode");
+  const database = new OpenCodeDatabase(dir, options);
+  const transcripts = new Transcripts(opencode, dir);
+  writeCatalogue(world.home, { large: { context: 200_000, output: 64_000 } });
+
+  async function hold() {
+    const holder = await database.hold();
+    onTestFinished(holder.end);
+    return holder;
+  }
+
+  /** The events of one read, each with its line. */
+  async function read({ unit }, options = {}) {
+    const found = {};
+    const bookmark = await transcripts.read(unit, { ...NEVER_STOPPED, needs: "text", ...options }, (start) => {
+      Object.assign(found, { start, events: [] });
+      return (event, { line }) => found.events.push({ ...event, line });
+    });
+    return { ...found, bookmark, of: (...types) => found.events.filter(({ type }) => types.includes(type)) };
+  }
+
+  return { world, dir, database, transcripts, hold, read };
+}
