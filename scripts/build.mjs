@@ -12,14 +12,16 @@ const common = {
   logLevel: "warning",
   legalComments: "none",
 };
-// jsonc-parser's main build hides its imports from bundlers. ws tries two native modules, and does without them.
+const SQLITE = "@sqlite.org/sqlite-wasm";
+// jsonc-parser's main build hides its imports from bundlers.
+const base = { ...common, platform: "node", target: "node20", mainFields: ["module", "main"] };
 const node = {
-  ...common,
-  platform: "node",
-  target: "node20",
+  ...base,
   format: "cjs",
-  mainFields: ["module", "main"],
-  external: ["bufferutil", "utf-8-validate"],
+  // SQLite's engine is a file of its own, so that it is not even parsed where there is no database.
+  alias: { [SQLITE]: "./sqlite.mjs" },
+  // ws tries two native modules, and does without them.
+  external: ["./sqlite.mjs", "bufferutil", "utf-8-validate"],
 };
 
 /** Otherwise each file that imports `vscode` copies its whole namespace, which slows activation. */
@@ -40,7 +42,9 @@ const results = await Promise.all([
   build({ ...node, entryPoints: { uninstall: "src/uninstall.ts" } }),
   build({ ...node, entryPoints: { extension: "src/extension.ts" }, plugins: [sharedVscode] }),
   build({ ...common, entryPoints: { timeline: "src/ui/timeline/page/main.ts" }, target: "chrome120" }),
+  build({ ...base, entryPoints: { sqlite: SQLITE }, format: "esm", outExtension: { ".js": ".mjs" } }),
 ]);
+fs.copyFileSync(new URL(import.meta.resolve(`${SQLITE}/sqlite3.wasm`)), "dist/sqlite3.wasm");
 fs.chmodSync("dist/cli.js", 0o755);
 
 const inputs = results.flatMap(({ metafile }) =>

@@ -8,6 +8,7 @@ import { write } from "../../test/builders/files.mjs";
 import { GeminiChat } from "../../test/builders/gemini.mjs";
 import { PiSession, writePiModels } from "../../test/builders/pi.mjs";
 import { QwenSession } from "../../test/builders/qwen.mjs";
+import { writeDatabase } from "../../test/builders/opencode.mjs";
 import { findProgram } from "./programs.mjs";
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
@@ -45,7 +46,7 @@ function worker(session, tokens = 19_000) {
 
 export async function createDemo(scratch) {
   const homes = Object.fromEntries(
-    ["claude", "codex", "gemini", "copilot", "pi", "qwen"].map((agent) => [agent, path.join(scratch, `.${agent}`)]),
+    ["claude", "codex", "gemini", "opencode", "copilot", "pi", "qwen"].map((agent) => [agent, path.join(scratch, `.${agent}`)]),
   );
   const [api, shop, docs] = ["acme-api", "storefront", "docs-site"].map((name) => path.join(scratch, name));
   for (const folder of [api, shop, docs]) write(path.join(folder, "README.md"), `# ${path.basename(folder)}\n`);
@@ -117,6 +118,16 @@ export async function createDemo(scratch) {
   writePiModels(homes.pi);
   const release = new PiSession(homes.pi, { cwd: api }).turn(47_000, "Port the release script to TypeScript");
   await new QwenSession(homes.qwen, { cwd: docs }).turn(88_000, "Translate the help pages").run();
+  const limit = { context: 400_000, input: 272_000, output: 128_000 };
+  write(path.join(docs, "opencode.json"), { provider: { acme: { models: { "gpt-5": { limit } } } } });
+  await writeDatabase(homes.opencode, (database) => {
+    const title = "Add search to the docs";
+    const search = database
+      .session({ cwd: docs, title, model: "gpt-5", clock: Date.now() - 25 * MINUTE })
+      .prompt(title);
+    for (let step = 1; step <= 24; step++) search.step(14_000 + 4300 * step);
+    search.reply(124_000, { cost: 1.42 });
+  });
 
   let beat = 0;
   return {

@@ -103,7 +103,7 @@ export class Assembler {
       subagents: children.map((child) => child.session),
     });
     if (entries.some(({ path }) => this.index.problems.isUnreadable(path))) session.context.caveats.push(UNREADABLE);
-    await this.attention.add(session, reading.transcript ?? undefined, reading, moment, lineage.length > 1);
+    await this.attention.add(session, reading, moment, lineage.length > 1);
 
     const isLagging = lag !== undefined || children.some((child) => child.isLagging);
     return {

@@ -1,7 +1,7 @@
 import { RecentReader } from "../index/recent";
 import type { RootIndex } from "../index/root-index";
 import { attentionState, type Recent, withoutText } from "../model/attention";
-import type { Reading } from "../model/compose";
+import { type Reading, unitOf } from "../model/compose";
 import { splitTranscript } from "../model/embedded";
 import type { ReportProblems } from "../model/problem";
 import type { Session } from "../model/session";
@@ -30,13 +30,14 @@ export class AttentionReader {
   /** An idle subagent wants nothing of the user, and a session can have thousands. */
   async add(
     session: Session,
-    unit: string | undefined,
-    { presence, facts }: Reading,
+    reading: Reading,
     { settings, now }: Moment,
     isSubagent: boolean,
   ): Promise<void> {
     const { key } = session;
     if (!session.live || (isSubagent && session.activity === "idle")) return this.forget(key);
+    const { presence, facts } = reading;
+    const unit = unitOf(reading);
     const state = attentionState({
       presence,
       facts,

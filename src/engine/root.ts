@@ -5,9 +5,11 @@ import { RootIndex } from "../index/root-index";
 import { type ScanOptions, scan } from "../index/scan";
 import { Store } from "../index/store";
 import { Transcripts } from "../index/transcripts";
+import { unitOf } from "../model/compose";
 import { RECENT_MS } from "../model/liveness";
 import type { ReportProblems } from "../model/problem";
 import type { RescanMode, RootOutcome, ScanProgress } from "../model/rescan";
+import type { Session } from "../model/session";
 import type { Settings } from "../model/settings";
 import { isPastGrace } from "../model/staleness";
 import { SECOND } from "../model/time";
@@ -132,6 +134,13 @@ export class Root {
 
   unitsOf(ids: Iterable<string>): string[] {
     return [...ids].flatMap((id) => this.index.catalog.familyOf(id).map(({ path }) => path));
+  }
+
+  /** What to read for the events of a session or subagent. */
+  unitOf({ key }: Session): string | undefined {
+    const [mainId = "", ...below] = key.slice(key.indexOf(":") + 1).split("/");
+    const assembled = below.reduce((parent, id) => parent?.subagents.get(id), this.sessions.get(mainId));
+    return assembled && unitOf(assembled.reading);
   }
 
   /** The transcripts that were written to so lately that their sessions may be live, whatever the survey says. */

@@ -12,6 +12,8 @@ import { isoTime, isoTimeOrNull, latest, parseTime, SECOND } from "./time";
 /** One session as its agent would describe it. */
 export interface Reading {
   transcript: string | null;
+  /** What to read for its events, if `transcript` is a database of many sessions. */
+  unit?: string;
   facts: Facts;
   context: Context;
   presence: Presence;
@@ -21,6 +23,8 @@ export interface Reading {
   /** Set if it rests on something that can change without an event: it is then read again after so long. */
   recheckInMs?: number | undefined;
 }
+
+export const unitOf = ({ unit, transcript }: Reading): string | undefined => unit ?? transcript ?? undefined;
 
 type Identity = Pick<Session, "key" | "agent" | "agentName" | "id" | "home">;
 

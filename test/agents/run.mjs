@@ -12,6 +12,7 @@ import { write } from "../builders/files.mjs";
 const PACKAGES = {
   claude: "@anthropic-ai/claude-code",
   codex: "@openai/codex",
+  opencode: "opencode-ai",
   copilot: "@github/copilot",
   pi: "@earendil-works/pi-coding-agent",
   qwen: "@qwen-code/qwen-code",
