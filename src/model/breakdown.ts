@@ -28,3 +28,23 @@ export interface Breakdown {
   parts: Part[];
   advice: Advice[];
 }
+
+export const KIND_TITLES: Record<PartKind, string> = {
+  system: "System prompt",
+  tools: "Tools",
+  instructions: "Memory files",
+  skills: "Skills",
+  prompt: "Prompts",
+  reply: "Replies",
+  toolResult: "Tool results",
+  summary: "Summary",
+  other: "Other",
+};
+
+/** The MCP server in a tool's name, or in a script that calls one. */
+export const mcpServerIn = (text: string): string | undefined => /\bmcp__([\w.-]+?)(?:__|$)/.exec(text)?.[1];
+
+/** The name of a `tools` part. One that is about a single tool of the server goes on with `: ` and the tool. */
+export const toolsName = (server: string | undefined): string => (server ? `MCP server ${server}` : "Built-in tools");
+
+export const serverInToolsName = (name: string): string | undefined => /^MCP server ([\w.-]+)/.exec(name)?.[1];

@@ -3,6 +3,7 @@ import { type ActivityState, type Details, IDLE, IN_TOOL, WORKING } from "../../
 import { HOUR, MINUTE } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asCount, asFields, asList, asText, type Fields } from "../fields";
+import { ClaudeContext } from "./context";
 import { failureIn, replyContent, toolResults } from "./conversation";
 import { admit, isAmongCopies, isCopy } from "./copies";
 import { baseName, isSameModel } from "./models";
@@ -41,13 +42,18 @@ function activityAfter(stopReason: string | undefined): ActivityState | null {
 
 /** What each row of a Claude Code transcript means. */
 export class ClaudeDecoder {
+  readonly #context: ClaudeContext | undefined;
+
   constructor(
     private readonly state: ClaudeState,
     private readonly output: DecoderOutput,
-  ) {}
+  ) {
+    if (output.needs === "text") this.#context = new ClaudeContext(state, output);
+  }
 
   decode(record: object | undefined): void {
     const row = asFields(record);
+    this.#context?.beforeRow(row);
     if (!row || !this.isOwn(row)) return;
     // A row that carries an attachment is an attachment, whatever its type says.
     switch ("attachment" in row ? "attachment" : row["type"]) {
@@ -78,6 +84,7 @@ export class ClaudeDecoder {
       case "cost-state":
         this.#exit(row["totalCostUSD"]);
     }
+    this.#context?.afterRow(row);
   }
 
   /** Early versions wrote a subagent's rows into its parent's file. */

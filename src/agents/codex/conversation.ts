@@ -4,12 +4,17 @@ import { recordIn } from "../../sources/json-record";
 import { asFields, asText, type Fields, textIn } from "../fields";
 import { toolCall } from "../tool-calls";
 
+/** Editor front ends put the open files before what the user typed, and end that with a heading. */
+export const REQUEST_HEADING = /^## My request\b.*$/m;
+
 /** The default model runs a command from a line of JavaScript. */
 const COMMAND_IN_SCRIPT = /\bexec_command\(\{[^}]*?["']?cmd["']?:\s*("(?:[^"\\]|\\.)*")/;
 
 export function callIn(item: Fields, at: number | null): ConversationEvent {
   const [name, script, json] = [asText(item["name"]) ?? "", asText(item["input"]), asText(item["arguments"])];
-  const call = toolCall(at, asText(item["call_id"]) ?? "", name, script ?? recordIn(Buffer.from(json ?? "")));
+  const namespace = asText(item["namespace"])?.replace(/__$/, "");
+  const fullName = namespace?.startsWith("mcp__") ? `${namespace}__${name}` : name;
+  const call = toolCall(at, asText(item["call_id"]) ?? "", fullName, script ?? recordIn(Buffer.from(json ?? "")));
   const [, command] = COMMAND_IN_SCRIPT.exec(script ?? "") ?? [];
   const target = command ? asText(asFields(recordIn(Buffer.from(`{"cmd":${command}}`)))?.["cmd"]) : undefined;
   const isEscalated = /sandbox_permissions\W+require_escalated|with_escalated_permissions\W+true/.test(

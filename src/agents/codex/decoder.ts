@@ -3,7 +3,8 @@ import { type ActivityState, IDLE, IN_TOOL, WORKING } from "../../model/facts";
 import { fromEpochSeconds, parseTime, SECOND } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asCount, asFields, asList, asText, type Fields, textIn } from "../fields";
-import { callIn, failureIn, resultIn } from "./conversation";
+import { CodexContext } from "./context";
+import { callIn, failureIn, REQUEST_HEADING, resultIn } from "./conversation";
 import { limitsIn } from "./limits";
 import { detailsOf } from "./meta";
 import { sessionMeta, type TokenCount, tokenCountIn } from "./records";
@@ -11,8 +12,6 @@ import type { CodexState } from "./state";
 
 const OVERFLOWED = "Codex reported that the context window overflowed.";
 const MAX_OPEN_CALLS = 64;
-/** Editor front ends put the open files before what the user typed, and end that with a heading. */
-const REQUEST_HEADING = /^## My request\b.*$/m;
 
 /** The types of record of whose payload the figures need more than the type. Tool outputs and items need only an id. */
 export const TYPES_WITH_FIELDS = new Set([
@@ -38,14 +37,19 @@ function activityIn(openCalls: [string, string][]): ActivityState {
 
 /** What each record of a Codex rollout means. */
 export class CodexDecoder {
+  readonly #context: CodexContext | undefined;
+
   constructor(
     private readonly state: CodexState,
     private readonly output: DecoderOutput,
-  ) {}
+  ) {
+    if (output.needs === "text") this.#context = new CodexContext(state, output);
+  }
 
   decode(parsed: object | undefined): void {
     const { state, output } = this;
     const record = asFields(parsed);
+    this.#context?.beforeRecord();
     if (!record || (state.endOrdinal !== null && asCount(record["ordinal"]) >= state.endOrdinal)) return;
     const payload = asFields(record["payload"]);
     const recordedAt = output.checkTime(parseTime(asText(record["timestamp"])));
@@ -60,6 +64,7 @@ export class CodexDecoder {
     else if (type === "turn_context") this.#model(payload["model"]);
     else if (type === "event_msg") this.#event(payload, at);
     else if (type === "response_item" && !state.copying) this.#item(payload, at);
+    if (payload) this.#context?.afterRecord(record, payload, at);
   }
 
   #meta(payload: Fields, at: number | null): void {
@@ -163,6 +168,7 @@ export class CodexDecoder {
   #prompt(recorded: string | undefined, at: number | null): void {
     const text = recorded?.split(REQUEST_HEADING).at(-1)?.trim();
     if (text) this.output.emit({ type: "prompt", at, text });
+    this.#context?.notePrompt();
     this.state.hasPrompt = true;
     this.#activity(at, WORKING);
   }

@@ -3,6 +3,7 @@ import { type ActivityState, IDLE, IN_TOOL, WORKING } from "../../model/facts";
 import type { TokenTotals } from "../../model/session";
 import type { DecoderOutput } from "../agent";
 import { toolCall } from "../tool-calls";
+import { GeminiContext } from "./context";
 import { ASKING_TOOLS, failureIn, resultIn, wordsIn } from "./conversation";
 import type { Edit, Message, MessagePatch, Metadata } from "./records";
 
@@ -45,13 +46,18 @@ const ACTIVITY_AFTER: Record<Kept["kind"], ActivityState> = {
 
 /** Replays a chat's edits. */
 export class GeminiDecoder {
+  readonly #context: GeminiContext | undefined;
+
   constructor(
     private readonly state: GeminiState,
     private readonly output: DecoderOutput,
-  ) {}
+  ) {
+    if (output.needs === "text") this.#context = new GeminiContext(state, output);
+  }
 
   decode(edit: Edit): void {
     const { state } = this;
+    this.#context?.beforeEdit();
     if ("message" in edit) this.#message(edit.message);
     else if ("$set" in edit) this.#set(edit.$set);
     else if ("$rewindTo" in edit) {
@@ -69,6 +75,7 @@ export class GeminiDecoder {
         .filter(({ id }) => !removed.has(id))
         .sort((a, b) => (order.get(a.id) ?? -1) - (order.get(b.id) ?? -1));
     }
+    this.#context?.afterEdit(edit);
     this.#conclude();
   }
 
@@ -92,6 +99,7 @@ export class GeminiDecoder {
       const kept = { id, kind: this.#introduce(message, at), tokens: 0, characters: 0, calls: 0, finishedCalls: 0 };
       if (state.messages.push(kept) > MAX_MESSAGES) state.messages.shift();
       state.lastAt = at ?? state.lastAt;
+      this.#context?.noteMessage(message, kept.kind, at);
     }
     if (message.tokens?.input && model) output.emit({ type: "details", details: { model } });
     this.#update(message, at);

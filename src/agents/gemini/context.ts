@@ -1,0 +1,69 @@
+// What enters and leaves Gemini CLI's context, beside prompts, replies and tool results.
+import type { DecoderOutput } from "../agent";
+import { injected, SUMMARY } from "../injected";
+import { wordsIn } from "./conversation";
+import type { Edit, Message } from "./records";
+
+/** Kept only by a reader of text, and so never saved. */
+interface Memory {
+  line: number;
+  /** The messages in the conversation, each with the line that first held it and the last that changed it. */
+  spans: { id: string; lines: [number, number] }[];
+  /** A summary has come, and the removal of what it replaces has not. */
+  isCompressing: boolean;
+}
+
+export class GeminiContext {
+  readonly #memory: Memory;
+
+  constructor(
+    private readonly state: { messages: { id: string }[]; lastAt: number | null; context?: Memory },
+    private readonly output: DecoderOutput,
+  ) {
+    state.context ??= { line: 0, spans: [], isCompressing: false };
+    this.#memory = state.context;
+  }
+
+  beforeEdit(): void {
+    this.#memory.line++;
+  }
+
+  /** For a message that is new. */
+  noteMessage({ id, type, content = [], tokens }: Message, kind: string, at: number | null): void {
+    const memory = this.#memory;
+    memory.spans.push({ id, lines: [memory.line, memory.line] });
+    if (memory.spans.length > 2 * this.state.messages.length + 100) this.#forgetRemoved();
+    if (kind === "summary") memory.isCompressing = true;
+    else if (tokens) memory.isCompressing = false;
+    if (type !== "user") return;
+    const text = wordsIn(content);
+    if (kind === "summary") this.output.emit(injected({ kind, name: SUMMARY, text }, at));
+    else if (kind === "other") this.output.emit(injected({ kind, name: "Session context", text }, at));
+  }
+
+  afterEdit(edit: Edit): void {
+    const memory = this.#memory;
+    if ("message" in edit) {
+      const newest = memory.spans.at(-1);
+      if (newest?.id === edit.message.id) newest.lines[1] = memory.line;
+      return;
+    }
+    if ("$set" in edit && !edit.$set.messages) return;
+    const removed = this.#forgetRemoved();
+    if (removed.length === 0) return;
+    if (memory.isCompressing) memory.isCompressing = false;
+    else {
+      // A line that lists many messages cannot be dropped for one of them.
+      const inUse = new Set(memory.spans.map(({ lines }) => lines[0]));
+      const dropped = removed.map(({ lines }) => lines).filter(([first]) => !inUse.has(first));
+      if (dropped.length > 0) this.output.emit({ type: "rewind", at: this.state.lastAt, dropped });
+    }
+  }
+
+  #forgetRemoved(): Memory["spans"] {
+    const present = new Set(this.state.messages.map(({ id }) => id));
+    const { spans } = this.#memory;
+    this.#memory.spans = spans.filter(({ id }) => present.has(id));
+    return spans.filter(({ id }) => !present.has(id));
+  }
+}
