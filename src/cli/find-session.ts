@@ -1,0 +1,27 @@
+import type { Session } from "../model/session";
+import { oneLine, plural, truncate } from "../model/text";
+import { titleOf } from "../model/words";
+
+const CANDIDATES_SHOWN = 8;
+
+const withSubagents = (session: Session): Session[] => [session, ...session.subagents.flatMap(withSubagents)];
+
+/** The session or subagent with this key or id, or whose id begins so. Throws unless there is exactly one. */
+export function findSessionById(sessions: Session[], typed: string): Session {
+  const wanted = typed.trim().toLowerCase();
+  if (wanted === "") throw new Error("The session's id is empty. `context-ring sessions` lists the ids.");
+  const all = sessions.flatMap(withSubagents);
+  const exact = all.filter(({ key, id }) => key.toLowerCase() === wanted || id.toLowerCase() === wanted);
+  const begins = ({ agent, id }: Session) =>
+    (wanted.includes(":") ? `${agent}:${id}` : id).toLowerCase().startsWith(wanted);
+  const found = exact.length > 0 ? exact : all.filter(begins);
+  const [only, another] = found;
+  if (!only) throw new Error(`No session has the id ${oneLine(typed)}. \`context-ring sessions\` lists the ids.`);
+  if (!another) return only;
+
+  const lines = found.map((session) => `  ${oneLine(session.key)}  ${truncate(oneLine(titleOf(session)), 60)}`);
+  if (lines.length > CANDIDATES_SHOWN) lines.splice(CANDIDATES_SHOWN, lines.length, "  …");
+  throw new Error(
+    [`${oneLine(typed)} fits ${plural(found.length, "session")}. Name one of them:`, ...lines].join("\n"),
+  );
+}
