@@ -48,6 +48,8 @@ export interface Format<State = unknown> {
 
 export interface DecoderOutput {
   readonly needs: EventNeeds;
+  /** Of the record that the next events come from. */
+  readonly line: number;
   /** Makes this the record that the next events come from. */
   moveTo(record: RawRecord): void;
   /** Moves to a record and parses it. Undefined if it is blank or damaged, which is reported. */

@@ -8,6 +8,7 @@ import { SECOND } from "../model/time";
 import { errorCode } from "../system/errors";
 import { doctor, rescan, sessions, statusLine, watch } from "./commands";
 import { addCommonOptions, type CommonOptions, configurationFrom, USAGE_ERROR } from "./options";
+import type { SearchOptions } from "./search";
 
 const ONE_LOOK_WAIT_MS = 12 * SECOND;
 
@@ -19,7 +20,7 @@ function define<Options>(
 ) {
   const command = parent.command(name).description(description);
   return command.action(async () => {
-    const options = command.optsWithGlobals<Options & CommonOptions>();
+    const options = { ...command.optsWithGlobals<Options & CommonOptions>(), args: command.args };
     const host = thisHost(options.stateDir);
     // Only `watch` looks again, and so can use an answer that comes late.
     if (name !== "watch") host.system.identifyWaitMs = ONE_LOOK_WAIT_MS;
@@ -43,6 +44,18 @@ define(program, "rescan", "read what is new and save the index, unless throttled
   "skip the throttle (never the lock)",
 );
 define(program, "watch", "follow the sessions and print each change", watch);
+define<{ args: string[] }>(program, "inspect", "show what a session's context holds", async (engine, options) =>
+  (await import("./inspect")).inspect(engine, options),
+).argument("<id>", "as `sessions` prints it");
+define<SearchOptions>(
+  program,
+  "search",
+  "find a prompt or reply in any session, newest first",
+  async (engine, options) => (await import("./search")).search(engine, options),
+)
+  .argument("<text>", "matched as it is, ignoring case")
+  .option("--tools", "also look in tool calls and their results")
+  .option("--limit <n>", "the most hits to list", "50");
 define(program, "doctor", "say where it looked, what it found, and what to do about the rest", doctor);
 const bridge = program.command("statusline").description("connect or disconnect Claude Code's status line");
 define(bridge, "install", "put the bridge in front of your status line command", statusLine("install"));

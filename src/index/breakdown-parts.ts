@@ -1,6 +1,6 @@
 // Turns what a context holds into the list of parts, and into advice.
 import { type Advice, KIND_TITLES, type Part, serverInToolsName } from "../model/breakdown";
-import { type Held, isFixed, tokensOf } from "./breakdown-window";
+import { ELSEWHERE, type Held, isFixed, tokensOf } from "./breakdown-window";
 
 /** Anything cheaper is not worth the user's attention. */
 const LEAST_ADVICE_TOKENS = 500;
@@ -54,7 +54,15 @@ export function inWholeTokens(held: Held[]): Held[] {
   return parts.filter(({ tokens }) => tokens > 0);
 }
 
-export const asPart = ({ kind, name, tokens, estimate, line }: Held): Part => ({ kind, name, tokens, estimate, line });
+const placeOf = (line: number | null) => (line === ELSEWHERE ? null : line);
+
+export const asPart = ({ kind, name, tokens, estimate, line }: Held): Part => ({
+  kind,
+  name,
+  tokens,
+  estimate,
+  line: placeOf(line),
+});
 
 /** `calledServers` are the MCP servers that the session has used. */
 export function adviceOn(held: Held[], calledServers: ReadonlySet<string>): Advice[] {
@@ -88,5 +96,6 @@ export function adviceOn(held: Held[], calledServers: ReadonlySet<string>): Advi
   return [...repeated, ...large, ...unused]
     .filter(({ tokens }) => tokens >= LEAST_ADVICE_TOKENS)
     .sort(bySize)
-    .slice(0, MAX_ADVICE);
+    .slice(0, MAX_ADVICE)
+    .map((advice) => ({ ...advice, line: placeOf(advice.line) }));
 }

@@ -40,6 +40,9 @@ export interface Held extends Omit<Item, "type"> {
   estimate: boolean;
 }
 
+/** The line of what came from another transcript. */
+export const ELSEWHERE = 0;
+
 const REASONING = "Reasoning";
 const NOT_ATTRIBUTED = "Not attributed";
 const NOT_RECORDED = "Not in the transcript: system prompt, tools or earlier history";
@@ -72,7 +75,7 @@ export const unattributed = (tokens: number, name = NOT_ATTRIBUTED): Held => ({
 });
 
 /** Tokens for each unit of weight: the median over the session's growths, in which each counts by its size. */
-export function scaleOf(steps: Step[]): number {
+export function scaleOf(steps: Step[]): number | undefined {
   const samples: { scale: number; weight: number }[] = [];
   let previous: Response | undefined;
   let entered: Item[] = [];
@@ -98,7 +101,7 @@ export function scaleOf(steps: Step[]): number {
     rest -= weight;
     if (rest <= 0) return scale;
   }
-  return 1;
+  return undefined;
 }
 
 const recordsFixedPrompt = (items: Item[]) => ["system", "tools"].every((kind) => items.some((i) => i.kind === kind));
@@ -132,6 +135,10 @@ export class ContextWindow {
     this.#entered = this.#entered.filter(stays);
   }
 
+  forgetLines(): void {
+    for (const part of [...this.held, ...this.#output, ...this.#entered]) part.line &&= ELSEWHERE;
+  }
+
   /** Gives what has entered its share, so that all that is held comes to `input`. */
   settle(input: number): void {
     const isOpening = this.held.length === 0;
@@ -142,13 +149,16 @@ export class ContextWindow {
     // Some models are not sent their earlier reasoning again.
     if (growth < expected / MOST_GROWTH)
       growth += this.#shrink(expected - growth, ({ kind, name }) => kind === "reply" && name === REASONING);
-    if (growth <= 0) growth += this.#makeRoom(Math.min(expected, input) - growth);
+    const hasShrunk = growth <= 0;
+    if (hasShrunk) growth += this.#makeRoom(Math.min(expected, input) - growth);
 
     const opaque = entered.filter(({ isOpaque }) => isOpaque);
     const isExplained = growth <= MOST_GROWTH * expected && (!isOpening || recordsFixedPrompt(entered));
     const surplus = isExplained && opaque.length === 0 ? 0 : Math.max(0, growth - expected);
-    const parts = share(entered, growth - surplus, entered.length > 1 || (surplus > 0 && opaque.length === 0));
-    const takers = isOpening ? [] : parts.filter(({ isOpaque }) => isOpaque);
+    const hasTakers = opaque.length > 0 && !isOpening;
+    const isMeasured = entered.length === 1 && !hasShrunk && (surplus === 0 || hasTakers);
+    const parts = share(entered, growth - surplus, !isMeasured);
+    const takers = hasTakers ? parts.filter(({ isOpaque }) => isOpaque) : [];
     for (const part of takers) part.tokens += surplus / takers.length;
     for (const part of parts) this.held.push(part);
     if (surplus > 0 && takers.length === 0) this.held.push(unattributed(surplus, isOpening ? NOT_RECORDED : undefined));
@@ -159,6 +169,10 @@ export class ContextWindow {
       const isOlder = (other: Omit<Item, "type">) => other.kind === item.kind && other.name === item.name;
       this.#entered = this.#entered.filter((other) => !isOlder(other));
       const older = this.held.find(isOlder);
+      if (item.weight === 0) {
+        this.held = this.held.filter((part) => part !== older);
+        return;
+      }
       if (older) {
         Object.assign(older, item, { tokens: (older.tokens * item.weight) / older.weight, estimate: true });
         return;

@@ -8,6 +8,7 @@ import { adviceOn, asPart, condensed, inWholeTokens } from "./breakdown-parts";
 import { weigh } from "./breakdown-weight";
 import {
   ContextWindow,
+  ELSEWHERE,
   type Item,
   isFixed,
   isWithin,
@@ -71,9 +72,22 @@ export class BreakdownReducer implements Reducer {
       case "compaction":
         this.#push({ type: "compaction", line, kept: [] });
         break;
+      case "kept": {
+        const compaction = this.#steps.findLast((step) => step.type === "compaction");
+        if (compaction) compaction.kept = event.lines;
+        break;
+      }
       case "rewind":
         this.#rewind(event);
     }
+  }
+
+  /** Ends a transcript that the next one takes up from. What it holds stays, without its lines. */
+  endBase(): void {
+    this.#settle(this.#steps.length);
+    this.#settled.forgetLines();
+    this.#response = undefined;
+    for (const kind of this.#firstLines.keys()) this.#firstLines.set(kind, ELSEWHERE);
   }
 
   /** `tokens` is the session's figure, which may be older than what was read, or an estimate. */
@@ -88,7 +102,7 @@ export class BreakdownReducer implements Reducer {
     const end = isCompacted ? (nextPrompt < 0 ? steps.length : nextPrompt) : (measured < 0 ? newest : measured) + 1;
 
     const window = this.#settled.copy();
-    window.scale = scaleOf(steps);
+    window.scale = scaleOf(steps) ?? window.scale;
     for (const step of steps.slice(0, end)) window.take(step);
     const missing = tokens - tokensOf(window.held);
     if (isCompacted || missing <= -0.5) window.settle(tokens);
@@ -101,10 +115,13 @@ export class BreakdownReducer implements Reducer {
 
   #push(step: Step, isAhead = false): void {
     this.#ahead = isAhead ? this.#ahead + 1 : 0;
-    if (this.#steps.push(step) <= MAX_STEPS) return;
-    const older = this.#steps.splice(0, MAX_STEPS / 2).filter((each) => !this.#rewound.has(each));
+    if (this.#steps.push(step) > MAX_STEPS) this.#settle(MAX_STEPS / 2);
+  }
+
+  #settle(count: number): void {
+    const older = this.#steps.splice(0, count).filter((each) => !this.#rewound.has(each));
     this.#ahead = Math.min(this.#ahead, this.#steps.length);
-    this.#settled.scale = scaleOf(older);
+    this.#settled.scale = scaleOf(older) ?? this.#settled.scale;
     for (const each of older) this.#settled.take(each);
     this.#settled.held = condensed(this.#settled.held, MAX_PARTS);
   }
@@ -143,7 +160,8 @@ export class BreakdownReducer implements Reducer {
   }
 
   #injected({ kind, name, text }: Injected, line: number): void {
-    const item = { ...itemOf(kind, nameFrom(name ?? text), text, line), isOpaque: text === "" && !isFixed({ kind }) };
+    const item = itemOf(kind, nameFrom(name ?? text), text, line);
+    if (text === "") Object.assign(item, isFixed(item) ? { weight: 0 } : { isOpaque: true });
     const last = this.#steps.at(-1);
     if (item.isOpaque && last?.type === "item" && last.kind === "toolResult" && last.line === line) {
       last.isOpaque = true;

@@ -27,6 +27,8 @@ export interface EventReadOptions extends Omit<ReadOptions, "from"> {
   from?: Bookmark | undefined;
   /** See `Format.initialState`. */
   end?: number;
+  /** A cheap test of a record's bytes. One that fails it gives only its figures, whatever `needs` says. */
+  mayMatter?: (bytes: Buffer) => boolean;
 }
 
 class EventWriter implements DecoderOutput {
@@ -38,6 +40,10 @@ class EventWriter implements DecoderOutput {
     private readonly state: ParserState,
     private readonly onEvent: OnEvent,
   ) {}
+
+  get line(): number {
+    return this.#position.line;
+  }
 
   moveTo(record: RawRecord): void {
     this.#position = record;
@@ -84,7 +90,7 @@ export class Transcripts {
   async read(unit: string, options: EventReadOptions, begin: (start: ReadStart) => OnEvent): Promise<Bookmark> {
     this.#format ??= this.agent.loadFormat();
     const format = await this.#format;
-    const { from, needs, end } = options;
+    const { from, needs, end, mayMatter } = options;
     let state: ParserState | undefined;
     const cursor = await this.source.read(unit, { ...options, from: from?.cursor }, (start) => {
       const current: ParserState =
@@ -92,7 +98,18 @@ export class Transcripts {
           ? JSON.parse(from.parserState)
           : { decoder: format.initialState(this.identify(unit), end), lastTime: null };
       state = current;
-      return format.createDecoder(current.decoder, new EventWriter(needs, current, begin(start)));
+      const onEvent = begin(start);
+      const decoderFor = (need: EventNeeds) =>
+        format.createDecoder(current.decoder, new EventWriter(need, current, onEvent));
+      if (!mayMatter) return decoderFor(needs);
+      return (records) => {
+        const matters = records.map(({ bytes }) => bytes !== null && mayMatter(bytes));
+        for (let first = 0, next = 1; next <= records.length; next++) {
+          if (matters[next] === matters[first]) continue;
+          decoderFor(matters[first] ? needs : "figures")(records.slice(first, next));
+          first = next;
+        }
+      };
     });
     return { cursor, parserState: JSON.stringify(state) };
   }

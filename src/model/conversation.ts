@@ -28,7 +28,10 @@ export interface ToolResult {
   precedesTurn?: boolean;
 }
 
-/** What the agent itself put into the context. */
+/**
+ * What the agent itself put into the context. Of `system` and `tools`, a later one replaces the one of its name, and
+ * removes it if it has no text. Any other that has no text is of unknown size, as an image is.
+ */
 export interface Injected {
   type: "injected";
   at: number | null;
@@ -56,5 +59,11 @@ export interface Rewind {
   restored?: [number, number][];
 }
 
+/** Follows a compaction: the lines from before it that stay in the context, as ranges like those of a `Rewind`. */
+export interface Kept {
+  type: "kept";
+  lines: [number, number][];
+}
+
 export type ConversationEvent =
-  { type: "replyText"; at: number | null; text: string } | ToolCall | ToolResult | Injected | Failure | Rewind;
+  { type: "replyText"; at: number | null; text: string } | ToolCall | ToolResult | Injected | Failure | Rewind | Kept;

@@ -14,6 +14,7 @@ import type { Resumer } from "./navigation/resumer";
 import type { Pin } from "./pin";
 import { protect, unprotect } from "./protection";
 import { rescan } from "./rescan";
+import { showSearch } from "./search-picker";
 import { canResume, hasTranscript } from "./session-actions";
 import { changeSetting, openFolderSettings } from "./settings";
 import { changeStatusLine } from "./status-line";
@@ -48,6 +49,7 @@ function commandTable(services: Services): Record<string, Command> {
   return {
     goToSession,
     jump: goToSession,
+    search: () => showSearch(backend),
     nextWaiting: () => navigation.showNextWaiting(),
     resume: { prompt: "Resume which session?", applies: canResume, run: (session) => resumer.resume(session) },
 

@@ -2,6 +2,7 @@ import type { BridgeAction, BridgePlan, SettingsEdit } from "../model/bridge";
 import type { DoctorReport } from "../model/problem";
 import type { PlacedSession } from "../model/relevance";
 import type { RescanMode, RescanResult } from "../model/rescan";
+import type { SearchQuery, SearchResult } from "../model/search";
 import type { Patch } from "../model/session-patch";
 import type { Configuration, Status } from "../model/status";
 import type { Timeline } from "../model/timeline";
@@ -23,6 +24,11 @@ export interface WorkerCalls {
   /** Undefined if the session has no transcript. */
   readTimeline(key: string): Promise<Timeline | undefined>;
   closeTimeline(key: string): void;
+  /** Begins a search, in place of any other. */
+  startSearch(id: number, query: SearchQuery): void;
+  /** Resolves when there is news of that search. Undefined once it has been stopped. */
+  searchProgress(id: number): Promise<SearchResult | undefined>;
+  stopSearch(id: number): void;
   /** For each pid: itself, its parent, and so on. */
   lineages(pids: number[]): Promise<number[][]>;
   /** True for exactly one caller, across all windows. */

@@ -10,6 +10,7 @@ import { Ancestry } from "../system/ancestry";
 import { Outbox } from "./outbox";
 import type { Port, WorkerCalls, WorkerEvents, WorkerSetup } from "./protocol";
 import { connect } from "./rpc";
+import { searchCalls } from "./search";
 import { ShownNotices } from "./shown-notices";
 import { Workspace } from "./workspace";
 
@@ -63,6 +64,7 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise
       return (await timelines.get(key)?.read())?.timeline();
     },
     closeTimeline: (key) => void timelines.delete(key),
+    ...searchCalls(engine),
     async lineages(pids) {
       const ancestry = new Ancestry(await host.system.processes());
       return pids.map((pid) => ancestry.lineOf(pid));

@@ -10,10 +10,15 @@ import { promptIn } from "./prompts";
 import { envelopeOf } from "./records";
 import type { ClaudeState } from "./state";
 
+const RECENT_ROWS = 500;
+
 /** Kept only by a reader of text, and so never saved. */
 interface Memory extends Branches {
-  line: number;
+  /** The newest rows, by id, among which a compaction names those that it preserves. */
+  recent: [string, number][];
   lengths: Record<string, number>;
+  /** The names of the tools in the last snapshot. */
+  toolNames: string[];
   /** The command or skill whose output or text may come next. */
   command: string | null;
 }
@@ -39,15 +44,16 @@ export class ClaudeContext {
     private readonly state: ClaudeState & { context?: Memory },
     private readonly output: DecoderOutput,
   ) {
-    state.context ??= { line: 0, stretches: [], isLinked: false, lengths: {}, command: null };
+    state.context ??= { stretches: [], isLinked: false, recent: [], lengths: {}, toolNames: [], command: null };
     this.#memory = state.context;
   }
 
   /** A rewind comes before the events of the row that reveals it. */
   beforeRow(row: Fields | undefined): void {
-    const line = ++this.#memory.line;
     if (!row?.["uuid"] || (row["isSidechain"] === true && !this.state.isSubagent)) return;
-    const link = { id: shortened(row["uuid"]), parentId: shortened(row["parentUuid"]), line };
+    const link = { id: shortened(row["uuid"]), parentId: shortened(row["parentUuid"]), line: this.output.line };
+    const { recent } = this.#memory;
+    if (recent.push([link.id, link.line]) > 2 * RECENT_ROWS) recent.splice(0, RECENT_ROWS);
     const blocks = row["type"] === "user" ? blocksOf(row) : [];
     const envelope = blocks[0] && blocks[0]["type"] !== "tool_result" ? envelopeOf(row) : undefined;
     if (!envelope || isCopy(this.state.copies, envelope)) {
@@ -62,17 +68,37 @@ export class ClaudeContext {
     const envelope = envelopeOf(row);
     if (isAmongCopies(this.state.copies, envelope)) return;
     const at = envelope.timestamp;
+    if (row["subtype"] === "compact_boundary") this.#notePreserved();
     for (const addition of this.#additionsIn(row, at))
       if (isNews(this.#memory.lengths, addition)) this.output.emit(injected(addition, at));
   }
 
   #additionsIn(row: Fields, at: number | null): Addition[] {
     const attachment = asFields(row["attachment"]);
-    if (attachment) return this.#queuedPrompt(attachment, at) ?? additionsInAttachment(attachment, row["rendered"]);
+    if (attachment) {
+      const additions = this.#queuedPrompt(attachment, at) ?? additionsInAttachment(attachment, row["rendered"]);
+      const listsTools = attachment["type"] === "prompt_snapshot" && attachment["tools"];
+      return listsTools ? [...additions, ...this.#toolsMissingFrom(additions)] : additions;
+    }
     if (row["type"] === "user") return this.#additionsAsUser(row);
     if (row["type"] === "assistant") this.#memory.command = null;
     const printed = row["subtype"] === "local_command" && asText(row["content"]);
     return printed ? [this.#additionIn(printed)] : [];
+  }
+
+  #notePreserved(): void {
+    const preserved = new Set(this.state.copies.preservedUuids.map(shortened));
+    const lines = this.#memory.recent
+      .filter(([id]) => preserved.has(id))
+      .map(([, line]): [number, number] => [line, line]);
+    if (lines.length > 0) this.output.emit({ type: "kept", lines });
+  }
+
+  #toolsMissingFrom(snapshot: Addition[]): Addition[] {
+    const names = snapshot.flatMap(({ kind, name }) => (kind === "tools" ? name : []));
+    const missing = this.#memory.toolNames.filter((name) => !names.includes(name));
+    this.#memory.toolNames = names;
+    return missing.map((name) => ({ kind: "tools", name, text: "" }));
   }
 
   /** A prompt that was typed during a turn gets no `user` row. */

@@ -21,7 +21,6 @@ const OPENING_TAG = /^\s*<([a-z]+(?:[_ ][a-z]+)+|skill|tools)>/;
 
 /** Kept only by a reader of text, and so never saved. */
 interface Memory {
-  line: number;
   lengths: Record<string, number>;
   /** Of the prompts that have not been rolled back. */
   promptLines: number[];
@@ -61,6 +60,11 @@ function additionsInItem(item: Fields): Addition[] {
   return [...additions, ...picturesIn(content)];
 }
 
+/** Some block of it, at least, is none of Codex's own. */
+const isPrompt = (item: Fields) =>
+  item["role"] === "user" &&
+  (additionsInItem(item).length < asList(item["content"]).length || REQUEST_HEADING.test(textIn(item["content"])));
+
 export class CodexContext {
   readonly #memory: Memory;
 
@@ -68,17 +72,13 @@ export class CodexContext {
     state: CodexState & { context?: Memory },
     private readonly output: DecoderOutput,
   ) {
-    state.context ??= { line: 0, lengths: {}, promptLines: [] };
+    state.context ??= { lengths: {}, promptLines: [] };
     this.#memory = state.context;
   }
 
-  beforeRecord(): void {
-    this.#memory.line++;
-  }
-
   notePrompt(): void {
-    const { promptLines, line } = this.#memory;
-    if (promptLines.push(line) > MAX_PROMPTS) promptLines.shift();
+    const { promptLines } = this.#memory;
+    if (promptLines.push(this.output.line) > MAX_PROMPTS) promptLines.shift();
   }
 
   afterRecord({ type }: Fields, payload: Fields, at: number | null): void {
@@ -98,13 +98,19 @@ export class CodexContext {
   #compaction(payload: Fields): Addition[] {
     const text = asText(payload["message"]) ?? "";
     const history = asList(payload["replacement_history"]).filter(({ content }) => !text || textIn(content) !== text);
+    // The newest prompts stay. Versions that record no history keep them too.
+    const { promptLines } = this.#memory;
+    const count = payload["replacement_history"] ? history.filter(isPrompt).length : promptLines.length;
+    const lines = promptLines
+      .slice(Math.max(0, promptLines.length - count))
+      .map((line): [number, number] => [line, line]);
+    if (lines.length > 0) this.output.emit({ type: "kept", lines });
     return [...history.flatMap(additionsInItem), { kind: "summary", name: SUMMARY, text }];
   }
 
   /** Newer versions begin another file instead. */
   #rollBack(turns: number, at: number | null): void {
-    const { promptLines, line } = this.#memory;
-    const [from] = turns > 0 ? promptLines.splice(-turns) : [];
-    if (from !== undefined) this.output.emit({ type: "rewind", at, dropped: [[from, line - 1]] });
+    const [from] = turns > 0 ? this.#memory.promptLines.splice(-turns) : [];
+    if (from !== undefined) this.output.emit({ type: "rewind", at, dropped: [[from, this.output.line - 1]] });
   }
 }

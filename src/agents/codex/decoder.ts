@@ -49,7 +49,6 @@ export class CodexDecoder {
   decode(parsed: object | undefined): void {
     const { state, output } = this;
     const record = asFields(parsed);
-    this.#context?.beforeRecord();
     if (!record || (state.endOrdinal !== null && asCount(record["ordinal"]) >= state.endOrdinal)) return;
     const payload = asFields(record["payload"]);
     const recordedAt = output.checkTime(parseTime(asText(record["timestamp"])));

@@ -57,7 +57,6 @@ export class GeminiDecoder {
 
   decode(edit: Edit): void {
     const { state } = this;
-    this.#context?.beforeEdit();
     if ("message" in edit) this.#message(edit.message);
     else if ("$set" in edit) this.#set(edit.$set);
     else if ("$rewindTo" in edit) {

@@ -1,0 +1,57 @@
+import path from "node:path";
+import type { Engine } from "../engine/engine";
+import { Search } from "../engine/search";
+import { flawInQuery, type Hit } from "../model/search";
+import type { Session } from "../model/session";
+import { oneLine, plural, shortId, truncate } from "../model/text";
+import { ago, titleOf } from "../model/words";
+import { print, printJson, SCHEMA, warn } from "./commands";
+import { type CommonOptions, USAGE_ERROR } from "./options";
+
+export interface SearchOptions {
+  args: string[];
+  tools?: boolean;
+  limit: string;
+}
+
+export async function search(engine: Engine, options: CommonOptions & SearchOptions): Promise<number> {
+  const { json, tools = false, args } = options;
+  const [text = "", limit] = [args[0], Number(options.limit)];
+  const isLimitValid = Number.isSafeInteger(limit) && limit > 0;
+  const flaw = isLimitValid ? flawInQuery(text) : "--limit must be a whole number above 0.";
+  if (flaw) {
+    console.error(`context-ring: ${flaw}`);
+    return USAGE_ERROR;
+  }
+
+  await engine.list("fresh");
+  const { hits, truncated, problems } = await new Search(engine, { text, tools, limit }, { mayBlock: true }).run();
+  if (json) {
+    printJson({ schema: SCHEMA, hits, truncated, problems });
+    return 0;
+  }
+  for (const [index, hit] of hits.entries()) {
+    const session = hit.key !== hits[index - 1]?.key && engine.table.find(hit.key);
+    if (session) print(`${index > 0 ? "\n" : ""}${heading(session)}`);
+    print(hitLine(hit));
+  }
+  if (hits.length === 0)
+    console.error(`Nothing found.${tools ? "" : " Add --tools to look in tool calls and results."}`);
+  if (truncated) console.error(`There are more than ${plural(limit, "hit")}. Raise --limit to see older ones.`);
+  problems.forEach(warn);
+  return 0;
+}
+
+function heading(session: Session): string {
+  const { agent, id, cwd } = session;
+  const parts = [agent, shortId(id), path.basename(cwd ?? ""), truncate(titleOf(session), 60)];
+  return parts.filter(Boolean).map(oneLine).join("  ");
+}
+
+function hitLine({ role, at, snippet, match: [start, end] }: Hit): string {
+  const inColour = process.stdout.isTTY && process.stdout.hasColors();
+  const text = inColour
+    ? `${snippet.slice(0, start)}\x1b[1;7m${snippet.slice(start, end)}\x1b[0m${snippet.slice(end)}`
+    : snippet;
+  return `  ${(at ? ago(at, Date.now()) : "-").padEnd(9)} ${role.padEnd(9)}  ${text}`;
+}

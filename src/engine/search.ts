@@ -1,0 +1,130 @@
+// A scan of every session's transcripts, the most recently active first. It keeps nothing but its hits.
+import { type Match, searchTranscript } from "../index/search";
+import { SearchPattern } from "../index/search-pattern";
+import type { Transcripts } from "../index/transcripts";
+import type { Problem } from "../model/problem";
+import { byRecency } from "../model/relevance";
+import type { Hit, SearchQuery, SearchResult } from "../model/search";
+import type { Session } from "../model/session";
+import { isGone, unreadable } from "../system/errors";
+import { NO_PROGRESS_MS, withWatchdog } from "../system/watchdog";
+import type { Engine } from "./engine";
+
+interface Target {
+  session: Session;
+  transcripts: Transcripts;
+  unit: string;
+}
+
+type Found = Match & { target: Target };
+
+export interface SearchOptions {
+  /** For a thread that has nothing else to do. */
+  mayBlock?: boolean;
+  /** Called whenever `result` has changed. */
+  onNews?(): void;
+}
+
+function* targetsIn(engine: Engine, keys: string[] | undefined): Generator<Target> {
+  const family = (session: Session, parentId: string | null): [Session, string | null][] => [
+    [session, parentId],
+    ...session.subagents.flatMap((subagent) => family(subagent, session.id)),
+  ];
+  const chosen = keys ? keys.flatMap((key) => engine.table.find(key) ?? []) : engine.table.all();
+  const members = chosen.flatMap((session) => family(session, null)).sort(([a], [b]) => byRecency(a, b));
+  for (const [session, parentId] of members) {
+    const index = engine.rootOf(session)?.index;
+    if (!index || !session.transcript) continue;
+    const entries = index.catalog.withId(session.id).filter(({ facts }) => facts.parentId === parentId);
+    for (const unit of new Set([session.transcript, ...entries.map(({ path }) => path).reverse()]))
+      yield { session, transcripts: index.transcripts, unit };
+  }
+}
+
+/** A fork copies a message with its time. A copy that has none is told by its text, within one agent and folder. */
+function isCopy(a: Found, b: Found): boolean {
+  if (a.at !== null && b.at !== null) return a.at === b.at;
+  return a.target.transcripts === b.target.transcripts && a.target.session.cwd === b.target.session.cwd;
+}
+
+export class Search {
+  readonly #pattern: SearchPattern;
+  /** From the transcripts that are finished, in their final order, and the same by digest. */
+  readonly #found = new Set<Found>();
+  readonly #byDigest = new Map<string, Found[]>();
+  /** From the transcript that is being read, oldest first. */
+  #current: Found[] = [];
+  readonly #problems: Problem[] = [];
+  #isDone = false;
+  #isStopped = false;
+  /** Shared by the reads, since a signal costs as much as a small file does. */
+  #reading = new AbortController();
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly query: SearchQuery,
+    private readonly options: SearchOptions = {},
+  ) {
+    this.#pattern = new SearchPattern(query.text);
+  }
+
+  get result(): SearchResult {
+    const { limit } = this.query;
+    const found = [...this.#found, ...this.#current.toReversed()];
+    const hits = found.slice(0, limit).map(({ target, digest: _digest, ...match }): Hit => {
+      return { key: target.session.key, ...match, transcript: target.unit };
+    });
+    // A file or folder that the engine could not read has no session to be searched.
+    const known = this.engine.problems().filter(({ path }) => !this.#problems.some((own) => own.path === path));
+    return { hits, truncated: found.length > limit, problems: [...this.#problems, ...known], isDone: this.#isDone };
+  }
+
+  async run(): Promise<SearchResult> {
+    for (const target of targetsIn(this.engine, this.query.keys)) {
+      if (this.#isStopped || this.#found.size > this.query.limit) break;
+      await this.#read(target).catch((error) => {
+        if (!this.#isStopped && !isGone(error)) this.#problems.push(unreadable(target.unit, error));
+      });
+      for (const found of this.#current.splice(0).reverse()) {
+        this.#found.add(found);
+        if (!this.#byDigest.get(found.digest)?.push(found)) this.#byDigest.set(found.digest, [found]);
+      }
+    }
+    this.#isDone = true;
+    this.options.onNews?.();
+    return this.result;
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    this.#reading.abort();
+  }
+
+  #read(target: Target): Promise<void> {
+    const reading = this.#reading;
+    const wanted = { pattern: this.#pattern, tools: this.query.tools };
+    const done = withWatchdog(NO_PROGRESS_MS, ({ onProgress }) => {
+      const options = { signal: reading.signal, onProgress, mayBlock: this.options.mayBlock };
+      return searchTranscript(target.transcripts, target.unit, wanted, options, () => {
+        this.#current = [];
+        return (match) => this.#add({ ...match, target });
+      });
+    });
+    // A read that the watchdog gave up on must add nothing later.
+    return done.catch((error) => {
+      reading.abort();
+      this.#reading = new AbortController();
+      throw error;
+    });
+  }
+
+  #add(found: Found): void {
+    const twin = this.#byDigest.get(found.digest)?.find((other) => this.#found.has(other) && isCopy(found, other));
+    if (twin && (twin.at !== null || found.at === null)) return;
+    // The one with a time is the original.
+    if (twin) this.#found.delete(twin);
+    // One more than the limit tells that the list is cut.
+    if (this.#current.push(found) > this.query.limit + 1) this.#current.shift();
+    this.options.onNews?.();
+  }
+}

@@ -1,0 +1,178 @@
+import { setTimeout as delay } from "node:timers/promises";
+import * as vscode from "vscode";
+import type { Problem } from "../model/problem";
+import { findSession } from "../model/relevance";
+import { flawInQuery, type Hit, type SearchResult } from "../model/search";
+import { oneLine, plural } from "../model/text";
+import type { Backend } from "./backend";
+import { folderName } from "./describe";
+import { asIconText } from "./escape";
+import { type Filters, hitText, keysWithin, ROLE_ICONS, searchTitle } from "./search-items";
+
+const MAX_HITS = 200;
+const MAX_PROBLEMS = 20;
+const REDRAW_MS = 100;
+
+type Item = vscode.QuickPickItem & { hit?: Hit };
+
+const button = (icon: string, tooltip: string) => ({ iconPath: new vscode.ThemeIcon(icon), tooltip });
+const BUTTONS = {
+  project: button("folder", "Filter by project"),
+  agent: button("hubot", "Filter by agent"),
+  tools: button("tools", "Include or leave out tool output"),
+};
+
+const notice = (label: string, detail = ""): Item => ({
+  label: asIconText(label),
+  detail: asIconText(detail),
+  iconPath: new vscode.ThemeIcon("warning"),
+  alwaysShow: true,
+});
+
+let lastSearchId = 0;
+
+class SearchPicker {
+  readonly #picker = vscode.window.createQuickPick<Item>();
+  readonly #filters: Filters = { tools: false };
+  #searchId = 0;
+  /** The search that the list shows. */
+  #listedId = 0;
+  /** Enter came before the first hit did. */
+  #opensFirstHit = false;
+  #isChoosingFilter = false;
+  #choose: (hit: Hit | undefined) => void = () => {};
+  #fail: (error: unknown) => void = () => {};
+
+  constructor(private readonly backend: Backend) {}
+
+  pick(): Promise<Hit | undefined> {
+    const picker = this.#picker;
+    picker.placeholder = "Text in any prompt or reply";
+    picker.buttons = Object.values(BUTTONS);
+    picker.keepScrollPosition = true;
+    // The editor would sort the matches by label. It honours this property, though its stable typings lack it.
+    Object.assign(picker, { sortByLabel: false });
+    picker.onDidChangeValue(() => this.#restart());
+    picker.onDidTriggerButton((pressed) => this.#changeFilter(pressed).catch(this.#fail));
+    picker.onDidAccept(() => {
+      const hit = picker.selectedItems[0]?.hit;
+      if (this.#listedId !== this.#searchId) this.#opensFirstHit = true;
+      else if (hit) this.#choose(hit);
+    });
+    picker.onDidHide(() => this.#isChoosingFilter || this.#choose(undefined));
+    return new Promise<Hit | undefined>((resolve, reject) => {
+      [this.#choose, this.#fail] = [resolve, reject];
+      this.#restart();
+      picker.show();
+    }).finally(() => {
+      this.#stop();
+      picker.dispose();
+    });
+  }
+
+  #stop(): void {
+    const id = this.#searchId;
+    this.#searchId = ++lastSearchId;
+    this.backend.inBackground((calls) => calls.stopSearch(id));
+  }
+
+  #restart(): void {
+    const picker = this.#picker;
+    this.#stop();
+    this.#opensFirstHit = false;
+    const flaw = flawInQuery(picker.value);
+    picker.title = searchTitle(this.#filters, undefined);
+    picker.items = flaw && picker.value.trim() ? [notice(flaw)] : [];
+    picker.busy = !flaw;
+    if (!flaw) this.#follow(this.#searchId).catch(this.#fail);
+  }
+
+  async #follow(id: number): Promise<void> {
+    const { calls, store } = this.backend;
+    const keys = keysWithin(store, this.#filters);
+    await calls.startSearch(id, { text: this.#picker.value, tools: this.#filters.tools, limit: MAX_HITS, keys });
+    for (;;) {
+      const result = await calls.searchProgress(id);
+      if (!result || id !== this.#searchId) return;
+      if (this.#opensFirstHit && result.hits[0]) return this.#choose(result.hits[0]);
+      this.#draw(result);
+      if (result.isDone) return;
+      await delay(REDRAW_MS);
+    }
+  }
+
+  #draw(result: SearchResult): void {
+    const [picker, { store }, now] = [this.#picker, this.backend, Date.now()];
+    const items: Item[] = result.hits.map((hit) => ({
+      ...hitText(store, hit, now),
+      iconPath: new vscode.ThemeIcon(ROLE_ICONS[hit.role]),
+      alwaysShow: true,
+      hit,
+    }));
+    // Once the user has moved down the list, new hits must not move them.
+    const [active] = picker.activeItems;
+    const place = ({ hit }: Item) => hit && `${hit.transcript} ${hit.line} ${hit.snippet}`;
+    const stillActive = active && active !== picker.items[0] && items.find((item) => place(item) === place(active));
+    picker.items = result.isDone ? [...items, ...this.#notices(result.problems)] : items;
+    if (stillActive) picker.activeItems = [stillActive];
+    picker.title = searchTitle(this.#filters, result);
+    picker.busy = !result.isDone;
+    this.#listedId = this.#searchId;
+  }
+
+  #notices(problems: Problem[]): Item[] {
+    const { store, log } = this.backend;
+    for (const { path, message } of problems) log.warn(oneLine(`Search: ${path}: ${message}`));
+    const unread = store.status?.unread ?? 0;
+    const more = problems.length - MAX_PROBLEMS;
+    return [
+      ...(store.status?.isStarting === false
+        ? []
+        : [notice("Sessions are still being listed, so some were not searched.")]),
+      ...(unread > 0 ? [notice(`${plural(unread, "transcript")} not read yet, and not searched.`)] : []),
+      ...problems.slice(0, MAX_PROBLEMS).map(({ path, message }) => notice(`${folderName(path)}: ${message}`, path)),
+      ...(more > 0 ? [notice(`${plural(more, "more problem")}. Run Doctor to see them.`)] : []),
+    ];
+  }
+
+  async #changeFilter(pressed: vscode.QuickInputButton): Promise<void> {
+    const filters = this.#filters;
+    if (pressed === BUTTONS.tools) filters.tools = !filters.tools;
+    else {
+      const field = pressed === BUTTONS.project ? "project" : "agentName";
+      this.#stop();
+      this.#isChoosingFilter = true;
+      const chosen = await this.#chooseValue(field);
+      if (chosen) filters[field] = chosen.value;
+      this.#picker.show();
+      this.#isChoosingFilter = false;
+    }
+    this.#restart();
+  }
+
+  #chooseValue(field: "project" | "agentName") {
+    const sessions = [...this.backend.store.sessions.values()];
+    const own = new Set(sessions.flatMap((session) => (session.inWorkspace && session[field]) || []));
+    const values = [...new Set(sessions.flatMap((session) => session[field] ?? []))];
+    values.sort((a, b) => Number(own.has(b)) - Number(own.has(a)) || folderName(a).localeCompare(folderName(b)));
+    const noun = field === "project" ? "project" : "agent";
+    const items = values.map((value) => ({
+      label: asIconText(field === "project" ? folderName(value) : value),
+      description: field === "project" ? asIconText(value) : "",
+      value,
+    }));
+    const title = `Search which ${noun}?`;
+    return vscode.window.showQuickPick([{ label: `Every ${noun}`, value: undefined }, ...items], {
+      title,
+      matchOnDescription: true,
+    });
+  }
+}
+
+export async function showSearch(backend: Backend): Promise<void> {
+  const hit = await new SearchPicker(backend).pick();
+  if (!hit) return;
+  // A line of an earlier transcript means nothing in the one that the conversation shows.
+  const isShown = findSession(backend.store.sessions, hit.key)?.transcript === hit.transcript;
+  await vscode.commands.executeCommand("contextRing._showConversationAt", hit.key, isShown ? hit.line : 1);
+}

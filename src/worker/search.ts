@@ -1,0 +1,46 @@
+import type { Engine } from "../engine/engine";
+import { Search } from "../engine/search";
+import type { WorkerCalls } from "./protocol";
+
+interface Running {
+  id: number;
+  search: Search;
+  done: Promise<unknown>;
+  hasNews: boolean;
+  wake?: () => void;
+}
+
+/** One search at a time. The editor asks for each state when it has drawn the last, so hits never flood it. */
+export function searchCalls(engine: Engine): Pick<WorkerCalls, "startSearch" | "searchProgress" | "stopSearch"> {
+  let running: Running | undefined;
+  const stop = () => {
+    running?.search.stop();
+    running?.wake?.();
+    running = undefined;
+  };
+  return {
+    startSearch(id, query) {
+      stop();
+      const onNews = () => {
+        if (running?.id !== id) return;
+        running.hasNews = true;
+        running.wake?.();
+      };
+      const search = new Search(engine, query, { onNews });
+      running = { id, search, hasNews: false, done: Promise.resolve().then(() => search.run()) };
+      // `searchProgress` passes a failure on.
+      running.done.catch(() => {});
+    },
+    async searchProgress(id) {
+      const asked = running;
+      if (asked?.id !== id) return undefined;
+      const news = new Promise<void>((wake) => Object.assign(asked, { wake }));
+      if (!asked.hasNews) await Promise.race([news, asked.done]);
+      asked.hasNews = false;
+      return running === asked ? asked.search.result : undefined;
+    },
+    stopSearch(id) {
+      if (running?.id === id) stop();
+    },
+  };
+}
