@@ -3,6 +3,7 @@ import type { ShownElsewhere, TerminalPlace, TmuxPane } from "../model/places";
 import type { DoctorReport } from "../model/problem";
 import type { PlacedSession } from "../model/relevance";
 import type { RescanMode, RescanResult } from "../model/rescan";
+import type { SearchQuery, SearchResult } from "../model/search";
 import type { Patch } from "../model/session-patch";
 import type { Configuration, Status } from "../model/status";
 import type { Timeline } from "../model/timeline";
@@ -24,6 +25,11 @@ export interface WorkerCalls {
   /** Undefined if the session has no transcript. */
   readTimeline(key: string): Promise<Timeline | undefined>;
   closeTimeline(key: string): void;
+  /** Begins a search, in place of any other. */
+  startSearch(id: number, query: SearchQuery): void;
+  /** Resolves when there is news of that search. Undefined once it has been stopped. */
+  searchProgress(id: number): Promise<SearchResult | undefined>;
+  stopSearch(id: number): void;
   /** By key, the live sessions that run in the terminals with these process ids. */
   findTerminals(terminalPids: number[]): Promise<Map<string, TerminalPlace>>;
   showPane(pane: TmuxPane): Promise<void>;

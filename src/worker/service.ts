@@ -11,6 +11,7 @@ import { OtherWindows } from "./other-windows";
 import { Outbox } from "./outbox";
 import type { Port, WorkerCalls, WorkerEvents, WorkerSetup } from "./protocol";
 import { connect } from "./rpc";
+import { searchCalls } from "./search";
 import { ShownNotices } from "./shown-notices";
 import { findTerminals } from "./terminal-finder";
 import { Workspace } from "./workspace";
@@ -67,6 +68,7 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise
       return (await timelines.get(key)?.read())?.timeline();
     },
     closeTimeline: (key) => void timelines.delete(key),
+    ...searchCalls(engine),
     findTerminals: (terminalPids) => findTerminals(host.system, terminalPids, engine.table.live()),
     showPane,
     showInOtherWindow: (key) => engine.steps.attempt("Asking the other windows", () => otherWindows.askToShow(key)),
