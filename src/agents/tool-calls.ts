@@ -1,11 +1,13 @@
 import type { ToolCall } from "../model/conversation";
 import { asFields, asList, asText } from "./fields";
+import { fileUsesOf } from "./file-uses";
 
 /** The names that agents give to a tool's main argument, the most telling first. */
 const TARGET_KEYS = [
   "file_path",
   "filePath",
   "notebook_path",
+  "absolute_path",
   "command",
   "cmd",
   "pattern",
@@ -36,5 +38,8 @@ function targetOf(input: unknown): string | null {
 }
 
 export function toolCall(at: number | null, id: string, name: string, input: unknown): ToolCall {
-  return { type: "toolCall", at, id, name, target: targetOf(input), input };
+  const files = fileUsesOf(name, input);
+  const changed = files.filter(({ action }) => action !== "read").map(({ path }) => path);
+  const target = changed.join(", ") || targetOf(input);
+  return { type: "toolCall", at, id, name, target, input, ...(files.length > 0 && { files }) };
 }

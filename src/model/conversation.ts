@@ -1,5 +1,19 @@
 // The events that carry a conversation's text. They are emitted only to a reader that asks, and are never saved.
 
+/** A passage of a file, and what took its place. */
+export interface Edit {
+  before: string;
+  after: string;
+}
+
+/** What a tool call asks to do to a file. Only its result tells whether that was done. */
+export interface FileUse {
+  /** As the call gave it, so it may be relative to the session's folder. */
+  path: string;
+  action: "read" | "edit" | "write" | "delete";
+  edits: Edit[];
+}
+
 export interface ToolCall {
   type: "toolCall";
   at: number | null;
@@ -8,6 +22,8 @@ export interface ToolCall {
   /** The file, command, query or question that it is about. */
   target: string | null;
   input: unknown;
+  /** Set if its input names files that it reads or changes. */
+  files?: FileUse[];
   /** Set if the call is itself a question or a plan for the user, or asks to run outside the sandbox. */
   asks?: "question" | "plan" | "escalation" | undefined;
   /** Set if the agent records this response's turn only after its tools have finished. */
