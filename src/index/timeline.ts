@@ -1,49 +1,182 @@
-import type { Position, SessionEvent } from "../model/events";
-import { label } from "../model/text";
-import type { Cause, Timeline } from "../model/timeline";
+import type { Position, SessionEvent, Turn } from "../model/events";
+import type { Cause, Jump, Timeline } from "../model/timeline";
 import type { Reducer } from "./event-follower";
+import { describeCall, describeInjected, inputSizeOf, keptLabel } from "./page/labels";
+import { Rewinds } from "./page/rewinds";
 
-const JUMPS_SHOWN = 25;
-const CAUSES_PER_TURN = 20;
+const JUMPS_SHOWN = { inWindow: 25, removed: 10 };
+const CAUSES_SHOWN = 20;
+/** Prose has about four characters to a token, and dense text such as a lock file fewer than two. */
+const CHARACTERS_PER_TOKEN = { usual: 3.5, least: 1.5 };
+
+type Sized = Omit<Cause, "tokens"> & { characters: number };
+
+interface Step {
+  tokens: number;
+  /** The fill that it grew from. */
+  base: number;
+  isEstimate: boolean;
+  line: number;
+  causes: Sized[];
+}
+
+/** Shares a turn's growth among its causes by size, as far as their size can explain it. */
+function share({ tokens, base, causes }: Step): Pick<Jump, "causes" | "unexplained"> {
+  const characters = causes.reduce((sum, cause) => sum + cause.characters, 0);
+  // The first turn also brings the agent's fixed prompt, so its growth says nothing about the density of the text.
+  const explained = Math.min(tokens - base, characters / CHARACTERS_PER_TOKEN[base === 0 ? "usual" : "least"]);
+  return {
+    causes: causes
+      .toSorted((a, b) => b.characters - a.characters)
+      .slice(0, CAUSES_SHOWN)
+      .map(({ characters: size, ...cause }) => ({
+        ...cause,
+        tokens: Math.round((explained * size) / (characters || 1)),
+      })),
+    unexplained: Math.round(tokens - base - explained),
+  };
+}
 
 /** The fill at every turn, and what came before each. The index does not keep this. */
 export class TimelineReducer implements Reducer {
-  readonly #turns: { tokens: number; line: number }[] = [];
+  readonly #steps: Step[] = [];
   readonly #compactions: number[] = [];
-  /** By the turn in which they show, from 1. */
-  readonly #causes = new Map<number, Cause[]>();
+  readonly #rewinds = new Rewinds();
+  readonly #openCalls = new Map<string, Sized>();
+  /** What the next turn will show, and what only the one after it will. */
+  #next: Sized[] = [];
+  #afterNext: Sized[] = [];
+  /** Set between a compaction and the next turn. */
+  #compacted: { tokens: number } | undefined;
+  /** Set if the next turn's response has begun: some agents record a turn after its response. */
+  #responseLine: number | undefined;
+  #hasInput = false;
+  /** What the last response wrote, by the agent's count, and how much of that was seen as tool input. */
+  #output = { tokens: 0, inputCharacters: 0 };
 
   add(event: SessionEvent, { line }: Position): void {
-    const last = this.#turns.at(-1);
-    if (event.type === "turn") this.#turns.push({ tokens: event.tokens, line });
-    else if (event.type === "revision" && last) last.tokens = event.tokens;
-    else if (event.type === "compaction") this.#compactions.push(this.#turns.length);
-    else if (event.type === "prompt") this.#addCause(1, { name: "Prompt", target: label(event.text), line });
-    else if (event.type === "toolCall") {
-      const cause = { name: label(event.name) ?? "Tool", target: label(event.target), line };
-      this.#addCause(event.precedesTurn ? 2 : 1, cause);
+    const last = this.#steps.at(-1);
+    switch (event.type) {
+      case "turn":
+        this.#turn(event, line);
+        break;
+      case "revision":
+        if (last) last.tokens = event.tokens;
+        this.#output.tokens = event.pendingTokens ?? 0;
+        break;
+      case "compaction":
+        this.#compactions.push(this.#steps.length);
+        this.#compacted = { tokens: this.#steps[0]?.tokens ?? 0 };
+        this.#forgetPending();
+        break;
+      case "figure":
+        if (this.#compacted && event.estimateReason && event.tokens) this.#compacted.tokens = event.tokens;
+        break;
+      case "rewind":
+        this.#rewinds.add(event);
+        this.#output.tokens = 0;
+        break;
+      case "prompt":
+        this.#addInput({
+          name: "Prompt",
+          target: keptLabel(event.text),
+          isFile: false,
+          line,
+          characters: event.text.length,
+        });
+        break;
+      case "injected":
+        // The estimate after a compaction already holds the summary and the fixed prompt.
+        if (this.#compacted && event.kind !== "other") break;
+        this.#next.push({ ...describeInjected(event), isFile: false, line, characters: event.text.length });
+        break;
+      case "replyText":
+        if (this.#hasInput) this.#responseLine ??= line;
+        this.#next.push({
+          name: "Reply",
+          target: keptLabel(event.text),
+          isFile: false,
+          line,
+          characters: event.text.length,
+        });
+        break;
+      case "toolCall": {
+        const cause = { ...describeCall(event), line, characters: inputSizeOf(event) };
+        this.#openCalls.set(event.id, cause);
+        this.#output.inputCharacters += cause.characters;
+        if (event.precedesTurn) this.#responseLine ??= line;
+        (event.precedesTurn ? this.#afterNext : this.#next).push(cause);
+        break;
+      }
+      case "toolResult": {
+        const call = this.#openCalls.get(event.callId);
+        this.#openCalls.delete(event.callId);
+        const pending = event.precedesTurn ? this.#afterNext : this.#next;
+        const characters = event.text.length;
+        if (call && pending.includes(call)) call.characters += characters;
+        else pending.push({ name: "Tool", target: null, isFile: false, ...call, line, characters });
+        this.#hasInput = true;
+      }
     }
   }
 
   timeline(): Timeline {
-    const jumps = this.#turns.map(({ tokens, line }, index) => ({
-      turn: index + 1,
-      growth: tokens - (this.#turns[index - 1]?.tokens ?? 0),
-      line,
-      causes: this.#causes.get(index + 1) ?? [],
-    }));
+    const compactedAfter = this.#compactions.at(-1) ?? 0;
+    const grown = this.#steps
+      .map((step, index) => ({ step, turn: index + 1, growth: step.tokens - step.base }))
+      .filter(({ growth }) => growth > 0)
+      .sort((a, b) => b.growth - a.growth);
+    const [inWindow, removed]: [Jump[], Jump[]] = [[], []];
+    for (const { step, turn, growth } of grown) {
+      const { line, isEstimate } = step;
+      const removedBy = turn <= compactedAfter ? "compaction" : this.#rewinds.hasDropped(line) ? "rewind" : null;
+      const [list, limit] = removedBy ? [removed, JUMPS_SHOWN.removed] : [inWindow, JUMPS_SHOWN.inWindow];
+      if (list.length < limit) list.push({ turn, growth, isEstimate, removedBy, line, ...share(step) });
+    }
     return {
-      fills: this.#turns.map(({ tokens }) => tokens),
+      fills: this.#steps.map(({ tokens }) => tokens),
+      lines: this.#steps.map(({ line }) => line),
       compactions: this.#compactions,
-      jumps: jumps
-        .filter(({ growth }) => growth > 0)
-        .sort((a, b) => b.growth - a.growth)
-        .slice(0, JUMPS_SHOWN),
+      jumps: [...inWindow, ...removed],
     };
   }
 
-  #addCause(turnsAhead: number, cause: Cause): void {
-    const turn = this.#turns.length + turnsAhead;
-    this.#causes.set(turn, [...(this.#causes.get(turn) ?? []), cause].slice(0, CAUSES_PER_TURN));
+  #addInput(cause: Sized): void {
+    this.#next.push(cause);
+    this.#hasInput = true;
+  }
+
+  #turn({ tokens, pendingTokens = 0 }: Turn, line: number): void {
+    const isKept = (item: { line: number }) => !this.#rewinds.hasDropped(item.line);
+    const previous = this.#steps.findLast(isKept);
+    const causes = this.#next.filter(isKept);
+    // Thinking is in the count of a response's output, but not in its text.
+    const written = this.#output.tokens * CHARACTERS_PER_TOKEN.usual - this.#output.inputCharacters;
+    const reply = causes.find(({ name }) => name === "Reply");
+    if (reply) reply.characters = Math.max(reply.characters, written);
+    else if (previous && written > 0)
+      causes.push({ name: "Reply", target: null, isFile: false, line: previous.line, characters: written });
+
+    const base = this.#compacted?.tokens ?? previous?.tokens ?? 0;
+    this.#steps.push({
+      tokens,
+      base,
+      isEstimate: this.#compacted !== undefined,
+      line: this.#responseLine ?? line,
+      causes,
+    });
+    const carried = this.#afterNext;
+    this.#forgetPending();
+    this.#next = carried;
+    this.#hasInput = carried.length > 0;
+    this.#compacted = undefined;
+    this.#output.tokens = pendingTokens;
+  }
+
+  #forgetPending(): void {
+    this.#next = [];
+    this.#afterNext = [];
+    this.#responseLine = undefined;
+    this.#output = { tokens: 0, inputCharacters: 0 };
   }
 }

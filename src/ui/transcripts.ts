@@ -36,7 +36,7 @@ export function registerTranscriptFiles(): vscode.Disposable {
   };
   return vscode.workspace.registerFileSystemProvider(SCHEME, files, {
     isCaseSensitive: true,
-    isReadonly: new vscode.MarkdownString("This transcript is the agent's own file, so it is read-only here."),
+    isReadonly: new vscode.MarkdownString("This is the agent's own file, so it is read-only here."),
   });
 }
 
@@ -49,14 +49,21 @@ async function closeEarlierViews(view: vscode.Uri): Promise<void> {
   await vscode.window.tabGroups.close(vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter(isEarlier), true);
 }
 
-/** Shows the transcript as it is now. `line` counts from 1. */
-export async function openTranscript({ transcript }: Session, line = 1): Promise<void> {
-  if (transcript === null) throw new Error("This session has no transcript until its first prompt.");
-  if (transcript.endsWith(".zst"))
-    throw new Error(`This transcript is compressed. Unpack a copy of ${transcript} to read it.`);
-  const view = viewOf(transcript, await vscode.workspace.fs.stat(vscode.Uri.file(transcript)));
+/** Shows one of an agent's files as it is now. `line` counts from 1. */
+export async function openReadOnly(file: string, line = 1): Promise<void> {
+  const view = viewOf(file, await vscode.workspace.fs.stat(vscode.Uri.file(file)));
   const options: vscode.TextDocumentShowOptions = { selection: new vscode.Range(line - 1, 0, line - 1, 0) };
   // Unlike `showTextDocument`, this also opens a file too large to be shared with extensions.
   await vscode.commands.executeCommand("vscode.open", view, options);
   await closeEarlierViews(view);
+}
+
+/** Other transcripts are compressed, or are rows of a database. */
+export const isTextFile = (transcript: string): boolean => /\.jsonl?$/i.test(transcript);
+
+export async function openTranscript({ transcript }: Session, line = 1): Promise<void> {
+  if (transcript === null) throw new Error("This session has no transcript until its first prompt.");
+  if (!isTextFile(transcript))
+    throw new Error(`This transcript is compressed or in a database (${transcript}). Use "Show session" to read it.`);
+  await openReadOnly(transcript, line);
 }

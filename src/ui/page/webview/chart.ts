@@ -1,28 +1,35 @@
 import uPlot from "uplot";
-import type { TimelineView } from "../../../model/timeline";
-import { fullCount, shortCount } from "../../../model/words";
+import type { Forecast } from "../../../model/session";
+import type { Timeline } from "../../../model/timeline";
+import { shortCount } from "../../../model/words";
 
-const HEIGHT = 280;
-const HINT = "Point at a turn or use the arrow keys. Drag to zoom, double-click to reset.";
-const KEY_STEPS: Record<string, number> = {
-  ArrowLeft: -1,
-  ArrowRight: 1,
-  PageUp: -25,
-  PageDown: 25,
-  Home: -Infinity,
-  End: Infinity,
-};
+const HEIGHT = 260;
+
+/** All that the chart draws, and what it tells of the mouse. It keeps no state of its own. */
+interface ChartView extends Timeline {
+  window: number | null;
+  compactsAt: number | null;
+  forecast: Forecast | null;
+  /** The chosen one. */
+  turn: number | null;
+  /** The first and last turn in sight. */
+  zoom: [number, number] | null;
+  onPoint(turn: number | null): void;
+  onChoose(turn: number | null): void;
+  onZoom(zoom: [number, number]): void;
+}
 
 /** Looked up at each draw, so that a change of theme needs only a redraw. */
 const themed = (name: string) => () => getComputedStyle(document.body).getPropertyValue(`--vscode-${name}`);
 const FILL = themed("charts-blue");
 const TRIGGER = themed("charts-red");
+const CHOSEN = themed("foreground");
 const TEXT = themed("descriptionForeground");
 const GRID = "rgba(128, 128, 128, 0.2)";
 const FONT_PX = 11;
 
 /** The fills, and a straight line from the last of them toward the trigger, for no longer than the past reaches back. */
-function seriesOf({ fills, forecast, compactsAt }: TimelineView): uPlot.AlignedData {
+function seriesOf({ fills, forecast, compactsAt }: ChartView): uPlot.AlignedData {
   const turns = fills.map((_, index) => index + 1);
   const projected: (number | null)[] = fills.map(() => null);
   const last = fills.at(-1);
@@ -39,14 +46,10 @@ function seriesOf({ fills, forecast, compactsAt }: TimelineView): uPlot.AlignedD
 
 export class Chart {
   readonly #plot: uPlot;
-  #view: TimelineView | undefined;
-  #turn = 0;
-  #isZoomed = false;
+  #view: ChartView | undefined;
+  readonly #observers: { disconnect(): void }[];
 
-  constructor(
-    container: HTMLElement,
-    private readonly readout: HTMLElement,
-  ) {
+  constructor(container: HTMLElement) {
     const axis = {
       stroke: TEXT,
       grid: { stroke: GRID, width: 1 },
@@ -57,7 +60,7 @@ export class Chart {
       width: container.clientWidth,
       height: HEIGHT,
       legend: { show: false },
-      cursor: { y: false },
+      cursor: { y: false, drag: { setScale: false, dist: 4 }, bind: { dblclick: () => null } },
       scales: {
         x: { time: false },
         y: { range: (_plot, _min, max) => [0, 1.06 * Math.max(max ?? 1, this.#view?.window ?? 0)] },
@@ -73,58 +76,52 @@ export class Chart {
       ],
       hooks: {
         draw: [(plot) => this.#drawGuides(plot)],
-        setCursor: [({ cursor }) => this.#describe(cursor.idx)],
-        setSelect: [() => this.#setZoomed(true)],
+        setCursor: [() => this.#view?.onPoint(this.#pointedTurn)],
+        setSelect: [(plot) => this.#onSelect(plot)],
       },
     };
     this.#plot = new uPlot(options, [[], [], []], container);
-    container.addEventListener("dblclick", () => this.#setZoomed(false));
-    container.addEventListener("keydown", (event) => this.#onKey(event));
-    new ResizeObserver(() => this.#plot.setSize({ width: container.clientWidth, height: HEIGHT })).observe(container);
-    new MutationObserver(() => this.#plot.redraw(false, true)).observe(document.documentElement, {
-      attributeFilter: ["style"],
-    });
-    this.#describe(null);
+    // uPlot stops the click that ends a drag.
+    this.#plot.over.addEventListener("click", () => this.#view?.onChoose(this.#pointedTurn));
+    const size = new ResizeObserver(() => this.#plot.setSize({ width: container.clientWidth, height: HEIGHT }));
+    const theme = new MutationObserver(() => this.#plot.redraw(false, true));
+    size.observe(container);
+    theme.observe(document.documentElement, { attributeFilter: ["style"] });
+    this.#observers = [size, theme];
   }
 
-  show(view: TimelineView): void {
+  show(view: ChartView): void {
     this.#view = view;
-    this.#plot.setData(seriesOf(view), !this.#isZoomed);
-    if (this.#isZoomed) this.#plot.redraw();
+    const series = seriesOf(view);
+    const [min, max] = view.zoom ?? [1, Math.max(2, series[0][series[0].length - 1] ?? 0)];
+    this.#plot.batch(() => {
+      this.#plot.setData(series, false);
+      this.#plot.setScale("x", { min, max });
+    });
   }
 
-  #setZoomed(isZoomed: boolean): void {
-    this.#isZoomed = isZoomed;
+  destroy(): void {
+    for (const observer of this.#observers) observer.disconnect();
+    this.#plot.destroy();
   }
 
-  #onKey(event: KeyboardEvent): void {
-    const step = KEY_STEPS[event.key];
-    const fills = this.#view?.fills ?? [];
-    if (step === undefined || fills.length === 0) return;
-    event.preventDefault();
-    const turn = Math.min(Math.max((this.#turn || fills.length + 1) + step, 1), fills.length);
-    this.#plot.setCursor({ left: this.#plot.valToPos(turn, "x"), top: 0 });
-    // With more turns than pixels, the cursor's own idea of the turn is only near.
-    this.#describe(turn - 1);
+  get #pointedTurn(): number | null {
+    const { idx: index } = this.#plot.cursor;
+    return index == null ? null : Math.min(index + 1, this.#view?.fills.length ?? 0);
   }
 
-  #describe(index: number | null | undefined): void {
-    const { fills = [], compactions = [] } = this.#view ?? {};
-    const tokens = index == null ? undefined : fills[index];
-    if (index == null || tokens === undefined) {
-      this.readout.textContent = HINT;
-      return;
-    }
-    this.#turn = index + 1;
-    const growth = tokens - (fills[index - 1] ?? 0);
-    const after = compactions.includes(index) ? ", after a compaction" : "";
-    this.readout.textContent = `Turn ${this.#turn}: ${fullCount(tokens)} tokens, ${growth < 0 ? "−" : "+"}${fullCount(Math.abs(growth))}${after}`;
+  #onSelect(plot: uPlot): void {
+    const { left, width } = plot.select;
+    if (width === 0) return;
+    const first = Math.floor(plot.posToVal(left, "x"));
+    this.#view?.onZoom([first, Math.max(first + 1, Math.ceil(plot.posToVal(left + width, "x")))]);
+    plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
   }
 
   #drawGuides(plot: uPlot): void {
     if (!this.#view) return;
     const { ctx, bbox } = plot;
-    const { compactions, compactsAt } = this.#view;
+    const { compactions, compactsAt, turn: chosen, fills } = this.#view;
     const unit = devicePixelRatio;
     const line = (color: string, x1: number, y1: number, x2: number, y2: number) => {
       ctx.strokeStyle = ctx.fillStyle = color;
@@ -152,6 +149,14 @@ export class Chart {
       ctx.setLineDash([]);
       line(TRIGGER(), bbox.left, y, bbox.left + bbox.width, y);
       ctx.fillText(`auto-compaction at ${shortCount(compactsAt)}`, bbox.left + 4 * unit, y - 3 * unit);
+    }
+    const x = plot.valToPos(chosen ?? 0, "x", true);
+    if (chosen !== null && x >= bbox.left - 1 && x <= bbox.left + bbox.width + 1) {
+      ctx.setLineDash([]);
+      line(CHOSEN(), x, bbox.top, x, bbox.top + bbox.height);
+      ctx.beginPath();
+      ctx.arc(x, plot.valToPos(fills[chosen - 1] ?? 0, "y", true), 4 * unit, 0, 2 * Math.PI);
+      ctx.fill();
     }
     ctx.restore();
   }

@@ -1,0 +1,109 @@
+// Joins an outline's entries to their text, which is read again from the transcript where it is no longer kept.
+import type { Excerpt, Row, RowDetail } from "../../model/page";
+import { withoutTerminalCodes } from "../../model/text";
+import type { EventFollower, Reducer } from "../event-follower";
+import { diffOf } from "./diffs";
+import type { Entry, Outline } from "./outline";
+import { type Address, Addresser, hasText, lineOf, type TextEvent } from "./texts";
+
+/** Most sessions have less text than this, and so are read only once. */
+export const CACHED_CHARACTERS = 8_000_000;
+/** Of one text. */
+export const SHOWN_CHARACTERS = 50_000;
+
+const GONE = "(This text is no longer in the transcript.)";
+
+function excerptOf(text: string, limit: number): Excerpt {
+  return { text: withoutTerminalCodes(text.slice(0, limit)), omitted: Math.max(0, text.length - limit) };
+}
+
+const textOf = (event: TextEvent | undefined) => (event && "text" in event ? event.text : GONE);
+
+/** Each argument on a line of its own, with its line breaks as they were meant. */
+function inputText(input: unknown): string {
+  const asText = (value: unknown) => (typeof value === "string" ? value : (JSON.stringify(value, null, 2) ?? ""));
+  if (typeof input !== "object" || input === null) return asText(input);
+  return Object.entries(input)
+    .map(([name, value]) => `${name}: ${asText(value)}`)
+    .join("\n");
+}
+
+const isDrawnWithText = (entry: Entry) =>
+  entry.kind === "prompt" || entry.kind === "reply" || (entry.kind === "tool" && entry.hasEdits);
+
+export class Conversation {
+  constructor(
+    private readonly outline: Outline,
+    private readonly follower: Pick<EventFollower<Reducer>, "replay">,
+  ) {}
+
+  get length(): number {
+    return this.outline.entries.length;
+  }
+
+  async rows(start: number, end: number, limit = SHOWN_CHARACTERS): Promise<Row[]> {
+    const { entries: all, rewinds } = this.outline;
+    const entries = all.slice(start, end);
+    const events = await this.#find(entries.filter(isDrawnWithText).map(({ address }) => address));
+    return entries.map(({ address, resultAddress: _, ...entry }, index): Row => {
+      const event = address && events.get(address);
+      const isRewound = entry.kind !== "rewind" && rewinds.hasDropped(entry.line);
+      switch (entry.kind) {
+        case "prompt":
+        case "reply":
+          return { ...entry, isRewound, opensTurn: this.#opensTurn(start + index), ...excerptOf(textOf(event), limit) };
+        case "tool": {
+          const { hasEdits: _, ...facts } = entry;
+          const changes = event?.type === "toolCall" ? (event.files ?? []) : [];
+          return { ...facts, isRewound, diffs: changes.map((use) => diffOf(use, limit / changes.length)) };
+        }
+        default:
+          return { ...entry, isRewound };
+      }
+    });
+  }
+
+  async detail(row: number): Promise<RowDetail> {
+    const { address, resultAddress, kind } = this.outline.entries[row] ?? {};
+    const events = await this.#find([address, resultAddress]);
+    const call = address && events.get(address);
+    const output = kind === "tool" ? resultAddress : address;
+    return {
+      input: call?.type === "toolCall" ? excerptOf(inputText(call.input), SHOWN_CHARACTERS) : null,
+      output: output ? excerptOf(textOf(events.get(output)), SHOWN_CHARACTERS) : null,
+    };
+  }
+
+  /** Whether an entry is a prompt, or the first thing that the agent did after one. */
+  #opensTurn(index: number): boolean {
+    const { entries } = this.outline;
+    if (entries[index]?.kind === "prompt") return true;
+    let before = index - 1;
+    while (entries[before]?.kind === "injected") before--;
+    return entries[before]?.kind !== "reply" && entries[before]?.kind !== "tool";
+  }
+
+  async #find(addresses: (Address | undefined)[]): Promise<Map<Address, TextEvent | undefined>> {
+    const { texts } = this.outline;
+    const found = new Map(addresses.flatMap((address) => (address ? [[address, texts.get(address)]] : [])));
+    const missing = [...found].flatMap(([address, event]) => (event ? [] : lineOf(address)));
+    if (missing.length === 0) return found;
+
+    const first = Math.min(...missing);
+    const addresser = new Addresser();
+    let readAhead = 0;
+    await this.follower.replay(
+      [first, Math.max(...missing)],
+      (event, { line }) => {
+        if (!hasText(event)) return;
+        const address = addresser.next(event, line);
+        const size = texts.put(address, event);
+        if (line >= first) readAhead += size;
+        if (found.has(address)) found.set(address, event);
+      },
+      // The cache is left with what comes before and after, since the reader may go either way.
+      () => readAhead > texts.capacity / 2,
+    );
+    return found;
+  }
+}

@@ -1,0 +1,33 @@
+// Short names for events, which are kept for as long as a page is open.
+import type { Injected, ToolCall } from "../../model/conversation";
+import { label, oneLine } from "../../model/text";
+
+const MAX_PATH_LENGTH = 1000;
+
+const INJECTED_NAMES: Record<Injected["kind"], string> = {
+  system: "System prompt",
+  tools: "Tools",
+  instructions: "Instructions",
+  skills: "Skills",
+  summary: "Summary",
+  other: "Added",
+};
+
+/** A slice of a string keeps the whole of it in memory, and a copy does not. */
+export const copyOf = (text: string): string => Buffer.from(text).toString();
+
+export function keptLabel(text: string | null): string | null {
+  const short = label(text);
+  return short && copyOf(short);
+}
+
+export function describeCall({ name, target, files }: ToolCall) {
+  // A label is cut at its end, which is where a path has its name.
+  const file =
+    files?.length === 1 && files[0]?.path === target ? copyOf(oneLine(target.slice(-MAX_PATH_LENGTH))) : null;
+  return { name: keptLabel(name) ?? "Tool", target: file ?? keptLabel(target), isFile: file !== null };
+}
+
+export const describeInjected = ({ kind, name }: Injected) => ({ name: INJECTED_NAMES[kind], target: keptLabel(name) });
+
+export const inputSizeOf = ({ input }: ToolCall): number => JSON.stringify(input)?.length ?? 0;

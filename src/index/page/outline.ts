@@ -1,0 +1,85 @@
+import type { Position, SessionEvent } from "../../model/events";
+import type { Marker, ToolFacts } from "../../model/page";
+import type { Reducer } from "../event-follower";
+import { describeCall, describeInjected, keptLabel } from "./labels";
+import { Rewinds } from "./rewinds";
+import { type Address, Addresser, hasText, lineOf, TextCache, type TextEvent } from "./texts";
+
+const CONTINUES = "This session takes up from an earlier one, whose transcript holds what was said before.";
+
+type ToolEntry = ToolFacts & { hasEdits: boolean };
+
+export type Entry = {
+  line: number;
+  at: number | null;
+  /** Where its text is, and for a tool, where the result is. */
+  address?: Address | undefined;
+  resultAddress?: Address;
+} & ({ kind: "prompt" | "reply" } | ToolEntry | Marker);
+
+/** A conversation's entries in order, without their text. */
+export class Outline implements Reducer {
+  readonly entries: Entry[] = [];
+  readonly rewinds = new Rewinds();
+  readonly texts: TextCache;
+  readonly #addresser = new Addresser();
+  readonly #openCalls = new Map<string, Entry & ToolEntry>();
+  #tokens: number | null = null;
+
+  constructor(cachedCharacters: number) {
+    this.texts = new TextCache(cachedCharacters);
+  }
+
+  add(event: SessionEvent, { line }: Position): void {
+    const { entries } = this;
+    if (hasText(event)) this.#addText(event, line);
+    else if (event.type === "turn" || event.type === "revision") this.#tokens = event.tokens;
+    else if (event.type === "compaction")
+      entries.push({ kind: "compaction", line, at: event.at, tokensBefore: this.#tokens });
+    else if (event.type === "failure")
+      entries.push({ kind: "failure", line, at: event.at, text: keptLabel(event.text) ?? "The turn failed." });
+    else if (event.type === "damaged")
+      entries.push({ kind: "note", line, at: null, text: `A record is left out: ${event.reason}.` });
+    else if (event.type === "details" && event.details.base)
+      entries.push({ kind: "note", line, at: null, text: CONTINUES });
+    else if (event.type === "rewind") {
+      this.rewinds.add(event);
+      entries.push({ kind: "rewind", line, at: event.at });
+    }
+  }
+
+  /** The index of the entry that holds a line, or else of the next. */
+  indexAt(line: number): number {
+    const { entries } = this;
+    const holds = ({ address, resultAddress }: Entry) =>
+      [address, resultAddress].some((held) => held && lineOf(held) === line);
+    const found = [entries.findIndex(holds), entries.findIndex((entry) => entry.line >= line)];
+    return found.find((index) => index >= 0) ?? entries.length - 1;
+  }
+
+  #addText(event: TextEvent, line: number): void {
+    const { entries } = this;
+    const address = this.#addresser.next(event, line);
+    const place = { line, at: event.at, address };
+    const unfinished = { kind: "tool", characters: null, isError: false, subagentId: null } as const;
+    this.texts.put(address, event);
+    if (event.type === "prompt") entries.push({ kind: "prompt", ...place });
+    else if (event.type === "replyText") entries.push({ kind: "reply", ...place });
+    else if (event.type === "injected")
+      entries.push({ kind: "injected", ...place, ...describeInjected(event), characters: event.text.length });
+    else if (event.type === "toolCall") {
+      const hasEdits = event.files?.some(({ action }) => action !== "read") ?? false;
+      const entry = { ...unfinished, ...place, ...describeCall(event), hasEdits };
+      entries.push(entry);
+      this.#openCalls.set(event.id, entry);
+    } else {
+      const call = this.#openCalls.get(event.callId);
+      const { text, isError, subagentId = null } = event;
+      const result = { resultAddress: address, characters: text.length, isError, subagentId };
+      const unknownCall = { name: "Result", target: null, isFile: false, hasEdits: false };
+      if (call) Object.assign(call, result);
+      else entries.push({ kind: "tool", line, at: event.at, ...unknownCall, ...result });
+      this.#openCalls.delete(event.callId);
+    }
+  }
+}

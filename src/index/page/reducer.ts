@@ -1,0 +1,37 @@
+import type { Position, SessionEvent } from "../../model/events";
+import type { PageQueries } from "../../model/page";
+import type { Session } from "../../model/session";
+import type { EventFollower, Reducer } from "../event-follower";
+import { TimelineReducer } from "../timeline";
+import { CACHED_CHARACTERS, Conversation } from "./conversation";
+import { FilesReducer } from "./files";
+import { Outline } from "./outline";
+
+/** Feeds every view of a page from one read of the transcript. */
+export class PageReducer implements Reducer {
+  readonly #outline = new Outline(CACHED_CHARACTERS);
+  readonly #files = new FilesReducer();
+  readonly #timeline = new TimelineReducer();
+
+  get rowCount(): number {
+    return this.#outline.entries.length;
+  }
+
+  add(event: SessionEvent, position: Position): void {
+    this.#outline.add(event, position);
+    this.#files.add(event, position);
+    this.#timeline.add(event, position);
+  }
+
+  queries(session: Session, follower: EventFollower<PageReducer>): PageQueries {
+    const conversation = new Conversation(this.#outline, follower);
+    return {
+      breakdown: () => ({ tokens: null, parts: [], advice: [] }),
+      rows: (start, end) => conversation.rows(start, end),
+      detail: (row) => conversation.detail(row),
+      rowAt: (line) => this.#outline.indexAt(line),
+      files: () => this.#files.files(session.cwd),
+      timeline: () => this.#timeline.timeline(),
+    };
+  }
+}

@@ -1,0 +1,143 @@
+// What a session's page shows, and the calls that bring it from the worker, through the editor, to the webview.
+import type { Breakdown } from "./breakdown";
+import type { FileUse } from "./conversation";
+import type { Context, Forecast } from "./session";
+import type { Timeline } from "./timeline";
+
+export const VIEWS = ["window", "conversation", "files", "timeline"] as const;
+export type View = (typeof VIEWS)[number];
+
+/** The start of a text that may be too long to draw. */
+export interface Excerpt {
+  text: string;
+  /** In characters. */
+  omitted: number;
+}
+
+export interface FileDiff extends Pick<FileUse, "path" | "action"> {
+  /** Each begins with `+`, `-` or a space, or is `@@` between two passages. */
+  lines: string[];
+  omittedLines: number;
+  added: number;
+  removed: number;
+}
+
+export interface ToolFacts {
+  kind: "tool";
+  name: string;
+  target: string | null;
+  isFile: boolean;
+  /** Of its result. Null until there is one. */
+  characters: number | null;
+  isError: boolean;
+  subagentId: string | null;
+}
+
+/** The entries that need no text from the transcript to be drawn. */
+export type Marker =
+  | { kind: "injected"; name: string; target: string | null; characters: number }
+  | { kind: "compaction"; tokensBefore: number | null }
+  | { kind: "rewind" }
+  | { kind: "failure" | "note"; text: string };
+
+/** One entry of a conversation. */
+export type Row = { line: number; at: number | null; isRewound: boolean } & (
+  | ({ kind: "prompt" | "reply"; opensTurn: boolean } & Excerpt)
+  | (ToolFacts & { diffs: FileDiff[] })
+  | Marker
+);
+
+/** What a folded row holds. */
+export interface RowDetail {
+  input: Excerpt | null;
+  output: Excerpt | null;
+}
+
+export interface UsedFile {
+  /** Absolute, unless the session's folder is unknown. */
+  path: string;
+  /** From the session's folder, if it is in there. */
+  shortPath: string;
+  reads: number;
+  changes: number;
+  isDeleted: boolean;
+  /** Of its last change, else of its last read. */
+  line: number;
+}
+
+export interface Extent {
+  rowCount: number;
+  /** Changes whenever the transcript does. */
+  version: string;
+}
+
+/** What can be asked about a transcript, as far as it has been read. */
+export interface PageQueries {
+  breakdown(): Breakdown;
+  /** From `start` up to `end`, which is left out. */
+  rows(start: number, end: number): Promise<Row[]>;
+  detail(row: number): Promise<RowDetail>;
+  /** The row that holds a line of the transcript, or else the next. */
+  rowAt(line: number): number;
+  files(): UsedFile[];
+  timeline(): Timeline;
+}
+
+export type Query = keyof PageQueries;
+export type Answer<Name extends Query> = Awaited<ReturnType<PageQueries[Name]>>;
+
+/** The worker's part. Each call names a session by its key. */
+export interface PageCalls {
+  /** Reads what is new. */
+  readPage(key: string): Promise<Extent>;
+  queryPage(key: string, query: Query, args: number[]): Promise<unknown>;
+  exportPage(key: string, file: string): Promise<void>;
+  closePage(key: string): void;
+}
+
+export interface Heading {
+  title: string;
+  /** Its state, agent, model and the like. */
+  facts: string[];
+  agentName: string;
+  cwd: string | null;
+  context: Context;
+  forecast: Forecast | null;
+  isLive: boolean;
+  /** Whether the editor can show the transcript as text. */
+  hasRawRecords: boolean;
+  parent: { key: string; title: string } | null;
+  subagents: { key: string; id: string; title: string; summary: string }[];
+}
+
+/** A part that is left out stays as it was. */
+export interface PageUpdate {
+  heading?: Heading;
+  extent?: Extent;
+  /** Why the page is not current. */
+  notice?: string | null;
+}
+
+export interface Destination {
+  view: View;
+  /** In the conversation. */
+  line?: number;
+}
+
+/** What the webview asks of the editor. */
+export interface EditorCalls {
+  /** Returns where the page was asked to go while it was not loaded. */
+  ready(): Destination | undefined;
+  query(query: Query, args: number[]): Promise<unknown>;
+  openRecord(line: number): Promise<void>;
+  openFile(path: string): Promise<void>;
+  openSession(key: string): void;
+  exportMarkdown(): Promise<void>;
+  logError(message: string): void;
+}
+
+/** What the editor tells the webview. */
+export interface WebviewEvents {
+  onUpdate(update: PageUpdate): void;
+  onGoTo(destination: Destination): void;
+}

@@ -1,0 +1,61 @@
+// What a page does outside itself. A transcript chooses the paths here, and neither action may write to an agent's file.
+import fs from "node:fs/promises";
+import os from "node:os";
+import path from "node:path";
+import * as vscode from "vscode";
+import type { Session } from "../../model/session";
+import { shortId } from "../../model/text";
+import type { Backend } from "../backend";
+import { asNotification } from "../escape";
+import { openReadOnly } from "../transcripts";
+
+/** With links resolved, as far as the path exists. */
+async function realPathOf(file: string): Promise<string> {
+  const folder = path.dirname(file);
+  return fs
+    .realpath(file)
+    .catch(async () => (folder === file ? file : path.join(await realPathOf(folder), path.basename(file))));
+}
+
+async function isAgentsFile(file: string, { store }: Backend, { home }: Session): Promise<boolean> {
+  const folders = [home, ...(store.status?.places.map((place) => place.path) ?? [])];
+  const [real, ...realFolders] = await Promise.all([realPathOf(file), ...folders.map(realPathOf)]);
+  return realFolders.some((folder) => {
+    const relative = path.relative(folder, real);
+    return relative.split(path.sep)[0] !== ".." && !path.isAbsolute(relative);
+  });
+}
+
+export async function openFile(file: string, backend: Backend, session: Session): Promise<void> {
+  if (!path.isAbsolute(file)) throw new Error(`${file} is not a full path on this machine.`);
+  const uri = vscode.Uri.file(file);
+  // The editor's own call refuses a network share that the user has not allowed.
+  const { type } = await vscode.workspace.fs.stat(uri).then(undefined, (error) => {
+    throw error instanceof vscode.FileSystemError && error.code === "FileNotFound"
+      ? new Error(`${file} is not on this machine, or no longer there.`)
+      : error;
+  });
+  if (!(type & vscode.FileType.File)) throw new Error(`${file} is not an ordinary file.`);
+  if (await isAgentsFile(file, backend, session)) await openReadOnly(file);
+  else await vscode.commands.executeCommand("vscode.open", uri);
+}
+
+export async function exportMarkdown(backend: Backend, session: Session): Promise<void> {
+  const folder = vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(os.homedir());
+  const name = `${session.agent}-${shortId(session.id).replace(/[^\w-]/g, "_")}.md`;
+  const target = await vscode.window.showSaveDialog({
+    title: "Export as Markdown",
+    defaultUri: vscode.Uri.joinPath(folder, name),
+    filters: { Markdown: ["md"] },
+  });
+  if (!target) return;
+  if (target.scheme !== "file") throw new Error("Choose a file on the machine where the session ran.");
+  if (await isAgentsFile(target.fsPath, backend, session))
+    throw new Error("That is in an agent's own folder, where Context Ring does not write. Choose another place.");
+  await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Exporting the session" }, () =>
+    backend.calls.exportPage(session.key, target.fsPath),
+  );
+  void vscode.window
+    .showInformationMessage(asNotification(`Exported to ${target.fsPath}.`), "Open")
+    .then((answer) => answer && vscode.commands.executeCommand("vscode.open", target));
+}

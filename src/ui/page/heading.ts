@@ -1,0 +1,38 @@
+import os from "node:os";
+import { shortenHome } from "../../model/doctor-text";
+import type { Heading } from "../../model/page";
+import type { Session } from "../../model/session";
+import { oneLine, plural } from "../../model/text";
+import { figure, stateAndMarks, titleOf } from "../../model/words";
+import { forecastText } from "../describe";
+import { isTextFile } from "../transcripts";
+
+export function headingOf(session: Session, parent: Session | undefined): Heading {
+  const { agentName, context, forecast, cwd } = session;
+  const compacts = session.live && forecastText(session);
+  const facts = [
+    stateAndMarks(session),
+    agentName,
+    session.model,
+    plural(session.turns, "turn"),
+    compacts && `compacts ${compacts}`,
+    cwd && shortenHome(cwd, os.homedir()),
+  ];
+  return {
+    title: titleOf(session),
+    facts: facts.flatMap((fact) => (fact ? oneLine(fact) : [])),
+    agentName,
+    cwd,
+    context,
+    forecast,
+    isLive: session.live,
+    hasRawRecords: isTextFile(session.transcript ?? ""),
+    parent: parent ? { key: parent.key, title: titleOf(parent) } : null,
+    subagents: session.subagents.map((subagent) => ({
+      key: subagent.key,
+      id: subagent.id,
+      title: titleOf(subagent),
+      summary: [figure(subagent.context), plural(subagent.turns, "turn")].filter(Boolean).join(" · "),
+    })),
+  };
+}

@@ -1,0 +1,71 @@
+import { useCallback, useLayoutEffect, useState } from "preact/hooks";
+import type { Destination, PageUpdate, View } from "../../../model/page";
+import { errorMessage } from "../../../model/problem";
+import { type Page, PageContext } from "./context";
+import { ConversationView } from "./conversation";
+import { editor, listeners, save, saved } from "./editor";
+import { FilesView } from "./files";
+import { Header } from "./header";
+import { TimelineView } from "./timeline";
+import { WindowView } from "./window";
+
+export function App() {
+  const [{ heading, extent, notice, failures }, setState] = useState<
+    PageUpdate & { failures: number; hasFailed?: boolean }
+  >({
+    failures: 0,
+  });
+  const [destination, setDestination] = useState<Destination | undefined>(saved.view && { view: saved.view });
+  const [isReady, setReady] = useState(false);
+
+  useLayoutEffect(() => {
+    listeners.onGoTo = setDestination;
+    listeners.onUpdate = (update) =>
+      setState((state) => ({
+        ...state,
+        ...update,
+        // What failed is asked again once the transcript has been read.
+        ...(update.extent && state.hasFailed && { failures: state.failures + 1, hasFailed: false }),
+      }));
+    void editor.ready().then((asked) => {
+      if (asked) setDestination(asked);
+      setReady(true);
+    });
+  }, []);
+
+  const fail = useCallback((error: unknown) => {
+    void editor.logError(errorMessage(error));
+    setState((state) => ({ ...state, hasFailed: true, notice: `This page is not current: ${errorMessage(error)}` }));
+  }, []);
+
+  const status = (
+    <p id="notice" role="status">
+      {notice ?? (!extent && "Reading the transcript…")}
+    </p>
+  );
+  if (!heading || !isReady) return status;
+
+  const view: View = destination?.view ?? saved.view ?? (heading.isLive ? "window" : "conversation");
+  if (view !== saved.view) save({ view });
+  const page: Page | undefined = extent && {
+    heading,
+    rowCount: extent.rowCount,
+    revision: `${extent.version} ${heading.context.tokens} ${failures}`,
+    showLine: (line) => setDestination({ view: "conversation", line }),
+    fail,
+  };
+  return (
+    <>
+      <Header heading={heading} view={view} onChoose={(chosen) => setDestination({ view: chosen })} />
+      {status}
+      <div id="view" role="tabpanel" aria-labelledby={`tab-${view}`}>
+        <PageContext.Provider value={page}>
+          {page && view === "window" && <WindowView />}
+          {page && view === "conversation" && <ConversationView destination={destination} />}
+          {page && view === "files" && <FilesView />}
+          {page && view === "timeline" && <TimelineView />}
+        </PageContext.Provider>
+      </div>
+    </>
+  );
+}

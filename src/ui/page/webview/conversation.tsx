@@ -1,0 +1,112 @@
+import { useLayoutEffect, useMemo, useReducer, useRef, useState } from "preact/hooks";
+import { Virtualizer } from "virtua";
+import type { Destination } from "../../../model/page";
+import { usePage } from "./context";
+import { query, saved, useSaved } from "./editor";
+import { moveFocus } from "./focus";
+import { toggled } from "./parts";
+import { RowView } from "./row";
+import { RowStore } from "./row-store";
+import { ScrollAnchor } from "./scroll-anchor";
+
+/** What is left in sight above a row that the reader was led to. */
+const LEAD_IN_PX = 64;
+
+/** Only the rows in sight exist, so a session of any length scrolls alike. */
+export function ConversationView({ destination }: { destination: Destination | undefined }) {
+  const { heading, rowCount, revision, fail } = usePage();
+  const [, redraw] = useReducer((count: number) => count + 1, 0);
+  const store = useMemo(() => new RowStore(() => redraw(undefined), fail), [fail]);
+  const anchor = useMemo(() => new ScrollAnchor(() => store.isLoading), [store]);
+  const area = useRef<HTMLDivElement>(null);
+  const [savedRow, setCurrent] = useSaved("currentRow", heading.isLive ? rowCount - 1 : 0);
+  const [toggledRows, setToggledRows] = useSaved("toggledRows", []);
+  const [found, setFound] = useState<number>();
+  const [isAtEnd, setAtEnd] = useState(true);
+  const current = Math.max(0, Math.min(savedRow, rowCount - 1));
+
+  function select(row: number) {
+    setCurrent(row);
+    moveFocus(`row-${row}`);
+  }
+
+  // This is read before the list has grown: only a reader who was at the end is taken along.
+  const follows = anchor.isAtEnd;
+  anchor.rowCount = rowCount;
+  useLayoutEffect(() => void (follows ? anchor.hold("end") : setAtEnd(false)), [revision]);
+
+  useLayoutEffect(() => {
+    if (destination?.line === undefined)
+      return anchor.hold(saved.place ?? (heading.isLive ? "end" : { row: 0, offset: 0 }));
+    query("rowAt", destination.line).then((row) => {
+      anchor.hold({ row, offset: -LEAD_IN_PX });
+      setFound(row);
+      select(row);
+    }, fail);
+  }, [destination]);
+
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(anchor.onResize);
+    if (area.current?.firstElementChild) observer.observe(area.current.firstElementChild);
+    return () => observer.disconnect();
+  }, [anchor]);
+
+  function onKey(event: KeyboardEvent) {
+    anchor.release();
+    const row = { ArrowUp: current - 1, ArrowDown: current + 1, Home: 0, End: rowCount - 1 }[event.key];
+    if (row === undefined || event.altKey || event.shiftKey) return;
+    event.preventDefault();
+    if (row < 0 || row >= rowCount) return;
+    if (event.key === "End") anchor.hold("end");
+    else anchor.list?.scrollToIndex(row, { align: "nearest" });
+    select(row);
+  }
+
+  return (
+    <>
+      <div
+        class="scroller conversation"
+        role="feed"
+        aria-label="Conversation"
+        aria-busy={store.isLoading}
+        ref={area}
+        onKeyDown={onKey}
+        onWheel={anchor.release}
+        onPointerDown={anchor.release}
+      >
+        <Virtualizer
+          ref={(list) => {
+            anchor.list = list;
+          }}
+          data={useMemo(() => Array.from({ length: rowCount }), [rowCount])}
+          keepMounted={rowCount > 0 ? [current] : []}
+          bufferSize={600}
+          itemSize={48}
+          onScroll={(offset) => {
+            anchor.onScroll(offset);
+            setAtEnd(anchor.isAtEnd);
+          }}
+        >
+          {(_, index) => (
+            <RowView
+              key={index}
+              index={index}
+              row={store.get(index, revision)}
+              isCurrent={index === current}
+              isFound={index === found}
+              isToggled={toggledRows.includes(index)}
+              onToggle={() => setToggledRows(toggled(toggledRows, index))}
+              onFocus={() => setCurrent(index)}
+            />
+          )}
+        </Virtualizer>
+        {rowCount === 0 && <p class="column empty">Nothing has been said yet.</p>}
+      </div>
+      {heading.isLive && !isAtEnd && !anchor.isAtEnd && (
+        <button type="button" class="latest" onClick={() => anchor.hold("end")}>
+          Go to the latest
+        </button>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,61 @@
+// A breakdown's parts as a tree: by kind, then by name, then each by itself.
+import type { Part, PartKind } from "../../../model/breakdown";
+
+export const KIND_NAMES: Record<PartKind, string> = {
+  system: "System prompt",
+  tools: "Tools",
+  instructions: "Instructions",
+  skills: "Skills",
+  summary: "Summary",
+  prompt: "Prompts",
+  reply: "Replies",
+  toolResult: "Tool results",
+  other: "Other",
+};
+
+export interface Group extends Part {
+  /** Holds no text, since it is saved. */
+  id: string;
+  /** The largest first. Empty for a single part. */
+  children: Group[];
+}
+
+function groupBy<Key>(parts: Part[], keyOf: (part: Part) => Key): [Part, ...Part[]][] {
+  const groups = new Map<Key, [Part, ...Part[]]>();
+  for (const part of parts) groups.get(keyOf(part))?.push(part) ?? groups.set(keyOf(part), [part]);
+  return [...groups.values()];
+}
+
+function join(id: string, first: Part, members: Group[]): Group {
+  const children = members.sort((a, b) => b.tokens - a.tokens);
+  const tokens = children.reduce((sum, child) => sum + child.tokens, 0);
+  return {
+    ...first,
+    id,
+    children,
+    tokens,
+    line: children[0]?.line ?? null,
+    estimate: children.some((child) => child.estimate),
+  };
+}
+
+export function groupParts(parts: Part[]): Group[] {
+  const kinds = groupBy(parts, ({ kind }) => kind).map((ofKind) => {
+    const [{ kind }] = ofKind;
+    const names = groupBy(ofKind, ({ name }) => name).map((named, index) => {
+      const id = `${kind}-${index}`;
+      if (named.length === 1) return { ...named[0], id, children: [] };
+      return join(
+        id,
+        named[0],
+        named.map((part, nth) => ({ ...part, id: `${id}-${nth}`, children: [] })),
+      );
+    });
+    return { ...join(kind, ofKind[0], names), name: KIND_NAMES[kind] };
+  });
+  return kinds.sort((a, b) => b.tokens - a.tokens);
+}
+
+/** A part's name does not say whether it is a file or a command. */
+export const isPath = (name: string): boolean =>
+  /^(\/[^\s/]+\/|~\/|[a-z]:\\)(?!.* [-/|&])/i.test(name) || /^[\w.@-]+(\/[\w.@-]+)+$/.test(name);

@@ -1,0 +1,215 @@
+// One entry of the conversation.
+import type { ComponentChildren } from "preact";
+import type { Excerpt, FileDiff, Row } from "../../../model/page";
+import { fullCount, shortCount } from "../../../model/words";
+import { usePage, useQuery } from "./context";
+import { editor } from "./editor";
+import { Markdown } from "./markdown";
+import { Chevron, FileName, Subject } from "./parts";
+
+/** A longer edit begins folded. */
+const UNFOLDED_DIFF_LINES = 24;
+const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "gap" };
+const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+interface Props {
+  index: number;
+  row: Row | undefined;
+  /** Only this row's controls are in the tab order. */
+  isCurrent: boolean;
+  /** The reader was led here. */
+  isFound: boolean;
+  isToggled: boolean;
+  onToggle(): void;
+  onFocus(): void;
+}
+
+type Of<Kind extends Row["kind"]> = Props & { row: Row & { kind: Kind }; tabIndex: number };
+
+const Omitted = ({ count, unit }: { count: number; unit: string }) =>
+  count > 0 ? <p class="omitted">{`${fullCount(count)} more ${unit}s are not shown.`}</p> : null;
+
+function Output({ name, excerpt }: { name: string; excerpt: Excerpt | null }) {
+  if (!excerpt) return null;
+  return (
+    <section aria-label={name}>
+      <pre>{excerpt.text || "(no text)"}</pre>
+      <Omitted count={excerpt.omitted} unit="character" />
+    </section>
+  );
+}
+
+function Detail({ index, showsInput }: { index: number; showsInput: boolean }) {
+  const detail = useQuery("detail", index);
+  return detail ? (
+    <>
+      {showsInput && <Output name="Input" excerpt={detail.input} />}
+      <Output name="Result" excerpt={detail.output} />
+    </>
+  ) : null;
+}
+
+function Diff({ diff, isNamed }: { diff: FileDiff; isNamed: boolean }) {
+  const { cwd } = usePage().heading;
+  return (
+    <section class="diff" aria-label="Changes">
+      {isNamed && (
+        <p class="cut">
+          <FileName path={diff.path} within={cwd} /> {diff.action === "delete" && "deleted"}
+        </p>
+      )}
+      <pre>
+        {diff.lines.map((line) => (
+          <div class={DIFF_CLASSES[line.charAt(0)]}>
+            <span>{line === "@@" ? "⋯" : line.charAt(0)}</span>
+            {line !== "@@" && line.slice(1)}
+          </div>
+        ))}
+      </pre>
+      <Omitted count={diff.omittedLines} unit="line" />
+    </section>
+  );
+}
+
+function Fold(
+  props: Props & { tabIndex: number; isOpen: boolean; subject: ComponentChildren; size: ComponentChildren },
+) {
+  return (
+    <button type="button" class="fold" tabIndex={props.tabIndex} aria-expanded={props.isOpen} onClick={props.onToggle}>
+      <Chevron />
+      <span class="cut">{props.subject}</span> <span class="size">{props.size}</span>
+    </button>
+  );
+}
+
+const sizeOf = (characters: number) => (characters === 1 ? "1 char" : `${shortCount(characters)} chars`);
+
+function Tool(props: Of<"tool">) {
+  const { row, index, isToggled, isFound, tabIndex } = props;
+  const { diffs, isError, characters } = row;
+  const subagent = usePage().heading.subagents.find(({ id }) => id === row.subagentId);
+  const sum = (count: (diff: FileDiff) => number) => diffs.reduce((total, diff) => total + count(diff), 0);
+  const isEdit = diffs.length > 0;
+  const beginsOpen = isFound || (isEdit && !isError && sum(({ lines }) => lines.length) <= UNFOLDED_DIFF_LINES);
+  const isOpen = beginsOpen !== isToggled;
+  const size = (
+    <>
+      {isError && <span class="failed">failed </span>}
+      {isEdit && <span class="plus">+{sum(({ added }) => added)} </span>}
+      {isEdit && <span class="minus">−{sum(({ removed }) => removed)}</span>}
+      {!isEdit && (characters === null ? "no result" : sizeOf(characters))}
+    </>
+  );
+  return (
+    <>
+      <Fold {...props} isOpen={isOpen} subject={<Subject {...row} />} size={size} />
+      {isOpen && (
+        <div class="detail">
+          {diffs.map((diff) => (
+            <Diff diff={diff} isNamed={diffs.length > 1 || diff.action === "delete"} />
+          ))}
+          {(!isEdit || isError) && <Detail index={index} showsInput={!isEdit} />}
+        </div>
+      )}
+      {subagent && (
+        <button type="button" class="subagent" tabIndex={tabIndex} onClick={() => editor.openSession(subagent.key)}>
+          <b>Subagent</b> <span class="cut">{subagent.title}</span> <span class="size">{subagent.summary}</span>
+        </button>
+      )}
+    </>
+  );
+}
+
+function Injected(props: Of<"injected">) {
+  const { row, index, isFound, isToggled } = props;
+  const isOpen = isFound !== isToggled;
+  return (
+    <>
+      <Fold {...props} isOpen={isOpen} subject={<Subject {...row} />} size={sizeOf(row.characters)} />
+      {isOpen && (
+        <div class="detail">
+          <Detail index={index} showsInput={false} />
+        </div>
+      )}
+    </>
+  );
+}
+
+function Message({ row }: Of<"prompt" | "reply">) {
+  const { agentName, parent } = usePage().heading;
+  const asker = parent ? "Task" : "You";
+  return (
+    <>
+      {row.opensTurn && (
+        <h2>
+          {row.kind === "prompt" ? asker : agentName} {row.at !== null && <time>{TIME.format(row.at)}</time>}
+        </h2>
+      )}
+      <Markdown text={row.text} />
+      <Omitted count={row.omitted} unit="character" />
+    </>
+  );
+}
+
+function Content(props: Props & { row: Row; tabIndex: number }) {
+  const { row } = props;
+  switch (row.kind) {
+    case "prompt":
+    case "reply":
+      return <Message {...props} row={row} />;
+    case "tool":
+      return <Tool {...props} row={row} />;
+    case "injected":
+      return <Injected {...props} row={row} />;
+    case "compaction":
+      return <p class="divider">Compacted{row.tokensBefore !== null && ` at ${fullCount(row.tokensBefore)} tokens`}</p>;
+    case "rewind":
+      return <p class="divider">Rewound</p>;
+    default:
+      return <p>{row.text}</p>;
+  }
+}
+
+export function RowView(props: Props) {
+  const { index, row, isCurrent, isFound, onToggle, onFocus } = props;
+  const { heading, rowCount } = usePage();
+  const tabIndex = isCurrent ? 0 : -1;
+  const classes = [row?.kind ?? "loading", row?.isRewound && "rewound", isFound && "found"];
+  const onKey = (event: KeyboardEvent) => {
+    const folds = row?.kind === "tool" || row?.kind === "injected";
+    if (!folds || event.target !== event.currentTarget || !["Enter", " "].includes(event.key)) return;
+    event.preventDefault();
+    onToggle();
+  };
+  return (
+    <div class="column">
+      <article
+        class={classes.filter(Boolean).join(" ")}
+        data-focus={`row-${index}`}
+        tabIndex={tabIndex}
+        aria-posinset={index + 1}
+        aria-setsize={rowCount}
+        aria-labelledby={`content-${index}`}
+        onFocusIn={onFocus}
+        onKeyDown={onKey}
+      >
+        <div id={`content-${index}`} class="content">
+          {row?.isRewound && <span class="tag">rewound</span>}
+          {row && <Content {...props} row={row} tabIndex={tabIndex} />}
+        </div>
+        {row && heading.hasRawRecords && (
+          <button
+            type="button"
+            class="link raw"
+            tabIndex={tabIndex}
+            title={`Open the raw record, at line ${row.line}`}
+            aria-label={`Open the raw record, at line ${row.line}`}
+            onClick={() => editor.openRecord(row.line)}
+          >
+            {"{ }"}
+          </button>
+        )}
+      </article>
+    </div>
+  );
+}
