@@ -6,6 +6,8 @@ import { Rewinds } from "./page/rewinds";
 
 const JUMPS_SHOWN = { inWindow: 25, removed: 10 };
 const CAUSES_SHOWN = 20;
+/** Less than this is within the error of guessing a reply's tokens from its length. */
+const LEAST_REASONING_TOKENS = 200;
 /** Prose has about four characters to a token, and dense text such as a lock file fewer than two. */
 const CHARACTERS_PER_TOKEN = { usual: 3.5, least: 1.5 };
 
@@ -18,22 +20,32 @@ interface Step {
   isEstimate: boolean;
   line: number;
   causes: Sized[];
+  /** What the response before it wrote beyond its text, by the agent's count. */
+  reasoning: Pick<Cause, "tokens" | "line">;
 }
 
 /** Shares a turn's growth among its causes by size, as far as their size can explain it. */
-function share({ tokens, base, causes }: Step): Pick<Jump, "causes" | "unexplained"> {
-  const characters = causes.reduce((sum, cause) => sum + cause.characters, 0);
+function share({ tokens, base, causes, reasoning }: Step): Pick<Jump, "causes" | "unexplained"> {
+  const thought = {
+    name: "Reasoning",
+    target: null,
+    isFile: false,
+    ...reasoning,
+    tokens: Math.min(reasoning.tokens, tokens - base),
+  };
+  const growth = tokens - base - thought.tokens;
+  const total = causes.reduce((sum, { characters }) => sum + characters, 0);
   // The first turn also brings the agent's fixed prompt, so its growth says nothing about the density of the text.
-  const explained = Math.min(tokens - base, characters / CHARACTERS_PER_TOKEN[base === 0 ? "usual" : "least"]);
+  const explained = Math.min(growth, total / CHARACTERS_PER_TOKEN[base === 0 ? "usual" : "least"]);
+  const shared = causes.map(({ characters, ...cause }) => ({
+    ...cause,
+    tokens: Math.round((explained * characters) / (total || 1)),
+  }));
   return {
-    causes: causes
-      .toSorted((a, b) => b.characters - a.characters)
-      .slice(0, CAUSES_SHOWN)
-      .map(({ characters: size, ...cause }) => ({
-        ...cause,
-        tokens: Math.round((explained * size) / (characters || 1)),
-      })),
-    unexplained: Math.round(tokens - base - explained),
+    causes: [...shared, ...(thought.tokens > 0 ? [thought] : [])]
+      .sort((a, b) => b.tokens - a.tokens)
+      .slice(0, CAUSES_SHOWN),
+    unexplained: Math.round(growth - explained),
   };
 }
 
@@ -51,8 +63,8 @@ export class TimelineReducer implements Reducer {
   /** Set if the next turn's response has begun: some agents record a turn after its response. */
   #responseLine: number | undefined;
   #hasInput = false;
-  /** What the last response wrote, by the agent's count, and how much of that was seen as tool input. */
-  #output = { tokens: 0, inputCharacters: 0 };
+  /** What the last response wrote, by the agent's count, and how much of that was seen as text. */
+  #output = { tokens: 0, characters: 0 };
 
   add(event: SessionEvent, { line }: Position): void {
     const last = this.#steps.at(-1);
@@ -88,10 +100,11 @@ export class TimelineReducer implements Reducer {
       case "injected":
         // The estimate after a compaction already holds the summary and the fixed prompt.
         if (this.#compacted && event.kind !== "other") break;
-        this.#next.push({ ...describeInjected(event), isFile: false, line, characters: event.text.length });
+        this.#next.push({ ...describeInjected(event), line, characters: event.text.length });
         break;
       case "replyText":
         if (this.#hasInput) this.#responseLine ??= line;
+        this.#output.characters += event.text.length;
         this.#next.push({
           name: "Reply",
           target: keptLabel(event.text),
@@ -103,7 +116,7 @@ export class TimelineReducer implements Reducer {
       case "toolCall": {
         const cause = { ...describeCall(event), line, characters: inputSizeOf(event) };
         this.#openCalls.set(event.id, cause);
-        this.#output.inputCharacters += cause.characters;
+        this.#output.characters += cause.characters;
         if (event.precedesTurn) this.#responseLine ??= line;
         (event.precedesTurn ? this.#afterNext : this.#next).push(cause);
         break;
@@ -150,13 +163,8 @@ export class TimelineReducer implements Reducer {
     const isKept = (item: { line: number }) => !this.#rewinds.hasDropped(item.line);
     const previous = this.#steps.findLast(isKept);
     const causes = this.#next.filter(isKept);
-    // Thinking is in the count of a response's output, but not in its text.
-    const written = this.#output.tokens * CHARACTERS_PER_TOKEN.usual - this.#output.inputCharacters;
-    const reply = causes.find(({ name }) => name === "Reply");
-    if (reply) reply.characters = Math.max(reply.characters, written);
-    else if (previous && written > 0)
-      causes.push({ name: "Reply", target: null, isFile: false, line: previous.line, characters: written });
-
+    const unwritten = Math.round(this.#output.tokens - this.#output.characters / CHARACTERS_PER_TOKEN.usual);
+    const reasoning = { tokens: unwritten < LEAST_REASONING_TOKENS ? 0 : unwritten, line: previous?.line ?? line };
     const base = this.#compacted?.tokens ?? previous?.tokens ?? 0;
     this.#steps.push({
       tokens,
@@ -164,6 +172,7 @@ export class TimelineReducer implements Reducer {
       isEstimate: this.#compacted !== undefined,
       line: this.#responseLine ?? line,
       causes,
+      reasoning,
     });
     const carried = this.#afterNext;
     this.#forgetPending();
@@ -177,6 +186,6 @@ export class TimelineReducer implements Reducer {
     this.#next = [];
     this.#afterNext = [];
     this.#responseLine = undefined;
-    this.#output = { tokens: 0, inputCharacters: 0 };
+    this.#output = { tokens: 0, characters: 0 };
   }
 }

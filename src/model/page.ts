@@ -35,17 +35,19 @@ export interface ToolFacts {
 
 /** The entries that need no text from the transcript to be drawn. */
 export type Marker =
-  | { kind: "injected"; name: string; target: string | null; characters: number }
+  | { kind: "injected"; name: string; target: string | null; isFile: boolean; characters: number }
   | { kind: "compaction"; tokensBefore: number | null }
   | { kind: "rewind" }
   | { kind: "failure" | "note"; text: string };
 
 /** One entry of a conversation. */
-export type Row = { line: number; at: number | null; isRewound: boolean } & (
-  | ({ kind: "prompt" | "reply"; opensTurn: boolean } & Excerpt)
-  | (ToolFacts & { diffs: FileDiff[] })
-  | Marker
-);
+export type Row = {
+  line: number;
+  at: number | null;
+  isRewound: boolean;
+  /** It is a prompt, or the first thing that the agent did after one. */
+  opensTurn: boolean;
+} & (({ kind: "prompt" | "reply" } & Excerpt) | (ToolFacts & { diffs: FileDiff[] }) | Marker);
 
 /** What a folded row holds. */
 export interface RowDetail {

@@ -28,6 +28,7 @@ function inputText(input: unknown): string {
     .join("\n");
 }
 
+const isAgents = (entry: Entry | undefined) => entry?.kind === "reply" || entry?.kind === "tool";
 const isDrawnWithText = (entry: Entry) =>
   entry.kind === "prompt" || entry.kind === "reply" || (entry.kind === "tool" && entry.hasEdits);
 
@@ -47,18 +48,21 @@ export class Conversation {
     const events = await this.#find(entries.filter(isDrawnWithText).map(({ address }) => address));
     return entries.map(({ address, resultAddress: _, ...entry }, index): Row => {
       const event = address && events.get(address);
-      const isRewound = entry.kind !== "rewind" && rewinds.hasDropped(entry.line);
+      const standing = {
+        isRewound: entry.kind !== "rewind" && rewinds.hasDropped(entry.line),
+        opensTurn: this.#opensTurn(start + index),
+      };
       switch (entry.kind) {
         case "prompt":
         case "reply":
-          return { ...entry, isRewound, opensTurn: this.#opensTurn(start + index), ...excerptOf(textOf(event), limit) };
+          return { ...entry, ...standing, ...excerptOf(textOf(event), limit) };
         case "tool": {
           const { hasEdits: _, ...facts } = entry;
           const changes = event?.type === "toolCall" ? (event.files ?? []) : [];
-          return { ...facts, isRewound, diffs: changes.map((use) => diffOf(use, limit / changes.length)) };
+          return { ...facts, ...standing, diffs: changes.map((use) => diffOf(use, limit / changes.length)) };
         }
         default:
-          return { ...entry, isRewound };
+          return { ...entry, ...standing };
       }
     });
   }
@@ -74,13 +78,12 @@ export class Conversation {
     };
   }
 
-  /** Whether an entry is a prompt, or the first thing that the agent did after one. */
   #opensTurn(index: number): boolean {
     const { entries } = this.outline;
-    if (entries[index]?.kind === "prompt") return true;
+    if (!isAgents(entries[index])) return entries[index]?.kind === "prompt";
     let before = index - 1;
     while (entries[before]?.kind === "injected") before--;
-    return entries[before]?.kind !== "reply" && entries[before]?.kind !== "tool";
+    return !isAgents(entries[before]);
   }
 
   async #find(addresses: (Address | undefined)[]): Promise<Map<Address, TextEvent | undefined>> {

@@ -1,17 +1,9 @@
 // Short names for events, which are kept for as long as a page is open.
+import { KIND_TITLES } from "../../model/breakdown";
 import type { Injected, ToolCall } from "../../model/conversation";
 import { label, oneLine } from "../../model/text";
 
 const MAX_PATH_LENGTH = 1000;
-
-const INJECTED_NAMES: Record<Injected["kind"], string> = {
-  system: "System prompt",
-  tools: "Tools",
-  instructions: "Instructions",
-  skills: "Skills",
-  summary: "Summary",
-  other: "Added",
-};
 
 /** A slice of a string keeps the whole of it in memory, and a copy does not. */
 export const copyOf = (text: string): string => Buffer.from(text).toString();
@@ -28,6 +20,10 @@ export function describeCall({ name, target, files }: ToolCall) {
   return { name: keptLabel(name) ?? "Tool", target: file ?? keptLabel(target), isFile: file !== null };
 }
 
-export const describeInjected = ({ kind, name }: Injected) => ({ name: INJECTED_NAMES[kind], target: keptLabel(name) });
+export const describeInjected = ({ kind, name }: Injected) => ({
+  name: kind === "other" ? "Added" : KIND_TITLES[kind],
+  target: keptLabel(name),
+  isFile: kind === "instructions",
+});
 
 export const inputSizeOf = ({ input }: ToolCall): number => JSON.stringify(input)?.length ?? 0;

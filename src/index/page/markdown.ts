@@ -57,14 +57,15 @@ function inert(message: string): string {
 const diffText = ({ path, action, lines }: FileDiff) =>
   action === "delete" ? `Deleted ${code(path)}` : fenced([`+++ ${oneLine(path)}`, ...lines].join("\n"), "diff");
 
-function blocksOf(row: Row, agentName: string): string[] {
-  const rewound = row.isRewound ? " (rewound)" : "";
+function headingOf({ kind, opensTurn, isRewound }: Row, agentName: string): string[] {
+  return opensTurn ? [`## ${kind === "prompt" ? "You" : plain(agentName)}${isRewound ? " (rewound)" : ""}`] : [];
+}
+
+function blocksOf(row: Row): string[] {
   switch (row.kind) {
     case "prompt":
-    case "reply": {
-      const heading = `## ${row.kind === "prompt" ? "You" : plain(agentName)}${rewound}`;
-      return [...(row.opensTurn ? [heading] : []), inert(row.text)];
-    }
+    case "reply":
+      return [inert(row.text)];
     case "tool": {
       const size = row.characters === null ? "no result" : `${fullCount(row.characters)} characters`;
       const call = [
@@ -72,7 +73,7 @@ function blocksOf(row: Row, agentName: string): string[] {
         row.target && code(row.target),
         `(${row.isError ? "failed, " : ""}${size})`,
       ];
-      return [`> ${call.filter(Boolean).join(" ")}${rewound}`, ...row.diffs.map(diffText)];
+      return [`> ${call.filter(Boolean).join(" ")}`, ...row.diffs.map(diffText)];
     }
     case "injected":
       return [];
@@ -97,6 +98,8 @@ export async function* markdownOf(session: Session, transcripts: Transcripts): A
   yield `# ${plain(titleOf(session))}\n\n${facts.filter(Boolean).join(" · ")}\n`;
   for (let start = 0; start < conversation.length; start += ROWS_AT_ONCE) {
     const rows = await conversation.rows(start, start + ROWS_AT_ONCE, Infinity);
-    yield rows.flatMap((row) => blocksOf(row, agentName).map((block) => `\n${block}\n`)).join("");
+    yield rows
+      .flatMap((row) => [...headingOf(row, agentName), ...blocksOf(row)].map((block) => `\n${block}\n`))
+      .join("");
   }
 }

@@ -1,6 +1,7 @@
 import type { Position, SessionEvent } from "../../model/events";
 import type { PageQueries } from "../../model/page";
 import type { Session } from "../../model/session";
+import { BreakdownReducer } from "../breakdown";
 import type { EventFollower, Reducer } from "../event-follower";
 import { TimelineReducer } from "../timeline";
 import { CACHED_CHARACTERS, Conversation } from "./conversation";
@@ -10,6 +11,7 @@ import { Outline } from "./outline";
 /** Feeds every view of a page from one read of the transcript. */
 export class PageReducer implements Reducer {
   readonly #outline = new Outline(CACHED_CHARACTERS);
+  readonly #breakdown = new BreakdownReducer();
   readonly #files = new FilesReducer();
   readonly #timeline = new TimelineReducer();
 
@@ -19,6 +21,7 @@ export class PageReducer implements Reducer {
 
   add(event: SessionEvent, position: Position): void {
     this.#outline.add(event, position);
+    this.#breakdown.add(event, position);
     this.#files.add(event, position);
     this.#timeline.add(event, position);
   }
@@ -26,7 +29,7 @@ export class PageReducer implements Reducer {
   queries(session: Session, follower: EventFollower<PageReducer>): PageQueries {
     const conversation = new Conversation(this.#outline, follower);
     return {
-      breakdown: () => ({ tokens: null, parts: [], advice: [] }),
+      breakdown: () => this.#breakdown.breakdown(session.context.tokens),
       rows: (start, end) => conversation.rows(start, end),
       detail: (row) => conversation.detail(row),
       rowAt: (line) => this.#outline.indexAt(line),

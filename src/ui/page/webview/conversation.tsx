@@ -4,7 +4,6 @@ import type { Destination } from "../../../model/page";
 import { usePage } from "./context";
 import { query, saved, useSaved } from "./editor";
 import { moveFocus } from "./focus";
-import { toggled } from "./parts";
 import { RowView } from "./row";
 import { RowStore } from "./row-store";
 import { ScrollAnchor } from "./scroll-anchor";
@@ -20,7 +19,7 @@ export function ConversationView({ destination }: { destination: Destination | u
   const anchor = useMemo(() => new ScrollAnchor(() => store.isLoading), [store]);
   const area = useRef<HTMLDivElement>(null);
   const [savedRow, setCurrent] = useSaved("currentRow", heading.isLive ? rowCount - 1 : 0);
-  const [toggledRows, setToggledRows] = useSaved("toggledRows", []);
+  const [unfolded, setUnfolded] = useSaved("unfolded", {});
   const [found, setFound] = useState<number>();
   const [isAtEnd, setAtEnd] = useState(true);
   const current = Math.max(0, Math.min(savedRow, rowCount - 1));
@@ -41,6 +40,7 @@ export function ConversationView({ destination }: { destination: Destination | u
     query("rowAt", destination.line).then((row) => {
       anchor.hold({ row, offset: -LEAD_IN_PX });
       setFound(row);
+      setUnfolded({ ...saved.unfolded, [row]: true });
       select(row);
     }, fail);
   }, [destination]);
@@ -94,8 +94,8 @@ export function ConversationView({ destination }: { destination: Destination | u
               row={store.get(index, revision)}
               isCurrent={index === current}
               isFound={index === found}
-              isToggled={toggledRows.includes(index)}
-              onToggle={() => setToggledRows(toggled(toggledRows, index))}
+              isUnfolded={unfolded[index]}
+              setUnfolded={(isUnfolded) => setUnfolded({ ...unfolded, [index]: isUnfolded })}
               onFocus={() => setCurrent(index)}
             />
           )}

@@ -15,13 +15,13 @@ function FileTable({ name, files }: { name: string; files: UsedFile[] }) {
         <tr>
           <th scope="col">File</th>
           <th scope="col" class="number">
-            Changes
+            {files[0]?.changes ? "Changes" : ""}
           </th>
           <th scope="col" class="number">
             Reads
           </th>
           <th scope="col" class="last-use">
-            In the conversation
+            Conversation
           </th>
         </tr>
       </thead>

@@ -1,17 +1,5 @@
 // A breakdown's parts as a tree: by kind, then by name, then each by itself.
-import type { Part, PartKind } from "../../../model/breakdown";
-
-export const KIND_NAMES: Record<PartKind, string> = {
-  system: "System prompt",
-  tools: "Tools",
-  instructions: "Instructions",
-  skills: "Skills",
-  summary: "Summary",
-  prompt: "Prompts",
-  reply: "Replies",
-  toolResult: "Tool results",
-  other: "Other",
-};
+import { KIND_TITLES, type Part } from "../../../model/breakdown";
 
 export interface Group extends Part {
   /** Holds no text, since it is saved. */
@@ -51,11 +39,14 @@ export function groupParts(parts: Part[]): Group[] {
         named.map((part, nth) => ({ ...part, id: `${id}-${nth}`, children: [] })),
       );
     });
-    return { ...join(kind, ofKind[0], names), name: KIND_NAMES[kind] };
+    return { ...join(kind, ofKind[0], names), name: KIND_TITLES[kind] };
   });
   return kinds.sort((a, b) => b.tokens - a.tokens);
 }
 
-/** A part's name does not say whether it is a file or a command. */
-export const isPath = (name: string): boolean =>
-  /^(\/[^\s/]+\/|~\/|[a-z]:\\)(?!.* [-/|&])/i.test(name) || /^[\w.@-]+(\/[\w.@-]+)+$/.test(name);
+/** A part's name may be a path, or a tool's name and a path, but does not say so. */
+export function pathIn(name: string): { tool: string; path: string } | undefined {
+  const [, tool = "", path] =
+    /^(?:([A-Z]\w+|\w+_\w+) )?((?:[A-Za-z]:)?[^\s:*|]*[\\/][^\s*|]*[^\s\\/*|])$/.exec(name) ?? [];
+  return path ? { tool, path } : undefined;
+}

@@ -67,6 +67,3 @@ export const Chevron = () => (
     <path d="M6 4l4 4-4 4" />
   </svg>
 );
-
-export const toggled = <Item,>(items: Item[], item: Item): Item[] =>
-  items.includes(item) ? items.filter((other) => other !== item) : [...items, item];

@@ -19,8 +19,9 @@ interface Props {
   isCurrent: boolean;
   /** The reader was led here. */
   isFound: boolean;
-  isToggled: boolean;
-  onToggle(): void;
+  /** Undefined until it has been folded or unfolded. */
+  isUnfolded: boolean | undefined;
+  setUnfolded(isUnfolded: boolean): void;
   onFocus(): void;
 }
 
@@ -61,7 +62,7 @@ function Diff({ diff, isNamed }: { diff: FileDiff; isNamed: boolean }) {
       <pre>
         {diff.lines.map((line) => (
           <div class={DIFF_CLASSES[line.charAt(0)]}>
-            <span>{line === "@@" ? "⋯" : line.charAt(0)}</span>
+            <span class="sign">{line === "@@" ? "⋯" : line.charAt(0)}</span>
             {line !== "@@" && line.slice(1)}
           </div>
         ))}
@@ -75,28 +76,34 @@ function Fold(
   props: Props & { tabIndex: number; isOpen: boolean; subject: ComponentChildren; size: ComponentChildren },
 ) {
   return (
-    <button type="button" class="fold" tabIndex={props.tabIndex} aria-expanded={props.isOpen} onClick={props.onToggle}>
+    <button
+      type="button"
+      class="fold"
+      tabIndex={props.tabIndex}
+      aria-expanded={props.isOpen}
+      onClick={() => props.setUnfolded(!props.isOpen)}
+    >
       <Chevron />
       <span class="cut">{props.subject}</span> <span class="size">{props.size}</span>
     </button>
   );
 }
 
-const sizeOf = (characters: number) => (characters === 1 ? "1 char" : `${shortCount(characters)} chars`);
+const sizeOf = (characters: number) => ["no text", "1 char"][characters] ?? `${shortCount(characters)} chars`;
 
 function Tool(props: Of<"tool">) {
-  const { row, index, isToggled, isFound, tabIndex } = props;
+  const { row, index, isUnfolded, tabIndex } = props;
   const { diffs, isError, characters } = row;
   const subagent = usePage().heading.subagents.find(({ id }) => id === row.subagentId);
   const sum = (count: (diff: FileDiff) => number) => diffs.reduce((total, diff) => total + count(diff), 0);
+  const [added, removed] = [sum((diff) => diff.added), sum((diff) => diff.removed)];
   const isEdit = diffs.length > 0;
-  const beginsOpen = isFound || (isEdit && !isError && sum(({ lines }) => lines.length) <= UNFOLDED_DIFF_LINES);
-  const isOpen = beginsOpen !== isToggled;
+  const isOpen = isUnfolded ?? (isEdit && !isError && sum(({ lines }) => lines.length) <= UNFOLDED_DIFF_LINES);
   const size = (
     <>
       {isError && <span class="failed">failed </span>}
-      {isEdit && <span class="plus">+{sum(({ added }) => added)} </span>}
-      {isEdit && <span class="minus">−{sum(({ removed }) => removed)}</span>}
+      {added > 0 && <span class="plus">+{added} </span>}
+      {removed > 0 && <span class="minus">−{removed}</span>}
       {!isEdit && (characters === null ? "no result" : sizeOf(characters))}
     </>
   );
@@ -121,8 +128,7 @@ function Tool(props: Of<"tool">) {
 }
 
 function Injected(props: Of<"injected">) {
-  const { row, index, isFound, isToggled } = props;
-  const isOpen = isFound !== isToggled;
+  const { row, index, isUnfolded: isOpen = false } = props;
   return (
     <>
       <Fold {...props} isOpen={isOpen} subject={<Subject {...row} />} size={sizeOf(row.characters)} />
@@ -135,19 +141,14 @@ function Injected(props: Of<"injected">) {
   );
 }
 
-function Message({ row }: Of<"prompt" | "reply">) {
+function Speaker({ row }: { row: Row }) {
   const { agentName, parent } = usePage().heading;
   const asker = parent ? "Task" : "You";
   return (
-    <>
-      {row.opensTurn && (
-        <h2>
-          {row.kind === "prompt" ? asker : agentName} {row.at !== null && <time>{TIME.format(row.at)}</time>}
-        </h2>
-      )}
-      <Markdown text={row.text} />
-      <Omitted count={row.omitted} unit="character" />
-    </>
+    <h2>
+      {row.kind === "prompt" ? asker : agentName} {row.at !== null && <time>{TIME.format(row.at)}</time>}{" "}
+      {row.isRewound && <span class="tag">rewound</span>}
+    </h2>
   );
 }
 
@@ -156,7 +157,12 @@ function Content(props: Props & { row: Row; tabIndex: number }) {
   switch (row.kind) {
     case "prompt":
     case "reply":
-      return <Message {...props} row={row} />;
+      return (
+        <>
+          <Markdown text={row.text} />
+          <Omitted count={row.omitted} unit="character" />
+        </>
+      );
     case "tool":
       return <Tool {...props} row={row} />;
     case "injected":
@@ -166,20 +172,18 @@ function Content(props: Props & { row: Row; tabIndex: number }) {
     case "rewind":
       return <p class="divider">Rewound</p>;
     default:
-      return <p>{row.text}</p>;
+      return <>{row.text}</>;
   }
 }
 
 export function RowView(props: Props) {
-  const { index, row, isCurrent, isFound, onToggle, onFocus } = props;
+  const { index, row, isCurrent, isFound, onFocus } = props;
   const { heading, rowCount } = usePage();
   const tabIndex = isCurrent ? 0 : -1;
   const classes = [row?.kind ?? "loading", row?.isRewound && "rewound", isFound && "found"];
-  const onKey = (event: KeyboardEvent) => {
-    const folds = row?.kind === "tool" || row?.kind === "injected";
-    if (!folds || event.target !== event.currentTarget || !["Enter", " "].includes(event.key)) return;
-    event.preventDefault();
-    onToggle();
+  const onKey = ({ target, currentTarget, key }: KeyboardEvent) => {
+    if (key === "Enter" && target === currentTarget && target instanceof Element)
+      target.querySelector<HTMLElement>(".fold")?.click();
   };
   return (
     <div class="column">
@@ -194,7 +198,7 @@ export function RowView(props: Props) {
         onKeyDown={onKey}
       >
         <div id={`content-${index}`} class="content">
-          {row?.isRewound && <span class="tag">rewound</span>}
+          {row?.opensTurn && <Speaker row={row} />}
           {row && <Content {...props} row={row} tabIndex={tabIndex} />}
         </div>
         {row && heading.hasRawRecords && (

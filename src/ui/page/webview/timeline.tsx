@@ -108,6 +108,13 @@ function JumpRow({ jump, largest }: { jump: Jump; largest: number }) {
   const shown = causes.filter(({ tokens }, index) => index === 0 || tokens >= LEAST_SHARE * growth);
   const rest = unexplained >= LEAST_SHARE * growth ? unexplained : 0;
   const isShared = shown.length + Math.sign(rest) > 1;
+  const isRestLargest = rest > (shown[0]?.tokens ?? 0);
+  const restLine = rest > 0 && (
+    <div class="cause quiet">
+      <span class="cut">{turn === 1 ? "The agent's own prompt and tools" : "Not in the transcript's text"}</span>{" "}
+      {isShared && <span class="size">~{fullCount(rest)}</span>}
+    </div>
+  );
   return (
     <tr>
       <th scope="row">
@@ -122,6 +129,7 @@ function JumpRow({ jump, largest }: { jump: Jump; largest: number }) {
         <Bar share={growth / largest} />
       </td>
       <td>
+        {isRestLargest && restLine}
         {shown.map((cause, index) => (
           <div class="cause">
             <LineLink id={`cause-${turn}-${index}`} line={cause.line}>
@@ -130,12 +138,7 @@ function JumpRow({ jump, largest }: { jump: Jump; largest: number }) {
             {isShared && <span class="size">~{fullCount(cause.tokens)}</span>}
           </div>
         ))}
-        {rest > 0 && (
-          <div class="cause quiet">
-            <span class="cut">{turn === 1 ? "The agent's own prompt and tools" : "Not in the transcript's text"}</span>{" "}
-            {isShared && <span class="size">~{fullCount(rest)}</span>}
-          </div>
-        )}
+        {!isRestLargest && restLine}
         {removedBy === "rewind" && <span class="tag">rewound</span>}
       </td>
     </tr>

@@ -1,21 +1,36 @@
 import { hierarchy, treemap } from "d3-hierarchy";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { KIND_TITLES } from "../../../model/breakdown";
 import { fullCount, shortCount } from "../../../model/words";
 import { usePage } from "./context";
-import { type Group, isPath, KIND_NAMES } from "./part-groups";
+import { type Group, pathIn } from "./part-groups";
 import { splitPath } from "./parts";
 
-const HEIGHT = 230;
+const HEIGHT = 250;
 /** In square pixels. The smaller parts of a kind share one tile. */
-const LEAST_AREA = 700;
-const LABEL_PX = { width: 48, height: 22, twoLines: 38 };
+const LEAST_AREA = 2600;
+const LABEL_PX = { leastWidth: 40, padding: 6, line: 16 };
+
+function Label({ group: { name, tokens, estimate }, height }: { group: Group; height: number }) {
+  const lines = Math.floor((height - LABEL_PX.padding) / LABEL_PX.line);
+  const file = pathIn(name);
+  if (lines < 1) return null;
+  return (
+    <>
+      <span class="name" style={{ "--lines": Math.min(Math.max(1, lines - 1), 3) }}>
+        {file ? `${file.tool} ${splitPath(file.path).name}` : name}
+      </span>
+      {lines > 1 && <span class="size">{`${estimate ? "~" : ""}${shortCount(tokens)}`}</span>}
+    </>
+  );
+}
 
 function withSmallJoined(kind: Group, leastTokens: number): Group {
   const tiles = kind.children.map((child) => ({ ...child, children: [] }));
   const small = tiles.filter(({ tokens }) => tokens < leastTokens);
   if (small.length < 2) return { ...kind, children: tiles };
   const tokens = small.reduce((sum, tile) => sum + tile.tokens, 0);
-  const name = small.length === tiles.length ? kind.name : `${small.length} smaller`;
+  const name = small.length === tiles.length ? kind.name : `${kind.name}: ${small.length} smaller`;
   return {
     ...kind,
     children: [
@@ -41,7 +56,7 @@ export function Treemap({ kinds, total }: { kinds: Group[]; total: number }) {
   const tiles = width > 0 ? treemap<Group>().size([width, HEIGHT]).paddingInner(2).round(true)(root).leaves() : [];
   return (
     <div class="treemap" ref={container} style={{ height: `${HEIGHT}px` }} aria-hidden="true">
-      {tiles.map(({ data: { id, kind, name, tokens, estimate, line }, x0, x1, y0, y1 }) => (
+      {tiles.map(({ data, data: { id, kind, name, tokens, estimate, line }, x0, x1, y0, y1 }) => (
         <button
           key={id}
           type="button"
@@ -49,17 +64,10 @@ export function Treemap({ kinds, total }: { kinds: Group[]; total: number }) {
           disabled={line === null}
           data-kind={kind}
           style={{ left: `${x0}px`, top: `${y0}px`, width: `${x1 - x0}px`, height: `${y1 - y0}px` }}
-          title={`${KIND_NAMES[kind]}: ${name}\n${estimate ? "~" : ""}${fullCount(tokens)} tokens`}
+          title={`${KIND_TITLES[kind]}: ${name}\n${estimate ? "~" : ""}${fullCount(tokens)} tokens`}
           onClick={() => line !== null && showLine(line)}
         >
-          {x1 - x0 >= LABEL_PX.width && y1 - y0 >= LABEL_PX.height && (
-            <>
-              <span class="cut">{isPath(name) ? splitPath(name).name : name}</span>
-              {y1 - y0 >= LABEL_PX.twoLines && (
-                <span class="size">{`${estimate ? "~" : ""}${shortCount(tokens)}`}</span>
-              )}
-            </>
-          )}
+          {x1 - x0 >= LABEL_PX.leastWidth && <Label group={data} height={y1 - y0} />}
         </button>
       ))}
     </div>

@@ -2,8 +2,8 @@ import type { Advice } from "../../../model/breakdown";
 import { fullCount, shortCount } from "../../../model/words";
 import { usePage, useQuery } from "./context";
 import { useSaved } from "./editor";
-import { type Group, groupParts, isPath } from "./part-groups";
-import { Bar, Chevron, FileName, LineLink, Scroller, toggled } from "./parts";
+import { type Group, groupParts, pathIn } from "./part-groups";
+import { Bar, Chevron, FileName, LineLink, Scroller } from "./parts";
 import { Treemap } from "./treemap";
 
 const CHILDREN_SHOWN = 15;
@@ -47,9 +47,9 @@ const More = ({ id, count, toggle }: { id: string; count: number } & Pick<Openin
 );
 
 function AdviceTable({ advice, open, toggle }: { advice: Advice[] } & Opening) {
+  const { showLine } = usePage();
   if (advice.length === 0) return null;
   const shown = open.includes("advice") ? advice : advice.slice(0, ADVICE_SHOWN);
-  const { showLine } = usePage();
   return (
     <section id="advice" aria-labelledby="advice-heading">
       <h2 id="advice-heading">Worth a look</h2>
@@ -82,7 +82,14 @@ function GroupRows({ group, depth, ...rest }: { group: Group; depth: number; tot
   const { open, toggle, total } = rest;
   const isOpen = open.includes(id);
   const shown = open.includes(`${id}-all`) ? children : children.slice(0, CHILDREN_SHOWN);
-  const label = isPath(name) ? <FileName path={name} within={cwd} /> : <span title={name}>{name}</span>;
+  const file = pathIn(name);
+  const label = file ? (
+    <>
+      {file.tool} <FileName path={file.path} within={cwd} />
+    </>
+  ) : (
+    <span title={name}>{name}</span>
+  );
   const percent = (100 * tokens) / total;
   return (
     <>
@@ -127,7 +134,10 @@ export function WindowView() {
   const { tokens: total, parts, advice } = breakdown;
   if (!total) return <p class="column empty">{["The agent has recorded no figure yet.", ...caveats].join(" ")}</p>;
   const kinds = groupParts(parts);
-  const opening = { open, toggle: (id: string) => setOpen(toggled(open, id)) };
+  const opening = {
+    open,
+    toggle: (id: string) => setOpen(open.includes(id) ? open.filter((other) => other !== id) : [...open, id]),
+  };
   return (
     <Scroller view="window">
       <Meter kinds={kinds} total={total} />

@@ -1,0 +1,23 @@
+import { once } from "node:events";
+import type { Engine } from "../engine/engine";
+import { markdownOf } from "../index/page/markdown";
+import { findSessionById } from "./find-session";
+import type { CommonOptions } from "./options";
+
+async function write(text: string): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, "drain");
+}
+
+/** Prints a session's conversation as it is read, so that its length does not matter. */
+export async function show(engine: Engine, id: string, { json }: CommonOptions): Promise<number> {
+  const session = findSessionById(await engine.list("fresh"), id);
+  const transcripts = engine.rootOf(session)?.index.transcripts;
+  if (!transcripts) throw new Error("This session's folder is gone.");
+  let opening = `{"schema":1,"key":${JSON.stringify(session.key)},"markdown":"`;
+  for await (const piece of markdownOf(session, transcripts)) {
+    await write(json ? opening + JSON.stringify(piece).slice(1, -1) : piece);
+    opening = "";
+  }
+  if (json) await write('"}\n');
+  return 0;
+}
