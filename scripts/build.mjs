@@ -32,7 +32,13 @@ const results = await Promise.all([
   build({ ...node, entryPoints: { worker: "src/worker/main.ts", reader: "src/engine/reader-main.ts" } }),
   build({ ...node, entryPoints: { uninstall: "src/uninstall.ts" } }),
   build({ ...node, entryPoints: { extension: "src/extension.ts" }, plugins: [sharedVscode] }),
-  build({ ...common, entryPoints: { timeline: "src/ui/timeline/page/main.ts" }, target: "chrome120" }),
+  build({
+    ...common,
+    entryPoints: { page: "src/ui/page/webview/main.tsx" },
+    target: "chrome120",
+    // The list library is written for React.
+    alias: { react: "preact/compat", "react-dom": "preact/compat" },
+  }),
 ]);
 fs.chmodSync("dist/cli.js", 0o755);
 

@@ -10,9 +10,9 @@ import { Navigation } from "./ui/navigation";
 import { Resumer } from "./ui/navigation/resumer";
 import { Terminals } from "./ui/navigation/terminals";
 import { registerNotices } from "./ui/notices";
+import { Pages } from "./ui/page";
 import { Pin } from "./ui/pin";
 import { Ring } from "./ui/ring";
-import { Timelines } from "./ui/timeline";
 import { registerTranscriptFiles } from "./ui/transcripts";
 import { SessionsTree } from "./ui/tree";
 
@@ -45,13 +45,13 @@ function start(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): 
   const terminals = own(new Terminals(backend));
   const resumer = own(new Resumer(backend.store));
   const pin = own(new Pin(context.workspaceState));
-  const timelines = own(new Timelines(context.extensionUri, backend));
+  const pages = own(new Pages(context.extensionUri, backend));
   const navigation = new Navigation(backend.store, terminals, resumer);
   own(new Ring(backend.store, terminals, pin));
   own(new SessionsTree(backend.store, pin));
   own(registerTranscriptFiles());
   own(registerNotices(backend, terminals, navigation));
-  own(registerCommands({ backend, context, documents, navigation, pin, resumer, timelines }));
+  own(registerCommands({ backend, context, documents, navigation, pages, pin, resumer }));
 
   backend.start();
   return createApi(backend.store);

@@ -15,15 +15,15 @@ function define<Options>(
   parent: Command,
   name: string,
   description: string,
-  run: (engine: Engine, options: Options & CommonOptions) => Promise<number>,
+  run: (engine: Engine, options: Options & CommonOptions, argument: string) => Promise<number>,
 ) {
   const command = parent.command(name).description(description);
-  return command.action(async () => {
+  return command.action(async (argument) => {
     const options = command.optsWithGlobals<Options & CommonOptions>();
     const host = thisHost(options.stateDir);
     // Only `watch` looks again, and so can use an answer that comes late.
     if (name !== "watch") host.system.identifyWaitMs = ONE_LOOK_WAIT_MS;
-    process.exitCode = await run(new Engine(host, configurationFrom(options, agents)), options);
+    process.exitCode = await run(new Engine(host, configurationFrom(options, agents)), options, argument);
   });
 }
 
@@ -44,6 +44,9 @@ define(program, "rescan", "read what is new and save the index, unless throttled
 );
 define(program, "watch", "follow the sessions and print each change", watch);
 define(program, "doctor", "say where it looked, what it found, and what to do about the rest", doctor);
+define(program, "show", "print a session's conversation as Markdown", async (engine, options, id) =>
+  (await import("./show")).show(engine, id, options),
+).argument("<id>", "a session's id, or how it begins");
 const bridge = program.command("statusline").description("connect or disconnect Claude Code's status line");
 define(bridge, "install", "put the bridge in front of your status line command", statusLine("install"));
 define(bridge, "uninstall", "remove the bridge and restore what was there", statusLine("uninstall"));

@@ -14,9 +14,13 @@ export async function readLineLog(file: OpenFile, options: ReadOptions, begin: B
 
   const splitter = new LineSplitter(cursor?.line, from);
   const isWhole = ({ offset }: { offset: number }) => from === unreadFrom || offset > from;
+  let end = from;
   for await (const chunk of file.chunks(from, options)) {
     const records = splitter.push(chunk);
     take(records[0] && !isWhole(records[0]) ? records.slice(1) : records);
+    end += chunk.length;
+    if (end < size && splitter.offset - from >= (options.pauseAfterBytes ?? Infinity))
+      return { ...file.cursorAt(splitter.offset, splitter.line), size: end, version: "", isPaused: true };
   }
 
   // A last line with no newline is either half written, and waits for the rest, or a whole record.

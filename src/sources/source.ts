@@ -23,12 +23,16 @@ export interface Cursor {
   version: string;
   /** Of two cursors that both fit a unit, the one with the larger offset has read further. */
   offset: number;
+  /** The read stopped before the end: see `pauseAfterBytes`. */
+  isPaused?: boolean;
 }
 
 export interface ReadOptions extends WorkControl {
   from?: Cursor | undefined;
   /** Lets the source skip all but about this many of the last bytes. */
   lastBytes?: number | undefined;
+  /** Lets the source stop after about this many bytes, with a cursor to go on from. */
+  pauseAfterBytes?: number | undefined;
   /** For a thread that has nothing else to do. */
   mayBlock?: boolean | undefined;
 }

@@ -11,6 +11,7 @@ import { openManual } from "./manual";
 import type { Navigation } from "./navigation";
 import { pickSession } from "./navigation/picker";
 import type { Resumer } from "./navigation/resumer";
+import type { Pages } from "./page";
 import type { Pin } from "./pin";
 import { protect, unprotect } from "./protection";
 import { rescan } from "./rescan";
@@ -18,7 +19,6 @@ import { canResume, hasTranscript } from "./session-actions";
 import { changeSetting, openFolderSettings } from "./settings";
 import { changeStatusLine } from "./status-line";
 import type { Store } from "./store";
-import type { Timelines } from "./timeline";
 import { openTranscript } from "./transcripts";
 
 /** What the commands act on. */
@@ -27,9 +27,9 @@ export interface Services {
   context: vscode.ExtensionContext;
   documents: Documents;
   navigation: Navigation;
+  pages: Pages;
   pin: Pin;
   resumer: Resumer;
-  timelines: Timelines;
 }
 
 /** A row passes its session's key. From the palette there is none, and the user picks among those that it `applies` to. */
@@ -39,11 +39,11 @@ interface SessionCommand {
   run: (session: Session) => unknown;
 }
 
-type Command = (() => unknown) | SessionCommand;
+type Command = ((...args: unknown[]) => unknown) | SessionCommand;
 
 /** Every command, by its id under `contextRing.`. One that starts with `_` is not in the palette. */
 function commandTable(services: Services): Record<string, Command> {
-  const { backend, context, documents, navigation, pin, resumer, timelines } = services;
+  const { backend, context, documents, navigation, pages, pin, resumer } = services;
   const goToSession: SessionCommand = { prompt: "Go to session", run: ({ key }) => navigation.show(key) };
   return {
     goToSession,
@@ -51,11 +51,13 @@ function commandTable(services: Services): Record<string, Command> {
     nextWaiting: () => navigation.showNextWaiting(),
     resume: { prompt: "Resume which session?", applies: canResume, run: (session) => resumer.resume(session) },
 
+    showSession: { prompt: "Show which session?", applies: hasTranscript, run: (session) => pages.show(session) },
     showTimeline: {
       prompt: "Show the timeline of which session?",
       applies: hasTranscript,
-      run: (session) => timelines.show(session),
+      run: (session) => pages.show(session, { view: "timeline" }),
     },
+    _showConversationAt: (key, line) => pages.showConversationAt(key, line),
     openTranscript: { prompt: "Open which transcript?", applies: hasTranscript, run: openTranscript },
     copySessionId: { prompt: "Copy the id of which session?", run: copyId },
 
@@ -99,9 +101,9 @@ async function runForSession({ prompt, applies = () => true, run }: SessionComma
 export function registerCommands(services: Services): vscode.Disposable {
   const { store, log } = services.backend;
   const registered = Object.entries(commandTable(services)).map(([name, command]) =>
-    vscode.commands.registerCommand(`contextRing.${name}`, async (argument: unknown) => {
+    vscode.commands.registerCommand(`contextRing.${name}`, async (...args: unknown[]) => {
       try {
-        return await (typeof command === "function" ? command() : runForSession(command, store, argument));
+        return await (typeof command === "function" ? command(...args) : runForSession(command, store, args[0]));
       } catch (error) {
         log.error(`${name}: ${errorMessage(error)}`);
         void vscode.window.showErrorMessage(asNotification(errorMessage(error)));

@@ -1,10 +1,10 @@
 import type { BridgeAction, BridgePlan, SettingsEdit } from "../model/bridge";
+import type { PageCalls } from "../model/page";
 import type { DoctorReport } from "../model/problem";
 import type { PlacedSession } from "../model/relevance";
 import type { RescanMode, RescanResult } from "../model/rescan";
 import type { Patch } from "../model/session-patch";
 import type { Configuration, Status } from "../model/status";
-import type { Timeline } from "../model/timeline";
 
 export interface WorkerSetup {
   configuration: Configuration;
@@ -12,7 +12,7 @@ export interface WorkerSetup {
 }
 
 /** What the editor asks of the worker. */
-export interface WorkerCalls {
+export interface WorkerCalls extends PageCalls {
   configure(setup: WorkerSetup): Promise<void>;
   /** Probes every session for staleness. */
   checkEverything(): Promise<void>;
@@ -20,9 +20,6 @@ export interface WorkerCalls {
   doctor(): Promise<DoctorReport>;
   planStatusLine(action: BridgeAction): Promise<BridgePlan[]>;
   applyStatusLine(action: BridgeAction, home: string, edit: SettingsEdit): Promise<void>;
-  /** Undefined if the session has no transcript. */
-  readTimeline(key: string): Promise<Timeline | undefined>;
-  closeTimeline(key: string): void;
   /** For each pid: itself, its parent, and so on. */
   lineages(pids: number[]): Promise<number[][]>;
   /** True for exactly one caller, across all windows. */

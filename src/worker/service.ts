@@ -4,10 +4,9 @@ import { Engine } from "../engine/engine";
 import type { Host } from "../engine/host";
 import { LiveEngine } from "../engine/live-engine";
 import { applyStatusLine, planStatusLine } from "../engine/status-line";
-import { EventFollower } from "../index/event-follower";
-import { TimelineReducer } from "../index/timeline";
 import { Ancestry } from "../system/ancestry";
 import { Outbox } from "./outbox";
+import { pageCalls } from "./pages";
 import type { Port, WorkerCalls, WorkerEvents, WorkerSetup } from "./protocol";
 import { connect } from "./rpc";
 import { ShownNotices } from "./shown-notices";
@@ -17,7 +16,6 @@ import { Workspace } from "./workspace";
 export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise<void> {
   const engine = new Engine(host, setup.configuration);
   const shownNotices = new ShownNotices(host.stateDir);
-  const timelines = new Map<string, EventFollower<TimelineReducer>>();
   const placeAllAgain = () => outbox.addChanges(engine.table.all().map((session) => ({ event: "changed", session })));
   let workspace = new Workspace(setup.workspaceFolders, placeAllAgain);
 
@@ -54,15 +52,7 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise
       await applyStatusLine(engine, action, home, edit);
       await live.recheck();
     },
-    async readTimeline(key) {
-      const session = engine.table.find(key);
-      const transcripts = session && engine.rootOf(session)?.index.transcripts;
-      if (!transcripts || !session.transcript) return undefined;
-      if (timelines.get(key)?.unit !== session.transcript)
-        timelines.set(key, new EventFollower(transcripts, session.transcript, () => new TimelineReducer()));
-      return (await timelines.get(key)?.read())?.timeline();
-    },
-    closeTimeline: (key) => void timelines.delete(key),
+    ...pageCalls(engine),
     async lineages(pids) {
       const ancestry = new Ancestry(await host.system.processes());
       return pids.map((pid) => ancestry.lineOf(pid));

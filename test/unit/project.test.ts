@@ -15,7 +15,7 @@ const MAY_IMPORT = {
   index: ["model", "system", "sources", INTERFACE],
   engine: ["model", "system", "sources", "index", INTERFACE, "agents/index"],
   worker: ["model", "system", "index", "engine"],
-  cli: ["model", "system/errors", "engine", INTERFACE, "agents/index"],
+  cli: ["model", "system/errors", "index", "engine", INTERFACE, "agents/index"],
   ui: ["model", "worker/rpc", "worker/protocol", "api", "vscode"],
 };
 
@@ -33,7 +33,7 @@ function importsOf(file) {
 }
 
 it.each(Object.entries(MAY_IMPORT))("%s/ imports only %j", (folder, allowed) => {
-  const files = fs.readdirSync(path.join("src", folder), { recursive: true }).filter((name) => name.endsWith(".ts"));
+  const files = fs.readdirSync(path.join("src", folder), { recursive: true }).filter((name) => /\.tsx?$/.test(name));
   const imports = files.flatMap((name) => importsOf(`${folder}/${name.replaceAll("\\", "/")}`));
   expect(imports.filter((name) => ![folder, ...allowed].some((prefix) => `${name}/`.startsWith(`${prefix}/`)))).toEqual(
     [],
