@@ -10,10 +10,10 @@ import { Navigation } from "./ui/navigation";
 import { Resumer } from "./ui/navigation/resumer";
 import { Terminals } from "./ui/navigation/terminals";
 import { Notices } from "./ui/notices";
+import { Pages } from "./ui/page";
 import { Pin } from "./ui/pin";
 import { Ring } from "./ui/ring";
 import { registerSeen } from "./ui/seen";
-import { Timelines } from "./ui/timeline";
 import { registerTranscriptFiles } from "./ui/transcripts";
 import { SessionsTree } from "./ui/tree";
 
@@ -48,14 +48,14 @@ function start(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): 
   const terminals = own(new Terminals(backend));
   const resumer = own(new Resumer(backend.store));
   const pin = own(new Pin(context.workspaceState));
-  const timelines = own(new Timelines(context.extensionUri, backend));
+  const pages = own(new Pages(context.extensionUri, backend));
   const navigation: Navigation = own(new Navigation(backend, terminals, resumer));
   own(new Ring(backend.store, terminals, pin));
   own(new SessionsTree(backend.store, pin));
   own(registerTranscriptFiles());
   own(new Notices(backend, terminals, navigation));
   own(registerSeen(backend, terminals));
-  own(registerCommands({ backend, context, documents, navigation, pin, resumer, timelines }));
+  own(registerCommands({ backend, context, documents, navigation, pages, pin, resumer }));
 
   backend.start();
   return createApi(backend.store);

@@ -62,6 +62,9 @@ define<SearchOptions>(
   .option("--tools", "also look in tool calls and their results")
   .option("--limit <n>", "the most hits to list", "50");
 define(program, "doctor", "say where it looked, what it found, and what to do about the rest", doctor);
+define<{ args: string[] }>(program, "show", "print a session's conversation as Markdown", async (engine, options) =>
+  (await import("./show")).show(engine, options),
+).argument("<id>", "as `sessions` prints it");
 const bridge = program.command("statusline").description("connect or disconnect Claude Code's status line");
 define(bridge, "install", "put the bridge in front of your status line command", statusLine("install"));
 define(bridge, "uninstall", "remove the bridge and restore what was there", statusLine("uninstall"));

@@ -25,11 +25,13 @@ function withBases(transcript: string, catalog: Catalog): Segment[] {
 
 /** Reads a session from its beginning, once. */
 export async function readBreakdown(engine: Engine, session: Session): Promise<Breakdown> {
-  const index = engine.rootOf(session)?.index;
+  const root = engine.rootOf(session);
   const reducer = new BreakdownReducer();
-  const { transcript, context } = session;
-  if (!index || !transcript || context.tokens === null) return reducer.breakdown(context.tokens);
+  const { context } = session;
+  const transcript = root?.unitOf(session);
+  if (!root || !transcript || context.tokens === null) return reducer.breakdown(context.tokens);
 
+  const { index } = root;
   for (const { unit, ...segment } of withBases(transcript, index.catalog)) {
     let hasBegun = false;
     await withWatchdog(NO_PROGRESS_MS, (control) =>

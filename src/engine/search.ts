@@ -33,10 +33,12 @@ function* targetsIn(engine: Engine, keys: string[] | undefined): Generator<Targe
   const chosen = keys ? keys.flatMap((key) => engine.table.find(key) ?? []) : engine.table.all();
   const members = chosen.flatMap((session) => family(session, null)).sort(([a], [b]) => byRecency(a, b));
   for (const [session, parentId] of members) {
-    const index = engine.rootOf(session)?.index;
-    if (!index || !session.transcript) continue;
+    const root = engine.rootOf(session);
+    const shown = root?.unitOf(session);
+    if (!root || !shown) continue;
+    const { index } = root;
     const entries = index.catalog.withId(session.id).filter(({ facts }) => facts.parentId === parentId);
-    for (const unit of new Set([session.transcript, ...entries.map(({ path }) => path).reverse()]))
+    for (const unit of new Set([shown, ...entries.map(({ path }) => path).reverse()]))
       yield { session, transcripts: index.transcripts, unit };
   }
 }

@@ -23,6 +23,8 @@ export interface Cursor {
   version: string;
   /** Of two cursors that both fit a unit, the one with the larger offset has read further. */
   offset: number;
+  /** The read stopped before the end: see `pauseAfterBytes`. */
+  isPaused?: boolean;
 }
 
 export interface ReadOptions extends WorkControl {
@@ -31,6 +33,8 @@ export interface ReadOptions extends WorkControl {
   lastBytes?: number | undefined;
   /** With `figures`, the source may leave out what holds only text. */
   needs?: EventNeeds;
+  /** Lets the source stop after about this many bytes, with a cursor to go on from. */
+  pauseAfterBytes?: number | undefined;
   /** For a thread that has nothing else to do. */
   mayBlock?: boolean | undefined;
 }

@@ -1,4 +1,5 @@
 import type { BridgeAction, BridgePlan, SettingsEdit } from "../model/bridge";
+import type { PageCalls } from "../model/page";
 import type { ShownElsewhere, TerminalPlace, TmuxPane } from "../model/places";
 import type { DoctorReport } from "../model/problem";
 import type { PlacedSession } from "../model/relevance";
@@ -6,7 +7,6 @@ import type { RescanMode, RescanResult } from "../model/rescan";
 import type { SearchQuery, SearchResult } from "../model/search";
 import type { Patch } from "../model/session-patch";
 import type { Configuration, Status } from "../model/status";
-import type { Timeline } from "../model/timeline";
 
 export interface WorkerSetup {
   configuration: Configuration;
@@ -14,7 +14,7 @@ export interface WorkerSetup {
 }
 
 /** What the editor asks of the worker. */
-export interface WorkerCalls {
+export interface WorkerCalls extends PageCalls {
   configure(setup: WorkerSetup): Promise<void>;
   /** Probes every session for staleness. */
   checkEverything(): Promise<void>;
@@ -22,9 +22,6 @@ export interface WorkerCalls {
   doctor(): Promise<DoctorReport>;
   planStatusLine(action: BridgeAction): Promise<BridgePlan[]>;
   applyStatusLine(action: BridgeAction, home: string, edit: SettingsEdit): Promise<void>;
-  /** Undefined if the session has no transcript. */
-  readTimeline(key: string): Promise<Timeline | undefined>;
-  closeTimeline(key: string): void;
   /** Begins a search, in place of any other. */
   startSearch(id: number, query: SearchQuery): void;
   /** Resolves when there is news of that search. Undefined once it has been stopped. */

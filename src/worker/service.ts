@@ -4,11 +4,10 @@ import { Engine } from "../engine/engine";
 import type { Host } from "../engine/host";
 import { LiveEngine } from "../engine/live-engine";
 import { applyStatusLine, planStatusLine } from "../engine/status-line";
-import { EventFollower } from "../index/event-follower";
-import { TimelineReducer } from "../index/timeline";
 import { showPane } from "../system/tmux";
 import { OtherWindows } from "./other-windows";
 import { Outbox } from "./outbox";
+import { pageCalls } from "./pages";
 import type { Port, WorkerCalls, WorkerEvents, WorkerSetup } from "./protocol";
 import { connect } from "./rpc";
 import { searchCalls } from "./search";
@@ -21,7 +20,6 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise
   const engine = new Engine(host, setup.configuration);
   const shownNotices = new ShownNotices(host.stateDir);
   const otherWindows = new OtherWindows(host.stateDir);
-  const timelines = new Map<string, EventFollower<TimelineReducer>>();
   const placeAllAgain = () => outbox.addChanges(engine.table.all().map((session) => ({ event: "changed", session })));
   let workspace = new Workspace(setup.workspaceFolders, placeAllAgain);
 
@@ -58,16 +56,7 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise
       await applyStatusLine(engine, action, home, edit);
       await live.recheck();
     },
-    async readTimeline(key) {
-      const session = engine.table.find(key);
-      const root = session && engine.rootOf(session);
-      const unit = session && root?.unitOf(session);
-      if (!root || !unit) return undefined;
-      if (timelines.get(key)?.unit !== unit)
-        timelines.set(key, new EventFollower(root.index.transcripts, unit, () => new TimelineReducer()));
-      return (await timelines.get(key)?.read())?.timeline();
-    },
-    closeTimeline: (key) => void timelines.delete(key),
+    ...pageCalls(engine),
     ...searchCalls(engine),
     findTerminals: (terminalPids) => findTerminals(host.system, terminalPids, engine.table.live()),
     showPane,
