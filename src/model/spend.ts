@@ -6,7 +6,8 @@ export interface Spend {
   at: number;
   /**
    * Tells this request from every other of the agent's, in any transcript. A later event with the same id replaces
-   * the earlier one, and a copy in another transcript has the original's id.
+   * the earlier one, and a copy in another transcript has the original's id. Events that share an id must be
+   * within a day of each other, and where their times are equal the one with more tokens is taken for the later.
    */
   id: string;
   /** Set if the transcript says that this is a copy of what another session spent. */
@@ -20,4 +21,9 @@ export interface Spend {
   tier?: string | undefined;
   /** The agent's own figure for this request. */
   usd?: number | undefined;
+  /** The part of `usage.cacheWrite` that would have been read, had the cache not expired. */
+  expiredCacheWrite?: number;
+  webSearches?: number;
+  /** Set for a further request behind a reply that another event already stands for. */
+  isExtra?: boolean;
 }

@@ -1,0 +1,108 @@
+// What each of Claude Code's replies was billed for.
+import type { Spend } from "../../model/spend";
+import { HOUR, MINUTE } from "../../model/time";
+import type { DecoderOutput } from "../agent";
+import { asCount, asFields, asList, asText, type Fields } from "../fields";
+import { contextTokens, type Reply } from "./records";
+
+interface Request {
+  at: number;
+  model: string | undefined;
+  tokens: number;
+  lifetimeMs: number;
+}
+
+export interface SpendState {
+  /** The uuid of the newest prompt. A fork's copy of it has the same. */
+  prompt?: string | undefined;
+  /** Set once two requests have had one message id, as they do behind some relays. */
+  repeatsIds?: boolean;
+  last?: Request & { messageId: string | undefined; requestId: string | undefined; id: string; output: number };
+  /** The request before the last, whose prompt the last could have read from the cache. */
+  previous?: Request | undefined;
+}
+
+/** As the API makes them. A gateway's ids can be counters, which other sessions repeat. */
+const API_MESSAGE_ID = /^msg_\w{20}/;
+
+/** A side question replays its parent's rows under a new request id, so that is left out wherever it can be. */
+function idOf(state: SpendState, { id, envelope }: Reply, requestId: string | undefined): string {
+  if (id === undefined) return envelope.uuid ?? `${envelope.sessionId} ${envelope.timestamp}`;
+  if (requestId === undefined) return `${id} ${state.prompt ?? envelope.sessionId}`;
+  if (id === state.last?.messageId) {
+    if (requestId === state.last.requestId) return state.last.id;
+    state.repeatsIds = true;
+  }
+  return !state.repeatsIds && API_MESSAGE_ID.test(id) ? id : `${id} ${requestId}`;
+}
+
+/** A prompt that has shrunk, or goes to another model, would have missed the cache at any time. */
+function expiredTokens(previous: Request | undefined, { model, lastRequest }: Reply, at: number): number {
+  if (!previous || at - previous.at <= previous.lifetimeMs) return 0;
+  if (model !== previous.model || contextTokens(lastRequest) < previous.tokens) return 0;
+  const missed = previous.tokens - lastRequest.cache_read_input_tokens;
+  return Math.max(0, Math.min(lastRequest.cache_creation_input_tokens, missed));
+}
+
+function spendOf(counts: Fields, id: string, at: number, model: string | undefined): Spend {
+  const cacheWrite = asCount(counts["cache_creation_input_tokens"]);
+  const forAnHour = asCount(asFields(counts["cache_creation"])?.["ephemeral_1h_input_tokens"]);
+  return {
+    type: "spend",
+    at,
+    id,
+    model: model ?? null,
+    usage: {
+      input: asCount(counts["input_tokens"]),
+      cacheRead: asCount(counts["cache_read_input_tokens"]),
+      cacheWrite,
+      output: asCount(counts["output_tokens"]),
+    },
+    hourCacheWrite: Math.min(cacheWrite, forAnHour),
+    isCopy: false,
+    isExtra: false,
+    tier: undefined,
+    expiredCacheWrite: 0,
+    webSearches: 0,
+  };
+}
+
+/** A fork names the session that made each reply. Before that was recorded, the ledger goes by which file is older. */
+function isFromAnotherSession(row: Fields, { envelope }: Reply): boolean {
+  const maker = asText(row["requestSessionId"]) ?? asText(asFields(row["forkedFrom"])?.["sessionId"]);
+  return maker !== undefined && maker !== envelope.sessionId;
+}
+
+/** `memory` is the decoder's state. */
+export function emitSpend(memory: { spend?: SpendState }, reply: Reply, row: Fields, output: DecoderOutput): void {
+  const { usage, model } = reply;
+  const at = output.checkTime(reply.envelope.timestamp);
+  if (at === null || contextTokens(usage) + usage.output_tokens === 0) return;
+  memory.spend ??= {};
+  const state = memory.spend;
+  const { last } = state;
+  const requestId = asText(row["requestId"]);
+  const id = idOf(state, reply, requestId);
+  const tokens = contextTokens(reply.lastRequest);
+  // Most replies are several rows with the same usage.
+  if (id === last?.id && tokens === last.tokens && usage.output_tokens === last.output) return;
+  if (id !== last?.id) state.previous = last;
+  const lifetime = reply.cacheLifetime;
+  const lifetimeMs = lifetime === undefined ? (last?.lifetimeMs ?? 5 * MINUTE) : lifetime === "1h" ? HOUR : 5 * MINUTE;
+  state.last = { at, model, tokens, lifetimeMs, messageId: reply.id, requestId, id, output: usage.output_tokens };
+
+  const recorded = asFields(asFields(row["message"])?.["usage"]) ?? {};
+  const iterations = asList(recorded["iterations"]);
+  const requests = iterations.length > 1 ? iterations : [recorded];
+  for (const [index, counts] of requests.entries()) {
+    const spend = spendOf(counts, index === 0 ? id : `${id} ${index}`, at, asText(counts["model"]) ?? model);
+    spend.isCopy = isFromAnotherSession(row, reply);
+    spend.isExtra = index > 0;
+    if (recorded["speed"] === "fast" && (counts["model"] ?? model) === model) spend.tier = "fast";
+    if (index === 0) {
+      spend.expiredCacheWrite = Math.min(spend.usage.cacheWrite, expiredTokens(state.previous, reply, at));
+      spend.webSearches = asCount(asFields(recorded["server_tool_use"])?.["web_search_requests"]);
+    }
+    output.emit(spend);
+  }
+}

@@ -1,0 +1,69 @@
+import type { Engine } from "../engine/engine";
+import { errorMessage } from "../model/problem";
+import { oneLine, sameName } from "../model/text";
+import { DIMENSIONS, type Grouping, PERIODS, type UsageScope } from "../model/usage";
+import { parseDay, parseZone } from "../usage/calendar";
+import { usageCsv } from "../usage/csv";
+import { Reporter } from "../usage/report";
+import { printJson, SCHEMA, warn } from "./commands";
+import { type CommonOptions, USAGE_ERROR } from "./options";
+
+export interface UsageOptions {
+  by?: string;
+  since?: string;
+  until?: string;
+  timezone?: string;
+  csv?: boolean;
+}
+
+const GROUPINGS = [...PERIODS, ...DIMENSIONS];
+
+function parseGrouping(typed: string): Grouping {
+  const grouping = GROUPINGS.find((known) => sameName(known, typed));
+  if (!grouping) throw new Error(`Use one of: ${GROUPINGS.join(", ")}.`);
+  return grouping;
+}
+
+function queryFrom(options: UsageOptions & CommonOptions): UsageScope & { by: Grouping } {
+  const read = <Value>(name: Exclude<keyof UsageOptions, "csv">, parse: (typed: string) => Value) => {
+    const typed = options[name];
+    try {
+      return typed === undefined ? undefined : parse(typed);
+    } catch (cause) {
+      throw new Error(`--${name} '${typed}' is invalid. ${errorMessage(cause)}`, { cause });
+    }
+  };
+  const [since, until] = [read("since", parseDay), read("until", parseDay)];
+  if (since && until && since > until) throw new Error(`--since ${since} is after --until ${until}.`);
+  if (options.csv && options.json) throw new Error("Give --csv or --json, not both.");
+  return { by: read("by", parseGrouping) ?? "day", since, until, timezone: read("timezone", parseZone) };
+}
+
+export async function usage(engine: Engine, options: UsageOptions & CommonOptions): Promise<number> {
+  let query: ReturnType<typeof queryFrom>;
+  try {
+    query = queryFrom(options);
+  } catch (error) {
+    console.error(`error: ${oneLine(errorMessage(error))}`);
+    return USAGE_ERROR;
+  }
+  await engine.list("fresh");
+  // The history is shown even if every agent's folder has gone.
+  await engine.usage.refresh();
+  await engine.usage.saveLimits();
+  await engine.usage.loadLimits();
+
+  const now = Date.now();
+  const titleOf = (key: string) => engine.table.find(key)?.title ?? null;
+  const report = new Reporter(engine.usage.priced, query.timezone).report(query.by, query, titleOf);
+  const limits = engine.usage.limits.views(now);
+  if (options.json) {
+    printJson({ schema: SCHEMA, ...report, limits, problems: engine.problems() });
+    return 0;
+  }
+  const { usageText, unpricedText } = await import("./usage-table");
+  process.stdout.write(options.csv ? usageCsv(report.rows, query.by) : usageText(report, query.by, limits, now));
+  if (report.unpricedModels.length > 0) console.error(unpricedText(report.unpricedModels));
+  engine.problems().forEach(warn);
+  return 0;
+}

@@ -1,0 +1,77 @@
+// Days, weeks and months in one time zone. A day is written as `2026-10-01`, which sorts as text.
+import { DAY } from "../model/time";
+import type { Period } from "../model/usage";
+import { QUARTER_MS } from "./sums";
+
+const dayAt = (utc: number) => new Date(utc).toISOString().slice(0, 10);
+
+export const addDays = (day: string, days: number): string => dayAt(Date.parse(day) + days * DAY);
+export const daysBetween = (first: string, last: string): number => (Date.parse(last) - Date.parse(first)) / DAY;
+
+/** A week begins on Monday, and is named by that day. */
+export function periodOf(day: string, period: Period): string {
+  if (period === "week") return addDays(day, -((new Date(day).getUTCDay() + 6) % 7));
+  return period === "month" ? day.slice(0, 7) : day;
+}
+
+export function spanOf(key: string, period: Period): { since: string; until: string } {
+  if (period !== "month") return { since: key, until: period === "week" ? addDays(key, 6) : key };
+  const since = `${key}-01`;
+  return { since, until: addDays(`${periodOf(addDays(since, 31), "month")}-01`, -1) };
+}
+
+export class Calendar {
+  readonly #days = new Map<number, string>();
+  readonly #format: Intl.DateTimeFormat | undefined;
+
+  /** The machine's own zone needs no `Intl`, which takes a while to start. */
+  constructor(timeZone?: string) {
+    if (timeZone)
+      this.#format = new Intl.DateTimeFormat("en-US", { timeZone, year: "numeric", month: "2-digit", day: "2-digit" });
+  }
+
+  dayOf(at: number): string {
+    if (!this.#format) return dayAt(at - new Date(at).getTimezoneOffset() * 60_000);
+    const [month, day, year] = this.#format.format(at).split("/");
+    return `${year}-${month}-${day}`;
+  }
+
+  dayOfQuarter(quarter: number): string {
+    let day = this.#days.get(quarter);
+    if (day === undefined) {
+      day = this.dayOf(quarter * QUARTER_MS);
+      this.#days.set(quarter, day);
+    }
+    return day;
+  }
+}
+
+const YEAR_FIRST = /^(\d{4})(?:([-/.])(\d\d?)\2(\d\d?)|(\d\d)(\d\d))$/;
+
+/** Throws an error that names the cause. Only a date with its year first means the same to everyone. */
+export function parseDay(typed: string): string {
+  const text = typed.trim();
+  const [, year, , ...rest] = YEAR_FIRST.exec(text) ?? [];
+  if (year === undefined) {
+    const isAmbiguous = /^(\d\d?[-/.]\d\d?([-/.]\d{2,4})?|\d{6})$/.test(text);
+    const cause = isAmbiguous ? "It is ambiguous: day and month could be either way round." : "It is not a date.";
+    throw new Error(`${cause} Put the full year first, as in 2026-10-01.`);
+  }
+  const day = [year, ...rest.flatMap((part) => part?.padStart(2, "0") ?? [])].join("-");
+  if (Number.isNaN(Date.parse(day)) || addDays(day, 0) !== day)
+    throw new Error("There is no such day. Write the year, the month and the day, as in 2026-10-01.");
+  return day;
+}
+
+/** Throws if the zone is unknown. Abbreviations are refused, since `IST` or `CST` is several zones. */
+export function parseZone(typed: string): string {
+  const timeZone = typed.trim();
+  const advice = "Use a name such as Europe/Berlin, or UTC.";
+  if (/^[a-z]{2,4}t$/i.test(timeZone) && !/^gmt$/i.test(timeZone))
+    throw new Error(`An abbreviation can mean several time zones. ${advice}`);
+  try {
+    return new Intl.DateTimeFormat("en-US", { timeZone }).resolvedOptions().timeZone;
+  } catch (cause) {
+    throw new Error(`It is not a known time zone. ${advice}`, { cause });
+  }
+}

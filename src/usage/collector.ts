@@ -1,0 +1,77 @@
+// The reducer behind the ledger. It runs in the pass that indexes, on whichever thread reads.
+import { statSync } from "node:fs";
+import fs from "node:fs/promises";
+import type { SessionEvent } from "../model/events";
+import type { LimitReport } from "../model/facts";
+import type { Spend } from "../model/spend";
+import { label } from "../model/text";
+import { DAY } from "../model/time";
+import { ifGone } from "../system/errors";
+import { HAS_OWN_COST, hashId, IS_COPY, IS_EXTRA, type Kind, NANODOLLARS } from "./rows";
+
+/** Older reports say nothing about any window that is still open. */
+const LIMITS_MATTER_MS = 32 * DAY;
+
+/** What one read of a transcript found. */
+export interface Spent {
+  isFromBeginning: boolean;
+  createdAt: number;
+  kinds: Kind[];
+  rows: Float64Array;
+  limits: LimitReport[];
+}
+
+const whole = (count = 0) => (count > 0 ? Math.min(Math.round(count), Number.MAX_SAFE_INTEGER) : 0);
+
+export class SpendCollector {
+  readonly #models: [Spend["model"], Spend["tier"]][] = [];
+  readonly #numbers: number[] = [];
+  readonly #limits: LimitReport[] = [];
+  readonly #now = Date.now();
+
+  constructor(
+    private readonly agent: string,
+    private readonly isFromBeginning: boolean,
+  ) {}
+
+  take(event: SessionEvent): void {
+    if (event.type === "spend") this.#add(event);
+    else if (event.type === "limits")
+      this.#limits.push(...event.limits.filter(({ reportedAt }) => this.#now - reportedAt < LIMITS_MATTER_MS));
+  }
+
+  #add(spend: Spend): void {
+    const { model, tier, usage, usd } = spend;
+    let kind = this.#models.findIndex((known) => known[0] === model && known[1] === tier);
+    if (kind < 0) kind = this.#models.push([model, tier]) - 1;
+    // An agent that knows no price records 0.
+    const ownCost = whole((usd ?? 0) * NANODOLLARS);
+    this.#numbers.push(
+      hashId(this.agent, spend.id),
+      whole(spend.at),
+      kind,
+      (spend.isCopy ? IS_COPY : 0) | (spend.isExtra ? IS_EXTRA : 0) | (ownCost > 0 ? HAS_OWN_COST : 0),
+      whole(usage.input),
+      whole(usage.cacheRead),
+      whole(usage.cacheWrite),
+      whole(usage.output),
+      whole(spend.hourCacheWrite),
+      whole(spend.expiredCacheWrite),
+      whole(spend.webSearches),
+      ownCost,
+    );
+  }
+
+  /** A unit that is no file of its own has no time of creation. */
+  async finish(unit: string, mayBlock = false): Promise<Spent> {
+    const statNow = async () => (mayBlock ? statSync(unit) : fs.stat(unit));
+    const stat = this.#numbers.length > 0 ? await statNow().catch(ifGone) : undefined;
+    return {
+      isFromBeginning: this.isFromBeginning,
+      createdAt: Math.floor(stat?.birthtimeMs || Number.MAX_SAFE_INTEGER),
+      kinds: this.#models.map(([model, tier]) => [label(model), label(tier)]),
+      rows: new Float64Array(this.#numbers),
+      limits: this.#limits,
+    };
+  }
+}

@@ -1,0 +1,66 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Home } from "../agents/agent";
+import type { Entry } from "../index/entry";
+import type { Reading } from "../model/compose";
+import type { Session } from "../model/session";
+import type { Account } from "./limits";
+import type { Batch } from "./rows";
+import type { CostChanges, Usage } from "./usage";
+
+/** Joins one root's index and sessions to the usage of all. */
+export class RootUsage {
+  readonly #changes: CostChanges;
+
+  constructor(
+    readonly all: Usage,
+    private readonly account: Account,
+    private readonly home: Home,
+  ) {
+    this.#changes = { agent: account.agent, ids: new Set() };
+    all.watchers.add(this.#changes);
+  }
+
+  close(): void {
+    this.all.watchers.delete(this.#changes);
+  }
+
+  /** Whether the ledger has, or will have before the index is saved, all that the entry has read. */
+  covers(entry: Entry | undefined): boolean {
+    return entry?.generation === this.all.generation;
+  }
+
+  /** Records what a read found, and returns the entry without it. */
+  take({ spent, ...entry }: Entry): Entry {
+    if (!spent) return entry;
+    const { agent } = this.account;
+    const { id, parentId, cwd } = entry.facts;
+    const { kinds, rows, createdAt } = spent;
+    const owner = { agent, id: id ?? "unknown", parentId, folder: cwd, seenAt: Date.now(), createdAt };
+    const batch = { owner, kinds, rows };
+    this.all.limits.note(this.account, spent.limits);
+    this.all.record(cwd === null && parentId === null && rows.length > 0 ? this.#withFolder(batch, entry) : batch);
+    return spent.isFromBeginning ? { ...entry, generation: this.all.generation } : entry;
+  }
+
+  /** Adds the session's cost, and notes the plan limits that only its home knows of. */
+  complete({ session, reading }: { session: Session; reading: Reading }): void {
+    session.computedCost = this.all.costOf(session.agent, session.id);
+    for (const reports of Object.values(reading.facts.limits)) this.all.limits.note(this.account, reports);
+  }
+
+  /** Those of the sessions whose cost is no longer the one that they show. */
+  takeChanged(sessions: ReadonlyMap<string, { session: Session }>): string[] {
+    const { ids } = this.#changes;
+    this.#changes.ids = new Set();
+    return [...(ids === "all" ? sessions.keys() : ids)].filter((id) => {
+      const shown = sessions.get(id)?.session;
+      return shown && !isDeepStrictEqual(shown.computedCost, this.all.costOf(shown.agent, id));
+    });
+  }
+
+  /** Some agents keep the folder beside the transcript. Assembling the session meets, and reports, the same failure. */
+  async #withFolder(batch: Batch, entry: Entry): Promise<Batch> {
+    const reading = await this.home.read({ id: batch.owner.id, transcripts: [entry] }).catch(() => undefined);
+    return { ...batch, owner: { ...batch.owner, folder: reading?.facts.cwd ?? null } };
+  }
+}

@@ -1,0 +1,100 @@
+// Requests as rows of numbers. A year of heavy use has millions, which objects would hold in ten times the memory.
+
+/** Where each field is in a row. */
+export const ID = 0;
+export const AT = 1;
+/** An index into the batch's, or the count's, kinds. */
+export const KIND = 2;
+export const FLAGS = 3;
+export const INPUT = 4;
+export const CACHE_READ = 5;
+export const CACHE_WRITE = 6;
+export const OUTPUT = 7;
+export const HOUR_CACHE_WRITE = 8;
+export const EXPIRED_CACHE_WRITE = 9;
+export const WEB_SEARCHES = 10;
+/** The agent's own figure, if `HAS_OWN_COST` is set. */
+export const OWN_NANODOLLARS = 11;
+export const ROW_WIDTH = 12;
+
+export const IS_COPY = 1;
+export const IS_EXTRA = 2;
+export const HAS_OWN_COST = 4;
+
+/** Sums of whole nanodollars are exact, so they do not depend on the order in which transcripts are read. */
+export const NANODOLLARS = 1e9;
+
+/** What decides a request's prices. */
+export type Kind = [model: string | null, tier: string | null];
+
+/** The session or subagent that a transcript belongs to. */
+export interface Owner {
+  agent: string;
+  id: string;
+  parentId: string | null;
+  folder: string | null;
+  /** When `folder` was read. A session can move, and the latest look wins. */
+  seenAt: number;
+  /** When its transcript was created, which tells an original from a copy that does not say it is one. */
+  createdAt: number;
+}
+
+/** Some of one owner's requests. */
+export interface Batch {
+  owner: Owner;
+  kinds: Kind[];
+  rows: Float64Array;
+}
+
+export const fieldOf = (numbers: Float64Array, index: number): number => numbers[index] as number;
+
+/** 53 bits, so that it is exact as a number. It is stored, and so can never change. */
+export function hashId(agent: string, id: string): number {
+  let high = 0x811c9dc5;
+  let low = 0x9747b28c;
+  for (const text of [agent, id]) {
+    for (let index = 0; index < text.length; index++) {
+      const unit = text.charCodeAt(index);
+      high = Math.imul(high ^ unit, 0x9e3779b1);
+      high ^= high >>> 15;
+      low = Math.imul(low ^ unit, 0x85ebca6b);
+      low ^= low >>> 13;
+    }
+    high = Math.imul(high ^ (low >>> 16), 0xc2b2ae35);
+    low = Math.imul(low ^ (high >>> 16), 0x27d4eb2f);
+  }
+  return (high >>> 11) * 2 ** 32 + ((low ^ (low >>> 15)) >>> 0);
+}
+
+/** A growing list of rows of one width. A row is named by the index of its first number. */
+export class Table {
+  /** How many of the numbers are in use. */
+  end: number;
+
+  constructor(
+    readonly width: number,
+    public numbers: Float64Array = new Float64Array(0),
+  ) {
+    this.end = numbers.length;
+  }
+
+  /** Room that is never written to takes no memory. */
+  reserve(rows: number): void {
+    const needed = this.end + rows * this.width;
+    if (needed <= this.numbers.length) return;
+    const larger = new Float64Array(Math.max(needed, 4 * this.end));
+    larger.set(this.used);
+    this.numbers = larger;
+  }
+
+  /** Adds a row of zeros. It may replace `numbers`. */
+  append(): number {
+    this.reserve(1);
+    this.end += this.width;
+    return this.end - this.width;
+  }
+
+  get used(): Float64Array {
+    return this.numbers.subarray(0, this.end);
+  }
+}

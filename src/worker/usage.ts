@@ -1,0 +1,49 @@
+// The worker's side of the usage page and its commands.
+import type { LiveEngine } from "../engine/live-engine";
+import { plural } from "../model/text";
+import { usageCsv } from "../usage/csv";
+import { Reporter } from "../usage/report";
+import { scopeOf, viewOf } from "../usage/view";
+import type { WorkerCalls } from "./protocol";
+
+export function usageCalls(live: LiveEngine): Pick<WorkerCalls, "readUsage" | "exportUsage" | "forgetUsage"> {
+  const { engine } = live;
+  const { usage, table, host } = engine;
+  const names = {
+    session: (key: string) => table.find(key),
+    agent: (id: string) => host.agents.find((agent) => agent.id === id)?.name ?? id,
+  };
+
+  function caveats(): string[] {
+    const { scan, isStarting, problems } = live.status();
+    const uncounted = engine.roots.reduce(
+      (sum, root) => sum + root.index.catalog.all().filter((entry) => !root.usage.covers(entry)).length,
+      0,
+    );
+    const behind = scan
+      ? [`Reading transcripts: ${scan.done} of ${scan.total}.`]
+      : uncounted > 0 && !isStarting
+        ? [`${plural(uncounted, "transcript")} not counted yet. Rescan to count all.`]
+        : [];
+    return [...behind, ...problems.filter(({ path }) => path.startsWith(usage.folder)).map(({ message }) => message)];
+  }
+
+  return {
+    async readUsage(choice) {
+      await usage.loadLimits();
+      const now = Date.now();
+      const view = viewOf(new Reporter(usage.priced), choice, names, now);
+      return { ...view, limits: usage.limits.views(now), caveats: [...new Set(caveats())] };
+    },
+    async exportUsage(choice, by) {
+      await usage.settle();
+      const reporter = new Reporter(usage.priced);
+      const scope = scopeOf(reporter, choice, Date.now());
+      return usageCsv(reporter.report(by, scope, (key) => table.find(key)?.title ?? null).rows, by);
+    },
+    async forgetUsage() {
+      await usage.forget();
+      await live.rescan("force");
+    },
+  };
+}
