@@ -14,6 +14,8 @@ const common = {
 };
 // jsonc-parser's main build hides its imports from bundlers.
 const node = { ...common, platform: "node", target: "node20", format: "cjs", mainFields: ["module", "main"] };
+// The price table is a file of its own, which `require` loads when it is needed.
+Object.assign(node, { external: ["./price-table.js"], supported: { "dynamic-import": false } });
 
 /** Otherwise each file that imports `vscode` copies its whole namespace, which slows activation. */
 const sharedVscode = {
@@ -30,8 +32,9 @@ fs.rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   build({ ...node, entryPoints: { cli: "src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } }),
   build({ ...node, entryPoints: { worker: "src/worker/main.ts", reader: "src/engine/reader-main.ts" } }),
-  build({ ...node, entryPoints: { uninstall: "src/uninstall.ts" } }),
+  build({ ...node, entryPoints: { uninstall: "src/uninstall.ts", "price-table": "src/usage/price-table.ts" } }),
   build({ ...node, entryPoints: { extension: "src/extension.ts" }, plugins: [sharedVscode] }),
+  build({ ...common, entryPoints: { usage: "src/ui/usage/page/main.ts" }, target: "chrome120" }),
   build({ ...common, entryPoints: { timeline: "src/ui/timeline/page/main.ts" }, target: "chrome120" }),
 ]);
 fs.chmodSync("dist/cli.js", 0o755);

@@ -15,6 +15,7 @@ import { Ring } from "./ui/ring";
 import { Timelines } from "./ui/timeline";
 import { registerTranscriptFiles } from "./ui/transcripts";
 import { SessionsTree } from "./ui/tree";
+import { UsagePage } from "./ui/usage";
 
 let backend: Backend | undefined;
 
@@ -46,12 +47,13 @@ function start(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): 
   const resumer = own(new Resumer(backend.store));
   const pin = own(new Pin(context.workspaceState));
   const timelines = own(new Timelines(context.extensionUri, backend));
+  const usage = own(new UsagePage(context.extensionUri, backend));
   const navigation = new Navigation(backend.store, terminals, resumer);
   own(new Ring(backend.store, terminals, pin));
   own(new SessionsTree(backend.store, pin));
   own(registerTranscriptFiles());
   own(registerNotices(backend, terminals, navigation));
-  own(registerCommands({ backend, context, documents, navigation, pin, resumer, timelines }));
+  own(registerCommands({ backend, context, documents, navigation, pin, resumer, timelines, usage }));
 
   backend.start();
   return createApi(backend.store);

@@ -11,11 +11,11 @@ import { rescanSummary } from "../model/words";
 import { type CommonOptions, USAGE_ERROR } from "./options";
 import { changeLine, emptyListing } from "./text";
 
-const SCHEMA = 1;
+export const SCHEMA = 1;
 
 const print = (text: string) => void process.stdout.write(`${text}\n`);
-const printJson = (value: unknown) => print(JSON.stringify(value, null, process.stdout.isTTY ? 2 : undefined));
-const warn = ({ path, message, fix }: Problem) =>
+export const printJson = (value: unknown) => print(JSON.stringify(value, null, process.stdout.isTTY ? 2 : undefined));
+export const warn = ({ path, message, fix }: Problem) =>
   console.error(`${oneLine(`${path}: ${message}`)}\n  → ${oneLine(fix)}`);
 
 export async function sessions(

@@ -42,6 +42,14 @@ define(program, "rescan", "read what is new and save the index, unless throttled
   "--force",
   "skip the throttle (never the lock)",
 );
+define(program, "usage", "add up tokens and API-equivalent cost", async (engine, options) =>
+  (await import("./usage")).usage(engine, options),
+)
+  .option("--by <grouping>", "day (the default), week, month, project, model, agent or session")
+  .option("--since <date>", "the first day, such as 2026-10-01")
+  .option("--until <date>", "the last day")
+  .option("--timezone <zone>", "such as Europe/Berlin (default: this machine's)")
+  .option("--csv", "print CSV");
 define(program, "watch", "follow the sessions and print each change", watch);
 define(program, "doctor", "say where it looked, what it found, and what to do about the rest", doctor);
 const bridge = program.command("statusline").description("connect or disconnect Claude Code's status line");

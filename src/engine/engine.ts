@@ -6,6 +6,7 @@ import type { Session } from "../model/session";
 import { parseSettings, type Settings } from "../model/settings";
 import type { Configuration, Place } from "../model/status";
 import { expandFolder } from "../system/paths";
+import { Usage } from "../usage/usage";
 import { Discovery, type RootFolder } from "./discovery";
 import type { Host } from "./host";
 import { ProblemRegistry, Steps } from "./problems";
@@ -25,6 +26,7 @@ export class Engine implements Shared {
   readonly report = this.registry.reporterFor(this);
   readonly sleeps: Sleeps;
   readonly steps: Steps;
+  readonly usage: Usage;
   settings!: Settings;
   settingProblems: Problem[] = [];
   places: Place[] = [];
@@ -38,6 +40,7 @@ export class Engine implements Shared {
   ) {
     this.steps = new Steps(host.stateDir, this.report);
     this.sleeps = new Sleeps(host.stateDir);
+    this.usage = new Usage(host.stateDir, () => this.settings.prices, this.report);
     this.#discovery = new Discovery(host.agents);
     this.configure(configuration);
   }
@@ -131,6 +134,7 @@ async function listRoot(root: Root, mode: ListMode): Promise<void> {
     await root.survey();
   }
   if (mode === "fresh") await root.tidy();
+  await root.usage.all.settle();
   for await (const _ of root.publish());
   await root.sampleChildren("overdue");
   for await (const _ of root.publish());

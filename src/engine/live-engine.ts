@@ -92,6 +92,7 @@ export class LiveEngine {
       isStarting: this.#timers.length === 0 || [...this.schedulers.values()].some(({ isStarting }) => isStarting),
       scan: scans.length > 0 ? { done: sum("done"), total: sum("total") } : null,
       unread: engine.unread,
+      costToday: engine.usage.costToday(Date.now()),
     };
   }
 

@@ -10,6 +10,8 @@ import type { RescanMode, RootOutcome, ScanProgress } from "../model/rescan";
 import type { Settings } from "../model/settings";
 import { isPastGrace } from "../model/staleness";
 import { SECOND } from "../model/time";
+import { RootUsage } from "../usage/root-usage";
+import type { Usage } from "../usage/usage";
 import { type Assembled, Assembler, type ChangedSubagents } from "./assembler";
 import type { RootFolder } from "./discovery";
 import type { Host } from "./host";
@@ -32,6 +34,7 @@ export interface Shared {
   readonly sleeps: Sleeps;
   readonly table: SessionTable;
   readonly registry: ProblemRegistry;
+  readonly usage: Usage;
 }
 
 /** How a scan shares its thread. */
@@ -45,6 +48,7 @@ export interface ScanManner {
 export class Root {
   readonly index: RootIndex;
   readonly rescanner: Rescanner;
+  readonly usage: RootUsage;
   readonly steps: Steps;
   readonly report: ReportProblems;
   readonly sessions = new Map<string, Assembled>();
@@ -80,7 +84,8 @@ export class Root {
     const { agent, dir } = folder;
     this.report = shared.registry.reporterFor(this);
     this.steps = new Steps(dir, this.report);
-    this.index = new RootIndex(new Transcripts(agent, dir), this.report);
+    this.usage = new RootUsage(shared.usage, { agent: agent.id, agentName: agent.name, home: dir }, home);
+    this.index = new RootIndex(new Transcripts(agent, dir), this.report, this.usage);
     this.rescanner = new Rescanner(this.index, new Store(shared.host.stateDir, agent.id, dir), this.report);
     this.#stalls = new StallDetector(shared.host.system);
     this.#assembler = new Assembler(this.index, home, this.#history, this.#stalls);
@@ -96,6 +101,7 @@ export class Root {
   async close(): Promise<void> {
     this.shared.table.withdrawAll(this);
     this.shared.registry.forget(this);
+    this.usage.close();
     await this.stopScanning();
   }
 
@@ -133,6 +139,8 @@ export class Root {
   /** Reads all that is new among the listed units, whatever the throttle. Returns how many there were. */
   async catchUp(manner: ScanManner & { saves: boolean }): Promise<number> {
     const { index } = this;
+    // Counting can find damage, after which every transcript is to be read again.
+    await this.usage.all.settle();
     const units = await index.changedAmong(index.catalog.paths());
     await this.#scanning(manner, (options) =>
       manner.saves ? this.rescanner.catchUp(units, options) : scan(index, units, options),
@@ -149,6 +157,7 @@ export class Root {
 
   async tidy(): Promise<void> {
     await this.steps.attempt("Tidying the state folder", async () => this.home.tidy?.());
+    await this.usage.all.tidy();
   }
 
   async sampleChildren(which: "quiet" | "overdue"): Promise<void> {
@@ -209,6 +218,7 @@ export class Root {
     for (const { id, parentId } of this.index.takeChanged()) {
       if (id !== null) this.#mark(this.index.catalog.lineageOf(id, parentId));
     }
+    this.markChanged(this.usage.takeChanged(this.sessions));
     // Live sessions go out by themselves, ahead of any backlog.
     const ids = [...this.heldIds].filter((id) => this.#dirty.has(id) && !isWithheld(id));
     if (ids.length === 0) for (const id of this.#dirty.keys()) if (!isWithheld(id) && ids.push(id) === BATCH) break;
@@ -237,6 +247,7 @@ export class Root {
         now,
       });
       this.report(topic, assembled ? sessionProblems(agent, assembled, this.#history.hasOutlivedVerdict(id)) : []);
+      if (assembled) this.usage.complete(assembled);
       if (assembled) this.sessions.set(id, assembled);
       else this.#forget(id);
       if (!this.#closing.signal.aborted) table.offer(this, `${agent.id}:${id}`, assembled?.session);

@@ -241,6 +241,8 @@ export class RootScheduler {
 
   /** Staleness asks for a rescan, but only once publishing is over. */
   async #publish(): Promise<void> {
+    // Figures do not wait for costs.
+    if (this.root.usage.all.isBusy) void this.root.usage.all.settle().then(() => this.#publishing.run());
     await this.#publishing.run();
     if (!this.isStarting) this.#rescanIfDue().catch(this.context.onError);
   }

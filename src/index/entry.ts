@@ -1,5 +1,6 @@
 import type { Transcript } from "../agents/agent";
 import { blankFacts, type Facts, needsBase } from "../model/facts";
+import { SpendCollector, type Spent } from "../usage/collector";
 import { summarise } from "./summary";
 import type { Bookmark, EventReadOptions, Transcripts } from "./transcripts";
 
@@ -11,6 +12,10 @@ export interface Entry extends Transcript {
   build: number;
   /** The bases that were looked for to get `inherited`. */
   bases?: { fileId: string; isFound: boolean }[];
+  /** The ledger's generation when it was counted from its beginning. */
+  generation?: string | undefined;
+  /** What the read found for the ledger. The index hands it over, and does not keep it. */
+  spent?: Spent | undefined;
 }
 
 export const unreadEntry = (transcripts: Transcripts, unit: string): Entry => ({
@@ -36,13 +41,18 @@ export async function readEntry(
   options: Omit<EventReadOptions, "needs" | "from">,
 ): Promise<Entry> {
   let entry = unreadEntry(transcripts, unit);
+  let collector: SpendCollector | undefined;
   const bookmark = await transcripts.read(unit, { ...options, needs: "figures", from: previous?.bookmark }, (start) => {
     entry =
       previous && start === "cursor"
         ? { ...previous, path: unit, facts: copyOf(previous.facts) }
         : { ...unreadEntry(transcripts, unit), build };
     const { facts } = entry;
-    return (event) => summarise(facts, event);
+    collector = new SpendCollector(transcripts.agent.id, start === "beginning");
+    return (event) => {
+      summarise(facts, event);
+      collector?.take(event);
+    };
   });
   const { facts, inherited, bases } = entry;
   // The copy lets go of the records that the facts' strings were cut from.
@@ -51,6 +61,8 @@ export async function readEntry(
     facts: copyOf(facts),
     bookmark,
     build: entry.build,
+    generation: entry.generation,
+    spent: await collector?.finish(unit, options.mayBlock),
     ...(bases && needsBase(facts) && { inherited, bases }),
   };
 }

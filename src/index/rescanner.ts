@@ -35,6 +35,7 @@ export class Rescanner {
   async load(): Promise<string[]> {
     const { index, store } = this;
     const saved = await store.loadIfChanged().catch((error: unknown) => ({ error }));
+    await index.usage?.all.refresh();
     if (saved === "unchanged") return [];
     if (typeof saved === "string" || "error" in saved) {
       this.#savedEdits = undefined;
@@ -131,6 +132,7 @@ export class Rescanner {
   ): Promise<RootOutcome> {
     return withWatchdog(WATCHDOG_MS, async (watchdog) => {
       await this.load();
+      await this.index.usage?.all.settle();
       let checkpoint: Promise<void> | undefined;
       let dueAt = performance.now() + CHECKPOINT.everyMs;
       const saveCheckpoint = async () => {
@@ -160,9 +162,11 @@ export class Rescanner {
     });
   }
 
-  #save(lock: HeldLock, isComplete: boolean): Promise<void> {
+  async #save(lock: HeldLock, isComplete: boolean): Promise<void> {
     const { transcripts, build, catalog } = this.index;
     const entries = catalog.all().filter(({ bookmark }) => bookmark);
+    // A kill between the two must leave the ledger ahead, since what a saved entry has read is not read again.
+    await this.index.usage?.all.save();
     return this.store.save(lock, { root: transcripts.dir, build, isComplete, entries });
   }
 

@@ -6,6 +6,7 @@ import type { Stamp } from "../sources/source";
 import { isGone } from "../system/errors";
 import { KeyedQueue } from "../system/keyed-queue";
 import type { WorkControl } from "../system/watchdog";
+import type { RootUsage } from "../usage/root-usage";
 import { Catalog } from "./catalog";
 import { type Entry, type EntryRequest, readEntry, unreadEntry } from "./entry";
 import { hasCurrentBases, withInherited } from "./inheritance";
@@ -45,6 +46,7 @@ export class RootIndex {
   constructor(
     readonly transcripts: Transcripts,
     report: ReportProblems,
+    readonly usage?: RootUsage,
   ) {
     this.problems = new TranscriptProblems(report);
   }
@@ -61,6 +63,11 @@ export class RootIndex {
     const changed = this.#changed;
     this.#changed = [];
     return changed;
+  }
+
+  /** Whether a read may go on from an entry. If not, its transcript is read again from its beginning. */
+  isUsable(entry: Entry, leastBuild = 0): boolean {
+    return entry.build >= leastBuild && this.usage?.covers(entry) !== false;
   }
 
   lagOf(unit: string): Lag | undefined {
@@ -107,7 +114,7 @@ export class RootIndex {
         if (entry) this.missing.add(unit);
         continue;
       }
-      const isCurrent = stamp && stamp.version === entry?.bookmark?.cursor.version && entry.build >= leastBuild;
+      const isCurrent = stamp && stamp.version === entry?.bookmark?.cursor.version && this.isUsable(entry, leastBuild);
       // What is in a folder that cannot be listed is that folder's problem.
       if ((!isCurrent || this.problems.hasFailed(unit)) && !this.problems.isInClosedFolder(unit))
         changed.push({ unit, stamp });
@@ -129,7 +136,7 @@ export class RootIndex {
   ): Promise<void> {
     return this.#inQueue(unit, async (entry, control) => {
       const known = [entry, ...this.catalog.namesakesOf(entry)].find(({ bookmark }) => bookmark);
-      const previous = known && known.build >= leastBuild ? known : undefined;
+      const previous = known && this.isUsable(known, leastBuild) ? known : undefined;
       const read = await readWith({ unit, previous, build: this.build }, control);
       control.signal.throwIfAborted();
       this.#edit(read);
@@ -152,8 +159,9 @@ export class RootIndex {
   /** Takes each saved entry that fits its unit and knows more than ours. Returns their paths. */
   async merge(entries: Entry[]): Promise<string[]> {
     const { source } = this.transcripts;
-    const differs = ({ path: unit, bookmark, build }: Entry) => {
+    const differs = ({ path: unit, bookmark, build, generation }: Entry) => {
       const ours = this.catalog.get(unit);
+      if (ours?.generation !== generation) return true;
       return ours?.bookmark?.cursor.version !== bookmark?.cursor.version || ours?.build !== build;
     };
     const taken: string[] = [];
@@ -163,7 +171,8 @@ export class RootIndex {
         if (!bookmark || !(await source.fits(unit, bookmark.cursor))) return;
         const own = ours.bookmark?.cursor;
         const lead = own && (await source.fits(unit, own)) ? own.offset - bookmark.cursor.offset : undefined;
-        if (lead !== undefined && (ours.build > build || (ours.build === build && lead >= 0))) return;
+        const seniority = Number(this.isUsable(ours)) - Number(this.isUsable(theirs)) || ours.build - build;
+        if (lead !== undefined && (seniority > 0 || (seniority === 0 && lead >= 0))) return;
         // A rebuilt entry replaces ours even if we had read further, so it is first read on to keep the figure.
         if (lead !== undefined && lead > 0)
           this.#edit(await readEntry(this.transcripts, { unit, previous: theirs, build }, control));
@@ -201,7 +210,7 @@ export class RootIndex {
   }
 
   #edit(entry: Entry): void {
-    this.#put(entry);
+    this.#put(this.usage?.take(entry) ?? entry);
     this.edits++;
   }
 

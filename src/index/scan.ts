@@ -34,9 +34,10 @@ export async function scan(
 ): Promise<void> {
   const { signal, urgentIds, onProgress } = options;
   const jobs = units.map(({ unit, stamp }) => {
-    const { facts, bookmark, build = 0 } = index.catalog.get(unit) ?? {};
+    const entry = index.catalog.get(unit);
+    const { facts, bookmark } = entry ?? {};
     const isUrgent = urgentIds.has(facts?.parentId ?? facts?.id ?? "");
-    const readBytes = build >= leastBuild ? (bookmark?.cursor.offset ?? 0) : 0;
+    const readBytes = entry && index.isUsable(entry, leastBuild) ? (bookmark?.cursor.offset ?? 0) : 0;
     return {
       unit,
       bytes: Math.abs((stamp?.size ?? 0) - readBytes),

@@ -67,6 +67,7 @@ export function composeSession(
     history: facts.history,
     totals: facts.totals,
     cost: facts.cost && { usd: facts.cost.usd, reportedAt: isoTime(facts.cost.reportedAt) },
+    computedCost: null,
     limits: Object.values(facts.limits)
       .flat()
       .filter(({ resetsAt }) => resetsAt === null || resetsAt > now)

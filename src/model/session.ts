@@ -1,5 +1,6 @@
 // The public shape of a session: `sessions --json` prints it and the extension API returns it.
 // Fields may be added here, but none is removed or changes meaning. Times are ISO 8601.
+import type { ComputedCost } from "./usage";
 
 export type Liveness = "alive" | "dead" | "unknown";
 export type Activity = "working" | "waiting" | "idle";
@@ -88,6 +89,8 @@ export interface Session {
   history: number[];
   totals: TokenTotals;
   cost: { usd: number; reportedAt: string } | null;
+  /** From the usage ledger, with its subagents. Null for a subagent, and if it has spent nothing. */
+  computedCost: ComputedCost | null;
   /** Only limits that have not reset since they were reported. */
   limits: PlanLimit[];
   cacheExpiresAt: string | null;

@@ -35,6 +35,10 @@ const flag = z.boolean("is not true or false");
 const number = z.number("is not a number");
 const zeroOrMore = number.nonnegative("is less than 0");
 const aboveZero = number.positive("is not more than 0");
+const price = z.strictObject(
+  { input: zeroOrMore, cacheRead: zeroOrMore.optional(), cacheWrite: zeroOrMore.optional(), output: zeroOrMore },
+  'is not of the form {"input": 3, "cacheRead": 0.3, "cacheWrite": 3.75, "output": 15}',
+);
 
 const schemas = {
   "claude.dirs": listOf(folder),
@@ -42,6 +46,7 @@ const schemas = {
   "codex.dirs": listOf(folder),
   "gemini.dirs": listOf(folder),
   contextWindows: z.record(z.string(), windowSize, 'is not of the form {"model id": "256k"}').default({}),
+  prices: z.record(z.string(), price, 'is not of the form {"model id": {"input": 3, "output": 15}}').default({}),
   follow: flag.default(true),
   "rescan.automatic": flag.default(true),
   "rescan.minIntervalSeconds": zeroOrMore.default(60),

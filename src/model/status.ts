@@ -1,6 +1,7 @@
 import type { Problem } from "./problem";
 import type { ScanProgress } from "./rescan";
 import type { Settings } from "./settings";
+import type { ComputedCost } from "./usage";
 
 /** What a client asks of the engine. */
 export interface Configuration {
@@ -29,4 +30,6 @@ export interface Status {
   scan: ScanProgress | null;
   /** Transcripts that were found, and of which nothing has been read. */
   unread: number;
+  /** Of every agent, since midnight. Null if nothing was spent. */
+  costToday: ComputedCost | null;
 }

@@ -20,6 +20,7 @@ import { changeStatusLine } from "./status-line";
 import type { Store } from "./store";
 import type { Timelines } from "./timeline";
 import { openTranscript } from "./transcripts";
+import type { UsagePage } from "./usage";
 
 /** What the commands act on. */
 export interface Services {
@@ -30,6 +31,7 @@ export interface Services {
   pin: Pin;
   resumer: Resumer;
   timelines: Timelines;
+  usage: UsagePage;
 }
 
 /** A row passes its session's key. From the palette there is none, and the user picks among those that it `applies` to. */
@@ -43,7 +45,7 @@ type Command = (() => unknown) | SessionCommand;
 
 /** Every command, by its id under `contextRing.`. One that starts with `_` is not in the palette. */
 function commandTable(services: Services): Record<string, Command> {
-  const { backend, context, documents, navigation, pin, resumer, timelines } = services;
+  const { backend, context, documents, navigation, pin, resumer, timelines, usage } = services;
   const goToSession: SessionCommand = { prompt: "Go to session", run: ({ key }) => navigation.show(key) };
   return {
     goToSession,
@@ -56,6 +58,8 @@ function commandTable(services: Services): Record<string, Command> {
       applies: hasTranscript,
       run: (session) => timelines.show(session),
     },
+    showUsage: () => usage.show(),
+    forgetUsage: () => usage.forget(),
     openTranscript: { prompt: "Open which transcript?", applies: hasTranscript, run: openTranscript },
     copySessionId: { prompt: "Copy the id of which session?", run: copyId },
 

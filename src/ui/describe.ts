@@ -4,6 +4,7 @@ import path from "node:path";
 import { shortenHome } from "../model/doctor-text";
 import type { Session, WindowSource } from "../model/session";
 import { oneLine, plural } from "../model/text";
+import { costText } from "../model/usage-words";
 import { ago, duration, figure, fullCount, shortCount, state, stateAndMarks, timeLeft, titleOf } from "../model/words";
 import { asMarkdown } from "./escape";
 
@@ -78,7 +79,8 @@ function facts(session: Session, now: number): [string, string | null | false][]
       session.turns > 0 &&
         `${shortCount(totals.input + totals.cacheWrite)} in, ${shortCount(totals.cacheRead)} from cache, ${shortCount(totals.output)} out`,
     ],
-    ["Cost", cost && `$${cost.usd.toFixed(2)}, reported ${ago(cost.reportedAt, now)}`],
+    ["Cost", session.computedCost && costText(session.computedCost)],
+    ["Agent's own cost", cost && `$${cost.usd.toFixed(2)}, reported ${ago(cost.reportedAt, now)}`],
     ...limits.map(({ name, usedPercent, resetsAt, reportedAt }): [string, string] => [
       `${name} limit`,
       `${Math.round(usedPercent)}% used${resetsAt ? `, resets in ${timeLeft(Date.parse(resetsAt) - now)}` : ""}, reported ${ago(reportedAt, now)}`,

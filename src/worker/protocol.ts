@@ -5,6 +5,7 @@ import type { RescanMode, RescanResult } from "../model/rescan";
 import type { Patch } from "../model/session-patch";
 import type { Configuration, Status } from "../model/status";
 import type { Timeline } from "../model/timeline";
+import type { Grouping, UsageChoice, UsageView } from "../model/usage";
 
 export interface WorkerSetup {
   configuration: Configuration;
@@ -23,6 +24,11 @@ export interface WorkerCalls {
   /** Undefined if the session has no transcript. */
   readTimeline(key: string): Promise<Timeline | undefined>;
   closeTimeline(key: string): void;
+  readUsage(choice: UsageChoice): Promise<UsageView>;
+  /** As CSV. */
+  exportUsage(choice: UsageChoice, by: Grouping): Promise<string>;
+  /** Erases the ledger, and counts the transcripts that are still on disk again. */
+  forgetUsage(): Promise<void>;
   /** For each pid: itself, its parent, and so on. */
   lineages(pids: number[]): Promise<number[][]>;
   /** True for exactly one caller, across all windows. */

@@ -11,6 +11,7 @@ import { Outbox } from "./outbox";
 import type { Port, WorkerCalls, WorkerEvents, WorkerSetup } from "./protocol";
 import { connect } from "./rpc";
 import { ShownNotices } from "./shown-notices";
+import { usageCalls } from "./usage";
 import { Workspace } from "./workspace";
 
 /** Runs the engine for one editor window, and answers its calls over the port. */
@@ -63,6 +64,7 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise
       return (await timelines.get(key)?.read())?.timeline();
     },
     closeTimeline: (key) => void timelines.delete(key),
+    ...usageCalls(live),
     async lineages(pids) {
       const ancestry = new Ancestry(await host.system.processes());
       return pids.map((pid) => ancestry.lineOf(pid));

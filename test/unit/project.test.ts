@@ -12,10 +12,11 @@ const MAY_IMPORT = {
   system: ["model"],
   sources: ["model", "system"],
   agents: ["model", "system", "sources"],
-  index: ["model", "system", "sources", INTERFACE],
-  engine: ["model", "system", "sources", "index", INTERFACE, "agents/index"],
-  worker: ["model", "system", "index", "engine"],
-  cli: ["model", "system/errors", "engine", INTERFACE, "agents/index"],
+  index: ["model", "system", "sources", INTERFACE, "usage/collector", "usage/root-usage"],
+  usage: ["model", "system", INTERFACE, "index/entry", "index/lock"],
+  engine: ["model", "system", "sources", "index", "usage", INTERFACE, "agents/index"],
+  worker: ["model", "system", "index", "usage", "engine"],
+  cli: ["model", "system/errors", "usage", "engine", INTERFACE, "agents/index"],
   ui: ["model", "worker/rpc", "worker/protocol", "api", "vscode"],
 };
 

@@ -9,6 +9,7 @@ import { baseName, isSameModel } from "./models";
 import { printedModel, printedWindow } from "./printed";
 import { endsTurn, promptIn } from "./prompts";
 import { contextTokens, type Envelope, envelopeOf, type Reply, replyIn } from "./records";
+import { emitSpend } from "./spend";
 import type { ClaudeState } from "./state";
 import { surfaceOf } from "./surface";
 
@@ -48,6 +49,7 @@ export class ClaudeDecoder {
 
   decode(record: object | undefined): void {
     const row = asFields(record);
+    if (row?.["type"] === "assistant" && !this.isOwn(row)) emitSpend(this.state, replyIn(row), row, this.output);
     if (!row || !this.isOwn(row)) return;
     // A row that carries an attachment is an attachment, whatever its type says.
     switch ("attachment" in row ? "attachment" : row["type"]) {
@@ -104,6 +106,7 @@ export class ClaudeDecoder {
       return;
     }
 
+    emitSpend(state, reply, row, output);
     if (isTurn && at !== null) this.#turn(reply, at);
     else {
       if (!isKnown && (id === undefined || id !== state.idWithoutUsage))
@@ -191,6 +194,7 @@ export class ClaudeDecoder {
     // Some relays give every reply the same id.
     state.responseIds = [];
     state.idWithoutUsage = null;
+    state.spend = { ...state.spend, prompt: envelope.uuid };
     const text = [first, ...more].map((prompt) => prompt.text).join("\n\n");
     output.emit({ type: "prompt", at, text, title: first.title ?? first.text });
   }

@@ -57,7 +57,7 @@ export function decodeSkimming(records: RawRecord[], decoder: ClaudeDecoder, out
     else decodeToolResults();
     output.moveTo(record);
     if (row && reply) decoder.decodeReply(reply, row);
-    else if (!row) decoder.decode(output.parse(record));
+    else decoder.decode(row ?? output.parse(record));
   }
   decodeToolResults();
 }

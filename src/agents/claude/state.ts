@@ -1,6 +1,7 @@
 import type { Details } from "../../model/facts";
 import type { TokenTotals } from "../../model/session";
 import { type Copies, noCopies } from "./copies";
+import type { SpendState } from "./spend";
 
 /** What the decoder remembers between rows. */
 export interface ClaudeState {
@@ -18,6 +19,7 @@ export interface ClaudeState {
   leastTokens: number | null;
   cacheLifetimeMs: number | null;
   copies: Copies;
+  spend?: SpendState;
 }
 
 export const initialState = ({ role, parentId }: Partial<Details>): ClaudeState => ({

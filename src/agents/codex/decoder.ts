@@ -7,6 +7,7 @@ import { callIn, failureIn, resultIn } from "./conversation";
 import { limitsIn } from "./limits";
 import { detailsOf } from "./meta";
 import { sessionMeta, type TokenCount, tokenCountIn } from "./records";
+import { emitCounted, noteSpend } from "./spend";
 import type { CodexState } from "./state";
 
 const OVERFLOWED = "Codex reported that the context window overflowed.";
@@ -19,6 +20,7 @@ export const TYPES_WITH_FIELDS = new Set([
   "session_meta",
   "turn_context",
   "token_count",
+  "token_usage_record",
   "task_started",
   "task_complete",
   "error",
@@ -52,6 +54,7 @@ export class CodexDecoder {
     if (state.copying && this.#endsCopy(record, recordedAt, state.copying)) state.copying = null;
     // A copied record still tells the fill, but it is no activity of this thread.
     const at = state.copying ? null : recordedAt;
+    noteSpend(state, record, at, output);
 
     const { type } = record;
     if (type === "compacted") this.#compaction(at);
@@ -223,6 +226,7 @@ export class CodexDecoder {
       return;
     }
     const tokens = last.total || last.input + last.output;
+    if (at !== null) emitCounted(state, { at, usage: last, runningTotal }, output);
     state.reply = "counted";
     state.awaitsCount = false;
     if (state.copying) output.emit({ type: "figure", tokens, estimateReason: null });

@@ -1,4 +1,5 @@
 import { type ActivityState, type Details, IDLE } from "../../model/facts";
+import type { SpendState } from "./spend";
 
 /** What the decoder remembers between records. */
 export interface CodexState {
@@ -29,6 +30,7 @@ export interface CodexState {
   awaitsCount: boolean;
   /** Old versions write no `task_started` or `task_complete`. */
   hasLifecycle: boolean;
+  spend?: SpendState;
 }
 
 export const initialState = ({ id }: Partial<Details>, end?: number): CodexState => ({

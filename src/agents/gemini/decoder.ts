@@ -5,6 +5,7 @@ import type { DecoderOutput } from "../agent";
 import { toolCall } from "../tool-calls";
 import { ASKING_TOOLS, failureIn, resultIn, wordsIn } from "./conversation";
 import type { Edit, Message, MessagePatch, Metadata } from "./records";
+import { spendOf } from "./spend";
 
 /** Far more than survive a compression. */
 const MAX_MESSAGES = 5000;
@@ -32,6 +33,7 @@ export interface GeminiState {
   /** The time of the newest message. An edit has none of its own. */
   lastAt: number | null;
   leastTokens: number | null;
+  model?: string | undefined;
 }
 
 const ACTIVITY_AFTER: Record<Kept["kind"], ActivityState> = {
@@ -94,6 +96,7 @@ export class GeminiDecoder {
       state.lastAt = at ?? state.lastAt;
     }
     if (message.tokens?.input && model) output.emit({ type: "details", details: { model } });
+    state.model = model ?? state.model;
     this.#update(message, at);
   }
 
@@ -141,6 +144,7 @@ export class GeminiDecoder {
       cacheWrite: 0,
       output: counts.output + thoughts,
     };
+    if (kept.tokens === 0 || state.lastTurn?.id === kept.id) output.emit(spendOf(kept.id, counts, at, state.model));
     if (kept.tokens === 0) {
       output.emit({ type: "turn", at, tokens, usage });
       state.lastTurn = { id: kept.id, at, usage };

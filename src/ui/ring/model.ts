@@ -1,6 +1,7 @@
 import { type Pressure, pressureOf } from "../../model/forecast";
 import { byRelevance, type PlacedSession } from "../../model/relevance";
 import { plural, truncate } from "../../model/text";
+import { costText } from "../../model/usage-words";
 import { figure, marks, stateAndMarks, titleOf } from "../../model/words";
 import { folderName, sessionTooltip, spoken } from "../describe";
 import { asMarkdown } from "../escape";
@@ -8,7 +9,7 @@ import { ringIcon } from "../icons";
 import { isCurrent, isStarting, type Snapshot, unreadCount, visibleProblems } from "../snapshot";
 
 const OTHERS_LISTED = 8;
-const LINKS = { rescan: "Rescan", goToSession: "Go to session", doctor: "Doctor" };
+const LINKS = { rescan: "Rescan", goToSession: "Go to session", showUsage: "Usage", doctor: "Doctor" };
 export const TOOLTIP_COMMANDS = [...Object.keys(LINKS), "showTimeline", "showLog"].map((name) => `contextRing.${name}`);
 
 export interface RingView {
@@ -90,6 +91,7 @@ export function ringView(snapshot: Snapshot, focus: RingFocus, now: number): Rin
   const waiting = others.filter(({ activity }) => activity === "waiting").length;
   const problems = visibleProblems(snapshot).length;
   const unread = unreadCount(snapshot) > 0 && `${plural(unreadCount(snapshot), "transcript")} not read yet.`;
+  const today = snapshot.status?.costToday;
   const nothing = isStarting(snapshot) ? "Reading transcripts…" : !unread && "No agent session in this workspace.";
 
   const text = [
@@ -103,6 +105,7 @@ export function ringView(snapshot: Snapshot, focus: RingFocus, now: number): Rin
   const tooltip = [
     shown ? sessionTooltip(shown, now) : nothing,
     others.length > 0 && listOthers(others),
+    today && `**Today** ${asMarkdown(costText(today))}`,
     problems > 0 && `**${plural(problems, "problem")}** may affect the figures. Doctor says what to do.`,
     unread,
     links(shown),

@@ -4,6 +4,7 @@ import { findSession, mainKeyOf } from "../../model/relevance";
 import type { Session } from "../../model/session";
 import { plural, truncate } from "../../model/text";
 import type { TimelineMessage, TimelineRequest } from "../../model/timeline";
+import { costText } from "../../model/usage-words";
 import { figure, stateAndMarks, titleOf } from "../../model/words";
 import type { Backend } from "../backend";
 import { forecastText } from "../describe";
@@ -47,6 +48,7 @@ function summaryOf(session: Session): string {
     session.agentName,
     session.model,
     plural(session.turns, "turn"),
+    session.computedCost && costText(session.computedCost),
   ];
   return [...parts, forecast && `compacts ${forecast}`].filter(Boolean).join(" · ");
 }
