@@ -20,8 +20,8 @@ const node = {
   format: "cjs",
   // SQLite's engine is a file of its own, so that it is not even parsed where there is no database.
   alias: { [SQLITE]: "./sqlite.mjs" },
-  // ws tries two native modules, and does without them.
-  external: ["./sqlite.mjs", "bufferutil", "utf-8-validate"],
+  // So is the price table. ws tries two native modules, and does without them.
+  external: ["./sqlite.mjs", "./price-table.js", "bufferutil", "utf-8-validate"],
 };
 
 /** Otherwise each file that imports `vscode` copies its whole namespace, which slows activation. */
@@ -39,7 +39,7 @@ fs.rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   build({ ...node, entryPoints: { cli: "src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } }),
   build({ ...node, entryPoints: { worker: "src/worker/main.ts", reader: "src/engine/reader-main.ts" } }),
-  build({ ...node, entryPoints: { uninstall: "src/uninstall.ts" } }),
+  build({ ...node, entryPoints: { uninstall: "src/uninstall.ts", "price-table": "src/usage/price-table.ts" } }),
   build({ ...node, entryPoints: { extension: "src/extension.ts" }, plugins: [sharedVscode] }),
   build({
     ...common,
@@ -48,6 +48,7 @@ const results = await Promise.all([
     // The list library is written for React.
     alias: { react: "preact/compat", "react-dom": "preact/compat" },
   }),
+  build({ ...common, entryPoints: { usage: "src/ui/usage/webview/main.ts" }, target: "chrome120" }),
   build({ ...base, entryPoints: { sqlite: SQLITE }, format: "esm", outExtension: { ".js": ".mjs" } }),
 ]);
 fs.copyFileSync(new URL(import.meta.resolve(`${SQLITE}/sqlite3.wasm`)), "dist/sqlite3.wasm");

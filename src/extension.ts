@@ -16,6 +16,7 @@ import { Ring } from "./ui/ring";
 import { registerSeen } from "./ui/seen";
 import { registerTranscriptFiles } from "./ui/transcripts";
 import { SessionsTree } from "./ui/tree";
+import { UsagePage } from "./ui/usage";
 
 let backend: Backend | undefined;
 
@@ -49,13 +50,14 @@ function start(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): 
   const resumer = own(new Resumer(backend.store));
   const pin = own(new Pin(context.workspaceState));
   const pages = own(new Pages(context.extensionUri, backend));
+  const usage = own(new UsagePage(context.extensionUri, backend));
   const navigation: Navigation = own(new Navigation(backend, terminals, resumer));
   own(new Ring(backend.store, terminals, pin));
   own(new SessionsTree(backend.store, pin));
   own(registerTranscriptFiles());
   own(new Notices(backend, terminals, navigation));
   own(registerSeen(backend, terminals));
-  own(registerCommands({ backend, context, documents, navigation, pages, pin, resumer }));
+  own(registerCommands({ backend, context, documents, navigation, pages, pin, resumer, usage }));
 
   backend.start();
   return createApi(backend.store);

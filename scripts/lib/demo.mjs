@@ -6,9 +6,9 @@ import { CodexThread } from "../../test/builders/codex.mjs";
 import { CopilotSession } from "../../test/builders/copilot.mjs";
 import { write } from "../../test/builders/files.mjs";
 import { GeminiChat } from "../../test/builders/gemini.mjs";
+import { writeDatabase } from "../../test/builders/opencode.mjs";
 import { PiSession, writePiModels } from "../../test/builders/pi.mjs";
 import { QwenSession } from "../../test/builders/qwen.mjs";
-import { writeDatabase } from "../../test/builders/opencode.mjs";
 import { findProgram } from "./programs.mjs";
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
@@ -46,7 +46,10 @@ function worker(session, tokens = 19_000) {
 
 export async function createDemo(scratch) {
   const homes = Object.fromEntries(
-    ["claude", "codex", "gemini", "opencode", "copilot", "pi", "qwen"].map((agent) => [agent, path.join(scratch, `.${agent}`)]),
+    ["claude", "codex", "gemini", "opencode", "copilot", "pi", "qwen"].map((agent) => [
+      agent,
+      path.join(scratch, `.${agent}`),
+    ]),
   );
   const [api, shop, docs] = ["acme-api", "storefront", "docs-site"].map((name) => path.join(scratch, name));
   for (const folder of [api, shop, docs]) write(path.join(folder, "README.md"), `# ${path.basename(folder)}\n`);

@@ -28,12 +28,7 @@ export class AttentionReader {
   }
 
   /** An idle subagent wants nothing of the user, and a session can have thousands. */
-  async add(
-    session: Session,
-    reading: Reading,
-    { settings, now }: Moment,
-    isSubagent: boolean,
-  ): Promise<void> {
+  async add(session: Session, reading: Reading, { settings, now }: Moment, isSubagent: boolean): Promise<void> {
     const { key } = session;
     if (!session.live || (isSubagent && session.activity === "idle")) return this.forget(key);
     const { presence, facts } = reading;

@@ -22,6 +22,7 @@ import { changeSetting, openFolderSettings } from "./settings";
 import { changeStatusLine } from "./status-line";
 import type { Store } from "./store";
 import { openTranscript } from "./transcripts";
+import type { UsagePage } from "./usage";
 
 /** What the commands act on. */
 export interface Services {
@@ -32,6 +33,7 @@ export interface Services {
   pages: Pages;
   pin: Pin;
   resumer: Resumer;
+  usage: UsagePage;
 }
 
 /** A row passes its session's key. From the palette there is none, and the user picks among those that it `applies` to. */
@@ -45,7 +47,7 @@ type Command = ((...args: unknown[]) => unknown) | SessionCommand;
 
 /** Every command, by its id under `contextRing.`. One that starts with `_` is not in the palette. */
 function commandTable(services: Services): Record<string, Command> {
-  const { backend, context, documents, navigation, pages, pin, resumer } = services;
+  const { backend, context, documents, navigation, pages, pin, resumer, usage } = services;
   const goToSession: SessionCommand = { prompt: "Go to session", run: ({ key }) => navigation.show(key) };
   return {
     goToSession,
@@ -61,6 +63,8 @@ function commandTable(services: Services): Record<string, Command> {
       run: (session) => pages.show(session, { view: "timeline" }),
     },
     _showConversationAt: (key, line) => pages.showConversationAt(key, line),
+    showUsage: () => usage.show(),
+    forgetUsage: () => usage.forget(),
     openTranscript: { prompt: "Open which transcript?", applies: hasTranscript, run: openTranscript },
     copySessionId: { prompt: "Copy the id of which session?", run: copyId },
 

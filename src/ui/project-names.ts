@@ -7,6 +7,8 @@ export type NameProject = (project: string | null) => string;
 const partsOf = (folder: string) => folder.split(path.sep === "/" ? "/" : /[\\/]/).filter(Boolean);
 const lastParts = (folder: string, count: number) => partsOf(folder).slice(-count).join("/");
 
+export const folderName = (folder: string | null): string => projectNamer([])(folder);
+
 /** Names a project by its folder, with as many folders above it as it takes to tell `acme/api` from `oss/api`. */
 export function projectNamer(projects: Iterable<string | null>): NameProject {
   const byName = new Map<string, string[]>();

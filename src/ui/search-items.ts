@@ -3,8 +3,8 @@ import { findSession, mainKeyOf } from "../model/relevance";
 import type { Hit, SearchResult } from "../model/search";
 import { plural } from "../model/text";
 import { ago, titleOf } from "../model/words";
-import { folderName } from "./describe";
 import { asIconText } from "./escape";
+import { folderName } from "./project-names";
 import type { Snapshot } from "./snapshot";
 
 export interface Filters {

@@ -5,8 +5,8 @@ import { findSession } from "../model/relevance";
 import { flawInQuery, type Hit, type SearchResult } from "../model/search";
 import { oneLine, plural } from "../model/text";
 import type { Backend } from "./backend";
-import { folderName } from "./describe";
 import { asIconText } from "./escape";
+import { folderName } from "./project-names";
 import { type Filters, hitText, keysWithin, ROLE_ICONS, searchTitle } from "./search-items";
 
 const MAX_HITS = 200;

@@ -2,6 +2,7 @@
 // A text content provider would decode the whole file on the extension host's thread. This only passes bytes on.
 import path from "node:path";
 import * as vscode from "vscode";
+import { splitTranscript } from "../model/embedded";
 import type { Session } from "../model/session";
 
 const SCHEME = "context-ring-transcript";
@@ -59,11 +60,11 @@ export async function openReadOnly(file: string, line = 1): Promise<void> {
 }
 
 /** Other transcripts are compressed, or are rows of a database. */
-export const isTextFile = (transcript: string): boolean => /\.jsonl?$/i.test(transcript);
+export const isTextFile = (transcript: string): boolean => /\.jsonl?$/i.test(splitTranscript(transcript).file);
 
 export async function openTranscript({ transcript }: Session, line = 1): Promise<void> {
   if (transcript === null) throw new Error("This session has no transcript until its first prompt.");
   if (!isTextFile(transcript))
     throw new Error(`This transcript is compressed or in a database (${transcript}). Use "Show session" to read it.`);
-  await openReadOnly(transcript, line);
+  await openReadOnly(splitTranscript(transcript).file, line);
 }

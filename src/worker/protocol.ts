@@ -7,6 +7,7 @@ import type { RescanMode, RescanResult } from "../model/rescan";
 import type { SearchQuery, SearchResult } from "../model/search";
 import type { Patch } from "../model/session-patch";
 import type { Configuration, Status } from "../model/status";
+import type { Grouping, UsageChoice, UsageView } from "../model/usage";
 
 export interface WorkerSetup {
   configuration: Configuration;
@@ -22,6 +23,11 @@ export interface WorkerCalls extends PageCalls {
   doctor(): Promise<DoctorReport>;
   planStatusLine(action: BridgeAction): Promise<BridgePlan[]>;
   applyStatusLine(action: BridgeAction, home: string, edit: SettingsEdit): Promise<void>;
+  readUsage(choice: UsageChoice): Promise<UsageView>;
+  /** As CSV. */
+  exportUsage(choice: UsageChoice, by: Grouping): Promise<string>;
+  /** Erases the ledger, and counts the transcripts that are still on disk again. */
+  forgetUsage(): Promise<void>;
   /** Begins a search, in place of any other. */
   startSearch(id: number, query: SearchQuery): void;
   /** Resolves when there is news of that search. Undefined once it has been stopped. */

@@ -13,6 +13,7 @@ import { connect } from "./rpc";
 import { searchCalls } from "./search";
 import { ShownNotices } from "./shown-notices";
 import { findTerminals } from "./terminal-finder";
+import { usageCalls } from "./usage";
 import { Workspace } from "./workspace";
 
 /** Runs the engine for one editor window, and answers its calls over the port. */
@@ -58,6 +59,7 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise
     },
     ...pageCalls(engine),
     ...searchCalls(engine),
+    ...usageCalls(live),
     findTerminals: (terminalPids) => findTerminals(host.system, terminalPids, engine.table.live()),
     showPane,
     showInOtherWindow: (key) => engine.steps.attempt("Asking the other windows", () => otherWindows.askToShow(key)),

@@ -10,6 +10,7 @@ import { baseName, isSameModel } from "./models";
 import { printedModel, printedWindow } from "./printed";
 import { endsTurn, promptIn } from "./prompts";
 import { contextTokens, type Envelope, envelopeOf, type Reply, replyIn } from "./records";
+import { emitSpend } from "./spend";
 import type { ClaudeState } from "./state";
 import { surfaceOf } from "./surface";
 
@@ -55,6 +56,7 @@ export class ClaudeDecoder {
   decode(record: object | undefined): void {
     const row = asFields(record);
     this.#context?.beforeRow(row);
+    if (row?.["type"] === "assistant" && !this.isOwn(row)) this.decodeReply(replyIn(row), row);
     if (!row || !this.isOwn(row)) return;
     // A row that carries an attachment is an attachment, whatever its type says.
     switch ("attachment" in row ? "attachment" : row["type"]) {
@@ -105,6 +107,11 @@ export class ClaudeDecoder {
 
   decodeReply(reply: Reply, row: Fields): void {
     const { state, output } = this;
+    if (!this.isOwn(row)) {
+      // A subagent's reply changes no figure here, but was paid for.
+      emitSpend(state, reply, row, output);
+      return;
+    }
     const { envelope, id, model } = reply;
     const isTurn = this.isTurn(reply);
     const isKnown = id !== undefined && state.responseIds.includes(id);
@@ -116,6 +123,7 @@ export class ClaudeDecoder {
       return;
     }
 
+    emitSpend(state, reply, row, output);
     if (isTurn && at !== null) this.#turn(reply, at);
     else {
       if (!isKnown && (id === undefined || id !== state.idWithoutUsage))
@@ -206,6 +214,7 @@ export class ClaudeDecoder {
     // Some relays give every reply the same id.
     state.responseIds = [];
     state.idWithoutUsage = null;
+    state.spend = { ...state.spend, prompt: envelope.uuid };
     const text = [first, ...more].map((prompt) => prompt.text).join("\n\n");
     output.emit({ type: "prompt", at, text, title: first.title ?? first.text });
   }

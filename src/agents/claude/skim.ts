@@ -90,8 +90,7 @@ export function decodeSkimming(records: RawRecord[], decoder: ClaudeDecoder, out
     if (kind === "toolResult" || kind === "unused") continue;
 
     const skimmed = bytes && kind === "reply" ? replies.read(bytes, head) : undefined;
-    if (skimmed && !decoder.isOwn(skimmed.row)) continue;
-    if (toolResults.length > 0) {
+    if (toolResults.length > 0 && (!skimmed || decoder.isOwn(skimmed.row))) {
       if (!skimmed || !decoder.isTurn(skimmed.reply)) decodeToolResults();
       toolResults = [];
     }

@@ -8,6 +8,7 @@ import { callIn, failureIn, REQUEST_HEADING, resultIn } from "./conversation";
 import { limitsIn } from "./limits";
 import { detailsOf } from "./meta";
 import { sessionMeta, type TokenCount, tokenCountIn } from "./records";
+import { emitCounted, noteSpend } from "./spend";
 import type { CodexState } from "./state";
 
 const OVERFLOWED = "Codex reported that the context window overflowed.";
@@ -18,6 +19,7 @@ export const TYPES_WITH_FIELDS = new Set([
   "session_meta",
   "turn_context",
   "token_count",
+  "token_usage_record",
   "task_started",
   "task_complete",
   "error",
@@ -55,6 +57,7 @@ export class CodexDecoder {
     if (state.copying && this.#endsCopy(record, recordedAt, state.copying)) state.copying = null;
     // A copied record still tells the fill, but it is no activity of this thread.
     const at = state.copying ? null : recordedAt;
+    noteSpend(state, record, at, output);
 
     const { type } = record;
     if (type === "compacted") this.#compaction(at);
@@ -228,6 +231,7 @@ export class CodexDecoder {
       return;
     }
     const tokens = last.total || last.input + last.output;
+    if (at !== null) emitCounted(state, { at, usage: last, runningTotal }, output);
     state.reply = "counted";
     state.awaitsCount = false;
     if (state.copying) output.emit({ type: "figure", tokens, estimateReason: null });

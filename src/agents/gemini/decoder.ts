@@ -6,6 +6,7 @@ import { toolCall } from "../tool-calls";
 import { GeminiContext } from "./context";
 import { ASKING_TOOLS, failureIn, resultIn, wordsIn } from "./conversation";
 import type { Edit, Message, MessagePatch, Metadata } from "./records";
+import { spendOf } from "./spend";
 
 /** Far more than survive a compression. */
 const MAX_MESSAGES = 5000;
@@ -33,6 +34,7 @@ export interface GeminiState {
   /** The time of the newest message. An edit has none of its own. */
   lastAt: number | null;
   leastTokens: number | null;
+  model?: string | undefined;
 }
 
 const ACTIVITY_AFTER: Record<Kept["kind"], ActivityState> = {
@@ -101,6 +103,7 @@ export class GeminiDecoder {
       this.#context?.noteMessage(message, kept.kind, at);
     }
     if (message.tokens?.input && model) output.emit({ type: "details", details: { model } });
+    state.model = model ?? state.model;
     this.#update(message, at);
   }
 
@@ -148,6 +151,7 @@ export class GeminiDecoder {
       cacheWrite: 0,
       output: counts.output + thoughts,
     };
+    if (kept.tokens === 0 || state.lastTurn?.id === kept.id) output.emit(spendOf(kept.id, counts, at, state.model));
     if (kept.tokens === 0) {
       output.emit({ type: "turn", at, tokens, usage });
       state.lastTurn = { id: kept.id, at, usage };

@@ -89,10 +89,14 @@ function blocksOf(row: Row): string[] {
 }
 
 /** In pieces, so that a long session is never held whole. Tool results and the agent's own additions are left out. */
-export async function* markdownOf(session: Session, transcripts: Transcripts): AsyncGenerator<string> {
-  const { transcript, agentName, model, cwd, id } = session;
-  if (transcript === null) throw new Error("This session has no transcript until its first prompt.");
-  const follower = new EventFollower(transcripts, transcript, () => new Outline(CACHED_CHARACTERS));
+export async function* markdownOf(
+  session: Session,
+  transcripts: Transcripts,
+  unit: string | undefined,
+): AsyncGenerator<string> {
+  const { agentName, model, cwd, id } = session;
+  if (unit === undefined) throw new Error("This session has no transcript until its first prompt.");
+  const follower = new EventFollower(transcripts, unit, () => new Outline(CACHED_CHARACTERS));
   const conversation = new Conversation(await follower.read(), follower);
   const facts = [plain(agentName), model && plain(model), cwd && code(cwd), code(id)];
   yield `# ${plain(titleOf(session))}\n\n${facts.filter(Boolean).join(" · ")}\n`;

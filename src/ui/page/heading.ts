@@ -3,6 +3,7 @@ import { shortenHome } from "../../model/doctor-text";
 import type { Heading } from "../../model/page";
 import type { Session } from "../../model/session";
 import { oneLine, plural } from "../../model/text";
+import { costText } from "../../model/usage-words";
 import { figure, stateAndMarks, titleOf } from "../../model/words";
 import { forecastText } from "../describe";
 import { isTextFile } from "../transcripts";
@@ -15,6 +16,7 @@ export function headingOf(session: Session, parent: Session | undefined): Headin
     agentName,
     session.model,
     plural(session.turns, "turn"),
+    session.computedCost && costText(session.computedCost),
     compacts && `compacts ${compacts}`,
     cwd && shortenHome(cwd, os.homedir()),
   ];
