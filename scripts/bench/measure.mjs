@@ -58,3 +58,27 @@ export async function listSessions(scratch, corpus, { cold }) {
   }
   return cost;
 }
+
+export function report(measure, value, unit, target, detail = "") {
+  const verdict = target === undefined ? "" : `${value <= target ? "meets" : "MISSES"} ${target}`;
+  console.log(
+    `${measure.padEnd(44)}${`${Number(value.toPrecision(3))}${unit}`.padStart(10)}  ${verdict.padEnd(12)}${detail}`,
+  );
+}
+export const against = (ours, theirs, unit) => `${Math.round(ours)} ${unit} against ${Math.round(theirs)} ${unit}`;
+
+/** Runs the contenders in turn, round after round, and gives each one's median cost. The first round only fills caches. */
+export async function compare(contenders, rounds = 7) {
+  const runs = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
+  for (let round = 0; round <= rounds; round++)
+    for (const [name, runOnce] of Object.entries(contenders)) {
+      const { ms, mb } = await runOnce();
+      if (round > 0) runs[name].push({ ms, mb });
+    }
+  const medianOf = (costs) => ({ ms: median(costs.map(({ ms }) => ms)), mb: median(costs.map(({ mb }) => mb)) });
+  return Object.fromEntries(Object.entries(runs).map(([name, costs]) => [name, medianOf(costs)]));
+}
+
+/** Reports one cost as a multiple of another. `key` is "ms" or "mb". */
+export const reportRatio = (measure, ours, theirs, key, target) =>
+  report(measure, ours[key] / theirs[key], "×", target, against(ours[key], theirs[key], key === "mb" ? "MB" : "ms"));

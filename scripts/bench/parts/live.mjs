@@ -1,50 +1,16 @@
 // The worker, as the editor runs it, on a history in which twenty sessions are live.
 import assert from "node:assert/strict";
-import { EventEmitter, once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import v8 from "node:v8";
-import { Worker } from "node:worker_threads";
-import { createBirpc } from "birpc";
-import { ClaudeSession } from "../../test/builders/claude.mjs";
-import { endStandIns } from "../../test/builders/processes.mjs";
-import { median, percentile, truthOf } from "./measure.mjs";
+import { ClaudeSession } from "../../../test/builders/claude.mjs";
+import { endStandIns } from "../../../test/builders/processes.mjs";
+import { against, median, percentile, report, truthOf } from "../measure.mjs";
+import { bytesRead, startWorker } from "../worker.mjs";
 
 const LIVE = 20;
 const IDLE_MS = 60_000;
-
-export function startWorker(scratch, corpus, agent = "claude") {
-  const stateDir = fs.mkdtempSync(path.join(scratch, "state-"));
-  const workerData = {
-    configuration: { settings: { [`${agent}.dirs`]: [corpus] }, discover: false, agentVariables: {} },
-    workspaceFolders: [],
-  };
-  const thread = new Worker(path.resolve("dist/worker.js"), {
-    workerData,
-    env: { HOME: scratch, CONTEXT_RING_STATE_DIR: stateDir },
-  });
-  const updates = new EventEmitter();
-  const port = {
-    post: (message) => thread.postMessage(message),
-    on: (listener) => thread.on("message", listener),
-    timeout: -1,
-  };
-  const calls = createBirpc({ onUpdate: (update) => void updates.emit("update", update) }, port);
-  return {
-    calls,
-    stateDir,
-    async until(matches) {
-      for (;;) {
-        const [update] = await once(updates, "update");
-        if (matches(update)) return update;
-      }
-    },
-    stop: () => calls.stop().then(() => thread.terminate()),
-  };
-}
-
-export const bytesRead = () => Number(/rchar: (\d+)/.exec(fs.readFileSync("/proc/self/io", "utf8"))[1]);
 
 async function appendTurns(worker, session, count) {
   const samples = [];
@@ -66,7 +32,7 @@ async function appendTurns(worker, session, count) {
   return { p95: percentile(of("ms"), 0.95), read: median(of("read")), message: median(of("message")) };
 }
 
-export async function measureLive(scratch, corpus) {
+async function measureLive(scratch, corpus) {
   const files = Object.entries(truthOf(corpus)).map(([id, { file }]) => ({
     id,
     file: path.join(corpus, file),
@@ -121,4 +87,17 @@ export async function measureLive(scratch, corpus) {
     for (const { file, size } of [largest, ...spread]) fs.truncateSync(file, size);
     await endStandIns();
   }
+}
+
+export async function measure({ scratch, history, peer }) {
+  const runs = [];
+  for (let round = 0; round < 5; round++)
+    runs.push(await peer(["claude", "session"], { CLAUDE_CONFIG_DIR: history() }));
+  const peerMs = median(runs.map(({ ms }) => ms));
+  const { firstMs, append, duringRescan, largestMb, idlePercent } = await measureLive(scratch, history());
+  report("Worker start to first live figure", firstMs / peerMs, "×", 0.2, against(firstMs, peerMs, "ms"));
+  const bytes = `${append.read} bytes read, ${append.message} posted`;
+  report(`Turn on a ${Math.round(largestMb)} MB file, p95`, append.p95, " ms", 100, bytes);
+  report("Turn during a rebuild, p95", duringRescan.p95, " ms", 100);
+  report("Idle with 20 live sessions, of a core", idlePercent, "%", 0.5);
 }

@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { write } from "../../test/builders/files.mjs";
-import { median } from "./measure.mjs";
+import { write } from "../../../test/builders/files.mjs";
+import { median, report } from "../measure.mjs";
 
 /** What the status line bridge adds to a command, from runs with and without it in turn. */
-export function measureDelegate(scratch) {
+function addedMs(scratch) {
   const env = { PATH: process.env.PATH, HOME: scratch };
   const file = write(path.join(scratch, "bridged", "settings.json"), {
     statusLine: { type: "command", command: "cat" },
@@ -21,3 +21,5 @@ export function measureDelegate(scratch) {
   };
   return median(Array.from({ length: 100 }, () => time(bridged) - time("cat")));
 }
+
+export const measure = ({ scratch }) => report("Added by the status line bridge", addedMs(scratch), " ms", 15);

@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { OpenCodeDatabase } from "../../test/builders/opencode.mjs";
-import { bytesRead, startWorker } from "./live.mjs";
-import { median, percentile, run } from "./measure.mjs";
+import { OpenCodeDatabase } from "../../../test/builders/opencode.mjs";
+import { median, percentile, report, run } from "../measure.mjs";
+import { bytesRead, startWorker } from "../worker.mjs";
 
 const SESSIONS = 600;
 const [PROMPTS, REPLIES_PER_PROMPT] = [12, 5];
@@ -112,7 +112,7 @@ async function measureTurns(scratch, { database, sessions: [session] }) {
   };
 }
 
-export async function measureOpenCode(scratch, report) {
+export async function measure({ scratch }) {
   const history = writeHistory(path.join(scratch, "opencode"));
   growTo(history.database, 1e9);
   const { cold, warm } = await measureListing(scratch, history);
