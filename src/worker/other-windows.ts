@@ -7,7 +7,6 @@ import writeFileAtomic from "write-file-atomic";
 import * as z from "zod";
 import type { ShownElsewhere } from "../model/places";
 import { SECOND } from "../model/time";
-import { recordIn } from "../sources/json-record";
 import { ifGone } from "../system/errors";
 
 const WAIT_MS = 2 * SECOND;
@@ -58,8 +57,8 @@ export class OtherWindows {
       await writeFileAtomic(files.request, key, { mode: 0o600 });
       for (let waitedMs = 0; waitedMs < WAIT_MS; waitedMs += LOOK_EVERY_MS) {
         await delay(LOOK_EVERY_MS);
-        const bytes = await fs.readFile(files.answer).catch(ifGone);
-        if (bytes) return answer.safeParse(recordIn(bytes)).data;
+        const json = await fs.readFile(files.answer, "utf8").catch(ifGone);
+        if (json) return answer.parse(JSON.parse(json));
       }
       return undefined;
     } finally {

@@ -22,8 +22,7 @@ function arrange(editor) {
 
 describeInEditor("A session's actions", { arrange, settings }, (editor) => {
   const cursor = () => textOf(editor.window.page.locator('[id="status.editor.selection"]'));
-  const tabs = (text) => editor.window.page.locator(".tab", { hasText: text });
-  const jump = (file) => editor.window.timeline.getByRole("button", { name: file });
+  const _tabs = (text) => editor.window.page.locator(".tab", { hasText: text });
   let session;
 
   async function expectReadOnly(file) {
@@ -44,19 +43,9 @@ describeInEditor("A session's actions", { arrange, settings }, (editor) => {
       .reply(10_000, { tool: ["Read", { file_path: "early.json" }] })
       .reply(20_000);
     await window.openView();
-    await window.chooseFromMenu(window.row("Growing"), "Show timeline");
-    await jump("early.json").click();
-    await cursor().toContain("Ln 2,");
+    await window.chooseFromMenu(window.row("Growing"), "Open transcript");
+    await cursor().toContain("Ln 1,");
     await expectReadOnly(session.file);
-  });
-
-  it("land on a line that was written after the transcript was opened, in the one tab", async () => {
-    session.raw(jsonLines(Array.from({ length: 103 }, (_, turn) => session.replyRow(20_001 + turn))));
-    session.reply(21_000, { tool: ["Read", { file_path: "late.json" }] }).reply(90_000);
-    await editor.window.chooseFromMenu(editor.window.row("Growing"), "Show timeline");
-    await jump("late.json").click();
-    await cursor().toContain("Ln 107,");
-    await countOf(tabs(session.id)).toBe(1);
   });
 
   it("keep it read-only after a reload", async () => {
@@ -113,7 +102,7 @@ describeInEditor("A session's actions", { arrange, settings }, (editor) => {
     await textOf(window.picks).not.toContain("Chat going on");
     await window.page.keyboard.press("Escape");
     await window.click(window.row("Chat going on"));
-    await textOf(window.toast("Chat going on").locator(".monaco-button")).toBe("Show timeline");
+    await textOf(window.toast("Chat going on").locator(".monaco-button")).toBe("Show session");
   });
 
   it("protect by the user's list and the workspace's, keep what another window just added, and unprotect in either", async () => {

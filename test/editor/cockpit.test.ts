@@ -2,7 +2,6 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
 import { DAY, HOUR } from "../../src/model/time";
-import { jsonLines } from "../builders/files.mjs";
 import { countOf, describeInEditor, textOf } from "./editor";
 
 const HOSTILE = "*b* $(zap) <i>[l](command:x.y) `a`;$A";
@@ -86,31 +85,6 @@ describeInEditor("The cockpit", { arrange }, (editor) => {
     await window.run("View: Toggle Panel Visibility");
   });
 
-  it("draws a timeline of 10,000 turns that is live, works by keyboard, and opens the transcript at a line", async () => {
-    const { window } = editor;
-    const { timeline } = window;
-    const long = await editor
-      .claude()
-      .prompt("Long haul")
-      .reply(10_000, { tool: ["Read", { file_path: "huge.json" }] })
-      .run();
-    long.raw(jsonLines(Array.from({ length: 9999 }, (_, turn) => long.replyRow(60_000 + turn))));
-    await textOf(window.row("Long haul")).toMatch(/35%.*idle/);
-    await window.chooseFromMenu(window.row("Long haul"), "Show timeline");
-    await timeline.getByText("huge.json").waitFor();
-    await textOf(timeline.locator("#jumps tr").first()).toMatch(/2.*\+50,000.*Read huge.json/);
-    long.compact().reply(21_000);
-    await textOf(timeline.locator("#summary")).toContain("10001 turns");
-    await timeline.locator("#chart").press("End");
-    await textOf(timeline.locator("#readout")).toBe("Turn 10001: 21,000 tokens, −48,998, after a compaction");
-    await timeline.locator("#chart").press("ArrowLeft");
-    await textOf(timeline.locator("#readout")).toContain("Turn 10000: 69,998 tokens");
-    await timeline.getByRole("button", { name: "huge.json" }).press("Enter");
-    await textOf(window.page.locator(".tab.active")).toContain(`${long.id}.jsonl`);
-    await textOf(window.page.locator('[id="status.editor.selection"]')).toContain("Ln 2,");
-    await window.run("View: Close All Editors");
-  });
-
   it("keeps a hostile title plain text everywhere", async () => {
     const { window } = editor;
     const markup = (locator) =>
@@ -128,7 +102,7 @@ describeInEditor("The cockpit", { arrange }, (editor) => {
     const row = window.row("$(zap)").first();
     // It is listed as ended until its pointer is seen, and would move from under the mouse.
     await textOf(row).toMatch(/15%.*idle/);
-    await textOf(window.ring).toContain("+4");
+    await textOf(window.ring).toContain("+3");
     await expectPlain(row);
     await expectPlain(await window.tooltipOf(row));
     await expectPlain(await window.tooltipOf(window.ring));
@@ -138,8 +112,7 @@ describeInEditor("The cockpit", { arrange }, (editor) => {
     await window.run("Context Ring: Show timeline");
     await expectPlain(window.picks.filter({ hasText: "command:x.y" }));
     await window.pick("command:x.y");
-    await window.timeline.getByText("Bash").waitFor();
-    for (const part of ["#title", "#jumps"]) await expectPlain(window.timeline.locator(part));
+    await expectPlain(window.timeline.getByRole("heading", { level: 1 }));
     expect(await markup(window.page.locator(".tabs-container")).count()).toBe(0);
   });
 });

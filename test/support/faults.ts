@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import path from "node:path";
 import { expect } from "vitest";
 import { Engine } from "../../src/engine/engine";
@@ -17,12 +18,12 @@ export function threeAgents() {
 export const agentFiles = (world) =>
   [".claude", ".codex", ".gemini"].map((name) => snapshotOf(path.join(world.home, name)));
 
-/** What a first look, with no saved state, finds. */
+/** What a first look finds, with no index. What the user has seen and spent is not in the transcripts, and is kept. */
 export function cleanRead(world) {
-  return new Engine(
-    { ...world.host, stateDir: scratchFolder() },
-    { settings: {}, discover: true, agentVariables: {} },
-  ).list("fresh");
+  const stateDir = scratchFolder();
+  for (const kept of ["seen", "usage"].filter((name) => fs.existsSync(path.join(world.state, name))))
+    fs.cpSync(path.join(world.state, kept), path.join(stateDir, kept), { recursive: true });
+  return new Engine({ ...world.host, stateDir }, { settings: {}, discover: true, agentVariables: {} }).list("fresh");
 }
 
 /** The next listing equals a clean read, has no complaint, and changes no agent's file. */

@@ -121,7 +121,7 @@ export class Navigation implements vscode.Disposable {
   async #explain(session: Session): Promise<void> {
     const offers = new Map<string, string>();
     if (canResume(session)) offers.set("Resume", "contextRing.resume");
-    if (session.transcript) offers.set("Show timeline", "contextRing.showTimeline");
+    if (session.transcript) offers.set("Show session", "contextRing.showSession");
     const answer = await vscode.window.showInformationMessage(asNotification(whereabouts(session)), ...offers.keys());
     const command = answer && offers.get(answer);
     if (command) await vscode.commands.executeCommand(command, session.key);

@@ -11,7 +11,7 @@ import { isCurrent, isStarting, type Snapshot, unreadCount, visibleProblems } fr
 
 const OTHERS_LISTED = 8;
 const LINKS = { rescan: "Rescan", goToSession: "Go to session", showUsage: "Usage", doctor: "Doctor" };
-export const TOOLTIP_COMMANDS = [...Object.keys(LINKS), "showTimeline", "showLog"].map((name) => `contextRing.${name}`);
+export const TOOLTIP_COMMANDS = [...Object.keys(LINKS), "showSession", "showLog"].map((name) => `contextRing.${name}`);
 
 export interface RingView {
   /** Of the session on show. */
@@ -81,8 +81,8 @@ function listOthers(others: PlacedSession[], nameProject: NameProject): string {
 }
 
 function links(shown: PlacedSession | undefined): string {
-  const timeline = shown?.transcript ? [commandLink("Timeline", "showTimeline", shown.key)] : [];
-  return [...timeline, ...Object.entries(LINKS).map(([name, text]) => commandLink(text, name))].join(" · ");
+  const page = shown?.transcript ? [commandLink("What is in it", "showSession", shown.key)] : [];
+  return [...page, ...Object.entries(LINKS).map(([name, text]) => commandLink(text, name))].join(" · ");
 }
 
 export function ringView(snapshot: Snapshot, focus: RingFocus, now: number): RingView {

@@ -113,7 +113,7 @@ export function sessionRow(session: Session | PlacedSession, context: RowContext
     icon: ringIcon(session.context),
     color: colorOf(session),
     spoken: spoken(session, context.now),
-    command: isMain && session.live ? "contextRing.jump" : undefined,
+    command: isMain && session.live ? "contextRing.jump" : session.transcript ? "contextRing.showSession" : undefined,
     traits: traits.filter(Boolean).join(" "),
     marker: markerOf(session),
     session,

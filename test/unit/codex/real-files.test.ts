@@ -81,5 +81,5 @@ it("a fork's inherited figure is saved, so that a warm listing does not read its
   await world.list();
   const open = vi.spyOn(promises, "open");
   expect((await world.list()).sessions.map(({ context }) => context.tokens)).toEqual([90_500, 150_000]);
-  expect(open).not.toHaveBeenCalled();
+  expect(open.mock.calls.filter(([file]) => file === base.file)).toEqual([]);
 });

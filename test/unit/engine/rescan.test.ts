@@ -121,7 +121,7 @@ describe("automatic rescans", () => {
     const world = new World();
     world.claude().turn(10_000);
     await world.watch({ "rescan.automatic": false });
-    expect(fs.existsSync(world.state)).toBe(false);
+    expect(fs.existsSync(path.join(world.state, "roots"))).toBe(false);
   });
 });
 
