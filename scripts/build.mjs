@@ -13,15 +13,32 @@ const common = {
   legalComments: "none",
 };
 const SQLITE = "@sqlite.org/sqlite-wasm";
-// jsonc-parser's main build hides its imports from bundlers.
-const base = { ...common, platform: "node", target: "node20", mainFields: ["module", "main"] };
-const node = {
-  ...base,
+/** Large, and seldom needed. Each is a file of its own, which a process that does not use it never parses. */
+const ON_DEMAND = {
+  "price-table": "./src/usage/price-table.ts",
+  sqlite: SQLITE,
+  ...Object.fromEntries(["chokidar", "marked", "table", "ws", "yaml"].map((name) => [name, name])),
+};
+const fileOf = (name) => `./${name}.js`;
+
+const standalone = {
+  ...common,
+  platform: "node",
+  target: "node20",
   format: "cjs",
-  // SQLite's engine is a file of its own, so that it is not even parsed where there is no database.
-  alias: { [SQLITE]: "./sqlite.mjs" },
-  // So is the price table. ws tries two native modules, and does without them.
-  external: ["./sqlite.mjs", "./price-table.js", "bufferutil", "utf-8-validate"],
+  // jsonc-parser's main build hides its imports from bundlers.
+  mainFields: ["module", "main"],
+  // ws tries these native modules, and does without them.
+  external: ["bufferutil", "utf-8-validate"],
+  // `require` is quicker than starting Node's loader of ES modules.
+  supported: { "dynamic-import": false },
+};
+const node = {
+  ...standalone,
+  external: Object.keys(ON_DEMAND).map(fileOf),
+  alias: Object.fromEntries(
+    Object.entries(ON_DEMAND).flatMap(([name, source]) => (source.startsWith(".") ? [] : [[source, fileOf(name)]])),
+  ),
 };
 
 /** Otherwise each file that imports `vscode` copies its whole namespace, which slows activation. */
@@ -39,7 +56,7 @@ fs.rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   build({ ...node, entryPoints: { cli: "src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } }),
   build({ ...node, entryPoints: { worker: "src/worker/main.ts", reader: "src/engine/reader-main.ts" } }),
-  build({ ...node, entryPoints: { uninstall: "src/uninstall.ts", "price-table": "src/usage/price-table.ts" } }),
+  build({ ...node, entryPoints: { uninstall: "src/uninstall.ts" } }),
   build({ ...node, entryPoints: { extension: "src/extension.ts" }, plugins: [sharedVscode] }),
   build({
     ...common,
@@ -49,7 +66,13 @@ const results = await Promise.all([
     alias: { react: "preact/compat", "react-dom": "preact/compat" },
   }),
   build({ ...common, entryPoints: { usage: "src/ui/usage/webview/main.ts" }, target: "chrome120" }),
-  build({ ...base, entryPoints: { sqlite: SQLITE }, format: "esm", outExtension: { ".js": ".mjs" } }),
+  build({
+    ...standalone,
+    entryPoints: ON_DEMAND,
+    // SQLite's engine finds its .wasm file beside itself.
+    define: { "import.meta.url": "ownUrl" },
+    banner: { js: '"use strict"; const ownUrl = require("node:url").pathToFileURL(__filename).href;' },
+  }),
 ]);
 fs.copyFileSync(new URL(import.meta.resolve(`${SQLITE}/sqlite3.wasm`)), "dist/sqlite3.wasm");
 fs.chmodSync("dist/cli.js", 0o755);
