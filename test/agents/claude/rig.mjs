@@ -55,7 +55,8 @@ class ClaudeRig extends Rig {
 }
 
 /** `settings` are the user's. With a `folder`, the agent must be launched with `CLAUDE_CONFIG_DIR`. */
-export const startClaude = async (options) => new ClaudeRig({ api: await startMockApi(), ...options });
+export const startClaude = async (options) =>
+  new ClaudeRig({ ...options, api: options?.api ?? (await startMockApi()) });
 
 /** A rig that is closed when the test ends. */
 export async function claudeFor(test, options) {

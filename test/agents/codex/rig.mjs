@@ -84,7 +84,7 @@ class CodexRig extends Rig {
 }
 
 /** `config` goes at the top of `config.toml`. With a `folder`, the agent must be launched with `CODEX_HOME`. */
-export const startCodex = async (options) => new CodexRig({ api: await startMockApi(), ...options });
+export const startCodex = async (options) => new CodexRig({ ...options, api: options?.api ?? (await startMockApi()) });
 
 /** A rig that is closed when the test ends. */
 export async function codexFor(test, options) {
