@@ -3,7 +3,7 @@ import path from "node:path";
 import { ClaudeSession } from "../../test/builders/claude.mjs";
 import { jsonLines, write } from "../../test/builders/files.mjs";
 
-const TEXT = 'const "usage": {"type":"assistant"} = await handler(request);\n\t// café\n'.repeat(12_000);
+export const TEXT = 'const "usage": {"type":"assistant"} = await handler(request);\n\t// café\n'.repeat(12_000);
 
 /** About 14 KB and two assistant rows per call, with half of the bytes in tool results, as in public transcripts. */
 export function writeSession(home, bytes, options) {
@@ -25,11 +25,15 @@ export function writeSession(home, bytes, options) {
 }
 
 /** Sizes fall off with rank, so that a few long sessions hold much of the history. */
-export function writeCorpus(home, sessions, bytes) {
+export function sizesByRank(sessions, bytes) {
   const weights = Array.from({ length: sessions }, (_, rank) => (rank + 3) ** -0.75);
   const total = weights.reduce((sum, weight) => sum + weight);
-  const truth = weights.map((weight, rank) => {
-    const written = writeSession(home, (bytes * weight) / total, {
+  return weights.map((weight) => (bytes * weight) / total);
+}
+
+export function writeCorpus(home, sessions, bytes) {
+  const truth = sizesByRank(sessions, bytes).map((size, rank) => {
+    const written = writeSession(home, size, {
       cwd: `/projects/app-${rank % Math.ceil(sessions / 25)}`,
     });
     return [written.session.id, written.truth];

@@ -3,9 +3,24 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 
 export const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
 export const median = (values) => percentile(values, 0.5);
+
+/** Of this process, with its threads. */
+export async function cpuMsOf(work) {
+  const before = process.cpuUsage();
+  await work();
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 1000;
+}
+
+/** Of a core, over a minute. It first lets V8 finish shrinking its heap. */
+export async function idlePercent() {
+  await delay(30_000);
+  return (100 * (await cpuMsOf(() => delay(60_000)))) / 60_000;
+}
 
 export const truthOf = (corpus) => JSON.parse(fs.readFileSync(path.join(corpus, "truth.json"), "utf8"));
 

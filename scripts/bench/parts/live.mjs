@@ -6,11 +6,10 @@ import { setTimeout as delay } from "node:timers/promises";
 import v8 from "node:v8";
 import { ClaudeSession } from "../../../test/builders/claude.mjs";
 import { endStandIns } from "../../../test/builders/processes.mjs";
-import { against, median, percentile, report, truthOf } from "../measure.mjs";
+import { against, idlePercent, median, percentile, report, truthOf } from "../measure.mjs";
 import { bytesRead, startWorker } from "../worker.mjs";
 
 const LIVE = 20;
-const IDLE_MS = 60_000;
 
 async function appendTurns(worker, session, count) {
   const samples = [];
@@ -70,17 +69,14 @@ async function measureLive(scratch, corpus) {
     isDone = true;
     await rebuilding;
 
-    await delay(30_000);
-    const cpuBefore = process.cpuUsage();
-    await delay(IDLE_MS);
-    const { user, system } = process.cpuUsage(cpuBefore);
+    const idle = await idlePercent();
     await worker.stop();
     return {
       firstMs: median(firsts),
       append,
       duringRescan,
       largestMb: largest.size / 1e6,
-      idlePercent: (user + system) / 10 / IDLE_MS,
+      idle,
     };
   } finally {
     for (const { pointerFile } of live) fs.rmSync(pointerFile);
@@ -94,10 +90,10 @@ export async function measure({ scratch, history, peer }) {
   for (let round = 0; round < 5; round++)
     runs.push(await peer(["claude", "session"], { CLAUDE_CONFIG_DIR: history() }));
   const peerMs = median(runs.map(({ ms }) => ms));
-  const { firstMs, append, duringRescan, largestMb, idlePercent } = await measureLive(scratch, history());
+  const { firstMs, append, duringRescan, largestMb, idle } = await measureLive(scratch, history());
   report("Worker start to first live figure", firstMs / peerMs, "×", 0.2, against(firstMs, peerMs, "ms"));
   const bytes = `${append.read} bytes read, ${append.message} posted`;
   report(`Turn on a ${Math.round(largestMb)} MB file, p95`, append.p95, " ms", 100, bytes);
   report("Turn during a rebuild, p95", duringRescan.p95, " ms", 100);
-  report("Idle with 20 live sessions, of a core", idlePercent, "%", 0.5);
+  report("Idle with 20 live sessions, of a core", idle, "%", 0.5);
 }
