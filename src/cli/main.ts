@@ -29,7 +29,7 @@ function define<Options>(
 }
 
 const program = new Command("context-ring")
-  .description("How full each coding agent's context is, which one is waiting for you, and which has died.")
+  .description("How full each coding agent's context is, which one needs you, and what it costs.")
   .version(version)
   .configureHelp({ showGlobalOptions: true })
   .exitOverride();
