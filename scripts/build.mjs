@@ -61,6 +61,7 @@ const results = await Promise.all([
   build({
     ...common,
     entryPoints: { page: "src/ui/page/webview/main.tsx" },
+    tsconfig: "src/tsconfig.webview.json",
     target: "chrome120",
     // The list library is written for React.
     alias: { react: "preact/compat", "react-dom": "preact/compat" },
