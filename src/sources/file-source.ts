@@ -82,8 +82,8 @@ export class FileSource implements Source {
     }
   }
 
-  async mayHold(unit: string, options: ReadOptions, test: (bytes: Buffer) => boolean): Promise<boolean> {
-    if (this.#storageOf(unit) !== "line-log") return true;
+  async mayHold(unit: string, options: ReadOptions, test: (bytes: Buffer) => boolean): Promise<boolean | undefined> {
+    if (this.#storageOf(unit) !== "line-log") return undefined;
     return OpenFile.using(unit, options.mayBlock ?? false, async (file) => {
       let rest = Buffer.alloc(0);
       for await (const chunk of file.chunks(0, options)) {

@@ -69,6 +69,6 @@ export interface Source {
   fits(unit: string, cursor: Cursor): Promise<boolean>;
   /** Reads on from the cursor, or from the beginning if that no longer fits. Throws ENOENT if the unit is gone. */
   read(unit: string, options: ReadOptions, begin: BeginRead): Promise<Cursor>;
-  /** Quicker than a read: false only if the test, which is given runs of whole records, passes none. */
-  mayHold?(unit: string, options: ReadOptions, test: (bytes: Buffer) => boolean): Promise<boolean>;
+  /** Whether the test, which is given runs of whole records, may pass one. Undefined if a read would tell as quickly. */
+  mayHold?(unit: string, options: ReadOptions, test: (bytes: Buffer) => boolean): Promise<boolean | undefined>;
 }
