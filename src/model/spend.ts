@@ -6,7 +6,8 @@ export interface Spend {
   at: number;
   /**
    * Tells this request from every other of the agent's, in any transcript. A later event with the same id replaces
-   * the earlier one, and a copy in another transcript has the original's id. Events that share an id must be
+   * the earlier one, and a copy in another transcript has the original's id. The ledger keeps it, so how it is made
+   * can never change. Events that share an id must be
    * within a day of each other, and where their times are equal the one with more tokens is taken for the later.
    */
   id: string;
@@ -17,7 +18,7 @@ export interface Spend {
   usage: TokenTotals;
   /** The part of `usage.cacheWrite` that is kept for an hour. */
   hourCacheWrite?: number;
-  /** A speed or service tier that has prices of its own, such as `fast` or `priority`. */
+  /** A speed, service tier or region that has prices of its own, such as `priority` or `fast, us`. */
   tier?: string | undefined;
   /** The agent's own figure for this request. */
   usd?: number | undefined;

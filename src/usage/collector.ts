@@ -7,7 +7,7 @@ import type { Spend } from "../model/spend";
 import { label } from "../model/text";
 import { DAY } from "../model/time";
 import { ifGone } from "../system/errors";
-import { HAS_OWN_COST, hashId, IS_COPY, IS_EXTRA, type Kind, NANODOLLARS } from "./rows";
+import { hashId, IS_COPY, IS_EXTRA, type Kind, NANODOLLARS } from "./rows";
 
 /** Older reports say nothing about any window that is still open. */
 const LIMITS_MATTER_MS = 32 * DAY;
@@ -15,13 +15,15 @@ const LIMITS_MATTER_MS = 32 * DAY;
 /** What one read of a transcript found. */
 export interface Spent {
   isFromBeginning: boolean;
-  createdAt: number;
+  createdAt: number | null;
   kinds: Kind[];
   rows: Float64Array;
   limits: LimitReport[];
 }
 
-const whole = (count = 0) => (count > 0 ? Math.min(Math.round(count), Number.MAX_SAFE_INTEGER) : 0);
+/** Far above any real count, and low enough that one absurd record leaves the sums of the others exact. */
+const MOST = 2 ** 43;
+const whole = (count = 0) => (count > 0 ? Math.min(Math.round(count), MOST) : 0);
 
 export class SpendCollector {
   readonly #models: [Spend["model"], Spend["tier"]][] = [];
@@ -44,13 +46,11 @@ export class SpendCollector {
     const { model, tier, usage, usd } = spend;
     let kind = this.#models.findIndex((known) => known[0] === model && known[1] === tier);
     if (kind < 0) kind = this.#models.push([model, tier]) - 1;
-    // An agent that knows no price records 0.
-    const ownCost = whole((usd ?? 0) * NANODOLLARS);
     this.#numbers.push(
       hashId(this.agent, spend.id),
       whole(spend.at),
       kind,
-      (spend.isCopy ? IS_COPY : 0) | (spend.isExtra ? IS_EXTRA : 0) | (ownCost > 0 ? HAS_OWN_COST : 0),
+      (spend.isCopy ? IS_COPY : 0) | (spend.isExtra ? IS_EXTRA : 0),
       whole(usage.input),
       whole(usage.cacheRead),
       whole(usage.cacheWrite),
@@ -58,7 +58,7 @@ export class SpendCollector {
       whole(spend.hourCacheWrite),
       whole(spend.expiredCacheWrite),
       whole(spend.webSearches),
-      ownCost,
+      whole((usd ?? 0) * NANODOLLARS),
     );
   }
 
@@ -68,7 +68,7 @@ export class SpendCollector {
     const stat = this.#numbers.length > 0 ? await statNow().catch(ifGone) : undefined;
     return {
       isFromBeginning: this.isFromBeginning,
-      createdAt: Math.floor(stat?.birthtimeMs || Number.MAX_SAFE_INTEGER),
+      createdAt: Math.floor(stat?.birthtimeMs ?? 0) || null,
       kinds: this.#models.map(([model, tier]) => [label(model), label(tier)]),
       rows: new Float64Array(this.#numbers),
       limits: this.#limits,

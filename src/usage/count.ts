@@ -17,6 +17,7 @@ import {
   OUTPUT,
   type Owner,
   ROW_WIDTH,
+  seniority,
 } from "./rows";
 import { Sums } from "./sums";
 
@@ -203,7 +204,7 @@ export class Count {
       Number(theirs.parentId !== null) - Number(ours.parentId !== null) ||
       fieldOf(rows, row + AT) - fieldOf(numbers, kept + AT) ||
       tokensIn(rows, row) - tokensIn(numbers, kept) ||
-      theirs.createdAt - ours.createdAt ||
+      seniority(ours, theirs) ||
       (ours === theirs ? 0 : `${ours.id} ${ours.parentId}` < `${theirs.id} ${theirs.parentId}` ? 1 : -1);
     for (let field = FLAGS; lead === 0 && field < ROW_WIDTH; field++)
       lead = fieldOf(rows, row + field) - fieldOf(numbers, kept + field);

@@ -4,10 +4,10 @@ import path from "node:path";
 import { errorMessage, type Problem, type ReportProblems } from "../model/problem";
 import { isGone, unreadable } from "../system/errors";
 import { Count } from "./count";
-import { Ledger, type Part, removeOldDrafts } from "./ledger";
+import { Ledger, type Part } from "./ledger";
 import { decodeBatches, encodeBatches } from "./part";
 import type { Batch } from "./rows";
-import { loadTotals, saveTotals, TOTALS_NAME, type Totals } from "./saved-totals";
+import { loadTotals, saveTotals, type Totals, totalsFile } from "./saved-totals";
 
 /** The totals are saved again once they lack this many parts. */
 const UNTOTALLED_PARTS = 8;
@@ -25,6 +25,8 @@ const damaged = (file: string): Problem => ({
 
 export class Counter {
   readonly ledger: Ledger;
+  /** Holds only what can be worked out again. */
+  readonly cacheFolder: string;
   #totals = noTotals();
   /** The parts that the saved totals hold, as far as this process knows. */
   #totalled = new Set<string>();
@@ -40,6 +42,7 @@ export class Counter {
     private readonly report: ReportProblems,
   ) {
     this.ledger = new Ledger(folder);
+    this.cacheFolder = path.join(folder, "cache");
   }
 
   get count(): Count {
@@ -93,18 +96,18 @@ export class Counter {
   async tidy(): Promise<void> {
     await this.catchUp();
     const { ledger } = this;
-    if (ledger.smallParts.length > 0) await this.#joinSmallParts();
+    // A join outdates the saved totals, so it waits until new ones can follow it.
+    if (ledger.smallParts.length > 0 && this.#canSaveTotals) await this.#joinSmallParts();
     const { count, parts } = this.#totals;
     const untotalled = [...parts].filter((part) => !this.#totalled.has(part)).length;
     const isUsable = this.#totalled.size > 0 && [...this.#totalled].every((part) => parts.has(part));
     if (parts.size === 0 || (isUsable && !this.#wasRecounted && untotalled < UNTOTALLED_PARTS)) return;
     count.dropOldRows();
-    // Another process would take a row in the totals for one in the ledger, and so never write it.
-    if (count.hasUnsaved || this.#lacksPrices) return;
-    await saveTotals(this.folder, this.#totals);
+    if (!this.#canSaveTotals) return;
+    await saveTotals(this.cacheFolder, this.#totals);
     this.#totalled = new Set(parts);
     this.#wasRecounted = false;
-    await Promise.all([this.folder, ledger.folder].map(removeOldDrafts));
+    await ledger.removeLeftovers();
   }
 
   async forget(): Promise<void> {
@@ -114,21 +117,25 @@ export class Counter {
       await this.ledger.erase();
       this.#totals = noTotals();
       this.#waiting = [];
-      await fs.rm(path.join(this.folder, TOTALS_NAME), { force: true });
+      await fs.rm(this.cacheFolder, { recursive: true, force: true, maxRetries: 3 });
     } finally {
       await lock.release();
     }
     await this.catchUp();
   }
 
+  /** Another process would take an unsaved row in the totals for one in the ledger, and so never write it. */
+  get #canSaveTotals(): boolean {
+    return !this.count.hasUnsaved && !this.#lacksPrices;
+  }
+
   /** Under the lock that `forget` takes, so that a join cannot bring back what was forgotten. */
   async #joinSmallParts(): Promise<void> {
-    const lock = await (await loadLock()).acquireLock(this.folder);
-    if (!lock) return;
     const { parts } = this.#totals;
     const small = this.ledger.smallParts.filter(({ signature }) => parts.has(signature));
-    const joined = small.length > 1 && (await this.ledger.join(small).finally(lock.release));
-    await lock.release();
+    const lock = small.length > 1 && (await (await loadLock()).acquireLock(this.folder));
+    if (!lock) return;
+    const joined = await this.ledger.join(small).finally(lock.release);
     if (!joined) return this.catchUp();
     for (const { signature } of small) parts.delete(signature);
     parts.add(joined.signature);
@@ -136,12 +143,11 @@ export class Counter {
 
   /** Starts from the saved totals if they fit the ledger, and else from nothing. */
   async #reopen(): Promise<void> {
-    const saved = await loadTotals(this.folder).catch((error) => {
-      this.report("usage totals", [
-        { ...unreadable(path.join(this.folder, TOTALS_NAME), error), affectsFigures: false },
-      ]);
+    const problems: Problem[] = [];
+    const saved = await loadTotals(this.cacheFolder).catch((error) => {
+      problems.push({ ...unreadable(totalsFile(this.cacheFolder), error), affectsFigures: false });
     });
-    if (saved) this.report("usage totals", []);
+    this.report("usage totals", problems);
     this.#totalled = new Set(saved?.parts);
     if (saved && (await this.#extend(saved, true))) this.#replace(saved);
     else await this.#recount();

@@ -1,18 +1,16 @@
 // The ledger's folder. A part is written once, whole, under a name of its own, and rows may be repeated in any part,
 // so no writer can spoil another's work, and a kill at any point loses nothing that was there.
-import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
-import { HOUR } from "../model/time";
 import { ifGone } from "../system/errors";
 import { replaceFile } from "../system/replace-file";
-import { checkedBody, withChecksum } from "./part";
+import { checkedBody, newName, removeOldDrafts, shortHash, withChecksum, writeWhole } from "./files";
+import { PART_FORMAT } from "./part";
 
 export const LEDGER_NAME = "ledger.v1";
 const PART = ".part";
 const DAMAGED = ".damaged";
 const MARKER = ".marker";
-const DRAFT = ".tmp";
 /** Small parts are joined once there are this many. Large ones are never written again. */
 const JOIN = { parts: 16, belowBytes: 256 * 1024 };
 
@@ -25,29 +23,6 @@ export interface Part {
 
 const namesOf = (files: string[], suffix: string) =>
   files.filter((file) => file.endsWith(suffix) && !file.startsWith(".")).map((file) => file.slice(0, -suffix.length));
-
-const newName = () => `${Date.now().toString(36)}-${randomUUID()}`;
-
-/** With `flush`, it is on the disk before it has its name. */
-export async function writeWhole(file: string, content: string | Buffer, flush = false): Promise<void> {
-  const draft = path.join(path.dirname(file), newName() + DRAFT);
-  try {
-    await fs.writeFile(draft, content, { mode: 0o600, flush });
-    await replaceFile(draft, file);
-  } catch (error) {
-    await fs.rm(draft, { force: true });
-    throw error;
-  }
-}
-
-/** Removes what killed writers left. */
-export async function removeOldDrafts(folder: string): Promise<void> {
-  for (const name of namesOf((await fs.readdir(folder).catch(ifGone)) ?? [], DRAFT)) {
-    const draft = path.join(folder, name + DRAFT);
-    const stat = await fs.stat(draft).catch(ifGone);
-    if (stat && Date.now() - stat.mtimeMs > HOUR) await fs.rm(draft, { force: true });
-  }
-}
 
 export class Ledger {
   readonly folder: string;
@@ -63,16 +38,18 @@ export class Ledger {
   /** The marker that the first write leaves, in a folder that has none. */
   #firstMarker = newName();
   #setAside: string[] = [];
-  /** Found damaged, and not yet set aside. */
-  readonly #damaged = new Set<string>();
+  /** The parts found damaged and not yet set aside, each with the name that it will have then. */
+  readonly #damaged = new Map<string, string>();
+  readonly #forgotten: string;
 
   constructor(usageFolder: string) {
     this.folder = path.join(usageFolder, LEDGER_NAME);
+    this.#forgotten = path.join(usageFolder, "forgotten");
     this.#noteGeneration();
   }
 
   get damagedFiles(): string[] {
-    const unmoved = [...this.#damaged].map((name) => this.#file(name, PART));
+    const unmoved = [...this.#damaged.keys()].map((name) => this.#file(name, PART));
     return [...this.#setAside.map((name) => this.#file(name, DAMAGED)), ...unmoved];
   }
 
@@ -83,7 +60,7 @@ export class Ledger {
     // A part that has just gone was joined into one that this listing may lack.
     if (parts.includes(undefined) && String(await fs.readdir(this.folder).catch(ifGone)) !== String(files))
       return this.list();
-    for (const name of this.#damaged) if (!names.includes(name)) this.#damaged.delete(name);
+    for (const name of this.#damaged.keys()) if (!names.includes(name)) this.#damaged.delete(name);
     this.parts = parts.flatMap((part) => (part && !this.#damaged.has(part.name) ? part : []));
     this.#setAside = namesOf(files, DAMAGED);
     this.#markers = namesOf(files, MARKER);
@@ -93,9 +70,11 @@ export class Ledger {
 
   /** Undefined if it is damaged. Throws ENOENT if it has been joined into another since the listing. */
   async read(part: Part): Promise<Buffer | undefined> {
-    const body = checkedBody(await fs.readFile(this.#file(part.name, PART)));
+    const file = await fs.readFile(this.#file(part.name, PART));
+    const body = checkedBody(PART_FORMAT, file);
     if (body) return body;
-    this.#damaged.add(part.name);
+    // A part that is put back can be damaged again, and must not replace the first.
+    this.#damaged.set(part.name, `${part.name}.${shortHash(file)}`);
     this.parts = this.parts.filter(({ name }) => name !== part.name);
     this.#noteGeneration();
     return undefined;
@@ -103,18 +82,18 @@ export class Ledger {
 
   /** Makes the present generation the one that other processes see, and sets damaged parts aside. */
   async mark(): Promise<void> {
-    const markers = [...(this.#markers.length === 0 ? [this.#firstMarker] : []), ...this.#damaged];
+    const markers = [...(this.#markers.length === 0 ? [this.#firstMarker] : []), ...this.#damaged.values()];
     if (markers.length === 0) return;
     await fs.mkdir(this.folder, { recursive: true, mode: 0o700 });
     for (const name of markers) await fs.writeFile(this.#file(name, MARKER), "", { mode: 0o600 });
-    for (const name of this.#damaged)
-      await replaceFile(this.#file(name, PART), this.#file(name, DAMAGED)).catch(ifGone);
+    for (const [name, asideName] of this.#damaged)
+      await replaceFile(this.#file(name, PART), this.#file(asideName, DAMAGED)).catch(ifGone);
     await this.list();
   }
 
   async append(body: Buffer): Promise<Part> {
     const name = newName();
-    await writeWhole(this.#file(name, PART), withChecksum(body), true);
+    await writeWhole(this.#file(name, PART), withChecksum(PART_FORMAT, body), true);
     const part = (await this.#describe(name)) ?? { name, bytes: body.length, signature: name };
     this.parts = [...this.parts, part];
     return part;
@@ -138,12 +117,16 @@ export class Ledger {
 
   /** The rename is the one step that counts: no process sees some parts gone and the markers still there. */
   async erase(): Promise<void> {
-    const forgotten = path.join(path.dirname(this.folder), "forgotten");
-    const remove = () => fs.rm(forgotten, { recursive: true, force: true, maxRetries: 3 });
-    await remove();
-    await replaceFile(this.folder, forgotten).catch(ifGone);
-    await remove();
+    await this.removeLeftovers();
+    await replaceFile(this.folder, this.#forgotten).catch(ifGone);
+    await this.removeLeftovers();
     await this.list();
+  }
+
+  /** Removes what killed processes left. */
+  async removeLeftovers(): Promise<void> {
+    await fs.rm(this.#forgotten, { recursive: true, force: true, maxRetries: 3 });
+    await removeOldDrafts(this.folder);
   }
 
   #file(name: string, suffix: string): string {
@@ -156,10 +139,7 @@ export class Ledger {
   }
 
   #noteGeneration(): void {
-    const markers = new Set([...(this.#markers.length > 0 ? this.#markers : [this.#firstMarker]), ...this.#damaged]);
-    this.generation = createHash("sha1")
-      .update([...markers].sort().join())
-      .digest("base64url")
-      .slice(0, 8);
+    const markers = this.#markers.length > 0 ? this.#markers : [this.#firstMarker];
+    this.generation = shortHash([...new Set([...markers, ...this.#damaged.values()])].sort().join());
   }
 }

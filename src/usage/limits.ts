@@ -1,16 +1,18 @@
 // What the agents have reported of each account's plan limits, and the pace that follows from it.
 import fs from "node:fs/promises";
 import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { LimitReport } from "../model/facts";
 import { DAY, HOUR, isoTime, isoTimeOrNull, MINUTE } from "../model/time";
 import type { LimitView } from "../model/usage";
 import { ifGone } from "../system/errors";
-import { writeWhole } from "./ledger";
-import { checkedBody, withChecksum } from "./part";
+import { checkedBody, withChecksum, writeWhole } from "./files";
 
-const LIMITS_NAME = "limits.v1.bin";
+const FORMAT = "limits 1";
 /** Codex works out the reset from a countdown, so it varies a little within one window. */
 const SAME_RESET_MS = 5 * MINUTE;
+/** Sessions record what they heard a little late, so a fall of up to this many points is an older report. */
+const MOST_LAG = 10;
 const LEAST_REPORTS = 3;
 /** Percents are rounded, so a smaller rise may be none. */
 const LEAST_RISE = 2;
@@ -33,17 +35,15 @@ interface Window extends Account {
 const isSameReset = (a: LimitReport, b: LimitReport) =>
   Math.abs((a.resetsAt ?? 0) - (b.resetsAt ?? 0)) <= SAME_RESET_MS;
 
-/** An idle session goes on repeating what it last heard, so a later reset and a higher percent outrank a later time. */
+/** The newest report, and one a minute of those that lead up to it. A new window, plan or account starts afresh. */
 function current(reports: LimitReport[]): LimitReport[] {
-  const sorted = reports.toSorted((a, b) => a.reportedAt - b.reportedAt);
-  const leading = sorted.reduce((best, report) => ((report.resetsAt ?? 0) >= (best.resetsAt ?? 0) ? report : best));
   const kept: LimitReport[] = [];
-  for (const report of sorted.filter((other) => isSameReset(other, leading))) {
+  for (const report of reports.toSorted((a, b) => a.reportedAt - b.reportedAt || a.usedPercent - b.usedPercent)) {
     const last = kept.at(-1);
-    if (last && report.usedPercent < last.usedPercent) {
-      if (report.resetsAt !== null) continue;
-      kept.length = 0;
-    } else if (last && Math.floor(last.reportedAt / MINUTE) === Math.floor(report.reportedAt / MINUTE)) kept.pop();
+    const fall = last ? last.usedPercent - report.usedPercent : 0;
+    if (!last || !isSameReset(last, report) || fall > MOST_LAG) kept.length = 0;
+    else if (fall > 0) continue;
+    else if (Math.floor(last.reportedAt / MINUTE) === Math.floor(report.reportedAt / MINUTE)) kept.pop();
     kept.push(report);
   }
   const newest = kept.at(-1)?.reportedAt ?? 0;
@@ -70,8 +70,8 @@ export class LimitHistory {
   readonly #file: string;
   #hasUnsaved = false;
 
-  constructor(usageFolder: string) {
-    this.#file = path.join(usageFolder, LIMITS_NAME);
+  constructor(cacheFolder: string) {
+    this.#file = path.join(cacheFolder, "limits.v1");
   }
 
   note(account: Account, reports: LimitReport[]): void {
@@ -88,14 +88,14 @@ export class LimitHistory {
         name,
         reports: after,
       });
-      this.#hasUnsaved ||= after.at(-1)?.reportedAt !== before.at(-1)?.reportedAt;
+      this.#hasUnsaved ||= !isDeepStrictEqual(after.at(-1), before.at(-1));
     }
   }
 
   /** Adds what other processes have saved. */
   async load(): Promise<Buffer | undefined> {
     const file = await fs.readFile(this.#file).catch(ifGone);
-    const body = file && checkedBody(file);
+    const body = file && checkedBody(FORMAT, file);
     const hadUnsaved = this.#hasUnsaved;
     for (const window of body ? (JSON.parse(body.toString()) as Window[]) : []) this.note(window, window.reports);
     this.#hasUnsaved = hadUnsaved;
@@ -109,12 +109,11 @@ export class LimitHistory {
     this.#hasUnsaved = false;
     if (saved?.equals(body)) return;
     await fs.mkdir(path.dirname(this.#file), { recursive: true, mode: 0o700 });
-    await writeWhole(this.#file, withChecksum(body));
+    await writeWhole(this.#file, withChecksum(FORMAT, body));
   }
 
-  async forget(): Promise<void> {
+  clear(): void {
     this.#windows.clear();
-    await fs.rm(this.#file, { force: true });
   }
 
   views(now: number): LimitView[] {

@@ -1,4 +1,4 @@
-import type { Owner } from "./rows";
+import { type Owner, seniority } from "./rows";
 
 const keyOf = (agent: string, id: string) => `${agent}:${id}`;
 
@@ -33,9 +33,9 @@ export class Owners {
   }
 
   /** Returns whether the folder has changed. */
-  update(index: number, { folder, seenAt, createdAt }: Owner): boolean {
-    const known = this.get(index);
-    known.createdAt = Math.min(known.createdAt, createdAt);
+  update(index: number, described: Owner): boolean {
+    const [known, { folder, seenAt }] = [this.get(index), described];
+    if (seniority(described, known) > 0) known.createdAt = described.createdAt;
     if (folder === null || (known.folder !== null && seenAt < known.seenAt)) return false;
     const hasMoved = folder !== known.folder;
     Object.assign(known, { folder, seenAt });

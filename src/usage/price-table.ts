@@ -1,4 +1,4 @@
-// The price table. It is a bundle of its own, because it is larger than the rest of the CLI and seldom needed.
+// The price table. It is a bundle of its own, because it is large, and needed only for a model that is new to the totals.
 import { calcPrice, type ModelInfo, type ModelPrice, type PriceOptions } from "@pydantic/genai-prices";
 import newestPrices from "./newest-prices.json";
 import type { Rates, Schedule } from "./prices";
@@ -7,6 +7,8 @@ import type { Kind } from "./rows";
 /** Models and speeds that the library lacks, as Claude Code charges them. `npm run test:agents` checks each. */
 const NEWEST: Record<string, Record<string, Omit<Rates, "webSearch">>> = newestPrices;
 const CLAUDE_WEB_SEARCH = 0.01;
+/** Claude's tokens cost a tenth more when they must be processed in the United States. */
+const US_ONLY = { suffix: /(^|, )us$/, factor: 1.1 };
 
 /** Without what a cloud, a router or a choice of window adds: `us.anthropic.claude-opus-4-6-v1:0[1m]`. */
 const plainName = (model: string) =>
@@ -71,10 +73,11 @@ function scheduleOf(name: string, { prices, price_variants = [] }: ModelInfo, ti
   );
 }
 
-export function scheduleFor([model, tier]: Kind): Schedule {
-  if (model === null) return [];
+function listedSchedule(model: string, tier: string | null): Schedule {
   const plain = plainName(model);
-  const newest = new Map(Object.entries(NEWEST[plain.replace(/-\d{8}$/, "")] ?? {})).get(tier ?? "standard");
+  // Copilot writes `claude-opus-5.6`.
+  const undated = plain.replace(/-\d{8}$/, "").replaceAll(".", "-");
+  const newest = new Map(Object.entries(NEWEST[undated] ?? {})).get(tier ?? "standard");
   if (newest)
     return [{ since: 0, sinceTimeOfDay: 0, abovePrompt: -1, rates: { ...newest, webSearch: CLAUDE_WEB_SEARCH } }];
   for (const name of [plain, model]) {
@@ -82,4 +85,20 @@ export function scheduleFor([model, tier]: Kind): Schedule {
     if (found) return scheduleOf(name, found.model, tier);
   }
   return [];
+}
+
+const raised = ({ input, cacheRead, cacheWrite, hourCacheWrite, output, webSearch }: Rates, factor: number): Rates => ({
+  input: input * factor,
+  cacheRead: cacheRead * factor,
+  cacheWrite: cacheWrite * factor,
+  hourCacheWrite: hourCacheWrite * factor,
+  output: output * factor,
+  webSearch,
+});
+
+export function scheduleFor([model, tier]: Kind): Schedule {
+  if (model === null) return [];
+  if (tier === null || !US_ONLY.suffix.test(tier)) return listedSchedule(model, tier);
+  const listed = listedSchedule(model, tier.replace(US_ONLY.suffix, "") || null);
+  return listed.map((step) => ({ ...step, rates: raised(step.rates, US_ONLY.factor) }));
 }

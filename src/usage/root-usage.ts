@@ -7,6 +7,9 @@ import type { Account } from "./limits";
 import type { Batch } from "./rows";
 import type { CostChanges, Usage } from "./usage";
 
+const lastTurnAt = (session: Session): number =>
+  Math.max(session.lastTurnAt ? Date.parse(session.lastTurnAt) : 0, ...session.subagents.map(lastTurnAt));
+
 /** Joins one root's index and sessions to the usage of all. */
 export class RootUsage {
   readonly #changes: CostChanges;
@@ -45,7 +48,12 @@ export class RootUsage {
   /** Adds the session's cost, and notes the plan limits that only its home knows of. */
   complete({ session, reading }: { session: Session; reading: Reading }): void {
     session.computedCost = this.all.costOf(session.agent, session.id);
-    for (const reports of Object.values(reading.facts.limits)) this.all.limits.note(this.account, reports);
+    const reports = Object.values(reading.facts.limits).flat();
+    if (reports.length === 0) return;
+    // An idle session's status line goes on repeating what it heard with its last reply.
+    const heardAt = Math.max(reading.facts.lastRecordAt ?? Infinity, lastTurnAt(session));
+    const dated = reports.map((report) => ({ ...report, reportedAt: Math.min(report.reportedAt, heardAt) }));
+    this.all.limits.note(this.account, dated);
   }
 
   /** Those of the sessions whose cost is no longer the one that they show. */

@@ -13,13 +13,12 @@ export const OUTPUT = 7;
 export const HOUR_CACHE_WRITE = 8;
 export const EXPIRED_CACHE_WRITE = 9;
 export const WEB_SEARCHES = 10;
-/** The agent's own figure, if `HAS_OWN_COST` is set. */
+/** The agent's own figure. An agent that knows no price records 0. */
 export const OWN_NANODOLLARS = 11;
 export const ROW_WIDTH = 12;
 
 export const IS_COPY = 1;
 export const IS_EXTRA = 2;
-export const HAS_OWN_COST = 4;
 
 /** Sums of whole nanodollars are exact, so they do not depend on the order in which transcripts are read. */
 export const NANODOLLARS = 1e9;
@@ -35,8 +34,8 @@ export interface Owner {
   folder: string | null;
   /** When `folder` was read. A session can move, and the latest look wins. */
   seenAt: number;
-  /** When its transcript was created, which tells an original from a copy that does not say it is one. */
-  createdAt: number;
+  /** When its transcript was created, if known. It tells an original from a copy that does not say it is one. */
+  createdAt: number | null;
 }
 
 /** Some of one owner's requests. */
@@ -45,6 +44,10 @@ export interface Batch {
   kinds: Kind[];
   rows: Float64Array;
 }
+
+/** Above zero if the first transcript is the older. One of unknown age is the newest. */
+export const seniority = (ours: Owner, theirs: Owner): number =>
+  (theirs.createdAt ?? Number.MAX_SAFE_INTEGER) - (ours.createdAt ?? Number.MAX_SAFE_INTEGER);
 
 export const fieldOf = (numbers: Float64Array, index: number): number => numbers[index] as number;
 

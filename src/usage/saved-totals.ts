@@ -1,20 +1,19 @@
 // A count as it stood after some of the ledger's parts. It is a cache: without it the parts are counted again.
-import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
-import { devDependencies } from "../../package.json";
+import { devDependencies, version } from "../../package.json";
+import { DAY } from "../model/time";
 import { ifGone } from "../system/errors";
-import { Count } from "./count";
-import { writeWhole } from "./ledger";
+import { ByteReader, ByteWriter } from "./bytes";
+import { Count, type CountState } from "./count";
+import { checkedBody, removeOldDrafts, removeOldFiles, shortHash, withChecksum, writeWhole } from "./files";
 import newestPrices from "./newest-prices.json";
-import { checkedBody, withChecksum } from "./part";
+import { fieldOf } from "./rows";
 
-/** Raise it whenever a count's shape, or how a request is priced, changes. */
-export const TOTALS_NAME = "totals.v1.bin";
-/** The sums hold dollars, so other prices make them useless. */
-const PRICES = createHash("sha1")
-  .update(JSON.stringify([devDependencies["@pydantic/genai-prices"], newestPrices]))
-  .digest("hex");
+const FORMAT = "totals 1";
+/** The sums hold dollars, so each release and each price table has a file of its own. */
+const NAME = `totals-${shortHash(JSON.stringify([version, devDependencies["@pydantic/genai-prices"], newestPrices]))}`;
+const UNUSED_MS = 7 * DAY;
 
 export interface Totals {
   count: Count;
@@ -22,30 +21,44 @@ export interface Totals {
   parts: Set<string>;
 }
 
-const bytesOf = (numbers: Float64Array) => Buffer.from(numbers.buffer, numbers.byteOffset, numbers.byteLength);
+type Heading = Omit<CountState, "requests" | "sums"> & { parts: string[] };
 
-function numbersOf(bytes: Buffer): Float64Array {
-  const numbers = new Float64Array(bytes.length / Float64Array.BYTES_PER_ELEMENT);
-  bytes.copy(bytesOf(numbers));
+export const totalsFile = (cacheFolder: string): string => path.join(cacheFolder, NAME);
+
+function writeNumbers(writer: ByteWriter, numbers: Float64Array, isSigned: boolean): void {
+  writer.reserve(numbers.length + 1);
+  writer.number(numbers.length);
+  for (let index = 0; index < numbers.length; index++) {
+    if (isSigned) writer.signed(fieldOf(numbers, index));
+    else writer.number(fieldOf(numbers, index));
+  }
+}
+
+function readNumbers(reader: ByteReader, isSigned: boolean): Float64Array {
+  const numbers = new Float64Array(reader.number());
+  for (let index = 0; index < numbers.length; index++) numbers[index] = isSigned ? reader.signed() : reader.number();
   return numbers;
 }
 
-export function saveTotals(folder: string, { count, parts }: Totals): Promise<void> {
+export async function saveTotals(cacheFolder: string, { count, parts }: Totals): Promise<void> {
   const { requests, sums, ...rest } = count.state;
-  const heading = JSON.stringify({ prices: PRICES, parts: [...parts], sumsBytes: sums.byteLength, ...rest });
-  const body = Buffer.concat([Buffer.from(`${heading}\n`), bytesOf(sums), bytesOf(requests)]);
-  return writeWhole(path.join(folder, TOTALS_NAME), withChecksum(body));
+  const writer = new ByteWriter();
+  writer.jsonLine({ parts: [...parts], ...rest });
+  writeNumbers(writer, sums, true);
+  writeNumbers(writer, requests, false);
+  await fs.mkdir(cacheFolder, { recursive: true, mode: 0o700 });
+  await writeWhole(totalsFile(cacheFolder), withChecksum(FORMAT, writer.written));
+  await removeOldDrafts(cacheFolder);
+  await removeOldFiles(cacheFolder, UNUSED_MS, (name) => name.startsWith("totals-") && name !== NAME);
 }
 
-/** Undefined if there are none that this release can use. */
-export async function loadTotals(folder: string): Promise<Totals | undefined> {
-  const file = await fs.readFile(path.join(folder, TOTALS_NAME)).catch(ifGone);
-  const body = file && checkedBody(file);
+/** Undefined if there are none, or they are damaged. */
+export async function loadTotals(cacheFolder: string): Promise<Totals | undefined> {
+  const file = await fs.readFile(totalsFile(cacheFolder)).catch(ifGone);
+  const body = file && checkedBody(FORMAT, file);
   if (!body) return undefined;
-  const sumsAt = body.indexOf("\n") + 1;
-  const { prices, parts, sumsBytes, ...rest } = JSON.parse(body.toString("utf8", 0, sumsAt));
-  if (prices !== PRICES) return undefined;
-  const sums = numbersOf(body.subarray(sumsAt, sumsAt + sumsBytes));
-  const requests = numbersOf(body.subarray(sumsAt + sumsBytes));
+  const reader = new ByteReader(body);
+  const { parts, ...rest } = reader.jsonLine<Heading>();
+  const [sums, requests] = [readNumbers(reader, true), readNumbers(reader, false)];
   return { count: new Count({ ...rest, sums, requests }), parts: new Set(parts) };
 }

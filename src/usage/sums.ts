@@ -58,7 +58,8 @@ export class Sums extends Table {
     this.#raise(sum + CACHE_WRITE, sign * billed.cacheWrite);
     this.#raise(sum + OUTPUT, sign * billed.output);
     this.#raise(sum + EXPIRED_CACHE_WRITE, sign * billed.expiredCacheWrite);
-    if (flags & Row.HAS_OWN_COST) this.#raise(sum + COST, sign * fieldOf(rows, row + Row.OWN_NANODOLLARS));
+    const ownCost = fieldOf(rows, row + Row.OWN_NANODOLLARS);
+    if (ownCost > 0) this.#raise(sum + COST, sign * ownCost);
     else if (rates) this.#raise(sum + COST, sign * costOf(rates, billed));
     else this.#raise(sum + UNPRICED_TOKENS, sign * (prompt + billed.output));
     if (!rates) return;

@@ -4,6 +4,7 @@ import type { ComputedCost } from "../model/usage";
 import { NO_PROGRESS_MS, withWatchdog } from "../system/watchdog";
 import type { Count } from "./count";
 import { Counter } from "./counter";
+import type { Ledger } from "./ledger";
 import { LimitHistory } from "./limits";
 import type { UserPrice } from "./prices";
 import { type Batch, fieldOf } from "./rows";
@@ -43,12 +44,16 @@ export class Usage {
     private readonly report: ReportProblems,
   ) {
     this.folder = path.join(stateDir, "usage");
-    this.limits = new LimitHistory(this.folder);
     this.#counter = new Counter(this.folder, report);
+    this.limits = new LimitHistory(this.#counter.cacheFolder);
   }
 
   get generation(): string {
     return this.#counter.ledger.generation;
+  }
+
+  get ledger(): Pick<Ledger, "folder" | "parts"> {
+    return this.#counter.ledger;
   }
 
   get isBusy(): boolean {
@@ -103,7 +108,7 @@ export class Usage {
   forget(): Promise<void> {
     return this.#enqueue(async () => {
       await this.#counter.forget();
-      await this.limits.forget();
+      this.limits.clear();
     });
   }
 

@@ -73,6 +73,27 @@ function isFromAnotherSession(row: Fields, { envelope }: Reply): boolean {
   return maker !== undefined && maker !== envelope.sessionId;
 }
 
+/**
+ * The requests behind one reply, the first of which stands for it. The top level sums those that served it, but a
+ * long prompt has its own rates, so they are kept apart. As in Claude Code's own cost, a compaction is left out.
+ */
+function requestsIn(recorded: Fields): Fields[] {
+  const iterations = asList(recorded["iterations"]);
+  if (iterations.length < 2) return [recorded];
+  const ofType = (wanted: string) => iterations.filter(({ type }) => type === wanted);
+  const [messages, fallbacks] = [ofType("message"), ofType("fallback_message")];
+  const serving = fallbacks.length > 0 ? fallbacks : messages;
+  const declined = fallbacks.length > 0 ? messages.filter((counts) => asCount(counts["output_tokens"]) > 0) : [];
+  return [...(serving.length > 1 ? serving : [recorded]), ...declined, ...ofType("advisor_message")];
+}
+
+/** An advisor runs at its usual speed. */
+function tierOf(recorded: Fields, isReplyModel: boolean): string | undefined {
+  const speed = isReplyModel && recorded["speed"] === "fast" ? "fast" : undefined;
+  if (recorded["inference_geo"] !== "us") return speed;
+  return speed ? `${speed}, us` : "us";
+}
+
 /** `memory` is the decoder's state. */
 export function emitSpend(memory: { spend?: SpendState }, reply: Reply, row: Fields, output: DecoderOutput): void {
   const { usage, model } = reply;
@@ -92,13 +113,13 @@ export function emitSpend(memory: { spend?: SpendState }, reply: Reply, row: Fie
   state.last = { at, model, tokens, lifetimeMs, messageId: reply.id, requestId, id, output: usage.output_tokens };
 
   const recorded = asFields(asFields(row["message"])?.["usage"]) ?? {};
-  const iterations = asList(recorded["iterations"]);
-  const requests = iterations.length > 1 ? iterations : [recorded];
-  for (const [index, counts] of requests.entries()) {
+  const requests = requestsIn(recorded);
+  for (let index = 0; index < requests.length; index++) {
+    const counts = requests[index] as Fields;
     const spend = spendOf(counts, index === 0 ? id : `${id} ${index}`, at, asText(counts["model"]) ?? model);
     spend.isCopy = isFromAnotherSession(row, reply);
     spend.isExtra = index > 0;
-    if (recorded["speed"] === "fast" && (counts["model"] ?? model) === model) spend.tier = "fast";
+    spend.tier = tierOf(recorded, (counts["model"] ?? model) === model);
     if (index === 0) {
       spend.expiredCacheWrite = Math.min(spend.usage.cacheWrite, expiredTokens(state.previous, reply, at));
       spend.webSearches = asCount(asFields(recorded["server_tool_use"])?.["web_search_requests"]);

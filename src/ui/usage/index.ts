@@ -91,7 +91,7 @@ export class UsagePage implements vscode.Disposable {
         this.#choice = request.choice;
         return this.#draw();
       case "openSession":
-        return vscode.commands.executeCommand("contextRing.showTimeline", request.key);
+        return vscode.commands.executeCommand("contextRing.showSession", request.key);
       case "setPrices":
         return vscode.commands.executeCommand("workbench.action.openSettings", "contextRing.prices");
       case "export":

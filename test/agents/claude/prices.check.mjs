@@ -24,6 +24,29 @@ const REQUESTS = {
   longContext: { input_tokens: 300_000 },
 };
 
+const iteration = (type, input_tokens, model) => ({ ...NOTHING, type, input_tokens, output_tokens: 100, model });
+const after = (...iterations) => ({ input_tokens: 1000, output_tokens: 100, iterations });
+
+/** Replies that are several requests, or that cost more than the list price. */
+const SPECIAL_REQUESTS = {
+  advisor: after(iteration("message", 1000), iteration("advisor_message", 20_000, "claude-opus-4-6")),
+  fallback: after(
+    { ...iteration("message", 20_000, "claude-opus-4-6"), output_tokens: 0 },
+    iteration("fallback_message", 1000, "claude-opus-5-6"),
+  ),
+  advisorInRegion: {
+    ...after(iteration("message", 1000), iteration("advisor_message", 20_000, "claude-opus-4-6")),
+    inference_geo: "us",
+  },
+  compaction: after(iteration("compaction", 20_000), iteration("message", 1000)),
+  region: {
+    input_tokens: 10_000,
+    output_tokens: 1000,
+    inference_geo: "us",
+    server_tool_use: { web_search_requests: 1 },
+  },
+};
+
 /** Answers each request with the usage that was set last. */
 async function startBillingApi(test) {
   const api = { usage: NOTHING, replies: 0 };
@@ -48,7 +71,7 @@ async function startBillingApi(test) {
   return Object.assign(api, { url: `http://127.0.0.1:${server.address().port}` });
 }
 
-async function expectSameCost(test, model, speeds) {
+async function expectSameCost(test, model, speeds, requests = REQUESTS) {
   const [rig, api] = [await claudeFor(test), await startBillingApi(test)];
   Object.assign(rig.variables, { ANTHROPIC_BASE_URL: api.url, DISABLE_AUTO_COMPACT: "1" });
   const formats = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
@@ -56,7 +79,7 @@ async function expectSameCost(test, model, speeds) {
   let theirs = 0;
   const steps = [];
   for (const speed of speeds) {
-    for (const [name, usage] of Object.entries(REQUESTS)) {
+    for (const [name, usage] of Object.entries(requests)) {
       api.usage = { ...NOTHING, ...usage, speed };
       agent.send({ type: "user", message: { role: "user", content: name } });
       const { total_cost_usd } = await agent.receive(({ type }) => type === "result");
@@ -65,7 +88,8 @@ async function expectSameCost(test, model, speeds) {
     }
   }
   test.diagnostic(`Claude Code charged: ${steps.join(", ")}`);
-  await rig.lists({ turns: speeds.length * (Object.keys(REQUESTS).length - 1) });
+  const turns = Object.values(requests).filter((usage) => usage !== REQUESTS.output).length;
+  await rig.lists({ turns: speeds.length * turns });
   const { total, unpricedModels } = await rig.cli("usage");
   assert.deepEqual([total.usd?.toFixed(6), unpricedModels], [theirs.toFixed(6), []]);
 }
@@ -73,6 +97,8 @@ async function expectSameCost(test, model, speeds) {
 describe("our cost is Claude Code's own", () => {
   for (const [model, tiers] of Object.entries(NEWEST))
     it(`for ${model}`, (test) => expectSameCost(test, model, Object.keys(tiers)));
+  it("for advisors, fallbacks and regions", (test) =>
+    expectSameCost(test, "claude-opus-5-6", ["standard", "fast"], SPECIAL_REQUESTS));
   // A new default model fails here until it has a price.
   for (const alias of ["opus", "sonnet", "haiku", "fable"])
     it(`for the default ${alias}`, (test) => expectSameCost(test, alias, ["standard"]));
