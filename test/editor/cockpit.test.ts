@@ -25,7 +25,8 @@ describeInEditor("The cockpit", { arrange }, (editor) => {
     await window.openView();
     first = await editor.startInTerminal("First", 20_000);
     second = await editor.startInTerminal("Second", 40_000);
-    await textOf(window.ring).toContain("20% +2");
+    await textOf(window.ring).toContain("20% finished +2");
+    await window.run("Context Ring: Mark all as seen");
     await textOf(window.rows).toMatch(/From before.*idle · Second.*idle · First/);
     await window.click(window.row("First"));
     await textOf(window.terminal).toContain("agent First runs");
@@ -101,7 +102,7 @@ describeInEditor("The cockpit", { arrange }, (editor) => {
       .run();
     const row = window.row("$(zap)").first();
     // It is listed as ended until its pointer is seen, and would move from under the mouse.
-    await textOf(row).toMatch(/15%.*idle/);
+    await textOf(row).toMatch(/15% finished/);
     await textOf(window.ring).toContain("+3");
     await expectPlain(row);
     await expectPlain(await window.tooltipOf(row));

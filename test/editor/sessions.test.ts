@@ -123,6 +123,8 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
     await textOf(window.row("Checkout")).toMatch(/36% waiting.*Codex/);
     await textOf(window.row("Quick start")).toMatch(/19%.*Gemini CLI.*liveness unknown/);
     await textOf(window.ring).toContain("20% +2");
+    await textOf(window.badge).toBe("2");
+    await window.run("Context Ring: Mark all as seen");
     await textOf(window.badge).toBe("1");
   });
 
@@ -131,10 +133,12 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
     session.at(undefined).subagent("a1", { description: "Survey the routes" }).turn(20_000);
     await window.click(window.row("Rate limiting").locator(".monaco-tl-twistie.collapsible"));
     await window.click(window.row("Survey the routes"));
+    await textOf(window.timeline.getByRole("heading", { level: 1 })).toBe("Survey the routes");
     session.turn(78_000).status("waiting");
     await textOf(window.row("Rate limiting")).toContain("40% waiting");
     await textOf(window.ring).toContain("40% waiting");
     expect(await window.row("Survey the routes").getAttribute("aria-selected")).toBe("true");
+    await window.page.locator(".tab.active .codicon-close").click();
   });
 
   it("can be limited to this workspace", async () => {
