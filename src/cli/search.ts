@@ -1,6 +1,7 @@
 import path from "node:path";
 import type { Engine } from "../engine/engine";
 import { Search } from "../engine/search";
+import { listForSearch } from "../engine/search-listing";
 import { flawInQuery, type Hit } from "../model/search";
 import type { Session } from "../model/session";
 import { oneLine, plural, shortId, truncate } from "../model/text";
@@ -24,8 +25,10 @@ export async function search(engine: Engine, options: CommonOptions & SearchOpti
     return USAGE_ERROR;
   }
 
-  await engine.list("fresh");
-  const { hits, truncated, problems } = await new Search(engine, { text, tools, limit }, { mayBlock: true }).run();
+  const ruledOut = await listForSearch(engine, text);
+  const result = await new Search(engine, { text, tools, limit }, { mayBlock: true, ruledOut }).run();
+  const { hits, truncated } = result;
+  const problems = [...new Set([...result.problems, ...engine.problems()])];
   if (json) {
     printJson({ schema: SCHEMA, hits, truncated, problems });
     return 0;

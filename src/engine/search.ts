@@ -1,7 +1,9 @@
 // A scan of every session's transcripts, the most recently active first. It keeps nothing but its hits.
+import path from "node:path";
 import { type Match, searchTranscript } from "../index/search";
-import { SearchPattern } from "../index/search-pattern";
+import { SearchPattern } from "../index/search/pattern";
 import type { Transcripts } from "../index/transcripts";
+import { splitTranscript } from "../model/embedded";
 import type { Problem } from "../model/problem";
 import { byRecency } from "../model/relevance";
 import type { Hit, SearchQuery, SearchResult } from "../model/search";
@@ -14,6 +16,7 @@ interface Target {
   session: Session;
   transcripts: Transcripts;
   unit: string;
+  isEarlier: boolean;
 }
 
 type Found = Match & { target: Target };
@@ -21,25 +24,29 @@ type Found = Match & { target: Target };
 export interface SearchOptions {
   /** For a thread that has nothing else to do. */
   mayBlock?: boolean;
+  /** Units that are already known to hold no match. */
+  ruledOut?: ReadonlySet<string>;
   /** Called whenever `result` has changed. */
   onNews?(): void;
 }
 
-function* targetsIn(engine: Engine, keys: string[] | undefined): Generator<Target> {
-  const family = (session: Session, parentId: string | null): [Session, string | null][] => [
-    [session, parentId],
-    ...session.subagents.flatMap((subagent) => family(subagent, session.id)),
-  ];
+const withSubagents = (session: Session, parentId: string | null = null): [Session, string | null][] => [
+  [session, parentId],
+  ...session.subagents.flatMap((subagent) => withSubagents(subagent, session.id)),
+];
+
+/** The transcripts of these main sessions, or of all, and of their subagents. */
+export function* targetsIn(engine: Engine, keys?: string[]): Generator<Target> {
   const chosen = keys ? keys.flatMap((key) => engine.table.find(key) ?? []) : engine.table.all();
-  const members = chosen.flatMap((session) => family(session, null)).sort(([a], [b]) => byRecency(a, b));
+  const members = chosen.flatMap((session) => withSubagents(session)).sort(([a], [b]) => byRecency(a, b));
   for (const [session, parentId] of members) {
     const root = engine.rootOf(session);
     const shown = root?.unitOf(session);
     if (!root || !shown) continue;
-    const { index } = root;
-    const entries = index.catalog.withId(session.id).filter(({ facts }) => facts.parentId === parentId);
-    for (const unit of new Set([shown, ...entries.map(({ path }) => path).reverse()]))
-      yield { session, transcripts: index.transcripts, unit };
+    const { catalog, transcripts } = root.index;
+    const entries = catalog.withId(session.id).filter(({ facts }) => facts.parentId === parentId);
+    for (const unit of new Set([shown, ...entries.map((entry) => entry.path).reverse()]))
+      yield { session, transcripts, unit, isEarlier: unit !== shown };
   }
 }
 
@@ -47,6 +54,20 @@ function* targetsIn(engine: Engine, keys: string[] | undefined): Generator<Targe
 function isCopy(a: Found, b: Found): boolean {
   if (a.at !== null && b.at !== null) return a.at === b.at;
   return a.target.transcripts === b.target.transcripts && a.target.session.cwd === b.target.session.cwd;
+}
+
+function asHit({ target: { session, unit, isEarlier }, role, at, snippet, match, line }: Found): Hit {
+  const transcript = isEarlier ? unit : (session.transcript ?? unit);
+  return { key: session.key, role, at, snippet, match, transcript, line, isEarlier };
+}
+
+/** What the engine could not read has no session to be searched. Its other problems cost no hit. */
+function problemsOfListing(engine: Engine): Problem[] {
+  const isAtOrIn = (file: string, folder: string) => (file + path.sep).startsWith(folder + path.sep);
+  const hidesHits = ({ path: file }: Problem) =>
+    engine.places.some((place) => place.path === file) ||
+    engine.roots.some(({ index }) => index.transcripts.source.watchPlan.folders.some((own) => isAtOrIn(file, own)));
+  return engine.problems().filter(hidesHits);
 }
 
 export class Search {
@@ -73,17 +94,16 @@ export class Search {
   get result(): SearchResult {
     const { limit } = this.query;
     const found = [...this.#found, ...this.#current.toReversed()];
-    const hits = found.slice(0, limit).map(({ target, digest: _digest, ...match }): Hit => {
-      return { key: target.session.key, ...match, transcript: target.unit };
-    });
-    // A file or folder that the engine could not read has no session to be searched.
-    const known = this.engine.problems().filter(({ path }) => !this.#problems.some((own) => own.path === path));
-    return { hits, truncated: found.length > limit, problems: [...this.#problems, ...known], isDone: this.#isDone };
+    const known = problemsOfListing(this.engine);
+    const own = this.#problems.filter((a) => !known.some((b) => a.path === b.path && a.message === b.message));
+    const hits = found.slice(0, limit).map(asHit);
+    return { hits, truncated: found.length > limit, problems: [...own, ...known], isDone: this.#isDone };
   }
 
   async run(): Promise<SearchResult> {
     for (const target of targetsIn(this.engine, this.query.keys)) {
       if (this.#isStopped || this.#found.size > this.query.limit) break;
+      if (this.options.ruledOut?.has(splitTranscript(target.unit).file)) continue;
       await this.#read(target).catch((error) => {
         if (!this.#isStopped && !isGone(error)) this.#problems.push(unreadable(target.unit, error));
       });

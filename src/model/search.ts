@@ -20,9 +20,12 @@ export interface Hit {
   snippet: string;
   /** Where the match starts and ends in the snippet. */
   match: [number, number];
-  /** A session can have older transcripts beside the one that it shows. */
+  /** The file that holds it. */
   transcript: string;
+  /** See `Position`. */
   line: number;
+  /** It is in one of the session's older transcripts, which its conversation does not show. */
+  isEarlier: boolean;
 }
 
 export interface SearchResult {

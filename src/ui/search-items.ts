@@ -34,7 +34,7 @@ export function hitText({ sessions }: Snapshot, hit: Hit, now: number): { label:
     main && folderName(main.project),
     session?.agentName,
     session && session !== main && "subagent",
-    session && session.transcript !== hit.transcript && "earlier transcript",
+    hit.isEarlier && "earlier transcript",
     session && titleOf(session),
   ];
   return { label: asIconText(hit.snippet), detail: asIconText(details.filter(Boolean).join(" · ")) };

@@ -1,7 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Problem } from "../model/problem";
-import { findSession } from "../model/relevance";
 import { flawInQuery, type Hit, type SearchResult } from "../model/search";
 import { oneLine, plural } from "../model/text";
 import type { Backend } from "./backend";
@@ -173,6 +172,5 @@ export async function showSearch(backend: Backend): Promise<void> {
   const hit = await new SearchPicker(backend).pick();
   if (!hit) return;
   // A line of an earlier transcript means nothing in the one that the conversation shows.
-  const isShown = findSession(backend.store.sessions, hit.key)?.transcript === hit.transcript;
-  await vscode.commands.executeCommand("contextRing._showConversationAt", hit.key, isShown ? hit.line : 1);
+  await vscode.commands.executeCommand("contextRing._showConversationAt", hit.key, hit.isEarlier ? 1 : hit.line);
 }

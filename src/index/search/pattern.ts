@@ -1,16 +1,19 @@
 // What a query matches: exactly, in decoded text, and roughly, in a record's bytes.
-import type { Hit } from "../model/search";
-import { oneLine, withoutTerminalCodes } from "../model/text";
-import { ByteNeedle, escapeRegExp } from "./search-bytes";
+import type { Hit } from "../../model/search";
+import { oneLine, withoutTerminalCodes } from "../../model/text";
+import { ByteNeedle, escapeRegExp } from "./bytes";
 
 /** Short before the match, so that a narrow list still shows it. */
 const SNIPPET = { before: 30, after: 130 };
 /** The byte test needs only enough of the query to be selective. */
 const NEEDLES = { count: 4, characters: 32 };
 
-/** The longest runs of a query that JSON has no short escape in. A record that matches holds them all. */
+/**
+ * The longest runs of a query that JSON has no short escape in. A record that matches holds them all.
+ * A colon parts them too, since a decoder may put a command such as `/skill:name` together from two fields.
+ */
 function needlesOf(text: string): ByteNeedle[] {
-  const words = text.split(/[\s"\\/\p{Cc}]+/u).filter(Boolean);
+  const words = text.split(/[\s"\\/:\p{Cc}]+/u).filter(Boolean);
   return words
     .sort((a, b) => b.length - a.length)
     .slice(0, NEEDLES.count)

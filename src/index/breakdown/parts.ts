@@ -1,6 +1,6 @@
 // Turns what a context holds into the list of parts, and into advice.
-import { type Advice, KIND_TITLES, type Part, serverInToolsName } from "../model/breakdown";
-import { ELSEWHERE, type Held, isFixed, tokensOf } from "./breakdown-window";
+import { type Advice, KIND_TITLES, type Part, serverInToolsName } from "../../model/breakdown";
+import { ELSEWHERE, type Held, isFixed, tokensOf } from "./window";
 
 /** Anything cheaper is not worth the user's attention. */
 const LEAST_ADVICE_TOKENS = 500;

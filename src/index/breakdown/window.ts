@@ -1,5 +1,5 @@
 // Replays what entered and left a context, and shares each measured growth among what entered with it.
-import type { PartKind } from "../model/breakdown";
+import type { PartKind } from "../../model/breakdown";
 
 export interface Item {
   type: "item";

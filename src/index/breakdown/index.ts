@@ -1,11 +1,12 @@
 // The reducer behind the window's breakdown. It keeps sizes and names, and no text.
-import { type Breakdown, mcpServerIn, type PartKind } from "../model/breakdown";
-import { inputTokens } from "../model/context";
-import type { Injected, Rewind, ToolCall, ToolResult } from "../model/conversation";
-import type { Position, SessionEvent, Turn } from "../model/events";
-import { label } from "../model/text";
-import { adviceOn, asPart, condensed, inWholeTokens } from "./breakdown-parts";
-import { weigh } from "./breakdown-weight";
+import { type Breakdown, mcpServerIn, type PartKind } from "../../model/breakdown";
+import { inputTokens } from "../../model/context";
+import type { Injected, Rewind, ToolCall, ToolResult } from "../../model/conversation";
+import type { Position, SessionEvent, Turn } from "../../model/events";
+import { label } from "../../model/text";
+import type { Reducer } from "../event-follower";
+import { adviceOn, asPart, condensed, inWholeTokens } from "./parts";
+import { weigh } from "./weight";
 import {
   ContextWindow,
   ELSEWHERE,
@@ -17,8 +18,7 @@ import {
   scaleOf,
   tokensOf,
   unattributed,
-} from "./breakdown-window";
-import type { Reducer } from "./event-follower";
+} from "./window";
 
 /** Past this many steps, the older half is settled for good: a rewind can still drop from it, but not restore. */
 const MAX_STEPS = 6000;
