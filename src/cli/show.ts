@@ -14,7 +14,7 @@ export async function show(engine: Engine, { json, args }: CommonOptions & { arg
   const root = engine.rootOf(session);
   if (!root) throw new Error("This session's folder is gone.");
   let opening = `{"schema":1,"key":${JSON.stringify(session.key)},"markdown":"`;
-  for await (const piece of markdownOf(session, root.index.transcripts, root.unitOf(session))) {
+  for await (const piece of markdownOf(session, root.index, root.unitOf(session))) {
     await write(json ? opening + JSON.stringify(piece).slice(1, -1) : piece);
     opening = "";
   }

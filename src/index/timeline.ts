@@ -1,8 +1,9 @@
+import type { Injected } from "../model/conversation";
 import type { Position, SessionEvent, Turn } from "../model/events";
 import type { Cause, Jump, Timeline } from "../model/timeline";
 import type { Reducer } from "./event-follower";
 import { describeCall, describeInjected, inputSizeOf, keptLabel } from "./page/labels";
-import { Rewinds } from "./page/rewinds";
+import { holds, Rewinds } from "./page/rewinds";
 
 const JUMPS_SHOWN = { inWindow: 25, removed: 10 };
 const CAUSES_SHOWN = 20;
@@ -52,7 +53,9 @@ function share({ tokens, base, causes, reasoning }: Step): Pick<Jump, "causes" |
 /** The fill at every turn, and what came before each. The index does not keep this. */
 export class TimelineReducer implements Reducer {
   readonly #steps: Step[] = [];
-  readonly #compactions: number[] = [];
+  readonly #compactions: { afterTurn: number; line: number; kept: [number, number][] }[] = [];
+  /** By kind: the line that first recorded the system prompt or the tools, and the size of each part now. */
+  readonly #fixed = new Map<string, { firstLine: number; sizes: Map<string | null, number> }>();
   readonly #rewinds = new Rewinds();
   readonly #openCalls = new Map<string, Sized>();
   /** What the next turn will show, and what only the one after it will. */
@@ -77,9 +80,12 @@ export class TimelineReducer implements Reducer {
         this.#output.tokens = event.pendingTokens ?? 0;
         break;
       case "compaction":
-        this.#compactions.push(this.#steps.length);
+        this.#compactions.push({ afterTurn: this.#steps.length, line, kept: [] });
         this.#compacted = { tokens: this.#steps[0]?.tokens ?? 0 };
         this.#forgetPending();
+        break;
+      case "kept":
+        this.#compactions.at(-1)?.kept.push(...event.lines);
         break;
       case "figure":
         if (this.#compacted && event.estimateReason && event.tokens) this.#compacted.tokens = event.tokens;
@@ -87,6 +93,7 @@ export class TimelineReducer implements Reducer {
       case "rewind":
         this.#rewinds.add(event);
         this.#output.tokens = 0;
+        if (this.#rewinds.hasDropped(this.#compactions.at(-1)?.line ?? line)) this.#compacted = undefined;
         break;
       case "prompt":
         this.#addInput({
@@ -97,11 +104,13 @@ export class TimelineReducer implements Reducer {
           characters: event.text.length,
         });
         break;
-      case "injected":
+      case "injected": {
+        const characters = this.#charactersAdded(event, line);
         // The estimate after a compaction already holds the summary and the fixed prompt.
-        if (this.#compacted && event.kind !== "other") break;
-        this.#next.push({ ...describeInjected(event), line, characters: event.text.length });
+        if (characters !== undefined && (!this.#compacted || event.kind === "other"))
+          this.#next.push({ ...describeInjected(event), line, characters });
         break;
+      }
       case "replyText":
         if (this.#hasInput) this.#responseLine ??= line;
         this.#output.characters += event.text.length;
@@ -134,7 +143,7 @@ export class TimelineReducer implements Reducer {
   }
 
   timeline(): Timeline {
-    const compactedAfter = this.#compactions.at(-1) ?? 0;
+    const compaction = this.#compactions.findLast(({ line }) => !this.#rewinds.hasDropped(line));
     const grown = this.#steps
       .map((step, index) => ({ step, turn: index + 1, growth: step.tokens - step.base }))
       .filter(({ growth }) => growth > 0)
@@ -142,16 +151,28 @@ export class TimelineReducer implements Reducer {
     const [inWindow, removed]: [Jump[], Jump[]] = [[], []];
     for (const { step, turn, growth } of grown) {
       const { line, isEstimate } = step;
-      const removedBy = turn <= compactedAfter ? "compaction" : this.#rewinds.hasDropped(line) ? "rewind" : null;
+      const isCompacted =
+        compaction && turn <= compaction.afterTurn && !step.causes.some((cause) => holds(compaction.kept, cause.line));
+      const removedBy = this.#rewinds.hasDropped(line) ? "rewind" : isCompacted ? "compaction" : null;
       const [list, limit] = removedBy ? [removed, JUMPS_SHOWN.removed] : [inWindow, JUMPS_SHOWN.inWindow];
       if (list.length < limit) list.push({ turn, growth, isEstimate, removedBy, line, ...share(step) });
     }
     return {
       fills: this.#steps.map(({ tokens }) => tokens),
       lines: this.#steps.map(({ line }) => line),
-      compactions: this.#compactions,
+      compactions: this.#compactions.map(({ afterTurn }) => afterTurn),
       jumps: [...inWindow, ...removed],
     };
+  }
+
+  /** Undefined for the fixed prompt, which the first request carried wherever it is recorded, unless it has grown. */
+  #charactersAdded({ kind, name, text }: Injected, line: number): number | undefined {
+    if (kind !== "system" && kind !== "tools") return text.length;
+    const fixed = this.#fixed.get(kind) ?? { firstLine: line, sizes: new Map() };
+    const added = text.length - (fixed.sizes.get(name) ?? 0);
+    this.#fixed.set(kind, fixed);
+    fixed.sizes.set(name, text.length);
+    return line !== fixed.firstLine && added > 0 ? added : undefined;
   }
 
   #addInput(cause: Sized): void {

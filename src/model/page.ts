@@ -30,7 +30,6 @@ export interface ToolFacts {
   /** Of its result. Null until there is one. */
   characters: number | null;
   isError: boolean;
-  subagentId: string | null;
 }
 
 /** The entries that need no text from the transcript to be drawn. */
@@ -42,11 +41,14 @@ export type Marker =
 
 /** One entry of a conversation. */
 export type Row = {
+  /** Below zero in a transcript that the page's own takes up from. */
   line: number;
   at: number | null;
   isRewound: boolean;
   /** It is a prompt, or the first thing that the agent did after one. */
   opensTurn: boolean;
+  /** The subagents that began here. */
+  subagentIds: string[];
 } & (({ kind: "prompt" | "reply" } & Excerpt) | (ToolFacts & { diffs: FileDiff[] }) | Marker);
 
 /** What a folded row holds. */
@@ -88,16 +90,32 @@ export interface PageQueries {
 export type Query = keyof PageQueries;
 export type Answer<Name extends Query> = Awaited<ReturnType<PageQueries[Name]>>;
 
-/** The worker's part. Each call names a session by its key. */
+export interface PageSource {
+  /** The session's. */
+  key: string;
+  /** Set for a page of an earlier transcript than the one that the session has now. */
+  transcript?: string;
+}
+
+export const pageIdOf = ({ key, transcript }: PageSource): string => JSON.stringify([key, transcript]);
+
+/** The worker's part. */
 export interface PageCalls {
+  /** The page that shows one of a session's transcripts. */
+  pageOf(key: string, transcript: string): PageSource;
   /** Reads what is new. */
-  readPage(key: string): Promise<Extent>;
-  queryPage(key: string, query: Query, args: number[]): Promise<unknown>;
-  exportPage(key: string, file: string): Promise<void>;
-  closePage(key: string): void;
+  readPage(source: PageSource): Promise<Extent>;
+  queryPage(source: PageSource, query: Query, args: number[]): Promise<unknown>;
+  /** The transcript that holds a row's line, and its number there. */
+  locateRecord(source: PageSource, line: number): { unit: string; line: number };
+  /** As JSON text. */
+  readRecord(source: PageSource, line: number): Promise<string>;
+  exportPage(source: PageSource, file: string): Promise<void>;
+  closePage(source: PageSource): void;
 }
 
 export interface Heading {
+  key: string;
   title: string;
   /** Its state, agent, model and the like. */
   facts: string[];
@@ -106,8 +124,8 @@ export interface Heading {
   context: Context;
   forecast: Forecast | null;
   isLive: boolean;
-  /** Whether the editor can show the transcript as text. */
-  hasRawRecords: boolean;
+  /** Set for the page of an earlier transcript, which has no window of its own. */
+  isEarlier: boolean;
   parent: { key: string; title: string } | null;
   subagents: { key: string; id: string; title: string; summary: string }[];
 }

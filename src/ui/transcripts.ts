@@ -62,9 +62,9 @@ export async function openReadOnly(file: string, line = 1): Promise<void> {
 /** Other transcripts are compressed, or are rows of a database. */
 export const isTextFile = (transcript: string): boolean => /\.jsonl?$/i.test(splitTranscript(transcript).file);
 
-export async function openTranscript({ transcript }: Session, line = 1): Promise<void> {
+/** One that is no text file opens as its conversation. */
+export async function openTranscript({ key, transcript }: Session): Promise<void> {
   if (transcript === null) throw new Error("This session has no transcript until its first prompt.");
-  if (!isTextFile(transcript))
-    throw new Error(`This transcript is compressed or in a database (${transcript}). Use "Show session" to read it.`);
-  await openReadOnly(splitTranscript(transcript).file, line);
+  if (isTextFile(transcript)) await openReadOnly(splitTranscript(transcript).file);
+  else await vscode.commands.executeCommand("contextRing._showConversationAt", key, 1);
 }

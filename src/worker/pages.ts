@@ -1,53 +1,94 @@
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { Engine } from "../engine/engine";
+import { basesOf } from "../index/bases";
 import { EventFollower } from "../index/event-follower";
 import { markdownOf } from "../index/page/markdown";
+import { readRecord } from "../index/page/records";
 import { PageReducer } from "../index/page/reducer";
-import type { PageCalls } from "../model/page";
+import { startOf } from "../index/page/subagents";
+import { splitTranscript } from "../model/embedded";
+import { type PageCalls, type PageSource, pageIdOf } from "../model/page";
 
 interface OpenPage {
   follower: EventFollower<PageReducer>;
   /** As of the last read that ended. */
   reducer?: PageReducer;
+  /** By id, when each subagent began. Only for those that no tool result names. */
+  subagentStarts: Map<string, number>;
 }
 
 /** Keeps what each open page is drawn from, until it is closed. */
 export function pageCalls(engine: Engine): PageCalls {
   const pages = new Map<string, OpenPage>();
 
-  function find(key: string) {
+  function find({ key, transcript }: PageSource) {
     const session = engine.table.find(key);
     const root = session && engine.rootOf(session);
-    const unit = session && root?.unitOf(session);
-    if (!root || !unit) throw new Error("this session's transcript is gone");
-    return { session, transcripts: root.index.transcripts, unit };
+    const unit = session && (transcript ?? root?.unitOf(session));
+    if (!root || !unit || !root.index.catalog.get(splitTranscript(unit).file)) throw new Error("it is gone");
+    return { session, root, transcripts: root.index.transcripts, unit };
   }
 
-  function closePage(key: string): void {
-    pages.get(key)?.follower.close();
-    pages.delete(key);
+  function opened(source: PageSource): Required<OpenPage> {
+    const page = pages.get(pageIdOf(source));
+    if (!page?.reducer) throw new Error("The transcript has not been read yet.");
+    return { ...page, reducer: page.reducer };
+  }
+
+  function closePage(source: PageSource): void {
+    pages.get(pageIdOf(source))?.follower.close();
+    pages.delete(pageIdOf(source));
+  }
+
+  /** A page starts again when its session has moved to another transcript. */
+  function open(source: PageSource): OpenPage {
+    const { root, transcripts, unit } = find(source);
+    const bases = basesOf(unit, root.index.catalog);
+    const known = pages.get(pageIdOf(source));
+    if (known?.follower.unit === unit && isDeepStrictEqual(known.follower.bases, bases)) return known;
+    closePage(source);
+    const follower = new EventFollower(transcripts, unit, () => new PageReducer(), bases);
+    const page = { follower, subagentStarts: new Map() };
+    pages.set(pageIdOf(source), page);
+    return page;
+  }
+
+  async function findSubagentStarts(source: PageSource): Promise<void> {
+    const { session, root, transcripts } = find(source);
+    const { reducer, subagentStarts } = opened(source);
+    for (const subagent of session.subagents) {
+      const unit = root.unitOf(subagent);
+      if (!unit || reducer.namesSubagent(subagent.id) || subagentStarts.has(subagent.id)) continue;
+      const start = await root.steps.attempt("Finding when a subagent began", () => startOf(transcripts, unit));
+      if (start !== undefined) subagentStarts.set(subagent.id, start);
+    }
   }
 
   return {
     closePage,
-    async readPage(key) {
-      const { transcripts, unit } = find(key);
-      if (pages.get(key)?.follower.unit !== unit) closePage(key);
-      const page = pages.get(key) ?? { follower: new EventFollower(transcripts, unit, () => new PageReducer()) };
-      pages.set(key, page);
+    pageOf: (key, transcript) => (find({ key }).unit === transcript ? { key } : { key, transcript }),
+    async readPage(source) {
+      const page = open(source);
       page.reducer = await page.follower.read();
-      return { rowCount: page.reducer.rowCount, version: page.follower.version };
+      if (source.transcript === undefined) await findSubagentStarts(source);
+      page.reducer.placeSubagents(page.subagentStarts);
+      return { rowCount: page.reducer.rowCount, version: `${page.follower.version} ${page.subagentStarts.size}` };
     },
-    async queryPage(key, query, args) {
-      const page = pages.get(key);
-      if (!page?.reducer) throw new Error("The transcript has not been read yet.");
-      const ask: (...args: number[]) => unknown = page.reducer.queries(find(key).session, page.follower)[query];
+    async queryPage(source, query, args) {
+      const { reducer, follower } = opened(source);
+      const ask: (...args: number[]) => unknown = reducer.queries(find(source).session, follower)[query];
       return ask(...args);
     },
-    async exportPage(key, file) {
-      const { session, transcripts, unit } = find(key);
-      await pipeline(markdownOf(session, transcripts, unit), createWriteStream(file));
+    locateRecord: (source, line) => opened(source).follower.locate(line),
+    readRecord(source, line) {
+      const { transcripts, unit } = find(source);
+      return readRecord(transcripts, unit, line);
+    },
+    async exportPage(source, file) {
+      const { session, root, unit } = find(source);
+      await pipeline(markdownOf(session, root.index, unit), createWriteStream(file));
     },
   };
 }

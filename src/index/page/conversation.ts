@@ -43,7 +43,7 @@ export class Conversation {
   }
 
   async rows(start: number, end: number, limit = SHOWN_CHARACTERS): Promise<Row[]> {
-    const { entries: all, rewinds } = this.outline;
+    const { entries: all, rewinds, subagents } = this.outline;
     const entries = all.slice(start, end);
     const events = await this.#find(entries.filter(isDrawnWithText).map(({ address }) => address));
     return entries.map(({ address, resultAddress: _, ...entry }, index): Row => {
@@ -51,6 +51,7 @@ export class Conversation {
       const standing = {
         isRewound: entry.kind !== "rewind" && rewinds.hasDropped(entry.line),
         opensTurn: this.#opensTurn(start + index),
+        subagentIds: subagents.idsAt(entries[index]),
       };
       switch (entry.kind) {
         case "prompt":

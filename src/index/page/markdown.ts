@@ -4,8 +4,9 @@ import type { FileDiff, Row } from "../../model/page";
 import type { Session } from "../../model/session";
 import { oneLine } from "../../model/text";
 import { fullCount, titleOf } from "../../model/words";
+import { basesOf } from "../bases";
 import { EventFollower } from "../event-follower";
-import type { Transcripts } from "../transcripts";
+import type { RootIndex } from "../root-index";
 import { CACHED_CHARACTERS, Conversation, SHOWN_CHARACTERS } from "./conversation";
 import { Outline } from "./outline";
 
@@ -91,12 +92,12 @@ function blocksOf(row: Row): string[] {
 /** In pieces, so that a long session is never held whole. Tool results and the agent's own additions are left out. */
 export async function* markdownOf(
   session: Session,
-  transcripts: Transcripts,
+  { transcripts, catalog }: Pick<RootIndex, "transcripts" | "catalog">,
   unit: string | undefined,
 ): AsyncGenerator<string> {
   const { agentName, model, cwd, id } = session;
   if (unit === undefined) throw new Error("This session has no transcript until its first prompt.");
-  const follower = new EventFollower(transcripts, unit, () => new Outline(CACHED_CHARACTERS));
+  const follower = new EventFollower(transcripts, unit, () => new Outline(CACHED_CHARACTERS), basesOf(unit, catalog));
   const conversation = new Conversation(await follower.read(), follower);
   const facts = [plain(agentName), model && plain(model), cwd && code(cwd), code(id)];
   yield `# ${plain(titleOf(session))}\n\n${facts.filter(Boolean).join(" · ")}\n`;

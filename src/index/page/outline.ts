@@ -3,9 +3,11 @@ import type { Marker, ToolFacts } from "../../model/page";
 import type { Reducer } from "../event-follower";
 import { describeCall, describeInjected, keptLabel } from "./labels";
 import { Rewinds } from "./rewinds";
+import { SubagentPlaces } from "./subagents";
 import { type Address, Addresser, hasText, lineOf, TextCache, type TextEvent } from "./texts";
 
-const CONTINUES = "This session takes up from an earlier one, whose transcript holds what was said before.";
+const AFTER_BASE = "Forked or reverted here.";
+const BASE_IS_MISSING = "This takes up from an earlier transcript, which is missing.";
 
 type ToolEntry = ToolFacts & { hasEdits: boolean };
 
@@ -21,10 +23,12 @@ export type Entry = {
 export class Outline implements Reducer {
   readonly entries: Entry[] = [];
   readonly rewinds = new Rewinds();
+  readonly subagents = new SubagentPlaces(this.entries);
   readonly texts: TextCache;
   readonly #addresser = new Addresser();
   readonly #openCalls = new Map<string, Entry & ToolEntry>();
   #tokens: number | null = null;
+  #hasBase = false;
 
   constructor(cachedCharacters: number) {
     this.texts = new TextCache(cachedCharacters);
@@ -41,11 +45,15 @@ export class Outline implements Reducer {
     else if (event.type === "damaged")
       entries.push({ kind: "note", line, at: null, text: `A record is left out: ${event.reason}.` });
     else if (event.type === "details" && event.details.base)
-      entries.push({ kind: "note", line, at: null, text: CONTINUES });
+      entries.push({ kind: "note", line, at: null, text: this.#hasBase ? AFTER_BASE : BASE_IS_MISSING });
     else if (event.type === "rewind") {
       this.rewinds.add(event);
       entries.push({ kind: "rewind", line, at: event.at });
     }
+  }
+
+  endBase(): void {
+    this.#hasBase = true;
   }
 
   /** The index of the entry that holds a line, or else of the next. */
@@ -61,7 +69,7 @@ export class Outline implements Reducer {
     const { entries } = this;
     const address = this.#addresser.next(event, line);
     const place = { line, at: event.at, address };
-    const unfinished = { kind: "tool", characters: null, isError: false, subagentId: null } as const;
+    const unfinished = { kind: "tool", characters: null, isError: false } as const;
     this.texts.put(address, event);
     if (event.type === "prompt") entries.push({ kind: "prompt", ...place });
     else if (event.type === "replyText") entries.push({ kind: "reply", ...place });
@@ -74,11 +82,12 @@ export class Outline implements Reducer {
       this.#openCalls.set(event.id, entry);
     } else {
       const call = this.#openCalls.get(event.callId);
-      const { text, isError, subagentId = null } = event;
-      const result = { resultAddress: address, characters: text.length, isError, subagentId };
+      const { text, isError, subagentId } = event;
+      const result = { resultAddress: address, characters: text.length, isError };
       const unknownCall = { name: "Result", target: null, isFile: false, hasEdits: false };
-      if (call) Object.assign(call, result);
-      else entries.push({ kind: "tool", line, at: event.at, ...unknownCall, ...result });
+      const entry: Entry = Object.assign(call ?? { kind: "tool" as const, line, at: event.at, ...unknownCall }, result);
+      if (!call) entries.push(entry);
+      if (subagentId) this.subagents.placeByResult(subagentId, entry);
       this.#openCalls.delete(event.callId);
     }
   }

@@ -26,6 +26,19 @@ export class PageReducer implements Reducer {
     this.#timeline.add(event, position);
   }
 
+  endBase(): void {
+    this.#outline.endBase();
+    this.#breakdown.endBase();
+  }
+
+  namesSubagent(id: string): boolean {
+    return this.#outline.subagents.isNamed(id);
+  }
+
+  placeSubagents(starts: ReadonlyMap<string, number>): void {
+    for (const [id, at] of starts) this.#outline.subagents.placeByTime(id, at);
+  }
+
   queries(session: Session, follower: EventFollower<PageReducer>): PageQueries {
     const conversation = new Conversation(this.#outline, follower);
     return {

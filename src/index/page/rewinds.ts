@@ -1,6 +1,6 @@
 import type { Rewind } from "../../model/conversation";
 
-const holds = (ranges: [number, number][] | undefined, line: number) =>
+export const holds = (ranges: [number, number][] | undefined, line: number) =>
   ranges?.some(([first, last]) => first <= line && line <= last) ?? false;
 
 /** Which lines of a transcript the conversation has left behind. */

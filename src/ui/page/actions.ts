@@ -3,6 +3,7 @@ import fs from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
 import * as vscode from "vscode";
+import type { PageSource } from "../../model/page";
 import type { Session } from "../../model/session";
 import { shortId } from "../../model/text";
 import type { Backend } from "../backend";
@@ -40,7 +41,7 @@ export async function openFile(file: string, backend: Backend, session: Session)
   else await vscode.commands.executeCommand("vscode.open", uri);
 }
 
-export async function exportMarkdown(backend: Backend, session: Session): Promise<void> {
+export async function exportMarkdown(backend: Backend, session: Session, source: PageSource): Promise<void> {
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri ?? vscode.Uri.file(os.homedir());
   const name = `${session.agent}-${shortId(session.id).replace(/[^\w-]/g, "_")}.md`;
   const target = await vscode.window.showSaveDialog({
@@ -53,7 +54,7 @@ export async function exportMarkdown(backend: Backend, session: Session): Promis
   if (await isAgentsFile(target.fsPath, backend, session))
     throw new Error("That is in an agent's own folder, where Context Ring does not write. Choose another place.");
   await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Exporting the session" }, () =>
-    backend.calls.exportPage(session.key, target.fsPath),
+    backend.calls.exportPage(source, target.fsPath),
   );
   void vscode.window
     .showInformationMessage(asNotification(`Exported to ${target.fsPath}.`), "Open")

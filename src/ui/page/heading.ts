@@ -6,10 +6,9 @@ import { oneLine, plural } from "../../model/text";
 import { costText } from "../../model/usage-words";
 import { figure, stateAndMarks, titleOf } from "../../model/words";
 import { forecastText } from "../describe";
-import { isTextFile } from "../transcripts";
 
-export function headingOf(session: Session, parent: Session | undefined): Heading {
-  const { agentName, context, forecast, cwd } = session;
+export function headingOf(session: Session, parent: Session | undefined, isEarlier: boolean): Heading {
+  const { key, agentName, context, forecast, cwd } = session;
   const compacts = session.live && forecastText(session);
   const facts = [
     stateAndMarks(session),
@@ -21,14 +20,15 @@ export function headingOf(session: Session, parent: Session | undefined): Headin
     cwd && shortenHome(cwd, os.homedir()),
   ];
   return {
+    key,
     title: titleOf(session),
     facts: facts.flatMap((fact) => (fact ? oneLine(fact) : [])),
     agentName,
     cwd,
     context,
     forecast,
-    isLive: session.live,
-    hasRawRecords: isTextFile(session.transcript ?? ""),
+    isLive: session.live && !isEarlier,
+    isEarlier,
     parent: parent ? { key: parent.key, title: titleOf(parent) } : null,
     subagents: session.subagents.map((subagent) => ({
       key: subagent.key,

@@ -1,59 +1,70 @@
 import * as vscode from "vscode";
-import type { Destination } from "../../model/page";
+import { type Destination, type PageSource, pageIdOf } from "../../model/page";
 import type { Session } from "../../model/session";
 import type { Backend } from "../backend";
 import { Panel } from "./panel";
+import { registerRecords } from "./records";
 
 const VIEW_TYPE = "contextRing.session";
 
 /** One page per session. The editor brings the open ones back after a reload. */
 export class Pages implements vscode.Disposable {
   readonly #panels = new Map<string, Panel>();
-  readonly #serializer = vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
-    deserializeWebviewPanel: async (view, state: { key?: unknown } | undefined) => {
-      // A tab is restored only when it is first shown, and by then its session may have another.
-      if (typeof state?.key !== "string") return void view.dispose();
-      this.#panels.get(state.key)?.view.dispose();
-      this.#adopt(state.key, view);
-    },
-  });
+  readonly #owned: vscode.Disposable;
 
   constructor(
     private readonly extensionUri: vscode.Uri,
     private readonly backend: Backend,
-  ) {}
+  ) {
+    this.#owned = vscode.Disposable.from(
+      registerRecords(backend),
+      vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
+        deserializeWebviewPanel: async (view, state: { source?: PageSource } | undefined) => {
+          if (!state?.source) return void view.dispose();
+          // A tab is restored only when it is first shown, and by then its session may have another.
+          this.#panels.get(pageIdOf(state.source))?.view.dispose();
+          this.#adopt(state.source, view);
+        },
+      }),
+    );
+  }
 
   /** With no destination, an open page stays where it is, and a new one chooses by whether the session is live. */
   show({ key }: Pick<Session, "key">, destination?: Destination): void {
-    const open = this.#panels.get(key);
-    const options = { enableFindWidget: true };
-    const panel =
-      open ??
-      this.#adopt(key, vscode.window.createWebviewPanel(VIEW_TYPE, "Session", vscode.ViewColumn.Active, options));
-    if (destination) panel.goTo(destination);
-    open?.view.reveal();
+    this.#show({ key }, destination);
   }
 
-  /** For a command, whose arguments anyone may give. */
-  showConversationAt(key: unknown, line: unknown): void {
+  /** For a command, whose arguments anyone may give. The line is in the session's own transcript, unless one is named. */
+  async showConversationAt(key: unknown, line: unknown, transcript?: unknown): Promise<void> {
     if (typeof key !== "string" || typeof line !== "number") throw new Error("Give a session's key and a line.");
-    this.show({ key }, { view: "conversation", line });
-  }
-
-  #adopt(key: string, view: vscode.WebviewPanel): Panel {
-    const { extensionUri, backend } = this;
-    const panel = new Panel(key, view, { extensionUri, backend, openSession: (other) => this.show({ key: other }) });
-    this.#panels.set(key, panel);
-    view.onDidDispose(() => {
-      panel.dispose();
-      this.#panels.delete(key);
-    });
-    return panel;
+    const source = typeof transcript === "string" ? await this.backend.calls.pageOf(key, transcript) : { key };
+    this.#show(source, { view: "conversation", line });
   }
 
   /** The tabs stay open, for the editor to restore. */
   dispose(): void {
-    this.#serializer.dispose();
+    this.#owned.dispose();
     for (const panel of this.#panels.values()) panel.dispose();
+  }
+
+  #show(source: PageSource, destination: Destination | undefined): void {
+    const open = this.#panels.get(pageIdOf(source));
+    const options = { enableFindWidget: true };
+    const panel =
+      open ??
+      this.#adopt(source, vscode.window.createWebviewPanel(VIEW_TYPE, "Session", vscode.ViewColumn.Active, options));
+    if (destination) panel.goTo(destination);
+    open?.view.reveal();
+  }
+
+  #adopt(source: PageSource, view: vscode.WebviewPanel): Panel {
+    const { extensionUri, backend } = this;
+    const panel = new Panel(source, view, { extensionUri, backend, openSession: (key) => this.show({ key }) });
+    this.#panels.set(pageIdOf(source), panel);
+    view.onDidDispose(() => {
+      panel.dispose();
+      this.#panels.delete(pageIdOf(source));
+    });
+    return panel;
   }
 }

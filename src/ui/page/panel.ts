@@ -1,6 +1,6 @@
 import { type BirpcReturn, createBirpc } from "birpc";
 import * as vscode from "vscode";
-import type { Destination, EditorCalls, WebviewEvents } from "../../model/page";
+import type { Destination, EditorCalls, PageSource, WebviewEvents } from "../../model/page";
 import { errorMessage } from "../../model/problem";
 import { findSession, mainKeyOf } from "../../model/relevance";
 import type { Session } from "../../model/session";
@@ -9,14 +9,15 @@ import { titleOf } from "../../model/words";
 import type { Backend } from "../backend";
 import { asNotification } from "../escape";
 import { Redraw } from "../redraw";
-import { openTranscript } from "../transcripts";
+import { markSeen } from "../seen";
 import { exportMarkdown, openFile } from "./actions";
 import { headingOf } from "./heading";
+import { openRecord } from "./records";
 
 const REDRAW_MS = 500;
 
 /** The policy lets nothing load but our own script and styles. All other outside text arrives by message. */
-function htmlFor(webview: vscode.Webview, dist: vscode.Uri, key: string): string {
+function htmlFor(webview: vscode.Webview, dist: vscode.Uri, source: PageSource): string {
   const nonce = crypto.randomUUID();
   const asset = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(dist, name));
   return `<!doctype html>
@@ -26,7 +27,7 @@ function htmlFor(webview: vscode.Webview, dist: vscode.Uri, key: string): string
   <meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; form-action 'none'; style-src ${webview.cspSource}; script-src 'nonce-${nonce}'">
   <link rel="stylesheet" href="${asset("page.css")}">
 </head>
-<body data-key="${encodeURIComponent(key)}">
+<body data-source="${encodeURIComponent(JSON.stringify(source))}">
   <div id="page"></div>
   <script nonce="${nonce}" src="${asset("page.js")}"></script>
 </body>
@@ -47,21 +48,22 @@ export class Panel implements vscode.Disposable {
   readonly #owned: vscode.Disposable[] = [this.#redraw];
   /** The editor unloads a webview while its tab is hidden. */
   #isLoaded = false;
+  #isDisposed = false;
   #destination: Destination | undefined;
   #reading: "no" | "yes" | "again" = "no";
 
   constructor(
-    private readonly key: string,
+    private readonly source: PageSource,
     readonly view: vscode.WebviewPanel,
     { extensionUri, backend, openSession }: Surroundings,
   ) {
     this.#backend = backend;
     const calls: EditorCalls = {
       ready: () => this.#onReady(),
-      query: (query, args) => backend.calls.queryPage(key, query, args),
-      openRecord: (line) => this.#act((session) => openTranscript(session, line)),
+      query: (query, args) => backend.calls.queryPage(source, query, args),
+      openRecord: (line) => this.#act(() => openRecord(backend, source, line)),
       openFile: (file) => this.#act((session) => openFile(file, backend, session)),
-      exportMarkdown: () => this.#act((session) => exportMarkdown(backend, session)),
+      exportMarkdown: () => this.#act((session) => exportMarkdown(backend, session, source)),
       openSession,
       logError: (message) => backend.log.error(`Session page: ${message}`),
     };
@@ -76,8 +78,9 @@ export class Panel implements vscode.Disposable {
       view.onDidChangeViewState(() => {
         this.#isLoaded &&= view.visible;
       }),
+      vscode.window.onDidChangeWindowState(({ focused }) => focused && this.#redraw.request()),
       backend.store.onDidChange((changes) => {
-        const isOurs = changes.some(({ before, after }) => (after ?? before)?.key === mainKeyOf(key));
+        const isOurs = changes.some(({ before, after }) => (after ?? before)?.key === mainKeyOf(source.key));
         if (isOurs || !this.#session) this.#redraw.request();
       }),
     );
@@ -85,13 +88,13 @@ export class Panel implements vscode.Disposable {
     const dist = vscode.Uri.joinPath(extensionUri, "dist");
     view.iconPath = vscode.Uri.joinPath(extensionUri, "media", "icon.png");
     view.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [dist] };
-    view.webview.html = htmlFor(view.webview, dist, key);
+    view.webview.html = htmlFor(view.webview, dist, source);
     // The worker can read while the webview loads.
     this.#redraw.request();
   }
 
   get #session(): Session | undefined {
-    return findSession(this.#backend.store.sessions, this.key);
+    return findSession(this.#backend.store.sessions, this.source.key);
   }
 
   goTo(destination: Destination): void {
@@ -101,9 +104,9 @@ export class Panel implements vscode.Disposable {
 
   dispose(): void {
     this.#isLoaded = false;
-    this.#reading = "no";
+    this.#isDisposed = true;
     vscode.Disposable.from(...this.#owned).dispose();
-    this.#backend.inBackground((calls) => calls.closePage(this.key));
+    this.#backend.inBackground((calls) => calls.closePage(this.source));
   }
 
   #onReady(): Destination | undefined {
@@ -125,8 +128,9 @@ export class Panel implements vscode.Disposable {
     }
     this.view.title = truncate(titleOf(session), 32);
     if (!this.view.visible) return;
-    const parentKey = this.key.slice(0, Math.max(0, this.key.lastIndexOf("/")));
-    void this.#webview.onUpdate({ heading: headingOf(session, findSession(store.sessions, parentKey)) });
+    const { key, transcript } = this.source;
+    const parent = findSession(store.sessions, key.slice(0, Math.max(0, key.lastIndexOf("/"))));
+    void this.#webview.onUpdate({ heading: headingOf(session, parent, transcript !== undefined) });
     if (this.#reading === "no") await this.#read();
     else this.#reading = "again";
   }
@@ -135,8 +139,11 @@ export class Panel implements vscode.Disposable {
     do {
       this.#reading = "yes";
       try {
-        await this.#webview.onUpdate({ extent: await this.#backend.calls.readPage(this.key), notice: null });
+        await this.#webview.onUpdate({ extent: await this.#backend.calls.readPage(this.source), notice: null });
+        if (!this.#isAskedAgain()) this.#markSeenIfInFront();
       } catch (error) {
+        // Closing the tab ends its read.
+        if (this.#isDisposed) return;
         this.#backend.log.error(`Session page: ${errorMessage(error)}`);
         const notice = `The transcript cannot be read, so this page is not current: ${errorMessage(error)}`;
         await this.#webview.onUpdate({ notice });
@@ -146,7 +153,13 @@ export class Panel implements vscode.Disposable {
   }
 
   #isAskedAgain(): boolean {
-    return this.#reading === "again";
+    return this.#reading === "again" && !this.#isDisposed;
+  }
+
+  #markSeenIfInFront(): void {
+    const { key, transcript } = this.source;
+    if (this.#isLoaded && vscode.window.state.focused && transcript === undefined)
+      this.#backend.inBackground(() => markSeen(this.#backend, [key]));
   }
 
   /** A failure reaches both the user and the log. */

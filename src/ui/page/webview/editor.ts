@@ -1,11 +1,11 @@
 // The webview's link to the editor: calls, and the state that outlives a hidden tab or a reload.
 import { createBirpc } from "birpc";
 import { useCallback, useState } from "preact/hooks";
-import type { Answer, EditorCalls, PageQueries, Query, View, WebviewEvents } from "../../../model/page";
+import type { Answer, EditorCalls, PageQueries, PageSource, Query, View, WebviewEvents } from "../../../model/page";
 
 /** The editor writes this to disk, so it holds no text from the transcript. */
 export interface Saved {
-  key: string;
+  source: PageSource;
   view: View;
   /** The `data-focus` of the element that had the focus. */
   focus: string;

@@ -25,12 +25,13 @@ function Ring({ context }: { context: Context }) {
 }
 
 export function Header({ heading, view, onChoose }: { heading: Heading; view: View; onChoose(view: View): void }) {
-  const { title, facts, context, parent } = heading;
+  const { title, facts, context, parent, isEarlier } = heading;
+  const views = VIEWS.filter((name) => name !== "window" || !isEarlier);
 
   function onKey(event: KeyboardEvent) {
-    const index = VIEWS.indexOf(view);
-    const next = { ArrowLeft: index - 1, ArrowRight: (index + 1) % VIEWS.length, Home: 0, End: -1 }[event.key];
-    const chosen = next === undefined || event.altKey ? undefined : VIEWS.at(next);
+    const index = views.indexOf(view);
+    const next = { ArrowLeft: index - 1, ArrowRight: (index + 1) % views.length, Home: 0, End: -1 }[event.key];
+    const chosen = next === undefined || event.altKey ? undefined : views.at(next);
     if (!chosen) return;
     event.preventDefault();
     onChoose(chosen);
@@ -40,7 +41,7 @@ export function Header({ heading, view, onChoose }: { heading: Heading; view: Vi
   return (
     <header>
       <div class="column identity">
-        <Ring context={context} />
+        {!isEarlier && <Ring context={context} />}
         <div>
           <h1 id="title" title={title}>
             {title}
@@ -60,13 +61,22 @@ export function Header({ heading, view, onChoose }: { heading: Heading; view: Vi
                 {" · "}
               </>
             )}
-            {facts.join(" · ")}
+            {isEarlier ? (
+              <>
+                An earlier transcript of this session.{" "}
+                <button type="button" class="link" data-focus="current" onClick={() => editor.openSession(heading.key)}>
+                  Show the current one
+                </button>
+              </>
+            ) : (
+              <span title={facts.join("\n")}>{facts.join(" · ")}</span>
+            )}
           </p>
         </div>
       </div>
       <div class="column toolbar">
         <div role="tablist" aria-label="Views of the session" onKeyDown={onKey}>
-          {VIEWS.map((name) => (
+          {views.map((name) => (
             <button
               key={name}
               type="button"

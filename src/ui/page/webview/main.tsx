@@ -13,6 +13,6 @@ import { keepFocus } from "./focus";
 addEventListener("error", ({ error }) => error && editor.logError(errorMessage(error)));
 addEventListener("unhandledrejection", ({ reason }) => editor.logError(errorMessage(reason)));
 
-save({ key: decodeURIComponent(document.body.dataset["key"] ?? "") });
+save({ source: JSON.parse(decodeURIComponent(document.body.dataset["source"] ?? "")) });
 keepFocus();
 render(<App />, document.getElementById("page") ?? document.body);

@@ -92,9 +92,8 @@ function Fold(
 const sizeOf = (characters: number) => ["no text", "1 char"][characters] ?? `${shortCount(characters)} chars`;
 
 function Tool(props: Of<"tool">) {
-  const { row, index, isUnfolded, tabIndex } = props;
+  const { row, index, isUnfolded } = props;
   const { diffs, isError, characters } = row;
-  const subagent = usePage().heading.subagents.find(({ id }) => id === row.subagentId);
   const sum = (count: (diff: FileDiff) => number) => diffs.reduce((total, diff) => total + count(diff), 0);
   const [added, removed] = [sum((diff) => diff.added), sum((diff) => diff.removed)];
   const isEdit = diffs.length > 0;
@@ -118,11 +117,6 @@ function Tool(props: Of<"tool">) {
           {(!isEdit || isError) && <Detail index={index} showsInput={!isEdit} />}
         </div>
       )}
-      {subagent && (
-        <button type="button" class="subagent" tabIndex={tabIndex} onClick={() => editor.openSession(subagent.key)}>
-          <b>Subagent</b> <span class="cut">{subagent.title}</span> <span class="size">{subagent.summary}</span>
-        </button>
-      )}
     </>
   );
 }
@@ -138,6 +132,16 @@ function Injected(props: Of<"injected">) {
         </div>
       )}
     </>
+  );
+}
+
+function Subagent({ id, tabIndex }: { id: string; tabIndex: number }) {
+  const subagent = usePage().heading.subagents.find((each) => each.id === id);
+  if (!subagent) return null;
+  return (
+    <button type="button" class="subagent" tabIndex={tabIndex} onClick={() => editor.openSession(subagent.key)}>
+      <b>Subagent</b> <span class="cut">{subagent.title}</span> <span class="size">{subagent.summary}</span>
+    </button>
   );
 }
 
@@ -178,7 +182,7 @@ function Content(props: Props & { row: Row; tabIndex: number }) {
 
 export function RowView(props: Props) {
   const { index, row, isCurrent, isFound, onFocus } = props;
-  const { heading, rowCount } = usePage();
+  const { rowCount } = usePage();
   const tabIndex = isCurrent ? 0 : -1;
   const classes = [row?.kind ?? "loading", row?.isRewound && "rewound", isFound && "found"];
   const onKey = ({ target, currentTarget, key }: KeyboardEvent) => {
@@ -200,14 +204,17 @@ export function RowView(props: Props) {
         <div id={`content-${index}`} class="content">
           {row?.opensTurn && <Speaker row={row} />}
           {row && <Content {...props} row={row} tabIndex={tabIndex} />}
+          {row?.subagentIds.map((id) => (
+            <Subagent key={id} id={id} tabIndex={tabIndex} />
+          ))}
         </div>
-        {row && heading.hasRawRecords && (
+        {row && (
           <button
             type="button"
             class="link raw"
             tabIndex={tabIndex}
-            title={`Open the raw record, at line ${row.line}`}
-            aria-label={`Open the raw record, at line ${row.line}`}
+            title="Open the raw record"
+            aria-label="Open the raw record"
             onClick={() => editor.openRecord(row.line)}
           >
             {"{ }"}

@@ -1,0 +1,92 @@
+import type { OnEvent } from "../model/events";
+import type { WorkControl } from "../system/watchdog";
+import type { Bookmark, Transcripts } from "./transcripts";
+
+/** The least that lies between two places from which a transcript can be read again. */
+const SLICE_BYTES = 2 ** 20;
+
+/** Reads one transcript's events with their text, and keeps the places from which any part of it can be read again. */
+export class SlicedReader {
+  #bookmark: Bookmark | undefined;
+  /** Each with the line of the last event before it. */
+  #checkpoints: { bookmark: Bookmark; lastLine: number }[] = [];
+  #lastLine = 0;
+
+  constructor(
+    private readonly transcripts: Transcripts,
+    readonly unit: string,
+    private readonly end?: number,
+  ) {}
+
+  /** Of the transcript, when it was last read. */
+  get version(): string {
+    return this.#bookmark?.cursor.version ?? "";
+  }
+
+  /** Reads what is new. `onBeginning` is called whenever the events that follow are the transcript's first. */
+  async read(control: WorkControl, onBeginning: () => void, onEvent: OnEvent): Promise<void> {
+    let pauseAfterBytes: number | undefined = SLICE_BYTES;
+    do {
+      const from = this.#bookmark;
+      // If this read fails halfway, its events are ahead of the bookmark, and the next read must start again.
+      this.#bookmark = undefined;
+      this.#bookmark = await this.transcripts.read(
+        this.unit,
+        this.#options(control, from, pauseAfterBytes),
+        (start) => {
+          if (start !== "cursor") {
+            this.#checkpoints = [];
+            this.#lastLine = 0;
+            // A file that is replaced between slices again and again would never be read to its end.
+            if (from?.cursor.isPaused) pauseAfterBytes = undefined;
+            onBeginning();
+          }
+          return (event, position) => {
+            this.#lastLine = position.line;
+            onEvent(event, position);
+          };
+        },
+      );
+      if (this.#bookmark.cursor.offset - (this.#checkpoints.at(-1)?.bookmark.cursor.offset ?? 0) >= SLICE_BYTES)
+        this.#checkpoints.push({ bookmark: this.#bookmark, lastLine: this.#lastLine });
+    } while (this.#bookmark.cursor.isPaused);
+  }
+
+  /**
+   * Reads the events of some lines again, with some of their neighbours.
+   * A source that cannot pause starts at its beginning, and goes on past those lines until `hasEnough`.
+   */
+  async replay(
+    { signal, onProgress }: WorkControl,
+    [first, last]: [number, number],
+    onEvent: OnEvent,
+    hasEnough: () => boolean,
+  ): Promise<void> {
+    const enough = new AbortController();
+    const control = { signal: AbortSignal.any([signal, enough.signal]), onProgress };
+    let from = this.#checkpoints.findLast(({ lastLine }) => lastLine < first)?.bookmark;
+    let isPast = false;
+    const take: OnEvent = (event, position) => {
+      isPast = position.line > last;
+      if (isPast && hasEnough()) enough.abort();
+      else onEvent(event, position);
+    };
+    try {
+      do {
+        const next: Bookmark = await this.transcripts.read(
+          this.unit,
+          this.#options(control, from, SLICE_BYTES),
+          () => take,
+        );
+        from = next.cursor.offset > (from?.cursor.offset ?? 0) ? next : undefined;
+      } while (from?.cursor.isPaused && !isPast);
+    } catch (error) {
+      if (!enough.signal.aborted) throw error;
+    }
+  }
+
+  #options(control: WorkControl, from: Bookmark | undefined, pauseAfterBytes: number | undefined) {
+    const { end } = this;
+    return { ...control, needs: "text" as const, from, pauseAfterBytes, ...(end !== undefined && { end }) };
+  }
+}
