@@ -2,7 +2,10 @@ import fs from "node:fs";
 import { expect, it } from "vitest";
 import { EventFollower } from "../../../src/index/event-follower";
 import { TimelineReducer } from "../../../src/index/timeline";
+import { WiderWorld } from "../../support/copilot-pi-qwen";
 import { World } from "../../support/world";
+
+const LARGE = "error: it broke\n".repeat(2500);
 
 async function readerFor(world) {
   const { agent, transcript } = await world.only();
@@ -16,23 +19,13 @@ it("ranks the jumps, each with the calls behind it and their lines, and follows 
     .claude()
     .prompt("Go")
     .raw("\n")
-    .reply(10_000, { id: "a", tool: ["Read", { file_path: "big.json" }] });
-  session
-    .reply(10_000, { id: "a", tool: ["Bash", { command: "npm test" }] })
-    .toolResult()
+    .reply(10_000, { tool: ["Read", { file_path: "big.json" }] })
+    .toolResult("x".repeat(150_000))
     .reply(60_000);
   const reader = await readerFor(world);
-  expect((await reader.read()).jumps).toEqual([
-    {
-      turn: 2,
-      growth: 50_000,
-      line: 6,
-      causes: [
-        { name: "Read", target: "big.json", line: 3 },
-        { name: "Bash", target: "npm test", line: 4 },
-      ],
-    },
-    { turn: 1, growth: 10_000, line: 3, causes: [{ name: "Prompt", target: "Go", line: 1 }] },
+  expect((await reader.read()).jumps).toMatchObject([
+    { turn: 2, growth: 50_000, line: 5, causes: [{ name: "Read", target: "big.json", line: 3, tokens: 50_000 }] },
+    { turn: 1, growth: 10_000, line: 3, causes: [{ name: "Prompt", line: 1, tokens: 1 }], unexplained: 9999 },
   ]);
   session.compact().turn(20_000);
   expect(await reader.read()).toMatchObject({ fills: [10_000, 60_000, 20_000], compactions: [2] });
@@ -43,7 +36,7 @@ it("ranks the jumps, each with the calls behind it and their lines, and follows 
 
 it("puts a Codex call's weight on the turn after the count that follows it", async () => {
   const world = new World();
-  world.codex().prompt("Go").call("exec_command", { cmd: "cat big.log" }).output().count(10_000).count(70_000);
+  world.codex().prompt("Go").call("exec_command", { cmd: "cat big.log" }).output(LARGE).count(10_000).count(70_000);
   const [largest] = (await (await readerFor(world)).read()).jumps;
   expect(largest).toMatchObject({ turn: 2, causes: [{ name: "exec_command", target: "cat big.log" }] });
 });
@@ -52,7 +45,9 @@ it("lists a Gemini call once, however often its message is appended", async () =
   const world = new World();
   const toolCalls = [{ name: "read_file", args: { file_path: "big.md" } }];
   world.gemini().turn(10_000).again({ toolCalls }).again({ toolCalls }).reply(70_000);
-  expect((await (await readerFor(world)).read()).jumps[0].causes).toMatchObject([{ target: "big.md" }]);
+  expect(
+    (await (await readerFor(world)).read()).jumps[0].causes.filter(({ name }) => name === "read_file"),
+  ).toMatchObject([{ target: "big.md" }]);
 });
 
 it("agrees with the ring about a reply that was revised in place", async () => {
@@ -78,4 +73,89 @@ it("keeps its line numbers when a last line gets its newline late", async () => 
   await reader.read();
   session.raw("\n").reply(50_000);
   expect((await reader.read()).jumps.map(({ line }) => line)).toEqual([3, 2]);
+});
+
+it.each([
+  [
+    "Background task: Build finished",
+    (session) => session.prompt(`<task-notification><summary>Build finished</summary>${LARGE}</task-notification>`),
+  ],
+  [
+    "/review",
+    (session) =>
+      session
+        .prompt("<command-message>review</command-message>\n<command-name>/review</command-name>")
+        .prompt([{ type: "text", text: LARGE }], { isMeta: true }),
+  ],
+  [
+    "Output of !cat build.log",
+    (session) =>
+      session
+        .prompt("<bash-input>cat build.log</bash-input>")
+        .prompt(`<bash-stdout>${LARGE}</bash-stdout>`)
+        .prompt("Why?"),
+  ],
+])("names %s as the cause, and not the reply before or the prompt after", async (target, add) => {
+  const world = new World();
+  add(world.claude().turn(9000)).reply(19_000);
+  const [largest] = (await (await readerFor(world)).read()).jumps;
+  expect(largest.causes[0]).toMatchObject({ target, tokens: expect.closeTo(10_000, -2.5) });
+});
+
+it("counts the first prompt after a compaction from the fill that it left, and lists older jumps apart", async () => {
+  const world = new World();
+  const session = world.claude().turn(15_000).turn(150_000).compact({ trigger: "auto", postTokens: 3000 });
+  const { tokens } = (await world.only()).context;
+  expect(tokens).toBeCloseTo(18_000, -3);
+  session.turn(110_000, `Read this: ${LARGE.repeat(8)}`);
+  expect((await (await readerFor(world)).read()).jumps).toMatchObject([
+    { turn: 3, growth: 110_000 - tokens, isEstimate: true, removedBy: null, causes: [{ name: "Prompt" }] },
+    { turn: 2, removedBy: "compaction" },
+    { turn: 1, removedBy: "compaction" },
+  ]);
+});
+
+it("keeps the names of parallel reads with long paths, and tells which was large", async () => {
+  const world = new World();
+  const session = world.claude().prompt("Go");
+  const sizes = { "small.ts": 300, "large.ts": 90_000, "medium.ts": 9000 };
+  const folder = "/a-long-folder".repeat(20);
+  const calls = Object.keys(sizes).map((id) => ({
+    type: "tool_use",
+    id,
+    name: "Read",
+    input: { file_path: `${folder}/${id}` },
+  }));
+  const reply = session.replyRow(10_000);
+  session.append({ ...reply, message: { ...reply.message, content: calls } });
+  for (const [id, size] of Object.entries(sizes))
+    session.prompt([{ type: "tool_result", tool_use_id: id, content: "x".repeat(size) }]);
+  session.reply(40_000);
+  expect((await (await readerFor(world)).read()).jumps[0].causes).toMatchObject([
+    { target: `${folder}/large.ts`, isFile: true, tokens: expect.closeTo(27_000, -3) },
+    { target: `${folder}/medium.ts`, tokens: expect.closeTo(2800, -3) },
+    { target: `${folder}/small.ts`, tokens: expect.closeTo(200, -3) },
+  ]);
+});
+
+it("does not blame a system prompt that is recorded after the request that carried it", async () => {
+  const world = new World();
+  const session = world.claude().turn(20_000);
+  session.append(session.row({ type: "attachment", attachment: { type: "prompt_snapshot", systemPrompt: [LARGE] } }));
+  session.turn(30_000, LARGE);
+  const jump = (await (await readerFor(world)).read()).jumps.find(({ turn }) => turn === 2);
+  expect(jump.causes.map(({ name }) => name)).toEqual(["Prompt", "Reply"]);
+});
+
+it("counts as in the window what a compaction kept, and what a rewind to before it brought back", async () => {
+  const world = new WiderWorld();
+  const pi = world.pi().turn(10_000).turn(50_000);
+  const firstKeptEntryId = pi.prompt("Kept").leaf;
+  const { leaf } = pi.reply(70_000);
+  pi.compact({ firstKeptEntryId });
+  const reader = await readerFor(world);
+  const inWindow = async () => (await reader.read()).jumps.flatMap(({ turn, removedBy }) => (removedBy ? [] : turn));
+  expect(await inWindow()).toEqual([3]);
+  pi.goTo(leaf).turn(71_000);
+  expect(await inWindow()).toEqual([2, 3, 1, 4]);
 });
