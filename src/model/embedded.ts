@@ -1,5 +1,5 @@
-// A subagent whose records are in its parent's transcript. Its own transcript is named `<file>#subagent=<id>`, which
-// `Transcripts.read` takes like any other.
+// A subagent whose records are in its parent's transcript. Its unit is named `<file>#subagent=<id>`, which
+// `Transcripts.read` takes like any other. The user is only ever shown the file.
 
 const EMBEDDED = /^(.*)#subagent=([\w-]+)$/s;
 

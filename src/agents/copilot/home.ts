@@ -1,5 +1,6 @@
 import path from "node:path";
 import type { Reading } from "../../model/compose";
+import { splitTranscript } from "../../model/embedded";
 import { blankFacts, type Facts, IDLE } from "../../model/facts";
 import { type Finding, note, type Problem } from "../../model/problem";
 import type { Context } from "../../model/session";
@@ -42,10 +43,12 @@ export class CopilotHome implements Home {
 
   async read({ id, transcripts: [transcript], parent }: Subject): Promise<Reading | undefined> {
     const recorded = transcript?.facts ?? { ...blankFacts({ id }), activity: IDLE };
-    const reading = { transcript: transcript?.path ?? null, context: this.#contextOf(recorded) };
-    if (parent) {
+    const context = this.#contextOf(recorded);
+    if (parent && transcript) {
+      const unit = transcript.path;
       const hasFinished = recorded.window.hasExited && recorded.activity?.state === "idle";
-      return { ...reading, facts: recorded, presence: subagentPresence(parent, hasFinished) };
+      const presence = subagentPresence(parent, hasFinished);
+      return { transcript: splitTranscript(unit).file, unit, facts: recorded, context, presence };
     }
 
     const presence = await this.#holds.presenceOf(id, recorded);
@@ -58,7 +61,7 @@ export class CopilotHome implements Home {
       branch: recorded.branch ?? label(workspace?.branch),
     };
     const resume = resumeLaunch(id, "copilot", "--resume", { COPILOT_HOME: this.context.namedDir });
-    return { ...reading, facts, presence, resume };
+    return { transcript: transcript?.path ?? null, facts, context, presence, resume };
   }
 
   #contextOf(facts: Facts): Context {

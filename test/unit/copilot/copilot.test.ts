@@ -166,9 +166,12 @@ describe("a subagent", () => {
     expect(watch.session(session).subagents).toMatchObject([{ activity: "working", context: { tokens: 12_000 } }]);
   });
 
-  it("has a transcript that readers take like any other, and its spend is also its parent's", async () => {
+  it("names its parent's file, has a unit that readers take like any other, and its spend is its parent's", async () => {
     const { world, session, subagent } = delegating();
-    const [{ transcript }] = (await world.only()).subagents;
+    const engine = world.engine();
+    const [listed] = (await engine.list("fresh"))[0].subagents;
+    expect(listed.transcript).toBe(session.file);
+    const transcript = engine.rootOf(listed).unitOf(listed);
     const follower = new EventFollower(world.transcripts("copilot"), transcript, () => new TimelineReducer());
     expect((await follower.read()).timeline().fills).toEqual([9000]);
     subagent.result().reply(11_000, "Two files.").record("subagent.completed");
