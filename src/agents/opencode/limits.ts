@@ -6,6 +6,7 @@ import type { Window } from "../../model/context";
 import type { Problem } from "../../model/problem";
 import { MalformedError } from "../../system/errors";
 import { KeyedQueue } from "../../system/keyed-queue";
+import { localPath } from "../../system/paths";
 import type { Environment } from "../agent";
 import { asCount, asFields, asText } from "../fields";
 import { foldersNamedBy } from "../homes";
@@ -128,8 +129,9 @@ export class ModelLimits {
     return this.#files.problems();
   }
 
-  async #foldersOf(cwd: string | null): Promise<string[]> {
-    if (!cwd || !path.isAbsolute(cwd) || this.#isSet("OPENCODE_DISABLE_PROJECT_CONFIG")) return [];
+  async #foldersOf(recorded: string | null): Promise<string[]> {
+    const cwd = localPath(recorded ?? "");
+    if (!cwd || this.#isSet("OPENCODE_DISABLE_PROJECT_CONFIG")) return [];
     // If the folder hangs, reading its settings names the problem.
     const folders = this.#projects.get(cwd) ?? this.#queue.run(cwd, () => projectFolders(cwd)).catch(() => [cwd]);
     this.#projects.set(cwd, folders);
