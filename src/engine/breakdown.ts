@@ -1,27 +1,9 @@
+import { basesOf } from "../index/bases";
 import { BreakdownReducer } from "../index/breakdown";
-import type { Catalog } from "../index/catalog";
 import type { Breakdown } from "../model/breakdown";
 import type { Session } from "../model/session";
 import { NO_PROGRESS_MS, withWatchdog } from "../system/watchdog";
 import type { Engine } from "./engine";
-
-interface Segment {
-  unit: string;
-  /** See `Details.base`. */
-  end?: number;
-}
-
-/** A transcript, after those that it takes up from. */
-function withBases(transcript: string, catalog: Catalog): Segment[] {
-  const segments: Segment[] = [{ unit: transcript }];
-  for (let base = catalog.get(transcript)?.facts.base; base; ) {
-    const entry = catalog.withFileId(base.fileId);
-    if (!entry || segments.some(({ unit }) => unit === entry.path)) break;
-    segments.unshift({ unit: entry.path, end: base.end });
-    base = entry.facts.base;
-  }
-  return segments;
-}
 
 /** Reads a session from its beginning, once. */
 export async function readBreakdown(engine: Engine, session: Session): Promise<Breakdown> {
@@ -32,7 +14,7 @@ export async function readBreakdown(engine: Engine, session: Session): Promise<B
   if (!root || !transcript || context.tokens === null) return reducer.breakdown(context.tokens);
 
   const { index } = root;
-  for (const { unit, ...segment } of withBases(transcript, index.catalog)) {
+  for (const { unit, ...segment } of [...basesOf(transcript, index.catalog), { unit: transcript }]) {
     let hasBegun = false;
     await withWatchdog(NO_PROGRESS_MS, (control) =>
       index.transcripts.read(unit, { ...control, ...segment, needs: "text" }, () => {

@@ -1,4 +1,4 @@
-// The entry point of a thread that `reader-pool.ts` starts.
+// The entry point of a thread that `reader-pool.ts` or `search-screen.ts` starts.
 import { on } from "node:events";
 import { parentPort, workerData } from "node:worker_threads";
 import { agents } from "../agents";
@@ -6,11 +6,13 @@ import { readEntry } from "../index/entry";
 import { Transcripts } from "../index/transcripts";
 import { SECOND } from "../model/time";
 import type { ReaderReply, ReaderSetup } from "./reader-pool";
+import { type ScreeningSetup, takePart } from "./search-screen";
 
-async function serve({ agentId, dir }: ReaderSetup): Promise<void> {
+async function serve({ agentId, dir, screening }: ReaderSetup & Partial<ScreeningSetup>): Promise<void> {
   const agent = agents.find(({ id }) => id === agentId);
   if (!agent || !parentPort) throw new Error("This script only runs as a reader thread.");
   const transcripts = new Transcripts(agent, dir);
+  if (screening) return takePart(transcripts, screening);
   let repliedAt = performance.now();
   const reply = (message: ReaderReply) => {
     repliedAt = performance.now();

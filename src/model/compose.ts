@@ -12,7 +12,7 @@ import { isoTime, isoTimeOrNull, latest, parseTime, SECOND } from "./time";
 /** One session as its agent would describe it. */
 export interface Reading {
   transcript: string | null;
-  /** What to read for its events, if `transcript` is a database of many sessions. */
+  /** What to read for its events, if `transcript` holds other sessions or subagents too. */
   unit?: string;
   facts: Facts;
   context: Context;

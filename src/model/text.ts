@@ -25,5 +25,5 @@ export const sameName = (a: string, b: string): boolean => a.trim().toLowerCase(
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-/** A version 7 UUID begins with the time, so it takes two groups to tell sessions apart. */
-export const shortId = (id: string): string => id.slice(0, /^\w{8}-\w{4}-7/.test(id) ? 13 : 8);
+/** A version 7 UUID begins with the time, as does an id such as `ses_…`, so it takes more to tell sessions apart. */
+export const shortId = (id: string): string => id.slice(0, /^(\w{8}-\w{4}-7|[a-z]+_)/.test(id) ? 13 : 8);

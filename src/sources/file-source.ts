@@ -84,16 +84,7 @@ export class FileSource implements Source {
 
   async mayHold(unit: string, options: ReadOptions, test: (bytes: Buffer) => boolean): Promise<boolean | undefined> {
     if (this.#storageOf(unit) !== "line-log") return undefined;
-    return OpenFile.using(unit, options.mayBlock ?? false, async (file) => {
-      let rest = Buffer.alloc(0);
-      for await (const chunk of file.chunks(0, options)) {
-        const [first, last] = [chunk.indexOf("\n"), chunk.lastIndexOf("\n")];
-        if (first < 0 || test(chunk)) return true;
-        if (rest.length > 0 && test(Buffer.concat([rest, chunk.subarray(0, first)]))) return true;
-        rest = Buffer.from(chunk.subarray(last + 1));
-      }
-      return false;
-    }).catch((error) => error instanceof RewrittenError || Promise.reject(error));
+    return OpenFile.using(unit, options.mayBlock ?? false, (file) => file.someLines(test, options));
   }
 
   /** Adds the folder's transcripts to the listing, and returns the subfolders to go on with. */

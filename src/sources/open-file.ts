@@ -149,6 +149,25 @@ export class OpenFile {
     }
   }
 
+  /** Whether a test passes some run of whole lines. It copies nothing, so a line longer than a chunk passes untested. */
+  async someLines(test: (bytes: Buffer) => boolean, control: WorkControl): Promise<boolean> {
+    const buffer = spareBuffers.pop() ?? Buffer.allocUnsafeSlow(CHUNK_BYTES);
+    try {
+      for (let position = 0; position < this.stat.size; ) {
+        const { bytesRead } = await this.handle.read(buffer, 0, CHUNK_BYTES, position);
+        control.signal.throwIfAborted();
+        control.onProgress();
+        const isLast = position + bytesRead >= this.stat.size;
+        const length = isLast ? bytesRead : buffer.subarray(0, bytesRead).lastIndexOf("\n") + 1;
+        if (length === 0 || test(buffer.subarray(0, length))) return true;
+        position += length;
+      }
+      return false;
+    } finally {
+      if (spareBuffers.length < 4) spareBuffers.push(buffer);
+    }
+  }
+
   /** The cursor after `chunks` has run to the end. Its fingerprint is of the bytes that were actually handed out. */
   cursorAt(offset = this.stat.size, line = 1, midLine = false): FileCursor {
     const { size, ino: inode } = this.stat;

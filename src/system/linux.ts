@@ -76,8 +76,8 @@ async function lockHolders(files: string[], kind?: "shared"): Promise<Map<string
     const own = locks.filter((lock) => lock[3] === String(stat.ino));
     for (const [, owner, device] of own) {
       const pid = Number(owner);
-      const hasCompany = own.some((lock) => lock[1] !== owner && lock[2] === device);
-      const holder: Holder = hasCompany ? { pid, isOneOfSeveral: true } : { pid };
+      const others = new Set(own.flatMap((lock) => (lock[1] !== owner && lock[2] === device ? Number(lock[1]) : [])));
+      const holder: Holder = others.size > 0 ? { pid, otherPids: [...others] } : { pid };
       if (device === deviceName(stat.dev)) return pid > 0 ? holder : "hidden";
       // On btrfs and overlayfs, stat gives another device number than the lock table does.
       const open = await filesOpenForWriting(pid, file);

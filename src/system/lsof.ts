@@ -33,8 +33,9 @@ function parseWriters(output: string): Map<string, Holder> {
     else if (line.startsWith("n") && writable) {
       const file = comparable(unescapeName(value));
       const earlier = writers.get(file);
-      const hasCompany = typeof earlier === "object" && (earlier.isOneOfSeveral || earlier.pid !== pid);
-      writers.set(file, hasCompany ? { pid, isOneOfSeveral: true } : { pid });
+      const known = typeof earlier === "object" ? [...(earlier.otherPids ?? []), earlier.pid] : [];
+      const otherPids = known.filter((other) => other !== pid);
+      writers.set(file, otherPids.length > 0 ? { pid, otherPids } : { pid });
     }
   }
   return writers;

@@ -19,7 +19,7 @@ export interface Invocation {
 }
 
 /** `held` is by a process that cannot be named. `free` is positive evidence of no holder; `hidden` is the lack of any. */
-export type Holder = { pid: number; isOneOfSeveral?: true } | "held" | "free" | "hidden";
+export type Holder = { pid: number; otherPids?: number[] } | "held" | "free" | "hidden";
 
 /** What differs by operating system. Everything here only looks: no lock is taken and no signal but 0 is sent. */
 export interface System {

@@ -171,6 +171,5 @@ class SearchPicker {
 export async function showSearch(backend: Backend): Promise<void> {
   const hit = await new SearchPicker(backend).pick();
   if (!hit) return;
-  // A line of an earlier transcript means nothing in the one that the conversation shows.
-  await vscode.commands.executeCommand("contextRing._showConversationAt", hit.key, hit.isEarlier ? 1 : hit.line);
+  await vscode.commands.executeCommand("contextRing._showConversationAt", hit.key, hit.line, hit.transcript);
 }

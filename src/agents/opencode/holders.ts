@@ -91,7 +91,7 @@ export class Holders {
       const holder: Holder = [...found.values()].find((holder) => holder !== "free") ?? "free";
       if (holder === "free") return "none";
       if (holder === "hidden") return "hidden";
-      if (holder === "held" || holder.isOneOfSeveral) return "several";
+      if (holder === "held" || holder.otherPids) return "several";
       const known = this.#users.get(file);
       if (typeof known === "object" && known.pid === holder.pid) return known;
       const [process] = await this.system.identify([holder.pid]);
