@@ -51,6 +51,8 @@ export class Count {
   readonly changed = new Set<number>();
   #requests: Requests;
   #rowsSince: number;
+  #unsavedRows = 0;
+  /** The owners that the ledger does not know, or knows in another folder. */
   readonly #unsavedOwners = new Set<number>();
 
   constructor(state?: CountState) {
@@ -74,7 +76,7 @@ export class Count {
   }
 
   get hasUnsaved(): boolean {
-    return this.#unsavedOwners.size > 0;
+    return this.#unsavedRows > 0 || this.#unsavedOwners.size > 0;
   }
 
   /** Whether it holds every row that could share an id with one of these. */
@@ -114,7 +116,7 @@ export class Count {
       const kept = requests.rowFor(fieldOf(rows, row + ID));
       if (kept < firstNew) {
         const lead = this.#lead(rows, row, owner, kept);
-        if (lead === 0 && isSaved) numbers[kept + IS_UNSAVED] = 0;
+        if (lead === 0 && isSaved) this.#setUnsaved(kept, 0);
         if (lead <= 0) continue;
         this.changed.add(fieldOf(numbers, kept + OWNER));
         this.#sum(kept, -1);
@@ -122,12 +124,11 @@ export class Count {
       for (let field = AT; field < ROW_WIDTH; field++) numbers[kept + field] = fieldOf(rows, row + field);
       numbers[kept + KIND] = kindIndexes[fieldOf(rows, row + KIND)] as number;
       numbers[kept + OWNER] = owner;
-      numbers[kept + IS_UNSAVED] = isSaved ? 0 : 1;
+      this.#setUnsaved(kept, isSaved ? 0 : 1);
       this.#sum(kept, 1);
       hasChanged = true;
     }
     if (hasChanged) this.changed.add(owner);
-    if (hasChanged && !isSaved) this.#unsavedOwners.add(owner);
   }
 
   /** What the ledger lacks, by owner. */
@@ -135,8 +136,10 @@ export class Count {
     if (!this.hasUnsaved) return;
     const { numbers, end, width } = this.#requests;
     const byOwner = new Map([...this.#unsavedOwners].map((owner) => [owner, [] as number[]]));
-    for (let row = 0; row < end; row += width)
-      if (numbers[row + IS_UNSAVED]) byOwner.get(fieldOf(numbers, row + OWNER))?.push(row);
+    for (let row = 0; row < end; row += width) {
+      const owner = fieldOf(numbers, row + OWNER);
+      if (numbers[row + IS_UNSAVED] && !byOwner.get(owner)?.push(row)) byOwner.set(owner, [row]);
+    }
 
     for (const [owner, own] of byOwner) {
       const rows = new Float64Array(own.length * ROW_WIDTH);
@@ -155,6 +158,7 @@ export class Count {
   markSaved(): void {
     const { numbers, end, width } = this.#requests;
     for (let row = 0; row < end; row += width) numbers[row + IS_UNSAVED] = 0;
+    this.#unsavedRows = 0;
     this.#unsavedOwners.clear();
   }
 
@@ -176,14 +180,20 @@ export class Count {
 
   /** A subagent is kept even with no requests, since it may link one of its own to the main session. */
   #addOwner(described: Owner, hasRows: boolean, isSaved: boolean): number | undefined {
-    let owner = this.owners.find(described);
-    if (owner === undefined) {
-      if (!hasRows && described.parentId === null) return undefined;
-      owner = this.owners.add(described);
-    } else if (!this.owners.update(owner, described)) return owner;
-    this.changed.add(owner);
-    if (!isSaved) this.#unsavedOwners.add(owner);
+    const known = this.owners.find(described);
+    if (known === undefined && !hasRows && described.parentId === null) return undefined;
+    const owner = known ?? this.owners.add(described);
+    const isNews = known === undefined || this.owners.update(known, described);
+    if (isNews) this.changed.add(owner);
+    if (isNews && !isSaved) this.#unsavedOwners.add(owner);
+    if (isSaved && described.folder === this.owners.get(owner).folder) this.#unsavedOwners.delete(owner);
     return owner;
+  }
+
+  #setUnsaved(row: number, isUnsaved: 0 | 1): void {
+    const { numbers } = this.#requests;
+    this.#unsavedRows += isUnsaved - fieldOf(numbers, row + IS_UNSAVED);
+    numbers[row + IS_UNSAVED] = isUnsaved;
   }
 
   #sum(row: number, sign: 1 | -1): void {

@@ -1,0 +1,355 @@
+// Whatever happens, the ledger ends equal to a clean count of every transcript that there ever was.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import promises from "node:fs/promises";
+import path from "node:path";
+import fc from "fast-check";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { STALE_MS } from "../../src/index/lock";
+import { DAY } from "../../src/model/time";
+import { write } from "../builders/files.mjs";
+import { SOAK } from "../support/faults";
+import { failAt, pauseAt } from "../support/pause";
+import { CLI, scratchFolder, snapshotOf, World } from "../support/world";
+import { forkOf, ledgerFiles, ledgerOf, NOON, reportOf, spent } from "../unit/usage/spending";
+
+/** Three agents' sessions, and one that was counted and then deleted, so that only the ledger knows it. */
+class History {
+  world = new World();
+  deleted = this.world.claude({ clock: NOON - 40 * DAY }).turn(7000);
+  claude = this.world.claude({ clock: NOON }).turn(10_000);
+  codex = this.world.codex({ clock: NOON }).turn(20_000);
+  gemini = this.world.gemini({ clock: NOON }).turn(30_000);
+  #everything = new World();
+  #tokens = 40_000;
+
+  static async begin() {
+    const history = new History();
+    await history.expectRight();
+    fs.rmSync(history.deleted.file);
+    return history;
+  }
+
+  grow(sessions = [this.claude, this.codex, this.gemini]) {
+    for (const session of sessions) session.at(session.clock + 1000).turn(this.#tokens++);
+  }
+
+  /** Counts from nothing, on a copy of the transcripts from which none is ever deleted. */
+  cleanCount() {
+    for (const name of [".claude", ".codex", ".gemini"])
+      fs.cpSync(path.join(this.world.home, name), path.join(this.#everything.home, name), { recursive: true });
+    this.#everything.state = scratchFolder();
+    return spent(this.#everything);
+  }
+
+  /** Both as a new process finds it, and from the ledger's parts alone. */
+  async expectRight(expected?) {
+    const clean = expected ?? (await this.cleanCount());
+    expect(await spent(this.world)).toEqual(clean);
+    const bare = new World();
+    fs.cpSync(ledgerOf(this.world), ledgerOf(bare), { recursive: true });
+    expect((await spent(bare)).rows).toEqual(clean.rows);
+  }
+
+  /** Leaves one small part too few to be joined. */
+  async nearJoin() {
+    while (ledgerFiles(this.world).length < 15) {
+      this.grow([this.claude]);
+      await this.world.list();
+    }
+  }
+}
+
+const remove = (...names) => fs.rmSync(path.join(...names), { recursive: true });
+const isPart = (file) => String(file).endsWith(".part");
+const damage = (file) => write(file, fs.readFileSync(file).subarray(0, -1));
+
+describe("nothing is lost or counted twice when", () => {
+  it.each([
+    ["a transcript is deleted", ({ claude }) => remove(claude.file)],
+    ["a deleted one returns", ({ claude }, text) => write(claude.file, text), ({ claude }) => remove(claude.file)],
+    [
+      "one is rewound",
+      ({ claude }, text) =>
+        write(
+          claude.file,
+          text
+            .split(/(?<=\n)/)
+            .slice(0, 2)
+            .join(""),
+        ),
+    ],
+    [
+      "one is copied to another root",
+      ({ world }) => fs.cpSync(world.claudeDir, `${world.claudeDir}-work`, { recursive: true }),
+    ],
+    ["one moves", ({ claude }) => fs.renameSync(path.dirname(claude.file), `${path.dirname(claude.file)}-moved`)],
+    ["a root vanishes", ({ world }) => remove(world.codexDir)],
+    [
+      "every root vanishes",
+      ({ world }) => [world.claudeDir, world.codexDir, world.geminiDir].map((dir) => remove(dir)),
+    ],
+    ["the index is rebuilt", ({ world }) => world.engine().rescan("rebuild")],
+    ["the index is deleted", ({ world }) => remove(world.state, "roots")],
+    ["the totals are deleted", ({ world }) => remove(world.state, "usage", "cache")],
+    [
+      "the totals are damaged",
+      ({ world }) => Object.keys(snapshotOf(path.join(world.state, "usage", "cache"))).map(damage),
+    ],
+  ])("%s", async (_, change, before = undefined) => {
+    const history = await History.begin();
+    history.grow();
+    await history.expectRight();
+    const [clean, text] = [await history.cleanCount(), fs.readFileSync(history.claude.file, "utf8")];
+    const ledger = snapshotOf(ledgerOf(history.world));
+    before?.(history);
+    await history.expectRight(clean);
+    await change(history, text);
+    await history.expectRight(clean);
+    expect(snapshotOf(ledgerOf(history.world))).toEqual(ledger);
+  });
+
+  it("a transcript is rewound and goes on", async () => {
+    const { world, claude } = await History.begin();
+    const kept = fs.readFileSync(claude.file);
+    claude.turn(1000);
+    const { total } = await spent(world);
+    write(claude.file, kept);
+    claude.turn(2000);
+    expect((await spent(world)).total.tokens.output).toBe(total.tokens.output + 100);
+  });
+
+  it("two windows follow the same turns, and each is written once", async () => {
+    const history = await History.begin();
+    const windows = [await history.world.watch(), await history.world.watch()];
+    const parts = ledgerFiles(history.world);
+    history.grow([history.claude]);
+    history.claude.subagent("a1").turn(500);
+    for (const window of windows)
+      for (const { index } of window.engine.roots) await index.list().then(() => index.follow(index.catalog.paths()));
+    for (const window of windows) await window.rescan("force");
+    const { rows } = await history.cleanCount();
+    expect(windows.map(({ engine }) => reportOf(engine).rows)).toEqual([rows, rows]);
+    expect(ledgerFiles(history.world)).toHaveLength(parts.length + 1);
+  });
+});
+
+it("a turn adds one small part, and touches neither the others nor the totals", async () => {
+  const history = await History.begin();
+  const folder = path.join(history.world.state, "usage");
+  await history.world.list();
+  const before = snapshotOf(folder);
+  history.grow([history.claude]);
+  await history.world.list();
+  const after = snapshotOf(folder);
+  expect(after).toMatchObject(before);
+  const added = Object.keys(after).filter((file) => !(file in before));
+  expect(added.map((file) => isPart(file) && fs.statSync(file).size < 400)).toEqual([true]);
+});
+
+it("the ledger holds no conversation text, and is private", async () => {
+  const { world } = await History.begin();
+  for (const file of Object.keys(snapshotOf(path.join(world.state, "usage")))) {
+    expect(fs.readFileSync(file, "latin1")).not.toMatch(/rate limiting|checkout|Done\./);
+    if (process.platform !== "win32") expect(fs.statSync(file).mode & 0o077).toBe(0);
+  }
+});
+
+describe("a disk", () => {
+  it.each(["writeFile", "rename"])("that is full at the ledger's %s keeps the index from passing it", async (call) => {
+    const history = await History.begin();
+    const { world } = history;
+    history.grow();
+    const [ledger, { rows }] = [snapshotOf(ledgerOf(world)), await history.cleanCount()];
+    const disk = failAt(promises, call, (file) => file.startsWith(ledgerOf(world)), "ENOSPC");
+    const problem = expect.objectContaining({ message: expect.stringContaining("ENOSPC") });
+    expect(await spent(world)).toMatchObject({ rows, problems: expect.arrayContaining([problem]) });
+    expect(snapshotOf(ledgerOf(world))).toEqual(ledger);
+    disk.mockRestore();
+    await history.expectRight();
+  });
+
+  it("that fills during a join loses no part", async () => {
+    const history = await History.begin();
+    await history.nearJoin();
+    history.grow([history.claude]);
+    let writes = 0;
+    const isJoin = (file) => file.startsWith(ledgerOf(history.world)) && ++writes > 1;
+    const disk = failAt(promises, "writeFile", isJoin, "ENOSPC");
+    expect((await spent(history.world)).problems).toMatchObject([
+      { message: expect.stringMatching(/Tidying.*ENOSPC/) },
+    ]);
+    disk.mockRestore();
+    await history.expectRight();
+    expect(ledgerFiles(history.world)).toHaveLength(1);
+  });
+
+  it("that cannot read a part says so, and does not take it for damaged", async () => {
+    const history = await History.begin();
+    remove(history.world.state, "usage", "cache");
+    const disk = failAt(promises, "readFile", isPart, "EIO");
+    expect((await spent(history.world)).problems).toMatchObject([{ affectsFigures: true }]);
+    disk.mockRestore();
+    await history.expectRight();
+  });
+});
+
+describe("a damaged part", () => {
+  it("is set aside as it is and reported, what is on disk is counted again, and a backup mends it", async () => {
+    const history = await History.begin();
+    const { world, deleted } = history;
+    const clean = await history.cleanCount();
+    const part = ledgerFiles(world).find((file) => fs.readFileSync(file).includes(deleted.id));
+    const backup = fs.readFileSync(part);
+    for (const lost of [1, 2]) {
+      write(part, backup.subarray(0, -lost));
+      const { rows, problems } = await spent(world);
+      expect(rows).toEqual(clean.rows.filter(({ key }) => !key.endsWith(deleted.id)));
+      expect(problems.map(({ path }) => path).sort()).toEqual(ledgerFiles(world, ".damaged"));
+    }
+    const setAside = ledgerFiles(world, ".damaged");
+    expect(setAside.map((file) => backup.length - fs.statSync(file).size).sort()).toEqual([1, 2]);
+    expect((await world.cli("doctor")).stdout).toContain("is damaged, and is set aside");
+
+    write(part, backup);
+    for (const file of setAside) remove(file);
+    await history.expectRight();
+  });
+
+  it("is made up for in a window that was open", async () => {
+    const history = new History();
+    const watch = await history.world.watch();
+    await watch.rescan("force");
+    ledgerFiles(history.world).forEach(damage);
+    await watch.rescan("force");
+    expect(reportOf(watch.engine).rows).toEqual((await history.cleanCount()).rows);
+    expect(watch.status().problems).not.toEqual([]);
+  });
+});
+
+describe("a join", () => {
+  it("that takes a part from under a reader costs it nothing", async () => {
+    const history = await History.begin();
+    await history.nearJoin();
+    history.grow([history.claude]);
+    remove(history.world.state, "usage", "cache");
+    const reader = history.world.engine().usage;
+    const reading = pauseAt(promises, "readFile", isPart);
+    void reader.refresh();
+    await reading.reached;
+    await history.expectRight();
+    expect(ledgerFiles(history.world)).toHaveLength(1);
+    reading.resume();
+    await reader.settle();
+    expect(reportOf({ usage: reader }).rows).toEqual((await history.cleanCount()).rows);
+  });
+
+  it("cannot bring back what is forgotten meanwhile", async () => {
+    const history = await History.begin();
+    await history.nearJoin();
+    history.grow([history.claude]);
+    let writes = 0;
+    const joining = pauseAt(promises, "writeFile", (file) => file.startsWith(ledgerOf(history.world)) && ++writes > 1);
+    const listing = history.world.list();
+    await joining.reached;
+    await expect(history.world.engine().usage.forget()).rejects.toThrow("Try again");
+    joining.resume();
+    await listing;
+    await history.expectRight();
+  });
+});
+
+it("forgetting leaves nothing of a deleted session, in any file or window", async () => {
+  const history = await History.begin();
+  const { world, deleted } = history;
+  const rows = (await history.cleanCount()).rows.filter(({ key }) => !key.endsWith(deleted.id));
+  const [one, other] = [await world.watch(), await world.watch()];
+  await one.engine.usage.forget();
+  for (const window of [other, one]) await window.rescan("force");
+  expect([one, other].map(({ engine }) => reportOf(engine).rows)).toEqual([rows, rows]);
+  expect((await spent(world)).rows).toEqual(rows);
+  const files = Object.keys(snapshotOf(path.join(world.state, "usage")));
+  expect(files.filter((file) => fs.readFileSync(file).includes(deleted.id))).toEqual([]);
+});
+
+describe.skipIf(process.platform === "win32")("real processes", () => {
+  /** Runs the CLI, which is killed just before its `step`-th change to the disk. Resolves to its JSON if it was not. */
+  async function run(world, step, args, cli = CLI) {
+    const env = { ...world.environment, FAULT_STEP: String(step), FAULT_SIGNAL: "SIGKILL" };
+    const child = spawn(
+      process.execPath,
+      ["--require", path.resolve("test/faults/tripwire.cjs"), cli, ...args, "--json"],
+      { env },
+    );
+    onTestFinished(() => void child.kill("SIGKILL"));
+    const [output] = await Promise.all([child.stdout.toArray(), once(child, "close")]);
+    return output.length > 0 ? JSON.parse(Buffer.concat(output).toString()) : undefined;
+  }
+
+  /** Stands in for waiting out the locks of killed processes. */
+  function expireLocks({ state }) {
+    const then = new Date(Date.now() - 2 * STALE_MS);
+    for (const name of fs.readdirSync(state, { recursive: true }))
+      if (/(lock|takeover)$/.test(name)) fs.utimesSync(path.join(state, name), then, then);
+  }
+
+  it("that are killed at each step of a save and a join lose nothing", async () => {
+    const history = await History.begin();
+    const { world } = history;
+    await history.nearJoin();
+    history.grow([history.claude]);
+    const [clean, start] = [await history.cleanCount(), scratchFolder()];
+    fs.cpSync(world.state, start, { recursive: true, preserveTimestamps: true });
+    let [step, hasFinished] = [0, false];
+    while (!hasFinished) {
+      remove(world.state);
+      fs.cpSync(start, world.state, { recursive: true, preserveTimestamps: true });
+      hasFinished = (await run(world, ++step, ["usage"])) !== undefined;
+      expireLocks(world);
+      await history.expectRight(clean);
+    }
+    expect(step).toBeGreaterThan(20);
+  });
+
+  it("eight at once, some of them killed, each get the clean count", async () => {
+    const history = await History.begin();
+    const { world } = history;
+    await history.nearJoin();
+    const rounds = fc.sample(fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 8, maxLength: 8 }), 3 * SOAK);
+    for (const steps of rounds) {
+      history.grow();
+      forkOf(world, history.claude).turn(900);
+      const { total } = await history.cleanCount();
+      const results = await Promise.all(steps.map((step, index) => run(world, index < 2 ? 0 : step, ["usage"])));
+      for (const result of results.filter(Boolean)) expect(result).toMatchObject({ total, problems: [] });
+      expireLocks(world);
+      await history.expectRight();
+    }
+  });
+
+  it("of two releases, each with its own index and totals, share one ledger", async () => {
+    const history = await History.begin();
+    const { world } = history;
+    const { version } = JSON.parse(fs.readFileSync("package.json", "utf8"));
+    const dist = scratchFolder();
+    fs.cpSync("dist", dist, { recursive: true, filter: (file) => !file.endsWith(".map") });
+    const code = fs.readFileSync(CLI, "utf8");
+    const later = write(
+      path.join(dist, "cli.js"),
+      code.replaceAll(`"${version}"`, '"99.0.0"').replace(/index\.v\d+/g, "$&9"),
+    );
+    const unknown = write(path.join(world.state, "usage", "ledger.v2", "later.part"), "from the future");
+
+    for (const clis of [[later], [CLI], [later, CLI]]) {
+      history.grow();
+      const { total } = await history.cleanCount();
+      for (const result of await Promise.all(clis.map((cli) => run(world, 0, ["usage"], cli))))
+        expect(result).toMatchObject({ total, problems: [] });
+    }
+    await history.expectRight();
+    expect(fs.readdirSync(world.rootState).filter((name) => name.startsWith("index"))).toHaveLength(2);
+    expect(fs.readdirSync(path.join(world.state, "usage", "cache"))).toHaveLength(2);
+    expect(fs.readFileSync(unknown, "utf8")).toBe("from the future");
+  });
+});

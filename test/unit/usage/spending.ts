@@ -1,0 +1,50 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect } from "vitest";
+import { tokenSum } from "../../../src/model/usage";
+import { Reporter } from "../../../src/usage/report";
+import { usageOf } from "../../builders/claude.mjs";
+
+export const NOON = Date.parse("2026-03-04T12:00:00Z");
+
+/** A reply's options, for exactly these counts. */
+export const billed = (counts) => ({ usage: usageOf(0, { output_tokens: 0, ...counts }) });
+
+/** A reply's options, for a cost at Sonnet's $3 per million tokens of input. */
+export const costing = (usd) => billed({ input_tokens: (usd * 1e6) / 3 });
+
+export const reportOf = (engine, by = "session", scope = {}) =>
+  new Reporter(engine.usage.priced, scope.timezone ?? "UTC").report(by, scope, () => null);
+
+/** What a new process finds, after it has read what is new. */
+export async function spent(world, by = "session", { settings = {}, ...scope } = {}) {
+  const engine = world.engine(settings);
+  await engine.list("fresh");
+  await engine.usage.refresh();
+  await engine.usage.settle();
+  return { ...reportOf(engine, by, scope), problems: engine.problems() };
+}
+
+/** Tokens by session id. */
+export async function tokensBySession(world) {
+  const { rows, problems } = await spent(world);
+  expect(problems).toEqual([]);
+  return Object.fromEntries(rows.map(({ key, tokens }) => [key.replace(/^\w+:/, ""), tokenSum(tokens)]));
+}
+
+export const ledgerOf = (world) => path.join(world.state, "usage", "ledger.v1");
+
+export const ledgerFiles = (world, suffix = ".part") =>
+  fs
+    .readdirSync(ledgerOf(world))
+    .filter((name) => name.endsWith(suffix))
+    .sort()
+    .map((name) => path.join(ledgerOf(world), name));
+
+export const rowsIn = ({ file }) => fs.readFileSync(file, "utf8").trim().split("\n").map(JSON.parse);
+
+/** As Claude Code's `--fork-session` does. */
+export const forkOf = (world, session, marks = { requestSessionId: session.id }, options = {}) => {
+  const fork = world.claude({ clock: session.clock, ...options });
+  return fork.append(...rowsIn(session).map((row) => ({ ...row, sessionId: fork.id, ...marks })));
+};
