@@ -1,6 +1,6 @@
 import { readBreakdown } from "../engine/breakdown";
 import type { Engine } from "../engine/engine";
-import { type Breakdown, KIND_TITLES, type Part } from "../model/breakdown";
+import { type Breakdown, KIND_TITLES, type Part, shortName } from "../model/breakdown";
 import type { Session } from "../model/session";
 import { oneLine, truncate } from "../model/text";
 import { figure, fullCount, titleOf } from "../model/words";
@@ -8,8 +8,8 @@ import { print, printJson, SCHEMA, warn } from "./commands";
 import { findSessionById } from "./find-session";
 import type { CommonOptions } from "./options";
 
-const PARTS_PER_KIND = 5;
-const NAME_LENGTH = 90;
+const NAMES_PER_KIND = 5;
+const TITLE_LENGTH = 100;
 
 export async function inspect(engine: Engine, { json, args }: CommonOptions & { args: string[] }): Promise<number> {
   const sessions = await engine.list("fresh");
@@ -22,31 +22,38 @@ export async function inspect(engine: Engine, { json, args }: CommonOptions & { 
   return 0;
 }
 
-/** A path is told by its end, and anything else by its beginning. */
-function shortName(name: string): string {
-  const isLongPath = name.length > NAME_LENGTH && /^\S*[\\/]\S*$/.test(name);
-  return isLongPath ? `…${[...name].slice(1 - NAME_LENGTH).join("")}` : truncate(name, NAME_LENGTH);
+const sum = (group: Part[]) => group.reduce((total, part) => total + part.tokens, 0);
+const size = (group: Part[]) =>
+  `${group.some((part) => part.estimate) ? "~" : ""}${fullCount(sum(group))}`.padStart(10);
+
+/** The parts of each name together, the largest first. */
+function byName(parts: Part[]): [string, Part[]][] {
+  const groups = new Map<string, Part[]>();
+  for (const part of parts) if (!groups.get(part.name)?.push(part)) groups.set(part.name, [part]);
+  return [...groups].sort(([, a], [, b]) => sum(b) - sum(a));
+}
+
+function kindLines(title: string, parts: Part[], tokens: number): string[] {
+  const share = `${Math.round((100 * sum(parts)) / tokens) || "<1"}%`.padStart(5);
+  const names = byName(parts);
+  const shown = names.slice(0, NAMES_PER_KIND).filter(([name]) => names.length > 1 || name !== title);
+  const rest = names.slice(NAMES_PER_KIND).flatMap(([, group]) => group);
+  const line = (group: Part[], text: string) => `${size(group)}         ${text}`;
+  return [
+    `${size(parts)}${share}  ${title}`,
+    ...shown.map(([name, group]) => line(group, `${shortName(name)}${group.length > 1 ? ` (${group.length}×)` : ""}`)),
+    ...(rest.length > 0 ? [line(rest, `${fullCount(rest.length)} more`)] : []),
+  ];
 }
 
 function breakdownText(session: Session, { tokens, parts, advice }: Breakdown): string {
   const { context } = session;
-  const heading = [oneLine(titleOf(session)), ...context.caveats.map(oneLine)];
+  const heading = [truncate(oneLine(titleOf(session)), TITLE_LENGTH), ...context.caveats.map(oneLine)];
   if (tokens === null) return [...heading, "It has no figure yet, so there is nothing to break down."].join("\n");
 
-  const sum = (group: Part[]) => group.reduce((total, part) => total + part.tokens, 0);
-  const size = (group: Part[]) =>
-    `${group.some((part) => part.estimate) ? "~" : ""}${fullCount(sum(group))}`.padStart(10);
   const kinds = Object.entries(KIND_TITLES).flatMap(([kind, title]) => {
-    const group = parts.filter((part) => part.kind === kind).sort((a, b) => b.tokens - a.tokens);
-    if (group.length === 0) return [];
-    const share = `${Math.round((100 * sum(group)) / tokens)}%`.padStart(5);
-    const named = group.slice(0, PARTS_PER_KIND).filter(({ name }) => group.length > 1 || name !== title);
-    const rest = group.slice(PARTS_PER_KIND);
-    return [
-      `${size(group)}${share}  ${title}`,
-      ...named.map((part) => `${size([part])}         ${shortName(part.name)}`),
-      ...(rest.length > 0 ? [`${size(rest)}         ${fullCount(rest.length)} more`] : []),
-    ];
+    const own = parts.filter((part) => part.kind === kind);
+    return own.length > 0 ? kindLines(title, own, tokens) : [];
   });
   const ofWindow = context.percent === null ? "" : `, ${figure(context)} of the window`;
   const total = `${context.estimate ? "~" : ""}${fullCount(tokens)} tokens${ofWindow}. ~ marks an estimate.`;

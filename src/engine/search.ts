@@ -57,7 +57,7 @@ function isCopy(a: Found, b: Found): boolean {
 }
 
 function asHit({ target: { session, unit, isEarlier }, role, at, snippet, match, line }: Found): Hit {
-  const transcript = isEarlier ? unit : (session.transcript ?? unit);
+  const { file: transcript } = splitTranscript(isEarlier ? unit : (session.transcript ?? unit));
   return { key: session.key, role, at, snippet, match, transcript, line, isEarlier };
 }
 

@@ -1,4 +1,7 @@
 // What a session's context holds now.
+import { truncate } from "./text";
+
+const NAME_LENGTH = 80;
 
 export type PartKind =
   "system" | "tools" | "instructions" | "skills" | "prompt" | "reply" | "toolResult" | "summary" | "other";
@@ -41,8 +44,17 @@ export const KIND_TITLES: Record<PartKind, string> = {
   other: "Other",
 };
 
-/** The MCP server in a tool's name, or in a script that calls one. */
-export const mcpServerIn = (text: string): string | undefined => /\bmcp__([\w.-]+?)(?:__|$)/.exec(text)?.[1];
+/** A path is told by its end, and anything else by its beginning. */
+export function shortName(name: string): string {
+  const isLongPath = name.length > NAME_LENGTH && /^\S*[\\/]\S*$/.test(name);
+  return isLongPath ? `…${[...name].slice(1 - NAME_LENGTH).join("")}` : truncate(name, NAME_LENGTH);
+}
+
+/** The MCP servers in a tool's name, or in a script that calls tools. */
+export const mcpServersIn = (text: string): string[] =>
+  Array.from(text.matchAll(/\bmcp__([\w.-]{1,100}?)(?:__|$)/g), ([, server = ""]) => server);
+
+export const mcpServerIn = (toolName: string): string | undefined => mcpServersIn(toolName)[0];
 
 /** The name of a `tools` part. One that is about a single tool of the server goes on with `: ` and the tool. */
 export const toolsName = (server: string | undefined): string => (server ? `MCP server ${server}` : "Built-in tools");

@@ -113,8 +113,9 @@ export function additionInText(text: string, command: string | null): Addition {
 
 export const summaryOf = (text: string): Addition => ({ kind: "summary", name: SUMMARY, text });
 
-/** An image or a document, by itself or in a tool's result. */
-export function picturesIn(blocks: Fields[]): Addition[] {
-  const all = blocks.flatMap((block) => [block, ...asList(block["content"])]);
-  return all.some(({ type }) => type === "image" || type === "document") ? [IMAGE] : [];
+/** What has a size that its text does not show: an image, a document, or a name that the API turns into a tool's definition. */
+export function unsizedIn(blocks: Fields[]): Addition[] {
+  const types = blocks.flatMap((block) => [block, ...asList(block["content"])]).map(({ type }) => type);
+  if (types.includes("tool_reference")) return [{ kind: "other", name: "Tools loaded on demand", text: "" }];
+  return types.includes("image") || types.includes("document") ? [IMAGE] : [];
 }

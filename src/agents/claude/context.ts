@@ -3,7 +3,7 @@ import { label } from "../../model/text";
 import type { DecoderOutput } from "../agent";
 import { asFields, asList, asText, type Fields, textIn } from "../fields";
 import { type Addition, injected, isNews } from "../injected";
-import { additionInText, additionsInAttachment, commandBegunBy, picturesIn, summaryOf } from "./additions";
+import { additionInText, additionsInAttachment, commandBegunBy, summaryOf, unsizedIn } from "./additions";
 import { type Branches, beginStretch, extendBranch } from "./branches";
 import { isAmongCopies, isCopy } from "./copies";
 import { promptIn } from "./prompts";
@@ -107,7 +107,7 @@ export class ClaudeContext {
     const typed = type === "queued_command" && commandMode === "prompt" && isHuman && promptIn(textIn(prompt));
     if (!typed) return undefined;
     this.output.emit({ type: "prompt", at, ...typed });
-    return picturesIn(asList(prompt));
+    return unsizedIn(asList(prompt));
   }
 
   #additionsAsUser(row: Fields): Addition[] {
@@ -121,7 +121,7 @@ export class ClaudeContext {
       this.#memory.command = label(commandBegunBy(text));
       return [];
     });
-    return [...additions, ...picturesIn(blocks)];
+    return [...additions, ...unsizedIn(blocks)];
   }
 
   #additionIn(text: string): Addition {

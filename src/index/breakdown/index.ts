@@ -1,73 +1,77 @@
 // The reducer behind the window's breakdown. It keeps sizes and names, and no text.
-import { type Breakdown, mcpServerIn, type PartKind } from "../../model/breakdown";
+import type { Breakdown, PartKind } from "../../model/breakdown";
 import { inputTokens } from "../../model/context";
-import type { Injected, Rewind, ToolCall, ToolResult } from "../../model/conversation";
+import type { Injected, Rewind } from "../../model/conversation";
 import type { Position, SessionEvent, Turn } from "../../model/events";
-import { label } from "../../model/text";
 import type { Reducer } from "../event-follower";
-import { adviceOn, asPart, condensed, inWholeTokens } from "./parts";
-import { weigh } from "./weight";
-import {
-  ContextWindow,
-  ELSEWHERE,
-  type Item,
-  isFixed,
-  isWithin,
-  type Response,
-  type Step,
-  scaleOf,
-  tokensOf,
-  unattributed,
-} from "./window";
+import { adviceOn } from "./advice";
+import { injectedItem, itemOf, ToolUses } from "./items";
+import { asPart, condensed, inWholeTokens } from "./parts";
+import { ELSEWHERE, type Item, isFixed, isWithin, type Response, type Step, scaleOf } from "./steps";
+import { ContextWindow } from "./window";
 
 /** Past this many steps, the older half is settled for good: a rewind can still drop from it, but not restore. */
 const MAX_STEPS = 6000;
 const MAX_PARTS = 1000;
-const MAX_OPEN_CALLS = 1000;
-const MAX_CALL_KEY = 1000;
-/** What a message costs beside its text. */
-const FRAMING_WEIGHT = 4;
-
-/** A copy, since a slice of a text keeps all of it in memory. */
-const nameFrom = (text: string | null) => Buffer.from(label(text) ?? "").toString();
 
 export class BreakdownReducer implements Reducer {
   readonly #settled = new ContextWindow(1);
   readonly #steps: Step[] = [];
   readonly #rewound = new WeakSet<Step>();
-  readonly #openCalls = new Map<string, Pick<Item, "name" | "call">>();
-  readonly #calledServers = new Set<string>();
+  /** Until the agent gives a new figure, the one on show still counts what these drop. */
+  readonly #pendingRewinds: Rewind[] = [];
+  readonly #tools = new ToolUses();
   /** Where the system prompt and the tools were first recorded. */
   readonly #firstLines = new Map<PartKind, number>();
+  /** The kinds and names of what was recorded together with a system prompt. */
+  readonly #sections = new Set<string>();
+  #systemLine: number | undefined;
   #response: Response | undefined;
   /** The line of the newest response's last record. What that record says is that response's. */
   #responseLine = 0;
   /** The newest steps, if they may belong to a response whose turn is still to come. */
   #ahead = 0;
+  /** The figure, if it is of the context from before the newest compaction. */
+  #oldFill: number | null = null;
+
+  /** `base` has read the transcript that this one takes up from. What it holds stays, without its lines. */
+  constructor(base?: BreakdownReducer) {
+    if (!base) return;
+    base.#applyRewinds();
+    this.#settled = base.#replay(base.#standing());
+    this.#settled.forgetLines();
+    for (const kind of base.#firstLines.keys()) this.#firstLines.set(kind, ELSEWHERE);
+    for (const server of base.#tools.servers) this.#tools.servers.add(server);
+  }
 
   add(event: SessionEvent, { line }: Position): void {
     switch (event.type) {
       case "prompt":
-        this.#push(itemOf("prompt", nameFrom(event.title ?? event.text), event.text, line));
+        this.#push(itemOf("prompt", event.title ?? event.text, event.text, line));
         break;
       case "replyText":
-        this.#output(itemOf("reply", nameFrom(event.text), event.text, line));
+        this.#output(itemOf("reply", event.text, event.text, line));
         break;
       case "toolCall":
-        this.#call(event, line);
+        this.#output(this.#tools.call(event, line), event.precedesTurn);
         break;
       case "toolResult":
-        this.#result(event, line);
+        this.#push(this.#tools.result(event, line), event.precedesTurn);
         break;
       case "injected":
         this.#injected(event, line);
         break;
       case "turn":
+        this.#applyRewinds();
         this.#turn(event, line);
         break;
       case "revision":
         if (this.#response) Object.assign(this.#response, sizesOf(event));
         this.#responseLine = line;
+        break;
+      case "figure":
+        this.#applyRewinds();
+        this.#oldFill = event.isOldFill ? event.tokens : null;
         break;
       case "compaction":
         this.#push({ type: "compaction", line, kept: [] });
@@ -78,56 +82,59 @@ export class BreakdownReducer implements Reducer {
         break;
       }
       case "rewind":
-        this.#rewind(event);
+        this.#ahead = 0;
+        if (this.#pendingRewinds.push(event) > MAX_STEPS) this.#applyRewinds();
     }
-  }
-
-  /** Ends a transcript that the next one takes up from. What it holds stays, without its lines. */
-  endBase(): void {
-    this.#settle(this.#steps.length);
-    this.#settled.forgetLines();
-    this.#response = undefined;
-    for (const kind of this.#firstLines.keys()) this.#firstLines.set(kind, ELSEWHERE);
   }
 
   /** `tokens` is the session's figure, which may be older than what was read, or an estimate. */
   breakdown(tokens: number | null): Breakdown {
     if (tokens === null) return { tokens, parts: [], advice: [] };
-    const steps = this.#steps.filter((step) => !this.#rewound.has(step));
-    const measured = steps.findLastIndex((step) => step.type === "response" && step.tokens === tokens);
+    const steps = this.#standing();
     const newest = steps.findLastIndex(({ type }) => type !== "item");
-    const isCompacted = measured < 0 && steps[newest]?.type === "compaction";
-    // What has entered since the figure is not in it. After a compaction, the figure is of what that put in.
-    const nextPrompt = steps.findIndex((step, at) => at > newest && step.type === "item" && step.kind === "prompt");
-    const end = isCompacted ? (nextPrompt < 0 ? steps.length : nextPrompt) : (measured < 0 ? newest : measured) + 1;
+    const isCompacted = steps[newest]?.type === "compaction";
+    const isOldFill = isCompacted && tokens === this.#oldFill;
+    const measured = isOldFill ? -1 : steps.findLastIndex((step) => step.type === "response" && step.tokens === tokens);
+    // What has entered since a measured figure is not in it. After a compaction, the figure is of what that put in.
+    let end = steps.length;
+    if (measured >= 0) end = measured + 1;
+    else if (isOldFill) end = newest;
+    else if (isCompacted) end = endOfCompaction(steps, newest);
 
+    const window = this.#replay(steps, end);
+    if (measured < 0) window.settle(tokens, false);
+    if (measured < 0 && isCompacted) for (const part of window.held) part.estimate = true;
+    const held = inWholeTokens(condensed(window.held, MAX_PARTS));
+    return { tokens, parts: held.map(asPart), advice: adviceOn(held, this.#tools.servers) };
+  }
+
+  #standing(): Step[] {
+    return this.#steps.filter((step) => !this.#rewound.has(step));
+  }
+
+  #replay(steps: Step[], end = steps.length): ContextWindow {
     const window = this.#settled.copy();
     window.scale = scaleOf(steps) ?? window.scale;
     for (const step of steps.slice(0, end)) window.take(step);
-    const missing = tokens - tokensOf(window.held);
-    if (isCompacted || missing <= -0.5) window.settle(tokens);
-    else window.held.push(unattributed(missing));
-    if (isCompacted) for (const part of window.held) part.estimate = true;
-
-    const held = inWholeTokens(condensed(window.held, MAX_PARTS));
-    return { tokens, parts: held.map(asPart), advice: adviceOn(held, this.#calledServers) };
+    return window;
   }
 
   #push(step: Step, isAhead = false): void {
     this.#ahead = isAhead ? this.#ahead + 1 : 0;
-    if (this.#steps.push(step) > MAX_STEPS) this.#settle(MAX_STEPS / 2);
-  }
-
-  #settle(count: number): void {
-    const older = this.#steps.splice(0, count).filter((each) => !this.#rewound.has(each));
+    if (this.#steps.push(step) <= MAX_STEPS) return;
+    const older = this.#steps.splice(0, MAX_STEPS / 2).filter((each) => !this.#rewound.has(each));
     this.#ahead = Math.min(this.#ahead, this.#steps.length);
     this.#settled.scale = scaleOf(older) ?? this.#settled.scale;
     for (const each of older) this.#settled.take(each);
     this.#settled.held = condensed(this.#settled.held, MAX_PARTS);
   }
 
-  #output(item: Item): void {
-    if (this.#response && item.line === this.#responseLine) this.#response.items.push(item);
+  /** An agent records a response's usage with its text, after it, or before it. */
+  #output(item: Item, precedesTurn = false): void {
+    const response = this.#response;
+    const hasTextAfterUsage = response && (response.items[0]?.line ?? Number.POSITIVE_INFINITY) > response.line;
+    const followsTurn = hasTextAfterUsage && !precedesTurn && this.#steps.at(-1) === response;
+    if (response && (followsTurn || item.line === this.#responseLine)) response.items.push(item);
     else this.#push(item, true);
   }
 
@@ -139,59 +146,42 @@ export class BreakdownReducer implements Reducer {
     for (const step of [this.#response, ...ahead.filter((each) => !isOutput(each))]) this.#push(step);
   }
 
-  #call({ id, name, target, input }: ToolCall, line: number): void {
-    const text = typeof input === "string" ? input : (JSON.stringify(input) ?? "");
-    const server = mcpServerIn(name) ?? (typeof input === "string" ? mcpServerIn(input) : undefined);
-    if (server) this.#calledServers.add(nameFrom(server));
-    // A command's description is worded anew each time.
-    const request = text.replace(/,?"description":"(?:[^"\\]|\\.){0,200}"/, "");
-    const key = request.length <= MAX_CALL_KEY ? `${name} ${request}` : `${line} ${id}`;
-    const call = { key, isRead: /read|view/i.test(name) };
-    this.#openCalls.set(id, { name: nameFrom(server ? `${name} ${target ?? ""}` : target || name), call });
-    const [oldest] = this.#openCalls.keys();
-    if (this.#openCalls.size > MAX_OPEN_CALLS && oldest !== undefined) this.#openCalls.delete(oldest);
-    this.#output(itemOf("reply", nameFrom(`${name} ${target?.slice(0, MAX_CALL_KEY) ?? ""}`), `${name} ${text}`, line));
-  }
-
-  #result({ callId, text, precedesTurn }: ToolResult, line: number): void {
-    const item = { ...itemOf("toolResult", "Tool result", text, line), ...this.#openCalls.get(callId) };
-    this.#openCalls.delete(callId);
-    this.#push(item, precedesTurn);
-  }
-
-  #injected({ kind, name, text }: Injected, line: number): void {
-    const item = itemOf(kind, nameFrom(name ?? text), text, line);
+  #injected(event: Injected, line: number): void {
+    const { kind, text } = event;
+    const item = injectedItem(event, line);
+    if (kind === "system") this.#systemLine = line;
+    else if (kind === "instructions" || kind === "skills") {
+      if (line === this.#systemLine) this.#sections.add(`${kind} ${item.name}`);
+      item.isSection = this.#sections.has(`${kind} ${item.name}`);
+    }
     if (text === "") Object.assign(item, isFixed(item) ? { weight: 0 } : { isOpaque: true });
     const last = this.#steps.at(-1);
     if (item.isOpaque && last?.type === "item" && last.kind === "toolResult" && last.line === line) {
       last.isOpaque = true;
       return;
     }
-    if (isFixed(item) && !this.#firstLines.has(kind)) this.#firstLines.set(kind, line);
+    if ((kind === "system" || kind === "tools") && !this.#firstLines.has(kind)) this.#firstLines.set(kind, line);
     // The first request carried these, though an agent may record them only after its reply.
     if (this.#firstLines.get(kind) === line) this.#steps.unshift(item);
-    else this.#push(item, this.#ahead > 0 && this.#followsEarlyResult());
+    // What follows a result that came before its response's turn came before that turn too.
+    else this.#push(item, this.#ahead > 0 && last?.type === "item" && last.kind !== "reply");
   }
 
-  /** Whether the newest step is a tool's result that came before its response's turn, as what follows it does too. */
-  #followsEarlyResult(): boolean {
-    const last = this.#steps.at(-1);
-    return last?.type === "item" && last.kind !== "reply";
-  }
-
-  #rewind({ dropped, restored = [] }: Rewind): void {
-    for (const step of this.#steps) {
-      if (step.type === "item" && isFixed(step)) continue;
-      if (isWithin(dropped, step.line)) this.#rewound.add(step);
-      else if (isWithin(restored, step.line)) this.#rewound.delete(step);
+  #applyRewinds(): void {
+    for (const { dropped, restored = [] } of this.#pendingRewinds.splice(0)) {
+      for (const step of this.#steps) {
+        if (step.type === "item" && isFixed(step)) continue;
+        if (isWithin(dropped, step.line)) this.#rewound.add(step);
+        else if (isWithin(restored, step.line)) this.#rewound.delete(step);
+      }
+      this.#settled.keepOnly((part) => isFixed(part) || !isWithin(dropped, part.line));
     }
-    this.#settled.keepOnly((part) => isFixed(part) || !isWithin(dropped, part.line));
-    this.#ahead = 0;
   }
 }
 
-function itemOf(kind: PartKind, name: string, text: string, line: number): Item {
-  return { type: "item", kind, name, line, weight: weigh(text) + FRAMING_WEIGHT };
+function endOfCompaction(steps: Step[], compaction: number): number {
+  const nextPrompt = steps.findIndex((step, at) => at > compaction && step.type === "item" && step.kind === "prompt");
+  return nextPrompt < 0 ? steps.length : nextPrompt;
 }
 
 /** Some agents' figures include the response itself. */

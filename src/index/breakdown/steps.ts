@@ -1,0 +1,94 @@
+// What enters and leaves a context, and the scale that its measured growths give.
+import type { PartKind } from "../../model/breakdown";
+
+export interface Item {
+  type: "item";
+  kind: PartKind;
+  name: string;
+  line: number | null;
+  /** See `weigh`. */
+  weight: number;
+  /** Its size is not in the transcript, as with an image, so it takes the growth that nothing else explains. */
+  isOpaque?: boolean;
+  /** Memory files or skills that the agent sends as a section of its system prompt. */
+  isSection?: boolean;
+  /** For a tool result. `key` is the same for every call that asked for the same thing. */
+  call?: { key: string; fileRead: string | undefined } | undefined;
+}
+
+export interface Response {
+  type: "response";
+  line: number;
+  /** The agent's figure. */
+  tokens: number;
+  /** What the request held. Less than `tokens` for an agent whose figure includes the response. */
+  input: number;
+  output: number;
+  /** Its text and tool calls. */
+  items: Item[];
+}
+
+export interface Compaction {
+  type: "compaction";
+  line: number;
+  /** First and last lines of what stays in the context. */
+  kept: [number, number][];
+}
+
+export type Step = Item | Response | Compaction;
+
+export interface Held extends Omit<Item, "type"> {
+  tokens: number;
+  estimate: boolean;
+}
+
+/** The line of what came from another transcript. */
+export const ELSEWHERE = 0;
+
+/** In a smaller step, the framing of the messages drowns the text. */
+const LEAST_CALIBRATING_WEIGHT = 200;
+const PLAUSIBLE_SCALE = { least: 0.6, most: 2.2 };
+
+const sum = <Each>(list: Each[], of: (each: Each) => number) => list.reduce((total, each) => total + of(each), 0);
+export const tokensOf = (parts: { tokens: number }[]): number => sum(parts, ({ tokens }) => tokens);
+export const weightOf = (items: Item[]) => sum(items, ({ weight }) => weight);
+
+export const isWithin = (ranges: [number, number][], line: number | null): boolean =>
+  line !== null && ranges.some(([first, last]) => line >= first && line <= last);
+
+/** Every request carries these once, in their newest form, and no compaction removes them. */
+export const isFixed = ({ kind, isSection = false }: Pick<Item, "kind" | "isSection">): boolean =>
+  kind === "system" || kind === "tools" || isSection;
+
+/** Tokens for each unit of weight: the median over the session's growths, in which each counts by its size. */
+export function scaleOf(steps: Step[]): number | undefined {
+  const samples: { scale: number; weight: number }[] = [];
+  let previous: Response | undefined;
+  let entered: Item[] = [];
+  for (const step of steps) {
+    if (step.type === "item") {
+      entered.push(step);
+      continue;
+    }
+    if (step.type === "response") {
+      const weight = weightOf(entered);
+      const growth = step.input - (previous ? previous.input + previous.output : 0);
+      const isWhole = previous !== undefined || recordsFixedPrompt(entered);
+      const scale = growth / weight;
+      const isPlausible = scale >= PLAUSIBLE_SCALE.least && scale <= PLAUSIBLE_SCALE.most;
+      if (isWhole && isPlausible && weight >= LEAST_CALIBRATING_WEIGHT && !entered.some(({ isOpaque }) => isOpaque))
+        samples.push({ scale, weight });
+    }
+    previous = step.type === "response" ? step : undefined;
+    entered = [];
+  }
+  let rest = sum(samples, ({ weight }) => weight) / 2;
+  for (const { scale, weight } of samples.sort((a, b) => a.scale - b.scale)) {
+    rest -= weight;
+    if (rest <= 0) return scale;
+  }
+  return undefined;
+}
+
+export const recordsFixedPrompt = (items: Item[]) =>
+  ["system", "tools"].every((kind) => items.some((i) => i.kind === kind));
