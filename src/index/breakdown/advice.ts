@@ -1,6 +1,6 @@
 // What the user could do to have a smaller context.
 import { type Advice, serverInToolsName, shortName } from "../../model/breakdown";
-import { bySize, groupsOf, placeOf } from "./parts";
+import { bySize, groupsOf } from "./parts";
 import { type Held, tokensOf } from "./steps";
 
 /** Anything cheaper is not worth the user's attention. */
@@ -50,6 +50,5 @@ export function adviceOn(held: Held[], calledServers: ReadonlySet<string>): Advi
   return [...repeats.map(onRepeats), ...large.flatMap(onLarge), ...onUnusedServers(held, calledServers)]
     .filter(({ tokens }) => tokens >= LEAST_TOKENS)
     .sort(bySize)
-    .slice(0, MAX_ADVICE)
-    .map((advice) => ({ ...advice, line: placeOf(advice.line) }));
+    .slice(0, MAX_ADVICE);
 }

@@ -7,7 +7,7 @@ import type { Reducer } from "../event-follower";
 import { adviceOn } from "./advice";
 import { injectedItem, itemOf, ToolUses } from "./items";
 import { asPart, condensed, inWholeTokens } from "./parts";
-import { ELSEWHERE, type Item, isFixed, isWithin, type Response, type Step, scaleOf } from "./steps";
+import { type Item, isFixed, isWithin, type Response, type Step, scaleOf } from "./steps";
 import { ContextWindow } from "./window";
 
 /** Past this many steps, the older half is settled for good: a rewind can still drop from it, but not restore. */
@@ -33,16 +33,6 @@ export class BreakdownReducer implements Reducer {
   #ahead = 0;
   /** The figure, if it is of the context from before the newest compaction. */
   #oldFill: number | null = null;
-
-  /** `base` has read the transcript that this one takes up from. What it holds stays, without its lines. */
-  constructor(base?: BreakdownReducer) {
-    if (!base) return;
-    base.#applyRewinds();
-    this.#settled = base.#replay(base.#standing());
-    this.#settled.forgetLines();
-    for (const kind of base.#firstLines.keys()) this.#firstLines.set(kind, ELSEWHERE);
-    for (const server of base.#tools.servers) this.#tools.servers.add(server);
-  }
 
   add(event: SessionEvent, { line }: Position): void {
     switch (event.type) {
@@ -85,6 +75,12 @@ export class BreakdownReducer implements Reducer {
         this.#ahead = 0;
         if (this.#pendingRewinds.push(event) > MAX_STEPS) this.#applyRewinds();
     }
+  }
+
+  /** What a base holds stays. Its last response is over. */
+  endBase(): void {
+    this.#response = undefined;
+    this.#ahead = 0;
   }
 
   /** `tokens` is the session's figure, which may be older than what was read, or an estimate. */

@@ -1,6 +1,6 @@
 // Turns what a context holds into the list of parts.
 import { KIND_TITLES, type Part } from "../../model/breakdown";
-import { ELSEWHERE, type Held, isFixed, tokensOf } from "./steps";
+import { type Held, isFixed, tokensOf } from "./steps";
 
 export const bySize = (a: { tokens: number }, b: { tokens: number }) => b.tokens - a.tokens;
 
@@ -49,12 +49,10 @@ export function inWholeTokens(held: Held[]): Held[] {
   return parts.filter(({ tokens }) => tokens > 0);
 }
 
-export const placeOf = (line: number | null) => (line === ELSEWHERE ? null : line);
-
 export const asPart = ({ kind, name, tokens, estimate, line }: Held): Part => ({
   kind,
   name,
   tokens,
   estimate,
-  line: placeOf(line),
+  line,
 });

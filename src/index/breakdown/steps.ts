@@ -42,9 +42,6 @@ export interface Held extends Omit<Item, "type"> {
   estimate: boolean;
 }
 
-/** The line of what came from another transcript. */
-export const ELSEWHERE = 0;
-
 /** In a smaller step, the framing of the messages drowns the text. */
 const LEAST_CALIBRATING_WEIGHT = 200;
 const PLAUSIBLE_SCALE = { least: 0.6, most: 2.2 };

@@ -1,6 +1,5 @@
 // Replays what entered and left a context, and shares each measured growth among what entered with it.
 import {
-  ELSEWHERE,
   type Held,
   type Item,
   isFixed,
@@ -74,11 +73,6 @@ export class ContextWindow {
     this.held = this.held.filter(stays);
     this.#output = this.#output.filter(stays);
     this.#entered = this.#entered.filter(stays);
-  }
-
-  forgetLines(): void {
-    for (const part of [...this.held, ...this.#output]) part.line &&= ELSEWHERE;
-    this.#entered = this.#entered.map((item) => ({ ...item, line: ELSEWHERE }));
   }
 
   /** Gives what has entered its share, so that all that is held comes to `input`. */

@@ -37,8 +37,8 @@ const anyEvent = fc.oneof(
 );
 const transcript = fc.array(fc.tuple(anyEvent, flag), { maxLength: 60, size: "max" });
 
-function reduce(events, base?, times = 1) {
-  const reducer = new BreakdownReducer(base);
+function reduce(events, times = 1) {
+  const reducer = new BreakdownReducer();
   let line = 1;
   for (let time = 0; time < times; time++)
     for (const [each, isNewLine] of events) {
@@ -60,8 +60,8 @@ const figuresIn = (events) => events.flatMap(([{ tokens }]) => tokens ?? []);
 
 it("the parts sum to the figure, whatever the events, and whether or not any of them gave that figure", () => {
   fc.assert(
-    fc.property(transcript, fc.option(transcript), count, (events, base, other) => {
-      const reducer = reduce(events, base ? reduce(base) : undefined);
+    fc.property(transcript, count, (events, other) => {
+      const reducer = reduce(events);
       for (const tokens of [other, ...figuresIn(events).slice(-4)]) expectExactSum(reducer, tokens);
     }),
     { numRuns: 500 },
@@ -72,7 +72,7 @@ it("they do in a session whose older steps were settled for good", () => {
   fc.assert(
     fc.property(transcript, count, (events, other) => {
       const short = events.map(([each, isNewLine]) => [{ ...each, text: each.text?.slice(0, 100) }, isNewLine]);
-      const reducer = reduce(short, undefined, Math.ceil(12_000 / (events.length + 1)));
+      const reducer = reduce(short, Math.ceil(12_000 / (events.length + 1)));
       for (const tokens of [other, ...figuresIn(events).slice(-1)]) expectExactSum(reducer, tokens);
     }),
     { numRuns: 4 },
@@ -81,9 +81,8 @@ it("they do in a session whose older steps were settled for good", () => {
 
 it("asking changes nothing, so a page that follows a session agrees with one read of it", () => {
   fc.assert(
-    fc.property(transcript, transcript, count, (events, earlier, tokens) => {
-      const base = reduce(earlier);
-      const [followed, read] = [new BreakdownReducer(base), new BreakdownReducer(base)];
+    fc.property(transcript, count, (events, tokens) => {
+      const [followed, read] = [new BreakdownReducer(), new BreakdownReducer()];
       for (const [line, [each]] of events.entries()) {
         for (const reducer of [followed, read]) reducer.add(structuredClone(each), { line, offset: 0 });
         followed.breakdown(each.tokens ?? tokens);
