@@ -1,6 +1,7 @@
 // The text in Copilot CLI's records, for the readers that ask for it.
 import type { ConversationEvent, Injected, ToolCall } from "../../model/conversation";
 import { asFields, asList, asText, type Fields } from "../fields";
+import { SUMMARY, SYSTEM_PROMPT } from "../injected";
 import { toolCall } from "../tool-calls";
 
 export const ASKING_TOOLS = new Map<unknown, "question" | "plan">([
@@ -40,6 +41,11 @@ export function textIn(type: unknown, data: Fields, at: number | null): Conversa
       const calls = asList(data["toolRequests"]).map((request) => callIn(request, request["name"], at));
       return text ? [{ type: "replyText", at, text }, ...calls] : calls;
     }
+    case "session.task_complete": {
+      // The autopilot's last words are the input of a tool.
+      const text = asText(data["summary"]);
+      return text ? [{ type: "replyText", at, text }] : [];
+    }
     case "tool.user_requested":
       return [callIn(data, data["toolName"], at)];
     case "user.message":
@@ -51,13 +57,13 @@ export function textIn(type: unknown, data: Fields, at: number | null): Conversa
         data["content"],
       );
     case "system.message":
-      return injected(at, "system", null, data["content"]);
+      return injected(at, "system", SYSTEM_PROMPT, data["content"]);
     case "skill.invoked":
       return injected(at, "skills", data["name"], data["content"]);
     case "system.notification":
       return injected(at, "other", "notification", data["content"]);
     case "session.compaction_complete":
-      return data["success"] === true ? injected(at, "summary", null, data["summaryContent"]) : [];
+      return data["success"] === true ? injected(at, "summary", SUMMARY, data["summaryContent"]) : [];
     case "session.error": {
       const isLimit = data["errorType"] === "quota" || PLAN_LIMIT_CODE.test(asText(data["errorCode"]) ?? "");
       const limit = isLimit ? { resetsAt: null } : undefined;

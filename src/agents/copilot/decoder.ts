@@ -1,46 +1,37 @@
 import { isEmbeddableId } from "../../model/embedded";
-import { AFTER_COMPACTION, type SessionEvent } from "../../model/events";
+import type { SessionEvent } from "../../model/events";
 import { type ActivityState, IDLE, WORKING } from "../../model/facts";
-import type { TokenTotals } from "../../model/session";
+import { label } from "../../model/text";
 import { parseTime } from "../../model/time";
 import type { DecoderOutput } from "../agent";
-import { asCount, asFields, asList, asText, type Fields } from "../fields";
-import { isOlder } from "../homes";
-import { totalOf, withCacheApart } from "../usage";
+import { asFields, asList, asText, type Fields } from "../fields";
 import { ASKING_TOOLS, isInjected, resultIn, textIn } from "./conversation";
-import { type CopilotState, FIRST_WITH_USAGE, newThread, type Thread, type Wait } from "./state";
-
-/** The calls that carry another context than the conversation's. They are billed, and are no turns. */
-const SIDE_CALLS: unknown[] = ["conversation-compaction", "conversation-sampling", "conversation-background"];
-
-interface Line {
-  id: string | undefined;
-  at: number | null;
-  data: Fields;
-  thread: Thread;
-}
-
-const usageIn = (counts: Fields): TokenTotals =>
-  withCacheApart({
-    input: asCount(counts["inputTokens"]),
-    cacheRead: asCount(counts["cacheReadTokens"]),
-    cacheWrite: asCount(counts["cacheWriteTokens"]),
-    output: asCount(counts["outputTokens"]),
-  });
+import { Figures } from "./figures";
+import { type CopilotState, type Line, newThread, STORED_CALLS, type Thread, type Wait } from "./state";
+import type { StoredCall } from "./store";
 
 /** What each line of a Copilot CLI transcript means. */
 export class CopilotDecoder {
+  readonly #figures: Figures;
+
   constructor(
     private readonly state: CopilotState,
     private readonly output: DecoderOutput,
-  ) {}
+  ) {
+    this.#figures = new Figures(state, (thread, event) => this.#emit(thread, event));
+  }
 
   decode(row: Fields): void {
+    const { state } = this;
     const { type } = row;
     const thread = this.#threadOf(asText(row["agentId"]));
     if (!thread) return;
     const at = this.output.checkTime(parseTime(asText(row["timestamp"])));
     const line = { id: asText(row["id"]), at, data: asFields(row["data"]) ?? {}, thread };
+    state.lastAt = at ?? state.lastAt;
+    if (type === STORED_CALLS) state.storedCalls = state.storedCalls.concat(row["calls"] as StoredCall[]);
+    // A version that records usage stores the same call too.
+    if (type !== "session.usage_record") this.#figures.takeStoredCalls();
     if (typeof type === "string" && type.startsWith("session.")) this.#session(type, line);
     else this.#conversation(type, line);
     if (this.output.needs === "text") for (const event of textIn(type, line.data, at)) this.#emit(thread, event);
@@ -63,13 +54,13 @@ export class CopilotDecoder {
         this.#moveTo(thread, data);
         break;
       case "session.model_change":
-        this.#select(line, asText(data["newModel"]));
+        this.#figures.select(line, asText(data["newModel"]));
         break;
       case "session.usage_record":
-        this.#usage(line, asFields(data["usage"]) ?? {});
+        this.#figures.usageRecord(line);
         break;
       case "session.compaction_complete":
-        this.#compaction(line);
+        this.#figures.compaction(line);
         break;
       case "session.task_complete":
         // The autopilot's last tool call gets no reply.
@@ -79,6 +70,7 @@ export class CopilotDecoder {
         this.#stop(line);
         break;
       case "session.shutdown":
+        this.#figures.exit(line);
         this.#leave(line);
         this.#emit(thread, { type: "exit" });
     }
@@ -96,11 +88,12 @@ export class CopilotDecoder {
         break;
       }
       case "assistant.turn_start":
-        thread.call = { hasUsage: false, hasTools: false };
+        thread.call = { beganAt: at, hasUsage: false, hasTools: false };
         this.#setWorking(line, true);
         break;
       case "assistant.message":
-        this.#reply(line);
+        thread.call.hasTools ||= asList(data["toolRequests"]).length > 0;
+        this.#figures.reply(line);
         break;
       case "assistant.turn_end":
         // A turn is one model call and its tools, whose results lead to another call.
@@ -108,6 +101,8 @@ export class CopilotDecoder {
         break;
       case "tool.execution_start":
         thread.call.hasTools = true;
+        if (data["toolName"] === "task")
+          state.delegations.push({ callId, title: label(asText(asFields(data["arguments"])?.["description"])) });
         this.#beginWait(line, callId, ASKING_TOOLS.get(data["toolName"]));
         break;
       case "tool.execution_complete":
@@ -122,14 +117,9 @@ export class CopilotDecoder {
       case "abort":
         this.#stop(line);
         break;
-      case "subagent.started": {
-        if (thread.subagentId === null) break;
-        state.delegations.push({ callId, subagentId: thread.subagentId });
-        const agentTitle = asText(data["agentDescription"]) || (asText(data["agentName"]) ?? null);
-        this.#emit(thread, { type: "details", details: { agentTitle, model: asText(data["model"]) ?? null } });
-        this.#setWorking(line, true);
+      case "subagent.started":
+        this.#startSubagent(line, callId);
         break;
-      }
       case "subagent.completed":
       case "subagent.failed":
         if (thread !== state.main) this.#finish(line);
@@ -139,7 +129,7 @@ export class CopilotDecoder {
   /** A process has taken up the session. */
   #open(line: Line): void {
     this.#moveTo(line.thread, asFields(line.data["context"]) ?? {});
-    this.#select(line, asText(line.data["selectedModel"]));
+    this.#figures.select(line, asText(line.data["selectedModel"]));
     this.#leave(line);
   }
 
@@ -161,52 +151,15 @@ export class CopilotDecoder {
     if (cwd) this.#emit(thread, { type: "details", details: { cwd, branch: asText(context["branch"]) ?? null } });
   }
 
-  /** A model's window is recorded only with its replies. */
-  #select({ at, thread }: Line, model: string | undefined): void {
-    if (!model) return;
-    this.#emit(thread, { type: "details", details: { model } });
-    if (thread.model === null) return;
-    this.#emit(thread, { type: "modelChoice", model, isPending: model !== thread.model });
-    this.#emit(thread, { type: "window", at, tokens: thread.window });
-  }
-
-  #usage(line: Line, counts: Fields): void {
-    const { at, thread } = line;
-    const usage = this.#spend(line, counts);
-    if (at === null || totalOf(usage) === 0 || SIDE_CALLS.includes(counts["interactionType"])) return;
-    thread.call.hasUsage = true;
-    thread.model = asText(counts["model"]) ?? thread.model;
-    thread.window = asCount(counts["maxPromptTokens"]) || null;
-    if (thread.model) this.#emit(thread, { type: "details", details: { model: thread.model } });
-    this.#emit(thread, { type: "turn", at, tokens: totalOf(usage), usage });
-    this.#emit(thread, { type: "window", at, tokens: thread.window });
-  }
-
-  #spend({ id, at, thread }: Line, counts: Fields): TokenTotals {
-    const { state } = this;
-    const usage = usageIn(counts);
-    if (id === undefined || at === null || totalOf(usage) === 0) return usage;
-    // A fork begins with a start line of its own, then the original's lines with their ids and times.
-    const isCopy = at < (state.startedAt ?? 0) && asFields(counts["accounting"])?.["sourceSessionId"] !== state.id;
-    const spend = { type: "spend", at, id, isCopy, model: asText(counts["model"]) ?? thread.model, usage } as const;
-    this.#emit(thread, spend);
-    if (thread !== state.main) this.output.emit(spend);
-    return usage;
-  }
-
-  #compaction(line: Line): void {
-    const { at, data, thread } = line;
-    this.#spend(line, asFields(data["compactionTokensUsed"]) ?? {});
-    if (data["success"] !== true) return;
-    const tokens = asCount(data["postCompactionTokens"]) || null;
-    this.#emit(thread, { type: "compaction", at });
-    this.#emit(thread, { type: "figure", tokens, estimateReason: AFTER_COMPACTION });
-  }
-
-  #reply({ data, thread }: Line): void {
-    thread.call.hasTools ||= asList(data["toolRequests"]).length > 0;
-    if (thread.call.hasUsage || asCount(data["chunkIndex"]) > 0) return;
-    this.#emit(thread, { type: "replyWithoutUsage", isMalformed: !isOlder(this.state.version, FIRST_WITH_USAGE) });
+  /** Older versions describe the kind of subagent, so its task is taken from the call that started it. */
+  #startSubagent(line: Line, callId: string): void {
+    const { data, thread } = line;
+    if (thread.subagentId === null) return;
+    const delegation = this.state.delegations.find((candidate) => candidate.callId === callId);
+    if (delegation) delegation.subagentId = thread.subagentId;
+    const agentTitle = delegation?.title || asText(data["agentDescription"]) || (asText(data["agentName"]) ?? null);
+    this.#emit(thread, { type: "details", details: { agentTitle, model: asText(data["model"]) ?? null } });
+    this.#setWorking(line, true);
   }
 
   #result(line: Line, callId: string): void {

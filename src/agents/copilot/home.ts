@@ -5,25 +5,29 @@ import { blankFacts, type Facts, IDLE } from "../../model/facts";
 import { type Finding, note, type Problem } from "../../model/problem";
 import type { Context } from "../../model/session";
 import { label, plural } from "../../model/text";
+import { unreadable } from "../../system/errors";
 import type { Home, HomeContext, Subject, Survey } from "../agent";
 import { isOlder, resumeLaunch } from "../homes";
 import { contextAsStated, holdsConversation, subagentPresence } from "../readings";
 import { SideFiles } from "../side-files";
 import { Holds } from "./holds";
 import { FIRST_WITH_USAGE } from "./state";
+import { storedCalls, storeIn } from "./store";
 import { parseWorkspace } from "./workspace";
 
 const COMPACTION_SHARE = 0.8;
 const TWO_FIGURES =
   "This is the last call's usage, on which Copilot CLI compacts. Its footer and /context count the text themselves, and can differ.";
-const NO_USAGE = "This version of Copilot CLI records no usage in its transcript.";
+const NO_USAGE = "This version of Copilot CLI records no usage in its transcript, and its store gave none.";
+const UPDATE = `Update Copilot CLI: ${FIRST_WITH_USAGE} records usage in its transcripts.`;
 
-const recordsNoUsage = ({ version, turns, repliesWithoutUsage }: Facts): boolean =>
-  turns === 0 && repliesWithoutUsage > 0 && isOlder(version, FIRST_WITH_USAGE);
+const lacksStoredUsage = ({ version, repliesWithoutUsage }: Facts): boolean =>
+  repliesWithoutUsage > 0 && isOlder(version, FIRST_WITH_USAGE);
 
 export class CopilotHome implements Home {
   readonly #files = new SideFiles();
   readonly #holds: Holds;
+  #storeProblem: Problem | undefined;
 
   constructor(private readonly context: HomeContext) {
     this.#holds = new Holds(context.dir, context.system, this.#files);
@@ -37,6 +41,7 @@ export class CopilotHome implements Home {
   async survey(): Promise<Survey> {
     this.#files.expire();
     await this.#files.retryFailed();
+    if (this.#storeProblem) await this.#checkStore();
     // A headless run is in no list, and is found by its transcript.
     return { ...(await this.#holds.survey()), seesAllWriters: false, revision: "" };
   }
@@ -53,6 +58,7 @@ export class CopilotHome implements Home {
 
     const presence = await this.#holds.presenceOf(id, recorded);
     if (presence.liveness !== "alive" && !holdsConversation(recorded)) return undefined;
+    if (presence.liveness === "alive" && lacksStoredUsage(recorded)) await this.#checkStore();
     const workspace = await this.#files.read(path.join(this.#holds.folderOf(id), "workspace.yaml"), parseWorkspace);
     const facts = {
       ...recorded,
@@ -66,19 +72,30 @@ export class CopilotHome implements Home {
 
   #contextOf(facts: Facts): Context {
     const context = contextAsStated(facts, this.context.settings(), (window) => window * COMPACTION_SHARE);
-    if (recordsNoUsage(facts)) context.caveats.unshift(NO_USAGE);
+    if (lacksStoredUsage(facts)) context.caveats.unshift(NO_USAGE);
     else if (facts.tokens !== null && facts.estimateReason === null) context.caveats.push(TWO_FIGURES);
     return context;
   }
 
+  /** It loads SQLite, so it is done only where a figure is missing. */
+  async #checkStore(): Promise<void> {
+    const { dir } = this.context;
+    this.#storeProblem = await storedCalls(dir, "", 0).then(
+      () => undefined,
+      (error) => ({ ...unreadable(storeIn(dir), error), fix: UPDATE }),
+    );
+  }
+
   problems(): Problem[] {
-    return [...this.#holds.problems(), ...this.#files.problems()];
+    return [...this.#holds.problems(), ...this.#files.problems(), ...(this.#storeProblem ? [this.#storeProblem] : [])];
   }
 
   async diagnose(sessions: Reading[]): Promise<Finding[]> {
-    const old = sessions.filter(({ facts }) => recordsNoUsage(facts)).length;
-    const text = `The transcripts of ${plural(old, "session")} record no usage.`;
-    const fix = `Update Copilot CLI: ${FIRST_WITH_USAGE} records it.`;
-    return [...this.#holds.diagnose(), ...(old > 0 ? [note(text, fix)] : [])];
+    const old = sessions.filter(({ facts }) => lacksStoredUsage(facts)).length;
+    if (old === 0) return this.#holds.diagnose();
+    await this.#checkStore();
+    const cause = this.#storeProblem ? ` ${this.#storeProblem.path}: ${this.#storeProblem.message}` : "";
+    const text = `Neither the transcript nor the store gives each call's usage for ${plural(old, "session")}.${cause}`;
+    return [...this.#holds.diagnose(), note(text, UPDATE)];
   }
 }

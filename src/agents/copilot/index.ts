@@ -2,6 +2,7 @@ import path from "node:path";
 import { type FileLayout, FileSource } from "../../sources/file-source";
 import type { Agent } from "../agent";
 import { foldersNamedBy } from "../homes";
+import { withStoredCalls } from "./source";
 
 // session-state/<id>/events.jsonl, which holds the session's subagents too
 const layout: FileLayout = {
@@ -19,7 +20,7 @@ export const copilot: Agent = {
     ...foldersNamedBy("COPILOT_HOME", environment),
     { dir: path.join(environment.userHome, ".copilot"), hasProfiles: true },
   ],
-  openSource: (dir) => new FileSource(dir, layout),
+  openSource: (dir) => withStoredCalls(dir, new FileSource(dir, layout)),
   identify: ([, id = null]) => ({ id }),
   loadFormat: async () => (await import("./format")).format,
   openHome: async (context) => new (await import("./home")).CopilotHome(context),

@@ -1,7 +1,12 @@
 import type { ActivityState, Details } from "../../model/facts";
+import type { TokenTotals } from "../../model/session";
+import type { Fields } from "../fields";
+import type { StoredCall } from "./store";
 
 /** Before it, usage is kept only in `session-store.db`. Versions between 1.0.92 and this one were not seen. */
 export const FIRST_WITH_USAGE = "1.0.102";
+/** The type of the record in which the source hands over calls from that store. */
+export const STORED_CALLS = "context-ring.stored_calls";
 
 /** The main agent or a subagent: their lines are interleaved in one file. */
 export interface Thread {
@@ -10,10 +15,17 @@ export interface Thread {
   /** What it does when it is not waiting for the user. */
   isWorking: boolean;
   /** The model call that is under way, or was last. */
-  call: { hasUsage: boolean; hasTools: boolean };
+  call: { beganAt: number | null; hasUsage: boolean; hasTools: boolean };
   /** As of its last reply. */
   model: string | null;
   window: number | null;
+}
+
+export interface Line {
+  id: string | undefined;
+  at: number | null;
+  data: Fields;
+  thread: Thread;
 }
 
 /** An approval or a question that is open. */
@@ -24,6 +36,12 @@ export interface Wait {
   wants: NonNullable<ActivityState["wants"]>;
 }
 
+/** What has been counted of one model's calls, from the store or the totals at exit. */
+export interface Billed extends TokenTotals {
+  model: string;
+  calls: number;
+}
+
 export interface CopilotState {
   id: string | null;
   startedAt: number | null;
@@ -31,17 +49,26 @@ export interface CopilotState {
   main: Thread;
   /** Those that have not finished. */
   subagents: Thread[];
-  /** The calls that have started a subagent, and have no result yet. */
-  delegations: { callId: string; subagentId: string }[];
+  /** The calls that start a subagent, and have no result yet. */
+  delegations: { callId: string; title: string | null; subagentId?: string }[];
   waits: Wait[];
   /** As last emitted. */
   mainWaits: boolean;
+  /** Of the last line. */
+  lastAt: number;
+  /** Once a line has recorded usage, neither the store nor the totals at exit add anything. */
+  hasUsageRecords: boolean;
+  /** Those that are newer than the last line. */
+  storedCalls: StoredCall[];
+  billed: Billed[];
+  /** The last exit whose totals were counted. */
+  billedUntil: number;
 }
 
 export const newThread = (subagentId: string | null): Thread => ({
   subagentId,
   isWorking: subagentId !== null,
-  call: { hasUsage: false, hasTools: false },
+  call: { beganAt: null, hasUsage: false, hasTools: false },
   model: null,
   window: null,
 });
@@ -55,4 +82,9 @@ export const initialState = ({ id = null }: Partial<Details>): CopilotState => (
   delegations: [],
   waits: [],
   mainWaits: false,
+  lastAt: 0,
+  hasUsageRecords: false,
+  storedCalls: [],
+  billed: [],
+  billedUntil: 0,
 });
