@@ -5,6 +5,7 @@ import { type ActivityState, IDLE, WORKING } from "../../model/facts";
 import { latest } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asFields, asList, asText, type Fields } from "../fields";
+import { IMAGE, injected, SUMMARY } from "../injected";
 import { toolCall } from "../tool-calls";
 import { ASKING_TOOLS, activityOf, asDollars, asTime, countsOf, stateOf, timesOf } from "./replies";
 import type { MessageRecord, SessionRecord } from "./rows";
@@ -135,7 +136,7 @@ export class OpenCodeDecoder {
       if (text && !reply["summary"] && (end !== null || isOver) && this.#isNew(id))
         this.#say({ type: "replyText", at: output.checkTime(end) ?? replyAt, text });
     }
-    const { status, input, output: result, error, metadata } = stateOf(part);
+    const { status, input, output: result, error, metadata, attachments } = stateOf(part);
     // A pending call has no input yet.
     if (part["type"] !== "tool" || status === "pending") return;
 
@@ -156,6 +157,7 @@ export class OpenCodeDecoder {
       subagentId: part["tool"] === "task" ? asText(asFields(metadata)?.["sessionId"]) : undefined,
       precedesTurn: true,
     });
+    if (asList(attachments).length > 0) this.#say(injected(IMAGE, at));
   }
 
   /** OpenCode writes a reply's usage only when its tools have finished. */
@@ -167,7 +169,7 @@ export class OpenCodeDecoder {
     if (isSummary && reply["finish"] && !reply["error"]) {
       output.emit({ type: "compaction", at });
       const text = parts.flatMap((part) => (part["type"] === "text" ? (asText(part["text"]) ?? []) : [])).join("\n");
-      this.#say({ type: "injected", at, kind: "summary", name: null, text });
+      this.#say({ type: "injected", at, kind: "summary", name: SUMMARY, text });
     }
 
     if (isShown && isSummary) this.#showFigure(reply, tokens, true);

@@ -1,6 +1,7 @@
 // The text in Pi's entries, for the readers that ask for it.
 import type { ConversationEvent, Injected } from "../../model/conversation";
 import { asFields, asList, asText, type Fields, textIn } from "../fields";
+import { IMAGE, SUMMARY, SYSTEM_PROMPT } from "../injected";
 import { toolCall } from "../tool-calls";
 
 const SECTION_KINDS = new Map<string, Injected["kind"]>([
@@ -15,6 +16,9 @@ const PLAN_LIMIT = /^You have hit your .*usage limit/;
 function injected(at: number | null, kind: Injected["kind"], name: string | null, text = ""): Injected[] {
   return text ? [{ type: "injected", at, kind, name, text }] : [];
 }
+
+const imagesIn = (message: Fields, at: number | null): Injected[] =>
+  asList(message["content"]).flatMap(({ type }) => (type === "image" ? { type: "injected", at, ...IMAGE } : []));
 
 /** What the user typed. */
 export function promptIn(message: Fields): string {
@@ -45,7 +49,7 @@ function systemPromptIn({ content, sections, toolsAdded, toolsRemoved }: Fields,
       ? [{ type: "injected", at, kind, name: asText(name) ?? null, text }]
       : [];
   return [
-    ...injected(at, "system", null, textIn(content)),
+    ...injected(at, "system", SYSTEM_PROMPT, textIn(content)),
     ...Object.entries(asFields(sections) ?? {}).flatMap(([name, text]) =>
       part(SECTION_KINDS.get(name) ?? "system", name, asText(text) ?? ""),
     ),
@@ -60,11 +64,11 @@ function messageEvents(message: Fields, entryId: string, at: number | null): Con
       return replyIn(message, at);
     case "toolResult": {
       const [callId, text] = [asText(message["toolCallId"]) ?? "", textIn(message["content"])];
-      return [{ type: "toolResult", at, callId, text, isError: message["isError"] === true }];
+      return [{ type: "toolResult", at, callId, text, isError: message["isError"] === true }, ...imagesIn(message, at)];
     }
     case "user": {
       const [, skill = null, text] = SKILL.exec(textIn(message["content"])) ?? [];
-      return injected(at, "skills", skill, text);
+      return [...injected(at, "skills", skill, text), ...imagesIn(message, at)];
     }
     case "system":
       return systemPromptIn(message, at);
@@ -90,9 +94,9 @@ export function conversationIn(entry: Fields, at: number | null): ConversationEv
     case "custom_message":
       return messageEvents({ ...entry, role: "custom" }, id, at);
     case "compaction":
-      return injected(at, "summary", null, asText(entry["summary"]));
+      return injected(at, "summary", SUMMARY, asText(entry["summary"]));
     case "branch_summary":
-      return injected(at, "summary", "another branch", asText(entry["summary"]));
+      return injected(at, "summary", "Summary of another branch", asText(entry["summary"]));
     default:
       return [];
   }

@@ -73,13 +73,8 @@ export class PiHome implements Home {
     return this.#files.problems();
   }
 
-  async diagnose(sessions: Reading[]): Promise<Finding[]> {
+  async diagnose(): Promise<Finding[]> {
     const findings = [ok(`${NO_EVIDENCE} Its sessions count as live for ten minutes after a record.`)];
-    const unsized = new Set(sessions.flatMap(({ facts, context }) => (context.window === null && facts.model) || []));
-    if (unsized.size > 0) {
-      const text = `Neither models.json nor models-store.json gives a window for: ${[...unsized].join(", ")}.`;
-      findings.push(note(text, "Set it in contextRing.contextWindows."));
-    }
     if (await this.#own.sessionDir()) {
       const fix = "List both this folder and that one in contextRing.pi.dirs.";
       findings.push(note("Its sessionDir setting puts transcripts in a folder that is not discovered.", fix));

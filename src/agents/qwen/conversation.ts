@@ -1,6 +1,7 @@
 // The messages in Qwen Code's rows. They are lists of parts, as in the Gemini API.
 import type { ConversationEvent, ToolCall, ToolResult } from "../../model/conversation";
 import { asFields, asList, asText, type Fields, textIn } from "../fields";
+import { IMAGE, injected, SUMMARY } from "../injected";
 import { toolCall } from "../tool-calls";
 
 const ASKING_TOOLS = new Map<string, ToolCall["asks"]>([
@@ -33,10 +34,16 @@ export function resultsIn(row: Fields, at: number | null): ToolResult[] {
   });
 }
 
+/** Those that the user attached, or that a tool returned. */
+export function imagesIn(row: Fields, at: number | null): ConversationEvent[] {
+  const parts = partsOf(row["message"]).flatMap((part) => [part, ...partsOf(part["functionResponse"])]);
+  return parts.flatMap((part) => (part["inlineData"] ? injected(IMAGE, at) : []));
+}
+
 /** The new history begins with the summary. */
 export function summaryIn(compression: Fields, at: number | null): ConversationEvent {
   const text = wordsIn(asList(compression["compressedHistory"])[0]);
-  return { type: "injected", at, kind: "summary", name: null, text };
+  return { type: "injected", at, kind: "summary", name: SUMMARY, text };
 }
 
 export function failureIn(error: Fields, at: number | null): ConversationEvent {

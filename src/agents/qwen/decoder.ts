@@ -4,7 +4,7 @@ import { parseTime } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asCount, asFields, asText, type Fields } from "../fields";
 import { totalOf, withCacheApart } from "../usage";
-import { callsIn, failureIn, resultsIn, summaryIn, wordsIn } from "./conversation";
+import { callsIn, failureIn, imagesIn, resultsIn, summaryIn, wordsIn } from "./conversation";
 
 /** In the id of a request that answers a prompt, unlike one for a summary, a subagent or housekeeping. */
 const PROMPT_ID_MARK = "########";
@@ -45,6 +45,7 @@ export class QwenDecoder {
       case "system":
         this.#system(row, at, line);
     }
+    if (this.output.needs === "text") for (const image of imagesIn(row, at)) this.output.emit(image);
   }
 
   #user(row: Fields, at: number | null, line: number): void {
