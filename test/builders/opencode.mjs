@@ -67,8 +67,8 @@ export class OpenCodeDatabase {
   }
 
   /** Starts a process that keeps the database open, as a running OpenCode does. */
-  async hold() {
-    const child = spawn("sqlite3", ["-init", "/dev/null", this.file], { stdio: ["pipe", "pipe", "ignore"] });
+  async hold(cwd) {
+    const child = spawn("sqlite3", ["-init", "/dev/null", this.file], { cwd, stdio: ["pipe", "pipe", "ignore"] });
     const ended = once(child, "exit");
     const run = async (sql) => {
       child.stdin.write(`${sql}\nSELECT 'done' FROM sqlite_schema LIMIT 1;\n`);

@@ -14,15 +14,21 @@ const NOT_YET_SEEN = "It has been written to since we last looked for OpenCode."
 /** A process's start time is not exact. */
 const START_SLACK_MS = 2 * SECOND;
 
-/** Who has a database open. A process is named only if it is the only one. */
-type Users = "none" | "hidden" | "several" | { pid: number; startedAt: number };
+interface User {
+  pid: number;
+  startedAt: number;
+  cwd: string | undefined;
+}
+
+/** Who has a database open. `unnamed` if someone does, but not all of them can be identified. */
+type Users = User[] | "hidden" | "unnamed";
 
 export class Holders {
   #users = new Map<string, Users>();
   #surveyedAt = 0;
   #failure: Problem | undefined;
-  /** By session: the process that was seen to write it. */
-  readonly #writers = new Map<string, number>();
+  /** By session: the process that wrote it, and the record that showed so. */
+  readonly #writers = new Map<string, { pid: number; recordAt: number }>();
   /** By process: the time of the newest record in any of its sessions. */
   readonly #newest = new Map<number, number>();
 
@@ -41,47 +47,55 @@ export class Holders {
     const users = names.filter(this.isDatabase).map(async (name): Promise<[string, Users]> => {
       const file = path.join(this.dir, name);
       // The log exists for as long as any process has the database open.
-      return [file, names.includes(`${name}-wal`) ? await this.#usersOf(file) : "none"];
+      return [file, names.includes(`${name}-wal`) ? await this.#usersOf(file) : []];
     });
     this.#users = new Map(await Promise.all(users));
     this.#surveyedAt = startedAt;
-    return [...this.#users].map(([file, users]) => `${file} ${typeof users === "object" ? users.pid : users}`).join();
+    return JSON.stringify([...this.#users]);
   }
 
   heldIds(): string[] {
-    return [...this.#writers].flatMap(([id, pid]) => (this.system.isRunning(pid) ? id : []));
+    return [...this.#writers].flatMap(([id, { pid }]) => (this.system.isRunning(pid) ? id : []));
   }
 
-  presenceOf(id: string, file: string, { lastRecordAt, activity }: Facts): Presence {
-    const recordAt = lastRecordAt ?? 0;
-    const users = this.#users.get(file);
-    const writer = this.#writerOf(id, users, recordAt);
-    if (writer !== undefined) {
-      this.#newest.set(writer, Math.max(recordAt, this.#newest.get(writer) ?? 0));
-      const hasMovedOn = recordAt < (this.#newest.get(writer) ?? 0) && Date.now() - recordAt > RECENT_MS;
-      const isLeft = !this.system.isRunning(writer) || (hasMovedOn && activity?.state === "idle");
-      if (!isLeft) return { liveness: "alive", pids: [writer] };
-      // Only a record that is new can show who has the session now.
-      if (Date.now() - recordAt > LATE_RECORDS_MS) return DEAD;
+  presenceOf(id: string, file: string, facts: Facts): Presence {
+    const recordAt = facts.lastRecordAt ?? 0;
+    const users = this.#users.get(file) ?? [];
+    const possible = Array.isArray(users)
+      ? users.filter(({ startedAt }) => startedAt <= recordAt + START_SLACK_MS)
+      : [];
+    // Only a new record can show that another process has taken the session.
+    const found = this.#writers.get(id)?.recordAt === recordAt ? undefined : this.#writerAmong(possible, facts);
+    if (found) this.#writers.set(id, { pid: found.pid, recordAt });
+
+    const writer = this.#writers.get(id);
+    if (writer) {
+      const { pid } = writer;
+      const newestAt = Math.max(recordAt, this.#newest.get(pid) ?? 0);
+      this.#newest.set(pid, newestAt);
+      const hasMovedOn = recordAt < newestAt && Date.now() - recordAt > RECENT_MS && facts.activity?.state === "idle";
+      if (this.system.isRunning(pid) && !hasMovedOn) return { liveness: "alive", pids: [pid] };
+      if (writer.recordAt === recordAt || Date.now() - recordAt > LATE_RECORDS_MS) return DEAD;
       this.#writers.delete(id);
     }
 
     if (users === "hidden" || this.#failure) return unknown(HIDDEN);
-    const isNewerThanSurvey = recordAt > this.#surveyedAt && recordAt <= Date.now();
-    if (users === undefined || users === "none") return isNewerThanSurvey ? unknown(NOT_YET_SEEN) : DEAD;
-    if (users === "several") return unknown(NOT_RECORDED);
+    if (users === "unnamed" || possible.length > 0) return unknown(NOT_RECORDED);
     // The process that wrote the last record has gone. A turn that it left open is never completed.
-    if (users.startedAt > recordAt + START_SLACK_MS)
-      return { ...unknown(NOT_RECORDED), activity: IDLE, changedAt: recordAt };
-    return unknown(NOT_RECORDED);
+    if (users.length > 0) return { ...unknown(NOT_RECORDED), activity: IDLE, changedAt: recordAt };
+    return recordAt > this.#surveyedAt && recordAt <= Date.now() ? unknown(NOT_YET_SEEN) : DEAD;
   }
 
-  /** If a record is only just written, and one process has the database open, that process wrote it. */
-  #writerOf(id: string, users: Users | undefined, recordAt: number): number | undefined {
-    const isJustBeforeSurvey = recordAt <= this.#surveyedAt && this.#surveyedAt - recordAt < LATE_RECORDS_MS;
-    if (typeof users === "object" && isJustBeforeSurvey && users.startedAt <= recordAt + START_SLACK_MS)
-      this.#writers.set(id, users.pid);
-    return this.#writers.get(id);
+  /**
+   * A record that is only just written comes from the one process that could have written it. Among several, and for a
+   * turn that has been open for longer, it is the only one that runs in the session's folder.
+   */
+  #writerAmong(possible: User[], { lastRecordAt, activity, cwd }: Facts): User | undefined {
+    const age = this.#surveyedAt - (lastRecordAt ?? 0);
+    const isFresh = age < LATE_RECORDS_MS;
+    if (age < 0 || !(isFresh || (activity && activity.state !== "idle"))) return undefined;
+    const [only, another] = isFresh && possible.length === 1 ? possible : possible.filter((user) => user.cwd === cwd);
+    return another ? undefined : only;
   }
 
   /** Linux shows who locks the database. macOS shows who has a file open, and looks again once the log has changed. */
@@ -89,13 +103,9 @@ export class Holders {
     try {
       const found = await this.system.lockHolders([`${file}-wal`, file], "shared");
       const holder: Holder = [...found.values()].find((holder) => holder !== "free") ?? "free";
-      if (holder === "free") return "none";
-      if (holder === "hidden") return "hidden";
-      if (holder === "held" || holder.isOneOfSeveral) return "several";
-      const known = this.#users.get(file);
-      if (typeof known === "object" && known.pid === holder.pid) return known;
-      const [process] = await this.system.identify([holder.pid]);
-      return process ? { pid: process.pid, startedAt: process.startedAt } : "several";
+      if (holder === "free") return [];
+      if (typeof holder === "string") return holder === "held" ? "unnamed" : holder;
+      return await this.#identify([holder.pid, ...(holder.otherPids ?? [])], this.#users.get(file));
     } catch (error) {
       const message = `The processes that have it open cannot be looked up: ${errorMessage(error)}`;
       this.#failure = {
@@ -106,6 +116,17 @@ export class Holders {
       };
       return "hidden";
     }
+  }
+
+  /** Each process is looked at once. */
+  async #identify(pids: number[], before: Users | undefined): Promise<Users> {
+    const known = Array.isArray(before) ? before.filter(({ pid }) => pids.includes(pid)) : [];
+    const added = pids.filter((pid) => !known.some((user) => user.pid === pid));
+    if (added.length === 0) return known;
+    const [identities, invocations] = await Promise.all([this.system.identify(added), this.system.invocations(added)]);
+    if (identities.length < added.length) return "unnamed";
+    const cwdOf = (pid: number) => invocations.find((invocation) => invocation.pid === pid)?.cwd;
+    return [...known, ...identities.map(({ pid, startedAt }) => ({ pid, startedAt, cwd: cwdOf(pid) }))];
   }
 
   problems(): Problem[] {
@@ -120,8 +141,8 @@ export class Holders {
     const meanwhile = "Its sessions count as live for ten minutes after a record.";
     return [...this.#users].map(([file, users]) => {
       if (users === "hidden") return note(`Who has ${file} open cannot be seen.`, meanwhile);
-      if (users === "several") return ok(`Several processes have ${file} open. ${meanwhile}`);
-      return ok(`${users === "none" ? "No process" : `Process ${users.pid}`} has ${file} open.`);
+      if (users === "unnamed") return ok(`A process that cannot be named has ${file} open. ${meanwhile}`);
+      return ok(`${file} is open in: ${users.map(({ pid }) => `process ${pid}`).join(", ") || "no process"}.`);
     });
   }
 }

@@ -6,6 +6,13 @@ import { withOpenCode } from "./setting";
 
 const QUESTION = { questions: [{ question: "Which?" }] };
 
+function backdateProcesses(world, ms) {
+  const { system } = world;
+  const identify = async (pids) =>
+    (await system.identify(pids)).map((process) => ({ ...process, startedAt: process.startedAt - ms }));
+  world.system = { ...system, identify };
+}
+
 it("where holders cannot be seen, a session is dead only if there is no log", async () => {
   const { world, database } = withOpenCode();
   world.system = { ...world.system, lockHolders: async (files) => new Map(files.map((file) => [file, "hidden"])) };
@@ -49,6 +56,36 @@ describe.runIf(onLinux)("with real holders", () => {
     await hold();
     database.session().prompt().begin();
     expect(await world.only()).toMatchObject({ liveness: "unknown", live: true, activity: "working", pids: [] });
+  });
+
+  it("of several holders, the only one in the session's folder has it, and no other takes it over", async () => {
+    const { world, database, hold } = withOpenCode();
+    const [, holder] = [await hold(), await hold(world.home)];
+    const session = database.session({ cwd: world.home }).prompt().begin();
+    const watch = await world.watch();
+    expect(watch.session(session)).toMatchObject({ liveness: "alive", pids: [holder.pid] });
+    await holder.end();
+    await watch.recheck();
+    expect(watch.session(session).liveness).toBe("dead");
+  });
+
+  it("a first look finds an old open turn by its folder, but not a finished one, or among two", async () => {
+    const { world, database, hold } = withOpenCode();
+    backdateProcesses(world, 2 * HOUR);
+    await hold(world.home);
+    const begin = (cwd?) =>
+      database
+        .session({ cwd, clock: Date.now() - HOUR })
+        .prompt()
+        .begin();
+    const all = [begin(world.home).call("question", QUESTION), begin(world.home).finish(5000), begin()];
+    const look = async () => {
+      const { sessions } = await world.list();
+      return all.map(({ id }) => sessions.find((session) => session.id === id).liveness);
+    };
+    expect(await look()).toEqual(["alive", "unknown", "unknown"]);
+    await hold(world.home);
+    expect(await look()).toEqual(["unknown", "unknown", "unknown"]);
   });
 
   it("a turn from before the holder started was cut short", async () => {

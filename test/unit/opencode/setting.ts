@@ -15,8 +15,8 @@ export function withOpenCode(options = {}) {
   const transcripts = new Transcripts(opencode, dir);
   writeCatalogue(world.home, { large: { context: 200_000, output: 64_000 } });
 
-  async function hold() {
-    const holder = await database.hold();
+  async function hold(cwd?) {
+    const holder = await database.hold(cwd);
     onTestFinished(holder.end);
     return holder;
   }
