@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
+import { trimPrices } from "./lib/trim-prices.mjs";
 
 const common = {
   bundle: true,
@@ -70,6 +71,7 @@ const results = await Promise.all([
   build({
     ...standalone,
     entryPoints: ON_DEMAND,
+    plugins: [trimPrices],
     // SQLite's engine finds its .wasm file beside itself.
     define: { "import.meta.url": "ownUrl" },
     banner: { js: '"use strict"; const ownUrl = require("node:url").pathToFileURL(__filename).href;' },
