@@ -6,6 +6,7 @@ import { oneLine, plural } from "../model/text";
 import { duration } from "../model/words";
 import type { WatcherState } from "../sources/watcher";
 import { ifMissing } from "../system/errors";
+import { diagnoseUsage } from "../usage/diagnose";
 import type { Engine } from "./engine";
 import type { Root } from "./root";
 
@@ -25,6 +26,7 @@ export async function examine(
     { title: "Problems", findings: listProblems(problems) },
     { title: "Folders searched", findings: listPlaces(engine) },
     ...(await Promise.all(rootSections)),
+    { title: "Usage", findings: diagnoseUsage(engine.usage) },
   ];
   const clean = (text: string) => shortenHome(oneLine(text), engine.host.userHome);
   return {

@@ -62,7 +62,7 @@ export async function readEntry(
     bookmark,
     build: entry.build,
     generation: entry.generation,
-    spent: await collector?.finish(unit, options.mayBlock),
+    spent: collector?.finish(bookmark.cursor.createdAt ?? null),
     ...(bases && needsBase(facts) && { inherited, bases }),
   };
 }

@@ -23,6 +23,8 @@ export interface Cursor {
   version: string;
   /** Of two cursors that both fit a unit, the one with the larger offset has read further. */
   offset: number;
+  /** When the unit was created, if its storage knows. */
+  createdAt?: number;
   /** The read stopped before the end: see `pauseAfterBytes`. */
   isPaused?: boolean;
 }

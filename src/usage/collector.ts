@@ -1,12 +1,9 @@
 // The reducer behind the ledger. It runs in the pass that indexes, on whichever thread reads.
-import { statSync } from "node:fs";
-import fs from "node:fs/promises";
 import type { SessionEvent } from "../model/events";
 import type { LimitReport } from "../model/facts";
 import type { Spend } from "../model/spend";
 import { label } from "../model/text";
 import { DAY } from "../model/time";
-import { ifGone } from "../system/errors";
 import { hashId, IS_COPY, IS_EXTRA, type Kind, NANODOLLARS } from "./rows";
 
 /** Older reports say nothing about any window that is still open. */
@@ -62,13 +59,10 @@ export class SpendCollector {
     );
   }
 
-  /** A unit that is no file of its own has no time of creation. */
-  async finish(unit: string, mayBlock = false): Promise<Spent> {
-    const statNow = async () => (mayBlock ? statSync(unit) : fs.stat(unit));
-    const stat = this.#numbers.length > 0 ? await statNow().catch(ifGone) : undefined;
+  finish(createdAt: number | null): Spent {
     return {
       isFromBeginning: this.isFromBeginning,
-      createdAt: Math.floor(stat?.birthtimeMs ?? 0) || null,
+      createdAt,
       kinds: this.#models.map(([model, tier]) => [label(model), label(tier)]),
       rows: new Float64Array(this.#numbers),
       limits: this.#limits,

@@ -16,7 +16,7 @@ export type Call = z.output<typeof call>;
 const patch = z.object({
   id: z.string(),
   content: content.optional(),
-  tokens: lenient(z.object({ input: count, output: count, cached: count, thoughts: count })),
+  tokens: lenient(z.object({ input: count, output: count, cached: count, thoughts: count, tool: count })),
   toolCalls: listOf(call).optional(),
 });
 export type MessagePatch = z.output<typeof patch>;
