@@ -1,29 +1,28 @@
 import { basesOf } from "../index/bases";
 import { BreakdownReducer } from "../index/breakdown";
+import { EventFollower } from "../index/event-follower";
 import type { Breakdown } from "../model/breakdown";
 import type { Session } from "../model/session";
-import { NO_PROGRESS_MS, withWatchdog } from "../system/watchdog";
 import type { Engine } from "./engine";
+
+/** The lines of a transcript that this one takes up from are below 1, and mean nothing outside a page. */
+const withOwnLine = <Each extends { line: number | null }>(each: Each): Each =>
+  each.line !== null && each.line < 1 ? { ...each, line: null } : each;
 
 /** Reads a session from its beginning, once. */
 export async function readBreakdown(engine: Engine, session: Session): Promise<Breakdown> {
+  const { tokens } = session.context;
   const root = engine.rootOf(session);
-  const reducer = new BreakdownReducer();
-  const { context } = session;
-  const transcript = root?.unitOf(session);
-  if (!root || !transcript || context.tokens === null) return reducer.breakdown(context.tokens);
+  const unit = root?.unitOf(session);
+  if (!root || !unit || tokens === null) return new BreakdownReducer().breakdown(tokens);
 
-  const { index } = root;
-  for (const { unit, ...segment } of [...basesOf(transcript, index.catalog), { unit: transcript }]) {
-    let hasBegun = false;
-    await withWatchdog(NO_PROGRESS_MS, (control) =>
-      index.transcripts.read(unit, { ...control, ...segment, needs: "text" }, () => {
-        if (hasBegun) throw new Error(`${unit} was rewritten while it was read. Try again.`);
-        hasBegun = true;
-        return (event, position) => reducer.add(event, position);
-      }),
-    );
-    if (unit !== transcript) reducer.endBase();
-  }
-  return reducer.breakdown(context.tokens);
+  const { transcripts, catalog } = root.index;
+  const reducer = await new EventFollower(
+    transcripts,
+    unit,
+    () => new BreakdownReducer(),
+    basesOf(unit, catalog),
+  ).read();
+  const { parts, advice } = reducer.breakdown(tokens);
+  return { tokens, parts: parts.map(withOwnLine), advice: advice.map(withOwnLine) };
 }
