@@ -32,9 +32,18 @@ export interface ToolFacts {
   isError: boolean;
 }
 
+/** Something that the agent itself put into the context. */
+export interface Addition {
+  name: string;
+  target: string | null;
+  isFile: boolean;
+  characters: number;
+  line: number;
+}
+
 /** The entries that need no text from the transcript to be drawn. */
 export type Marker =
-  | { kind: "injected"; name: string; target: string | null; isFile: boolean; characters: number }
+  | { kind: "injected"; additions: Addition[] }
   | { kind: "compaction"; tokensBefore: number | null }
   | { kind: "rewind" }
   | { kind: "failure" | "note"; text: string };
@@ -80,7 +89,8 @@ export interface PageQueries {
   breakdown(): Breakdown;
   /** From `start` up to `end`, which is left out. */
   rows(start: number, end: number): Promise<Row[]>;
-  detail(row: number): Promise<RowDetail>;
+  /** Of a tool call, or of one of a row's additions. */
+  detail(row: number, addition: number): Promise<RowDetail>;
   /** The row that holds a line of the transcript, or else the next. */
   rowAt(line: number): number;
   files(): UsedFile[];

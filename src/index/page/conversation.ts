@@ -46,7 +46,7 @@ export class Conversation {
     const { entries: all, rewinds, subagents } = this.outline;
     const entries = all.slice(start, end);
     const events = await this.#find(entries.filter(isDrawnWithText).map(({ address }) => address));
-    return entries.map(({ address, resultAddress: _, ...entry }, index): Row => {
+    return entries.map(({ address, resultAddress: _result, addresses: _additions, ...entry }, index): Row => {
       const event = address && events.get(address);
       const standing = {
         isRewound: entry.kind !== "rewind" && rewinds.hasDropped(entry.line),
@@ -68,11 +68,11 @@ export class Conversation {
     });
   }
 
-  async detail(row: number): Promise<RowDetail> {
-    const { address, resultAddress, kind } = this.outline.entries[row] ?? {};
-    const events = await this.#find([address, resultAddress]);
+  async detail(row: number, addition = 0): Promise<RowDetail> {
+    const { address, resultAddress, addresses } = this.outline.entries[row] ?? {};
+    const output = resultAddress ?? addresses?.[addition];
+    const events = await this.#find([address, output]);
     const call = address && events.get(address);
-    const output = kind === "tool" ? resultAddress : address;
     return {
       input: call?.type === "toolCall" ? excerptOf(inputText(call.input), SHOWN_CHARACTERS) : null,
       output: output ? excerptOf(textOf(events.get(output)), SHOWN_CHARACTERS) : null,

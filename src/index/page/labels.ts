@@ -20,10 +20,10 @@ export function describeCall({ name, target, files }: ToolCall) {
   return { name: keptLabel(name) ?? "Tool", target: file ?? keptLabel(target), isFile: file !== null };
 }
 
-export const describeInjected = ({ kind, name }: Injected) => ({
-  name: kind === "other" ? "Added" : KIND_TITLES[kind],
-  target: keptLabel(name),
-  isFile: kind === "instructions",
-});
+export function describeInjected({ kind, name, text }: Injected) {
+  const title = kind === "other" ? "Added" : KIND_TITLES[kind];
+  const target = keptLabel(name ?? (kind === "other" ? text : null));
+  return { name: title, target: target === title ? null : target, isFile: kind === "instructions" };
+}
 
 export const inputSizeOf = ({ input }: ToolCall): number => JSON.stringify(input)?.length ?? 0;

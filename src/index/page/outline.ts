@@ -1,3 +1,4 @@
+import type { Injected } from "../../model/conversation";
 import type { Position, SessionEvent } from "../../model/events";
 import type { Marker, ToolFacts } from "../../model/page";
 import type { Reducer } from "../event-follower";
@@ -6,6 +7,8 @@ import { Rewinds } from "./rewinds";
 import { SubagentPlaces } from "./subagents";
 import { type Address, Addresser, hasText, lineOf, TextCache, type TextEvent } from "./texts";
 
+/** In one entry. */
+const MAX_ADDITIONS = 50;
 const AFTER_BASE = "Forked or reverted here.";
 const BASE_IS_MISSING = "This takes up from an earlier transcript, which is missing.";
 
@@ -17,6 +20,8 @@ export type Entry = {
   /** Where its text is, and for a tool, where the result is. */
   address?: Address | undefined;
   resultAddress?: Address;
+  /** One for each of its additions. */
+  addresses?: Address[];
 } & ({ kind: "prompt" | "reply" } | ToolEntry | Marker);
 
 /** A conversation's entries in order, without their text. */
@@ -59,10 +64,20 @@ export class Outline implements Reducer {
   /** The index of the entry that holds a line, or else of the next. */
   indexAt(line: number): number {
     const { entries } = this;
-    const holds = ({ address, resultAddress }: Entry) =>
-      [address, resultAddress].some((held) => held && lineOf(held) === line);
+    const holds = ({ address, resultAddress, addresses = [] }: Entry) =>
+      [address, resultAddress, ...addresses].some((held) => held && lineOf(held) === line);
     const found = [entries.findIndex(holds), entries.findIndex((entry) => entry.line >= line)];
     return found.find((index) => index >= 0) ?? entries.length - 1;
+  }
+
+  /** An agent adds a dozen things around the first prompt, which would push the conversation out of sight. */
+  #addInjected(event: Injected, line: number, address: Address): void {
+    const addition = { ...describeInjected(event), characters: event.text.length, line };
+    const last = this.entries.at(-1);
+    if (last?.kind === "injected" && last.additions.length < MAX_ADDITIONS) {
+      last.additions.push(addition);
+      last.addresses?.push(address);
+    } else this.entries.push({ kind: "injected", line, at: event.at, additions: [addition], addresses: [address] });
   }
 
   #addText(event: TextEvent, line: number): void {
@@ -73,8 +88,7 @@ export class Outline implements Reducer {
     this.texts.put(address, event);
     if (event.type === "prompt") entries.push({ kind: "prompt", ...place });
     else if (event.type === "replyText") entries.push({ kind: "reply", ...place });
-    else if (event.type === "injected")
-      entries.push({ kind: "injected", ...place, ...describeInjected(event), characters: event.text.length });
+    else if (event.type === "injected") this.#addInjected(event, line, address);
     else if (event.type === "toolCall") {
       const hasEdits = event.files?.some(({ action }) => action !== "read") ?? false;
       const entry = { ...unfinished, ...place, ...describeCall(event), hasEdits };

@@ -44,7 +44,7 @@ export class PageReducer implements Reducer {
     return {
       breakdown: () => this.#breakdown.breakdown(session.context.tokens),
       rows: (start, end) => conversation.rows(start, end),
-      detail: (row) => conversation.detail(row),
+      detail: (row, addition) => conversation.detail(row, addition),
       rowAt: (line) => this.#outline.indexAt(line),
       files: () => this.#files.files(session.cwd),
       timeline: () => this.#timeline.timeline(),

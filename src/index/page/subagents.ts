@@ -18,7 +18,7 @@ export class SubagentPlaces {
 
   /** For one that is still running, or whose agent does not record the call that began it. */
   placeByTime(id: string, start: number): void {
-    if (this.#named.has(id) || this.#timed.has(id)) return;
+    if (this.#named.has(id)) return;
     const entry = this.entries.findLast(({ kind, at }) => kind !== "injected" && at !== null && at <= start);
     if (entry) this.#timed.set(id, entry);
   }

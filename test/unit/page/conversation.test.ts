@@ -24,10 +24,23 @@ it("shows an edit as a diff, and a compaction, a failure and a damaged record wh
     { kind: "prompt" },
     { kind: "tool", target: "a.ts", diffs: [{ lines: [" one", "-two", "+2"], added: 1, removed: 1 }] },
     { kind: "compaction", tokensBefore: 90_000 },
-    { kind: "injected", name: "Summary" },
+    { kind: "injected", additions: [{ name: "Summary", target: null }] },
     { kind: "note", line: 6 },
     { kind: "failure", text: "Overloaded" },
   ]);
+});
+
+it("makes one row of what the agent added in a row, and finds each part of it", async () => {
+  const world = new World();
+  world.claude().prompt("<bash-input>ls</bash-input>").prompt("<bash-stdout>a.ts</bash-stdout>").turn(9000);
+  const page = await openPage(world);
+  expect(await page.rows()).toMatchObject([
+    { additions: [{ target: "!ls" }, { target: "Output of !ls", line: 2 }] },
+    { kind: "prompt" },
+    { kind: "reply" },
+  ]);
+  expect(await page.ask("rowAt", 2)).toBe(0);
+  expect((await page.ask("detail", 0, 1)).output.text).toContain("a.ts");
 });
 
 it("cuts a long text and a long diff, says by how much, and drops a terminal's colours", async () => {

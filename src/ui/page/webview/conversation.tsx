@@ -20,7 +20,7 @@ export function ConversationView({ destination }: { destination: Destination | u
   const area = useRef<HTMLDivElement>(null);
   const [savedRow, setCurrent] = useSaved("currentRow", heading.isLive ? rowCount - 1 : 0);
   const [unfolded, setUnfolded] = useSaved("unfolded", {});
-  const [found, setFound] = useState<number>();
+  const [found, setFound] = useState<{ row: number; line: number }>();
   const [isAtEnd, setAtEnd] = useState(true);
   const current = Math.max(0, Math.min(savedRow, rowCount - 1));
 
@@ -35,11 +35,11 @@ export function ConversationView({ destination }: { destination: Destination | u
   useLayoutEffect(() => void (follows ? anchor.hold("end") : setAtEnd(false)), [revision]);
 
   useLayoutEffect(() => {
-    if (destination?.line === undefined)
-      return anchor.hold(saved.place ?? (heading.isLive ? "end" : { row: 0, offset: 0 }));
-    query("rowAt", destination.line).then((row) => {
+    const line = destination?.line;
+    if (line === undefined) return anchor.hold(saved.place ?? (heading.isLive ? "end" : { row: 0, offset: 0 }));
+    query("rowAt", line).then((row) => {
       anchor.hold({ row, offset: -LEAD_IN_PX });
-      setFound(row);
+      setFound({ row, line });
       setUnfolded({ ...saved.unfolded, [row]: true });
       select(row);
     }, fail);
@@ -93,9 +93,9 @@ export function ConversationView({ destination }: { destination: Destination | u
               index={index}
               row={store.get(index, revision)}
               isCurrent={index === current}
-              isFound={index === found}
-              isUnfolded={unfolded[index]}
-              setUnfolded={(isUnfolded) => setUnfolded({ ...unfolded, [index]: isUnfolded })}
+              foundLine={index === found?.row ? found.line : undefined}
+              unfolded={unfolded}
+              setUnfolded={(id, isUnfolded) => setUnfolded({ ...unfolded, [id]: isUnfolded })}
               onFocus={() => setCurrent(index)}
             />
           )}

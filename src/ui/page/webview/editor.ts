@@ -13,8 +13,8 @@ export interface Saved {
   openParts: string[];
   place: { row: number; offset: number } | "end";
   currentRow: number;
-  /** By row, for those that the user has folded or unfolded. */
-  unfolded: Record<number, boolean>;
+  /** See `Folds`. */
+  unfolded: Record<string, boolean>;
   turn: number | null;
   zoom: [number, number] | null;
 }

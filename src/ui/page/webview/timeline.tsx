@@ -17,7 +17,7 @@ const KEY_STEPS: Record<string, number> = {
 };
 const KEY_ZOOMS: Record<string, number> = { "+": 0.5, "=": 0.5, "-": 2, Escape: Infinity };
 /** A smaller cause is left out, unless it is the largest. */
-const LEAST_SHARE = 0.01;
+const LEAST = { share: 0.01, tokens: 100 };
 
 function describe({ fills, compactions }: Timeline, turn: number | null): string {
   const tokens = turn === null ? undefined : fills[turn - 1];
@@ -105,8 +105,9 @@ function FillChart({ timeline }: { timeline: Timeline }) {
 
 function JumpRow({ jump, largest }: { jump: Jump; largest: number }) {
   const { turn, growth, line, causes, unexplained, isEstimate, removedBy } = jump;
-  const shown = causes.filter(({ tokens }, index) => index === 0 || tokens >= LEAST_SHARE * growth);
-  const rest = unexplained >= LEAST_SHARE * growth ? unexplained : 0;
+  const least = Math.max(LEAST.share * growth, LEAST.tokens);
+  const shown = causes.filter(({ tokens }, index) => index === 0 || tokens >= least);
+  const rest = unexplained >= least ? unexplained : 0;
   const isShared = shown.length + Math.sign(rest) > 1;
   const isRestLargest = rest > (shown[0]?.tokens ?? 0);
   const restLine = rest > 0 && (

@@ -28,6 +28,13 @@ function Meter({ kinds, total }: { kinds: Group[]; total: number }) {
         ))}
         {compactsAt !== null && window !== null && <span class="trigger" style={{ left: percentOf(compactsAt) }} />}
       </div>
+      <p class="legend" aria-hidden="true">
+        {kinds.map(({ kind, name }) => (
+          <span key={kind} data-kind={kind}>
+            <span class="swatch" /> {name}
+          </span>
+        ))}
+      </p>
       {caveats.map((caveat) => (
         <p class="quiet">{caveat}</p>
       ))}
@@ -47,7 +54,8 @@ const More = ({ id, count, toggle }: { id: string; count: number } & Pick<Openin
 );
 
 function AdviceTable({ advice, open, toggle }: { advice: Advice[] } & Opening) {
-  const { showLine } = usePage();
+  const { showLine, heading } = usePage();
+  const shortened = (text: string) => (heading.cwd ? text.replace(`${heading.cwd}/`, "") : text);
   if (advice.length === 0) return null;
   const shown = open.includes("advice") ? advice : advice.slice(0, ADVICE_SHOWN);
   return (
@@ -56,7 +64,7 @@ function AdviceTable({ advice, open, toggle }: { advice: Advice[] } & Opening) {
       <ul>
         {shown.map(({ text, tokens, line }, index) => (
           <li>
-            <b>~{shortCount(tokens)}</b> <span>{text}</span>{" "}
+            <b>~{shortCount(tokens)}</b> <span>{shortened(text)}</span>{" "}
             {line !== null && (
               <button
                 type="button"

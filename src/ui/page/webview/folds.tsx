@@ -1,0 +1,172 @@
+// The rows that are folded to a line: a tool call, and what the agent added by itself.
+import type { ComponentChildren } from "preact";
+import type { Addition, Excerpt, FileDiff, Row } from "../../../model/page";
+import { fullCount, shortCount } from "../../../model/words";
+import { usePage, useQuery } from "./context";
+import { Chevron, FileName, Subject, splitPath } from "./parts";
+
+/** A longer edit begins folded. */
+const UNFOLDED_DIFF_LINES = 24;
+const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "gap" };
+
+/** What the user has folded or unfolded, by a row's index, or by that and an addition's. */
+export interface Folds {
+  unfolded: Record<string, boolean>;
+  setUnfolded(id: string, isUnfolded: boolean): void;
+}
+
+interface Props<Kind extends Row["kind"]> extends Folds {
+  index: number;
+  row: Row & { kind: Kind };
+  tabIndex: number;
+}
+
+export const Omitted = ({ count, unit }: { count: number; unit: string }) =>
+  count > 0 ? <p class="omitted">{`${fullCount(count)} more ${unit}s are not shown.`}</p> : null;
+
+function Output({ name, excerpt }: { name: string; excerpt: Excerpt | null }) {
+  if (!excerpt) return null;
+  return (
+    <section aria-label={name}>
+      <pre>{excerpt.text || "(no text)"}</pre>
+      <Omitted count={excerpt.omitted} unit="character" />
+    </section>
+  );
+}
+
+function Detail({ index, addition = 0, showsInput }: { index: number; addition?: number; showsInput: boolean }) {
+  const detail = useQuery("detail", index, addition);
+  return detail ? (
+    <>
+      {showsInput && <Output name="Input" excerpt={detail.input} />}
+      <Output name="Result" excerpt={detail.output} />
+    </>
+  ) : null;
+}
+
+function Diff({ diff, isNamed }: { diff: FileDiff; isNamed: boolean }) {
+  const { cwd } = usePage().heading;
+  return (
+    <section class="diff" aria-label="Changes">
+      {isNamed && (
+        <p class="cut">
+          <FileName path={diff.path} within={cwd} /> {diff.action === "delete" && "deleted"}
+        </p>
+      )}
+      <pre>
+        {diff.lines.map((line) => (
+          <div class={DIFF_CLASSES[line.charAt(0)]}>
+            <span class="sign">{line === "@@" ? "⋯" : line.charAt(0)}</span>
+            {line !== "@@" && line.slice(1)}
+          </div>
+        ))}
+      </pre>
+      <Omitted count={diff.omittedLines} unit="line" />
+    </section>
+  );
+}
+
+interface FoldProps extends Pick<Folds, "setUnfolded"> {
+  id: string;
+  tabIndex: number;
+  isOpen: boolean;
+  subject: ComponentChildren;
+  size: ComponentChildren;
+}
+
+function Fold({ id, tabIndex, isOpen, subject, size, setUnfolded }: FoldProps) {
+  return (
+    <button
+      type="button"
+      class="fold"
+      tabIndex={tabIndex}
+      aria-expanded={isOpen}
+      onClick={() => setUnfolded(id, !isOpen)}
+    >
+      <Chevron />
+      <span class="cut">{subject}</span> <span class="size">{size}</span>
+    </button>
+  );
+}
+
+const sizeOf = (characters: number) => ["no text", "1 char"][characters] ?? `${shortCount(characters)} chars`;
+
+export function Tool(props: Props<"tool">) {
+  const { row, index, unfolded } = props;
+  const { diffs, isError, characters } = row;
+  const sum = (count: (diff: FileDiff) => number) => diffs.reduce((total, diff) => total + count(diff), 0);
+  const [added, removed] = [sum((diff) => diff.added), sum((diff) => diff.removed)];
+  const isEdit = diffs.length > 0;
+  const isOpen = unfolded[index] ?? (isEdit && !isError && sum(({ lines }) => lines.length) <= UNFOLDED_DIFF_LINES);
+  const size = (
+    <>
+      {isError && <span class="failed">failed </span>}
+      {added > 0 && <span class="plus">+{added} </span>}
+      {removed > 0 && <span class="minus">−{removed}</span>}
+      {!isEdit && (characters === null ? "no result" : sizeOf(characters))}
+    </>
+  );
+  return (
+    <>
+      <Fold {...props} id={`${index}`} isOpen={isOpen} subject={<Subject {...row} />} size={size} />
+      {isOpen && (
+        <div class="detail">
+          {diffs.map((diff) => (
+            <Diff diff={diff} isNamed={diffs.length > 1 || diff.action === "delete"} />
+          ))}
+          {(!isEdit || isError) && <Detail index={index} showsInput={!isEdit} />}
+        </div>
+      )}
+    </>
+  );
+}
+
+function Added(props: Props<"injected"> & { addition: Addition; nth: number; id: string; beginsOpen: boolean }) {
+  const { index, addition, nth, id, unfolded, beginsOpen } = props;
+  const isOpen = unfolded[id] ?? beginsOpen;
+  return (
+    <>
+      <Fold {...props} isOpen={isOpen} subject={<Subject {...addition} />} size={sizeOf(addition.characters)} />
+      {isOpen && (
+        <div class="detail">
+          <Detail index={index} addition={nth} showsInput={false} />
+        </div>
+      )}
+    </>
+  );
+}
+
+/** Several in a row are one line, which unfolds to a line for each. `foundLine` is where the reader was led. */
+export function Additions(props: Props<"injected"> & { foundLine: number | undefined }) {
+  const { row, index, unfolded, foundLine } = props;
+  const { additions } = row;
+  const [first] = additions;
+  if (first && additions.length === 1)
+    return <Added {...props} addition={first} nth={0} id={`${index}`} beginsOpen={false} />;
+
+  const isOpen = unfolded[index] ?? false;
+  const names = additions.map(({ name, target, isFile }) =>
+    target && isFile ? splitPath(target).name : (target ?? name),
+  );
+  const characters = additions.reduce((sum, addition) => sum + addition.characters, 0);
+  const found = additions.filter(({ line }) => line === foundLine);
+  const subject = <Subject name={`${additions.length} added`} target={names.join(", ")} />;
+  return (
+    <>
+      <Fold {...props} id={`${index}`} isOpen={isOpen} subject={subject} size={sizeOf(characters)} />
+      {isOpen && (
+        <div class="additions">
+          {additions.map((addition, nth) => (
+            <Added
+              {...props}
+              addition={addition}
+              nth={nth}
+              id={`${index}.${nth}`}
+              beginsOpen={found.length === 1 && found[0] === addition}
+            />
+          ))}
+        </div>
+      )}
+    </>
+  );
+}
