@@ -31,6 +31,7 @@ function chunksOf(id, model, tokens, call) {
     completion_tokens: OUTPUT_TOKENS,
     total_tokens: tokens + OUTPUT_TOKENS,
     prompt_tokens_details: { cached_tokens: CACHED_TOKENS },
+    completion_tokens_details: { reasoning_tokens: 30 },
   };
   const finish_reason = tool ? "tool_calls" : "stop";
   const head = { id: `chatcmpl-${id}`, created: 1, model };
@@ -46,7 +47,8 @@ function chunksOf(id, model, tokens, call) {
 /** `calls` gives a tool's name and arguments for each `[call=name]`. */
 export async function startMockChatApi(calls) {
   const gate = new EventEmitter();
-  let replies = 0;
+  /** The input of each request that was answered. */
+  const billed = [];
   const server = http.createServer(async (request, response) => {
     const answer = (status, body) =>
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
@@ -58,7 +60,7 @@ export async function startMockChatApi(calls) {
     if (script.includes("[hold]")) await once(gate, "release");
     const tokens = Number(/^\[in=(\d+)/.exec(script)?.[1] ?? SIDE_TOKENS);
     const call = hasResult ? undefined : calls[/\[call=(\w+)/.exec(script)?.[1]];
-    const { whole, streamed } = chunksOf(++replies, body.model, tokens, call);
+    const { whole, streamed } = chunksOf(billed.push(tokens), body.model, tokens, call);
     if (!body.stream) return answer(200, whole);
     response.writeHead(200, { "content-type": "text/event-stream" });
     response.end(`${streamed.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join("")}data: [DONE]\n\n`);
@@ -66,6 +68,7 @@ export async function startMockChatApi(calls) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
     url: `http://127.0.0.1:${server.address().port}/v1`,
+    billed,
     release: () => gate.emit("release"),
     close: () => server.close().closeAllConnections(),
   };

@@ -1,8 +1,22 @@
+import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { Log, write } from "./files.mjs";
+import { literal } from "./opencode.mjs";
 import { standIn } from "./processes.mjs";
+
+const STORE_SCHEMA = `CREATE TABLE IF NOT EXISTS assistant_usage_events (id INTEGER PRIMARY KEY, session_id, agent_id, model,
+  input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, initiator, created_at);`;
+
+/** Runs SQL on `session-store.db`, and leaves its log behind. */
+export function changeCopilotStore(home, sql) {
+  const input = `.dbconfig no_ckpt_on_close on\nPRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;\n${STORE_SCHEMA}\n${sql}\n`;
+  execFileSync("sqlite3", ["-bail", "-init", "/dev/null", path.join(home, "session-store.db")], {
+    input,
+    stdio: "pipe",
+  });
+}
 
 /** Writes the lines of the main agent or, with an `agentId`, of a subagent in the same file. */
 class CopilotThread extends Log {
@@ -18,10 +32,20 @@ class CopilotThread extends Log {
 
   /** A call whose context comes to `tokens`, of which 100 are output and 400 were cached. */
   usage(tokens, fields) {
+    if (this.hasNoUsageRecords) return this.store(tokens);
     const counts = { inputTokens: tokens - 100, outputTokens: 100, cacheReadTokens: 400, cacheWriteTokens: 0 };
     const accounting = { sourceSessionId: this.id };
     const usage = { model: this.model, ...counts, maxPromptTokens: 168_000, accounting, ...fields };
     return this.record("session.usage_record", { usage });
+  }
+
+  /** The same call, as a row of the store. */
+  store(tokens, initiator = "user") {
+    const home = path.join(this.file, "..", "..", "..");
+    const sessionId = path.basename(path.dirname(this.file));
+    const values = [null, sessionId, this.agentId, this.model, tokens - 100, 100, 400, 0, initiator, this.stamp()];
+    changeCopilotStore(home, `INSERT INTO assistant_usage_events VALUES (${values.map(literal)});`);
+    return this;
   }
 
   reply(tokens, content = "Done.") {
@@ -67,7 +91,11 @@ class CopilotThread extends Log {
 
   /** Starts one from the open call. */
   subagent(agentDescription, agentId = randomUUID()) {
-    const thread = Object.assign(new CopilotThread(this.file, this.clock), { id: agentId, agentId });
+    const thread = Object.assign(new CopilotThread(this.file, this.clock), {
+      id: agentId,
+      agentId,
+      hasNoUsageRecords: this.hasNoUsageRecords,
+    });
     const data = { toolCallId: this.callId, agentName: "explore", agentDescription, model: this.model };
     return thread.record("subagent.started", data);
   }
@@ -77,7 +105,7 @@ class CopilotThread extends Log {
 export class CopilotSession extends CopilotThread {
   constructor(home, { id = randomUUID(), cwd = "/projects/web", version = "1.0.102", clock, isBlank } = {}) {
     super(path.join(home, "session-state", id, "events.jsonl"), clock);
-    Object.assign(this, { home, id, cwd, folder: path.dirname(this.file) });
+    Object.assign(this, { home, id, cwd, folder: path.dirname(this.file), hasNoUsageRecords: version !== "1.0.102" });
     this.workspace("");
     const context = { cwd, branch: "main" };
     if (!isBlank)

@@ -2,8 +2,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
 import { write } from "../builders/files.mjs";
+import { providersWith } from "../builders/opencode.mjs";
 import { writePiModels } from "../builders/pi.mjs";
 import { WiderWorld } from "../support/copilot-pi-qwen";
+import { snapshotOf } from "../support/world";
 
 const SECRET = "planted4secret";
 /** Without a window, a project's settings for Pi would not be read. */
@@ -11,14 +13,18 @@ const WINDOW = ["--set", 'contextWindows={"large":200000}'];
 
 /** Returns the files that we read and that hold the secret. */
 async function plant(world) {
-  const { copilot, pi, qwen } = world.dirs;
+  const { opencode, copilot, pi, qwen } = world.dirs;
   const cwd = path.join(world.home, "project");
   const keyed = { apiKey: SECRET, headers: { [SECRET]: SECRET }, baseUrl: `https://${SECRET}@example.com` };
   const session = await world.qwen({ cwd }).prompt("Go").call(20_000).run({ ipcToken: SECRET });
   const meta = session.subagent("Look").turn(5000).file.replace(".jsonl", ".meta.json");
   world.pi({ cwd }).turn(20_000);
   const { folder } = world.copilot().turn(20_000).workspace(`token: ${SECRET}`);
+  world.openCode().session({ cwd }).turn(20_000);
+  world.openCode().run(`INSERT INTO credential VALUES ('acme', '${SECRET}');`);
+  const provider = providersWith({ large: { context: 100_000 } }, { options: keyed });
   for (const file of [
+    path.join(opencode, "auth.json"),
     path.join(pi, "auth.json"),
     path.join(qwen, "oauth_creds.json"),
     path.join(copilot, "config.json"),
@@ -31,6 +37,8 @@ async function plant(world) {
     write(meta, { persistedCliFlags: keyed }),
     writePiModels(pi, [{ id: "large", contextWindow: 200_000, ...keyed }], keyed),
     write(path.join(pi, "models-store.json"), { local: { models: [{ id: "other", ...keyed }] } }),
+    write(path.join(world.home, ".config", "opencode", "opencode.json"), { provider }),
+    write(path.join(cwd, "opencode.jsonc"), { provider, compaction: { auto: SECRET } }),
     ...settingsFolders.map((dir) => write(path.join(dir, "settings.json"), { env: keyed, ...keyed })),
   ];
 }
@@ -44,20 +52,34 @@ it.each([
     () => JSON.stringify({ pid: SECRET, providers: SECRET, context: SECRET, [SECRET]: 1 }),
     undefined,
   ],
-])("a secret in a file that is %s reaches no output, error or saved file", async (_, resave, isNamed) => {
+])("a secret in a file that is %s reaches no output, error, log or saved file", async (_, resave, isNamed) => {
   const world = new WiderWorld();
   const files = await plant(world);
   for (const file of files) write(file, resave(fs.readFileSync(file, "utf8")));
 
   const { sessions, problems } = await world.json("sessions", ...WINDOW);
-  expect(sessions).toHaveLength(3);
+  expect(sessions).toHaveLength(4);
   if (isNamed !== undefined)
     expect(problems.map((problem) => problem.path).sort()).toEqual(isNamed ? files.sort() : []);
+  const commands = [
+    ...["sessions", "status", "doctor", "usage"].flatMap((command) => [[command], [command, "--json"]]),
+    ["rescan", "--force", "--json"],
+    ["search", "planted", "--tools", "--json"],
+    ...sessions.flatMap(({ key }) => [
+      ["show", key],
+      ["inspect", key, "--json"],
+    ]),
+  ];
   const runs = [];
-  for (const args of [["sessions"], ["doctor"], ["doctor", "--json"], ["rescan", "--force", "--json"]])
-    runs.push(await world.cli(...args, ...WINDOW));
-  const names = fs.readdirSync(world.state, { recursive: true }).map((name) => path.join(world.state, name));
-  const saved = names.filter((file) => fs.statSync(file).isFile()).map((file) => fs.readFileSync(file, "utf8"));
-  expect(saved.length).toBeGreaterThan(2);
-  expect(JSON.stringify([sessions, problems, runs, saved])).not.toContain(SECRET);
+  for (const args of commands) runs.push(await world.cli(...args, ...WINDOW));
+  expect(runs.filter(({ stdout }) => stdout === "")).toEqual([]);
+  // The editor's log is written from the status that a window's engine posts.
+  const watch = await world.watch({ contextWindows: { large: 200_000 } });
+  const posted = [watch.status(), watch.changes];
+
+  const saved = Object.keys(snapshotOf(world.state));
+  const folders = new Set(saved.map((file) => path.relative(world.state, file).split(path.sep)[0]));
+  expect([...folders]).toEqual(expect.arrayContaining(["roots", "usage"]));
+  const contents = saved.map((file) => fs.readFileSync(file, "latin1"));
+  expect(JSON.stringify([runs, posted, saved, contents])).not.toContain(SECRET);
 });

@@ -2,13 +2,16 @@ import path from "node:path";
 import { agents } from "../../src/agents";
 import { Transcripts } from "../../src/index/transcripts";
 import { CopilotSession } from "../builders/copilot.mjs";
+import { OpenCodeDatabase, writeCatalogue } from "../builders/opencode.mjs";
 import { PiSession, writePiModels } from "../builders/pi.mjs";
 import { QwenSession } from "../builders/qwen.mjs";
 import { NEVER_STOPPED, World } from "./world";
 
-/** A scratch home with the usual folders of Copilot CLI, Pi and Qwen Code. */
+/** A scratch home with the usual folders of OpenCode, Copilot CLI, Pi and Qwen Code. */
 export class WiderWorld extends World {
+  #openCode;
   dirs = {
+    opencode: path.join(this.home, ".local", "share", "opencode"),
     copilot: path.join(this.home, ".copilot"),
     pi: path.join(this.home, ".pi", "agent"),
     qwen: path.join(this.home, ".qwen"),
@@ -22,6 +25,13 @@ export class WiderWorld extends World {
   copilot = (options?) => new CopilotSession(this.dirs.copilot, options);
   pi = (options?) => new PiSession(this.dirs.pi, options);
   qwen = (options?) => new QwenSession(this.dirs.qwen, options);
+
+  /** Its database, which is made on first use. */
+  openCode() {
+    if (!this.#openCode) writeCatalogue(this.home, { large: { context: 200_000, output: 64_000 } });
+    this.#openCode ??= new OpenCodeDatabase(this.dirs.opencode);
+    return this.#openCode;
+  }
 
   transcripts(agentId) {
     return new Transcripts(

@@ -45,7 +45,9 @@ export class Figures {
   }
 
   reply({ data, thread }: Line): void {
-    if (thread.call.hasUsage || asCount(data["chunkIndex"]) > 0) return;
+    const { turn, call } = thread;
+    if (turn && call.hasUsage) this.emit(thread, { type: "revision", ...turn, replacedUsage: turn.usage });
+    if (call.hasUsage || asCount(data["chunkIndex"]) > 0) return;
     // The chosen model can be `auto`.
     const model = asText(data["model"]);
     if (model) this.emit(thread, { type: "details", details: { model } });
@@ -60,8 +62,9 @@ export class Figures {
     const fixed = asCount(data["systemTokens"]) + asCount(data["toolDefinitionsTokens"]);
     // Older versions count only the messages.
     const leavesOutFixed = after < fixed + asCount(data["conversationTokens"]) / 2;
-    this.emit(thread, { type: "compaction", at });
     const tokens = (leavesOutFixed ? after + fixed : after) || null;
+    thread.turn = null;
+    this.emit(thread, { type: "compaction", at });
     this.emit(thread, { type: "figure", tokens, estimateReason: AFTER_COMPACTION });
   }
 
@@ -95,7 +98,8 @@ export class Figures {
     thread.model = asText(counts["model"]) ?? thread.model;
     thread.window = asCount(counts["maxPromptTokens"]) || null;
     if (thread.model) this.emit(thread, { type: "details", details: { model: thread.model } });
-    this.emit(thread, { type: "turn", at, tokens: totalOf(usage), usage });
+    thread.turn = { at, tokens: totalOf(usage), usage };
+    this.emit(thread, { type: "turn", ...thread.turn });
     this.emit(thread, { type: "window", at, tokens: thread.window });
   }
 

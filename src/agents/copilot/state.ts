@@ -1,3 +1,4 @@
+import type { Turn } from "../../model/events";
 import type { ActivityState, Details } from "../../model/facts";
 import type { TokenTotals } from "../../model/session";
 import type { Fields } from "../fields";
@@ -16,6 +17,8 @@ export interface Thread {
   isWorking: boolean;
   /** The model call that is under way, or was last. */
   call: { beganAt: number | null; hasUsage: boolean; hasTools: boolean };
+  /** That call's turn, whose text and tool calls come in later lines. A compaction ends it. */
+  turn: Turn | null;
   /** As of its last reply. */
   model: string | null;
   window: number | null;
@@ -69,6 +72,7 @@ export const newThread = (subagentId: string | null): Thread => ({
   subagentId,
   isWorking: subagentId !== null,
   call: { beganAt: null, hasUsage: false, hasTools: false },
+  turn: null,
   model: null,
   window: null,
 });

@@ -28,12 +28,14 @@ describe("a session of Copilot CLI", () => {
     await rig.say("Think [in=35000] [hold]");
     await rig.lists({ activity: "working", tokens: 30_100 });
     await rig.releasing(() => rig.expectSameFigure(35_000));
+    assert.equal(await rig.wants("finished"), "Reply at 35000.");
+    await rig.expectReadable(30_000);
   });
 
   it("is waiting at an approval", async () => {
     await rig.say("Make it [in=40000] [call=shell]");
     await rig.shows(/Do you want to run this command/);
-    await rig.lists({ activity: "waiting", activityDetail: "approval" });
+    assert.equal(await rig.wants("approval"), "touch made.txt");
     await rig.press("Enter");
     await rig.expectSameFigure(40_000);
   });
@@ -41,7 +43,7 @@ describe("a session of Copilot CLI", () => {
   it("is waiting at a question, and idle once that is dismissed", async () => {
     await rig.say("Choose [in=45000] [call=question]");
     await rig.shows(/Which database/);
-    await rig.lists({ activity: "waiting", activityDetail: "question" });
+    assert.equal(await rig.wants("question"), "Which database?");
     await rig.press("Escape");
     await rig.lists({ activity: "idle", tokens: 45_100 });
   });
@@ -55,7 +57,10 @@ describe("a session of Copilot CLI", () => {
 
   it("has its own estimate after /compact", async () => {
     await rig.say("/compact");
-    assert((await rig.lists({ estimate: true, compactions: 1 })).context.tokens < 50_000);
+    const { tokens } = (await rig.lists({ estimate: true, compactions: 1 })).context;
+    await rig.say("/context");
+    const [, counted] = await rig.shows(/([\d.]+)k\/168k/);
+    assert(Math.abs(tokens - counted * 1000) < 1000, `${tokens} against ${counted}k`);
   });
 
   it("compacts by itself past our trigger, and not before", async () => {
@@ -67,6 +72,13 @@ describe("a session of Copilot CLI", () => {
     await rig.say("Go on [in=20000]");
     await rig.lists({ compactions: 2, activity: "idle" });
   });
+
+  it("has failed after an error", async () => {
+    await rig.say("Try [in=1] [fail]");
+    assert.match(await rig.wants("failed"), /The mock refused/);
+  });
+
+  it("has the usage that the API billed", () => rig.expectUsageAsBilled());
 
   it("is dead after it quits, and our resume launch takes it up", async () => {
     await rig.say("/exit");

@@ -1,7 +1,14 @@
 import path from "node:path";
 import { write } from "../../builders/files.mjs";
-import { Rig } from "../rig.mjs";
-import { OUTPUT_TOKENS, startMockApi } from "./mock-api.mjs";
+import { API_KEY, ChatRig } from "../chat-rig.mjs";
+import { OUTPUT_TOKENS, startMockChatApi } from "../mock-chat-api.mjs";
+
+const options = ["Postgres", "SQLite"].map((label) => ({ label, description: label }));
+const CALLS = {
+  question: ["question", { questions: [{ header: "Database", question: "Which database?", options }] }],
+  shell: ["bash", { command: "touch made.txt", description: "Make a file" }],
+  subagent: ["task", { description: "Look around", prompt: "List the files [in=9000]", subagent_type: "general" }],
+};
 
 const settings = (url) => ({
   model: "mock/large",
@@ -12,7 +19,7 @@ const settings = (url) => ({
   provider: {
     mock: {
       npm: "@ai-sdk/openai-compatible",
-      options: { baseURL: `${url}/v1`, apiKey: "made-up" },
+      options: { baseURL: url, apiKey: API_KEY },
       models: {
         large: { limit: { context: 200_000, output: 64_000 }, cost: { input: 3, output: 15, cache_read: 0.3 } },
       },
@@ -21,7 +28,7 @@ const settings = (url) => ({
 });
 const TURNED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE"];
 
-class OpenCodeRig extends Rig {
+class OpenCodeRig extends ChatRig {
   constructor(api) {
     // The launcher in `opencode-ai` is put in place by an install script, and none is run.
     super({ agent: "opencode", program: `opencode-linux-${process.arch}/bin/opencode`, api, folder: "opencode" });
@@ -44,4 +51,4 @@ class OpenCodeRig extends Rig {
   }
 }
 
-export const startOpenCode = async () => new OpenCodeRig(await startMockApi());
+export const startOpenCode = async () => new OpenCodeRig(await startMockChatApi(CALLS));

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
-import { OUTPUT_TOKENS, SUMMARY_INPUT } from "./mock-api.mjs";
+import { API_KEY } from "../chat-rig.mjs";
+import { OUTPUT_TOKENS, SIDE_TOKENS } from "../mock-chat-api.mjs";
 import { startOpenCode } from "./rig.mjs";
 
 describe("a session of OpenCode", () => {
@@ -23,28 +24,30 @@ describe("a session of OpenCode", () => {
   it("is working while a reply is outstanding", async () => {
     await rig.say("Think [in=110000] [hold]");
     await rig.lists({ activity: "working", tokens: 100_500 });
-    rig.api.release();
-    await rig.expectSameFigure(110_000);
+    await rig.releasing(() => rig.expectSameFigure(110_000));
+    assert.equal(await rig.wants("finished"), "Reply at 110000.");
+    await rig.expectReadable(100_400);
   });
 
   it("is waiting at a question", async () => {
     await rig.say("Choose [in=120000] [call=question]");
     await rig.shows(/Which database/);
-    await rig.lists({ activity: "waiting", activityDetail: "question" });
+    assert.equal(await rig.wants("question"), "Which database?");
     await rig.press("Enter");
     await rig.expectSameFigure(120_000);
   });
 
   it("may be awaiting approval, and is idle once that is refused", async () => {
-    await rig.say("Run [in=125000] [call=bash]");
+    await rig.say("Run [in=125000] [call=shell]");
     await rig.shows(/Permission required/);
-    await rig.lists({ activity: "working", activityDetail: "running or awaiting approval" });
+    const { doing } = await rig.lists({ activity: "working", activityDetail: "running or awaiting approval" });
+    assert.equal(doing.target, "touch made.txt");
     await rig.press("Escape");
     await rig.expectSameFigure(125_000);
   });
 
   it("has a subagent with a figure of its own", async () => {
-    await rig.say("Delegate [in=130000] [call=task]");
+    await rig.say("Delegate [in=130000] [call=subagent]");
     const { subagents } = await rig.expectSameFigure(130_000);
     assert.deepEqual(
       subagents.map(({ context }) => context.tokens),
@@ -53,14 +56,14 @@ describe("a session of OpenCode", () => {
   });
 
   it("keeps its figure after an error", async () => {
-    await rig.say("Fail [refuse]");
-    await rig.shows(/The mock refuses/);
+    await rig.say("Fail [in=1] [fail]");
+    assert.match(await rig.wants("failed"), /The mock refused/);
     await rig.expectSameFigure(130_000);
   });
 
   it("still shows the old fill after /compact", async () => {
     await rig.say("/compact");
-    await rig.expectSameFigure(SUMMARY_INPUT, { compactions: 1, oldFill: true, estimate: true, forecast: null });
+    await rig.expectSameFigure(SIDE_TOKENS, { compactions: 1, oldFill: true, estimate: true, forecast: null });
   });
 
   it("does not compact one token below the trigger that we give, and does at it", async () => {
@@ -71,6 +74,8 @@ describe("a session of OpenCode", () => {
     await rig.say(`At [in=${input}]`);
     await rig.lists({ compactions: 2, estimate: false, activity: "idle" });
   });
+
+  it("has the usage that the API billed", () => rig.expectUsageAsBilled());
 
   it("is dead after a kill, though its log stays", async () => {
     await rig.say("Choose again [in=20000] [call=question]");
@@ -88,5 +93,6 @@ describe("a session of OpenCode", () => {
     await rig.expectSameFigure(30_000, { id, liveness: "alive" });
     await rig.say("/exit");
     await rig.lists({ id, liveness: "dead" });
+    await rig.expectNoLeak(API_KEY);
   });
 });

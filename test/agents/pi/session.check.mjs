@@ -24,6 +24,8 @@ describe("a session of Pi", () => {
     await rig.releasing(() => rig.expectSameFigure(30_000));
     await rig.say("Count [in=40000] [call=shell]");
     await rig.expectSameFigure(40_000);
+    assert.equal(await rig.wants("finished"), "Reply at 40000.");
+    await rig.expectReadable(30_000);
   });
 
   it("adds its estimate of a shell command's output", async () => {
@@ -46,7 +48,7 @@ describe("a session of Pi", () => {
 
   it("is idle after an error", async () => {
     await rig.say("Try [in=1] [fail]");
-    await rig.shows(/refused/);
+    assert.match(await rig.wants("failed"), /The mock refused/);
     await rig.expectSameFooter({ activity: "idle", estimate: true });
   });
 
@@ -65,6 +67,8 @@ describe("a session of Pi", () => {
     await rig.shows(/\?\/100k/);
     await rig.lists({ tokens: null, compactions: 1 });
   });
+
+  it("has the usage that the API billed", () => rig.expectUsageAsBilled());
 
   it("leaves no sign of quitting, and our resume launch takes it up", async () => {
     await rig.say("/quit");

@@ -36,12 +36,14 @@ describe("a session of Qwen Code", () => {
     await rig.say("Think [in=35000] [hold]");
     await rig.lists({ activity: "working", tokens: 30_500 });
     await rig.releasing(() => rig.expectSameFooter({ tokens: 35_000 }));
+    assert.equal(await rig.wants("finished"), "Reply at 35000.");
+    await rig.expectReadable(30_500);
   });
 
   it("is waiting at a question", async () => {
     await rig.say("Choose [in=40000] [call=question]");
     await rig.shows(/Which database/);
-    await rig.lists({ activity: "waiting", activityDetail: "question" });
+    assert.equal(await rig.wants("question"), "Which database?");
     await rig.press("Enter");
     await rig.expectSameFooter({ tokens: 40_000 });
   });
@@ -58,7 +60,8 @@ describe("a session of Qwen Code", () => {
   it("does not record an approval, and is idle once that is refused", async () => {
     await rig.say("Make it [in=55000] [call=shell]");
     await rig.shows(/Allow execution/);
-    await rig.lists({ activity: "working", activityDetail: "running or awaiting approval" });
+    const { doing } = await rig.lists({ activity: "working", activityDetail: "running or awaiting approval" });
+    assert.equal(doing.target, "touch made.txt");
     await rig.press("Escape");
     await rig.expectSameFooter({ tokens: 55_000 });
   });
@@ -69,6 +72,13 @@ describe("a session of Qwen Code", () => {
     await rig.say("/compress");
     await rig.expectSameFooter({ compactions: 1, estimate: true });
   });
+
+  it("has failed after an error", async () => {
+    await rig.say("Try [in=1] [fail]");
+    assert.match(await rig.wants("failed"), /The mock refused/);
+  });
+
+  it("has the usage that the API billed", () => rig.expectUsageAsBilled());
 
   it("is dead after it quits, and our resume launch takes it up", async () => {
     await rig.say("/quit");

@@ -43,6 +43,12 @@ describe("the figure", () => {
     expect(await world.only()).toMatchObject({ compactions: 1, context: { tokens: 14_000, estimate: true } });
   });
 
+  it("stays the estimate when a compaction in the background falls between a call's usage and its text", async () => {
+    const world = new WiderWorld();
+    world.copilot().prompt("Go").usage(140_000).compact(14_000).record("assistant.message", { content: "Done." });
+    expect((await world.only()).context).toMatchObject({ tokens: 14_000, estimate: true });
+  });
+
   it("has a guessed window between a change of model and its first reply", async () => {
     const world = new WiderWorld();
     const session = world.copilot().turn(20_000).record("session.model_change", { newModel: "gpt-5.4" });
