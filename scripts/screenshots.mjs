@@ -30,10 +30,10 @@ try {
   await window.openView();
   await window.widenSidebar(Number(values.sidebar));
   await window.row("stalled").waitFor();
-  await window.click(window.row("Add rate limiting").locator(".monaco-tl-twistie"));
-  await window.chooseFromMenu(window.row("Add rate limiting"), "Show timeline");
-  await window.timeline.getByText("package-lock.json").waitFor();
-  await window.page.mouse.move(300, 700);
+  await window.chooseFromMenu(window.row("Add rate limiting"), "Show session");
+  await window.timeline.getByRole("tab", { name: "Window" }).click();
+  await window.timeline.getByText("package-lock.json").first().waitFor();
+  await window.page.mouse.move(1200, 20);
   await window.page.waitForTimeout(500);
   await shoot("overview");
   const box = await (await window.tooltipOf(window.ring)).boundingBox();

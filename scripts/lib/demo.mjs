@@ -84,6 +84,7 @@ export async function createDemo(scratch) {
   await claude("Split the search indexer", docs, 2 * MINUTE, 12)
     .reply(76_000, { tool: ["ExitPlanMode", { plan: "Move the crawler into its own package" }] })
     .run({ status: "waiting", waitingFor: "permission prompt" });
+  await claude("Choose a logging library", docs, MINUTE, 3).run({ status: "waiting", waitingFor: "dialog open" });
   const stopped = (title, cwd, text, fields) =>
     claude(title, cwd, 9 * MINUTE, 5)
       .reply(0, { text, model: "<synthetic>", isApiErrorMessage: true, ...fields })

@@ -81,7 +81,7 @@ export class Assembler {
     const lag = this.#lagOf(entries);
     const reading = { ...found, presence: this.history.review(id, found, lag?.newestTurnAt, moment.now) };
     const assembled = await this.#withSubagents(reading, { lineage: [id], entries, before, changed, moment });
-    // An activity read from a transcript that we know we are behind on cannot make a session stalled.
+    // With unread turns the transcript's activity is out of date, so no stall is reported.
     const isBehind = lag !== undefined && !reading.presence.activity;
     const progressAt = isBehind ? moment.now : latest(assembled.progressAt, reading.presence.changedAt);
     const recorded = { progressAt, turnBeganAt: reading.facts.lastTurnBeganAt };
@@ -165,7 +165,7 @@ export class Assembler {
     };
   }
 
-  /** A transcript that is known only by name is counted as unread, unless there is something to say about it. */
+  /** Leaves out unread transcripts, unless they are stale or have failed. */
   #shownAmong(entries: Entry[]): Entry[] {
     const { index } = this;
     return entries.filter(({ path, bookmark }) => bookmark || index.lagOf(path) || index.problems.hasFailed(path));

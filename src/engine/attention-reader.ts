@@ -23,8 +23,10 @@ export class AttentionReader {
     private readonly report: ReportProblems,
   ) {}
 
+  /** With its subagents. */
   forget(key: string): void {
-    if (this.#readers.delete(key)) this.report(`the end of ${key}`, []);
+    for (const known of this.#readers.keys())
+      if (`${known}/`.startsWith(`${key}/`) && this.#readers.delete(known)) this.report(`the end of ${known}`, []);
   }
 
   /** An idle subagent wants nothing of the user, and a session can have thousands. */

@@ -21,6 +21,8 @@ export interface Discovered {
   folders: RootFolder[];
   places: Place[];
   problems: Problem[];
+  /** Folders that could not be looked at. A root in one of them may well be there still. */
+  unanswered: string[];
 }
 
 const exists = (target: string) =>
@@ -73,7 +75,8 @@ export class Discovery {
         (folder) => folder === folders.find(({ agent, dir }) => agent === folder.agent && dir === folder.dir),
       ),
       places: looks.map(({ place }) => place),
-      problems: [...problems, ...looks.flatMap(({ problem }) => problem ?? [])],
+      problems: [...problems, ...looks.flatMap(({ problem, failure }) => problem ?? failure ?? [])],
+      unanswered: [...problems, ...looks.flatMap(({ failure }) => failure ?? [])].map((problem) => problem.path),
     };
   }
 
@@ -103,7 +106,7 @@ export class Discovery {
     agent: Agent,
     namedDir: string,
     isNamed: boolean,
-  ): Promise<{ place: Place; folder?: RootFolder; problem?: Problem }> {
+  ): Promise<{ place: Place; folder?: RootFolder; problem?: Problem; failure?: Problem }> {
     const place = { agentName: agent.name, path: namedDir, found: false };
     const complaint = (message: string, fix: string) => ({ path: namedDir, message, fix, affectsFigures: true });
     try {
@@ -120,7 +123,7 @@ export class Discovery {
         return { place, folder: { agent, dir, namedDir } };
       });
     } catch (error) {
-      return { place, problem: unreadable(namedDir, error) };
+      return { place, failure: unreadable(namedDir, error) };
     }
   }
 }

@@ -5,7 +5,7 @@ import { combineOutcomes, type RescanMode, type RescanResult } from "../model/re
 import type { Session } from "../model/session";
 import { parseSettings, type Settings } from "../model/settings";
 import type { Configuration, Place } from "../model/status";
-import { expandFolder } from "../system/paths";
+import { expandFolder, isAtOrIn } from "../system/paths";
 import { Usage } from "../usage/usage";
 import { Discovery, type RootFolder } from "./discovery";
 import type { Host } from "./host";
@@ -17,7 +17,7 @@ import { Sleeps } from "./sleeps";
 
 /**
  * `fresh` reads what is new and saves it, `unsaved` only reads it, and `cached` only checks the saved index.
- * `live` reads only what may be live, saves nothing, and lists only the live sessions.
+ * `live` reads only what may be live, saves no index, and lists only the live sessions.
  */
 export type ListMode = "fresh" | "unsaved" | "cached" | "live";
 
@@ -79,7 +79,7 @@ export class Engine implements Shared {
 
   /** Adds a root for each agent folder that has appeared, and closes those whose folder is gone or no longer wanted. */
   async findRoots(): Promise<void> {
-    const { folders, places, problems } = await this.#discovery.find(
+    const { folders, places, problems, unanswered } = await this.#discovery.find(
       this.environment,
       this.settings,
       this.configuration.discover,
@@ -88,6 +88,7 @@ export class Engine implements Shared {
     this.report("discovery", problems);
     for (const [key, root] of this.#roots) {
       if (folders.some((folder) => keyOf(folder) === key)) continue;
+      if (unanswered.some((folder) => isAtOrIn(root.folder.namedDir, folder))) continue;
       this.#roots.delete(key);
       await root.close();
     }
@@ -102,14 +103,16 @@ export class Engine implements Shared {
 
   async list(mode: ListMode): Promise<Session[]> {
     await Promise.all([this.loadSleeps(), this.findRoots()]);
-    await Promise.all([...this.roots.map((root) => listRoot(root, mode)), mode === "fresh" && this.tidy()]);
+    // Someone who only ever asks for the live sessions has a first run too, from which finishes count.
+    const tidying = mode === "fresh" ? this.tidy() : mode === "live" && this.#tidySeen();
+    await Promise.all([...this.roots.map((root) => listRoot(root, mode)), tidying]);
     return this.table.all().filter((session) => mode !== "live" || session.live);
   }
 
   async rescan(mode: RescanMode): Promise<RescanResult> {
     await this.findRoots();
     const outcomes = this.roots.map(async (root) => {
-      await root.survey();
+      await root.open();
       return { root: root.folder.dir, ...(await root.rescan(mode, { readsHere: false })) };
     });
     const result = combineOutcomes(await Promise.all(outcomes));
@@ -119,11 +122,15 @@ export class Engine implements Shared {
 
   /** Keeps the state folder in order. */
   async tidy(): Promise<void> {
-    await this.steps.attempt("Recording which finished turns were seen", () => this.seen.tidy());
+    await this.#tidySeen();
     const inUse = this.roots.map(({ rescanner }) => rescanner.store.folder);
     await this.steps.attempt("Removing the indexes of folders that are gone", () =>
       removeOldRoots(this.host.stateDir, inUse),
     );
+  }
+
+  async #tidySeen(): Promise<void> {
+    await this.steps.attempt("Recording which finished turns were seen", () => this.seen.tidy());
   }
 
   /** Marks these sessions' finished turns as seen, for every window and the CLI. */

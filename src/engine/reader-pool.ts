@@ -31,10 +31,16 @@ class ReaderThread {
         if (reply !== "progress") this.jobs.shift()?.resolve(reply.entry);
         for (const job of this.jobs) job.onProgress();
       })
-      .on("exit", () => {
-        this.hasEnded = true;
-        for (const job of this.jobs.splice(0)) job.resolve(undefined);
-      });
+      .on("exit", () => this.retire());
+  }
+
+  /** Hands its jobs back, and restarts their watchdogs. */
+  retire(): void {
+    this.hasEnded = true;
+    for (const job of this.jobs.splice(0)) {
+      job.onProgress();
+      job.resolve(undefined);
+    }
   }
 }
 
@@ -60,12 +66,14 @@ export function openReaderPool(
   }
   return {
     capacity: count * JOBS_PER_THREAD + ownReads,
-    read: (request, { onProgress }) =>
+    read: (request, { onProgress, signal }) =>
       new Promise((resolve) => {
         const free = readers.filter(({ hasEnded, jobs }) => !hasEnded && jobs.length < JOBS_PER_THREAD);
         const [reader] = free.sort((a, b) => a.jobs.length - b.jobs.length);
         if (!reader) return resolve(undefined);
         reader.jobs.push({ onProgress, resolve });
+        // A file that hangs would hold up every job behind it.
+        signal.addEventListener("abort", () => reader.retire());
         reader.thread.postMessage(request satisfies EntryRequest);
       }),
     close: () => {

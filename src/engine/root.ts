@@ -101,8 +101,13 @@ export class Root {
 
   /** How every use of a root begins: what was saved, what is on disk now, and who is writing. */
   async open(): Promise<void> {
-    await this.rescanner.load();
+    await this.loadSaved();
     await Promise.all([this.index.list(), this.survey()]);
+  }
+
+  /** Merges the saved index if it has changed. Returns the paths whose entries were taken from it. */
+  async loadSaved(): Promise<string[]> {
+    return (await this.steps.attempt("Loading the index", () => this.rescanner.load())) ?? [];
   }
 
   /** Stops any scan, gives up the lock, and takes the root's sessions and problems off show. */

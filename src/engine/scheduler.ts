@@ -191,7 +191,7 @@ export class RootScheduler {
   }
 
   async #merge(): Promise<void> {
-    await this.root.probe(await this.root.rescanner.load());
+    await this.root.probe(await this.root.loadSaved());
     await this.#publish();
   }
 

@@ -2,7 +2,7 @@ import type { Agent } from "../agents/agent";
 import type { Problem } from "../model/problem";
 import type { Assembled } from "./assembler";
 
-/** One response without usage can be a broken stream. Usage that a gateway has zeroed is no drift either. */
+/** This many replies with unreadable usage suggest a change of format. One can be a broken stream. */
 const DRIFT_REPLIES = 2;
 
 /** What a session reveals about our own blind spots. */

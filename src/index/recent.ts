@@ -30,11 +30,12 @@ class RecentReducer {
         this.#ending = { kind: "finished", at: event.at };
         break;
       case "toolCall": {
-        const { id, name, target, asks, at, precedesTurn = false } = event;
+        const { id, name, target, asks, runsSubagent = false, at, precedesTurn = false } = event;
         this.#calls.set(id, {
           name: label(name) ?? "Tool",
           target: label(target),
           asks,
+          runsSubagent,
           since: at,
           outlastsTurn: precedesTurn,
         });
@@ -53,6 +54,7 @@ class RecentReducer {
       }
       case "activity":
         if (event.activity?.state === "idle") this.#calls.clear();
+        if (event.activity?.wasInterrupted) this.#ending = null;
         break;
       case "rewind":
       case "exit":

@@ -175,11 +175,11 @@ export class RootIndex {
         const { path: unit, bookmark, build } = theirs;
         if (!bookmark || !(await source.fits(unit, bookmark.cursor))) return;
         const own = ours.bookmark?.cursor;
-        const lead = own && (await source.fits(unit, own)) ? own.offset - bookmark.cursor.offset : undefined;
-        const seniority = Number(this.isUsable(ours)) - Number(this.isUsable(theirs)) || ours.build - build;
-        if (lead !== undefined && (seniority > 0 || (seniority === 0 && lead >= 0))) return;
+        const bytesAhead = own && (await source.fits(unit, own)) ? own.offset - bookmark.cursor.offset : undefined;
+        const buildsAhead = Number(this.isUsable(ours)) - Number(this.isUsable(theirs)) || ours.build - build;
+        if (bytesAhead !== undefined && (buildsAhead || bytesAhead) >= 0) return;
         // A rebuilt entry replaces ours even if we had read further, so it is first read on to keep the figure.
-        if (lead !== undefined && lead > 0)
+        if (bytesAhead !== undefined && bytesAhead > 0)
           this.#edit(await readEntry(this.transcripts, { unit, previous: theirs, build }, control));
         else this.#put(theirs);
         taken.push(unit);
@@ -191,12 +191,21 @@ export class RootIndex {
 
   async updateInherited(): Promise<void> {
     const { catalog } = this;
+    const find = (fileId: string) => {
+      const unit = catalog.withFileId(fileId)?.path;
+      return unit === undefined || this.problems.hasFailed(unit) ? undefined : unit;
+    };
     const isDue = (entry: Entry | undefined) =>
-      entry && catalog.inheriting.has(entry.path) && !hasCurrentBases(entry, catalog);
+      entry && catalog.inheriting.has(entry.path) && !hasCurrentBases(entry, find);
     const due = [...catalog.inheriting].filter((unit) => isDue(catalog.get(unit)));
     await pLimit(2).map(due, (unit) =>
       this.#inQueue(unit, async (entry, control) => {
-        if (isDue(entry)) this.#edit(await withInherited(entry, catalog, this.transcripts, control));
+        const read = (base: string, end: number) =>
+          readEntry(this.transcripts, { unit: base, previous: undefined, build: 0 }, { ...control, end }).then(
+            ({ facts }) => facts,
+            (error) => void this.problems.setFailure(base, error),
+          );
+        if (isDue(entry)) this.#edit(await withInherited(entry, { find, read }));
       }),
     );
   }

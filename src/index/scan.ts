@@ -56,7 +56,9 @@ export async function scan(
         onProgress(progress);
       },
     };
-    return (await pool?.read(request, reporting)) ?? readEntry(index.transcripts, request, reporting);
+    const entry = await pool?.read(request, reporting);
+    control.signal.throwIfAborted();
+    return entry ?? readEntry(index.transcripts, request, reporting);
   };
   onProgress(progress);
   try {

@@ -44,7 +44,7 @@ export class Store {
     this.indexFile = path.join(this.folder, INDEX_NAME);
   }
 
-  /** The checksum stands in for a schema: what it matches, this format version wrote. */
+  /** There is no schema check: a matching checksum means that this format version wrote it. */
   async loadIfChanged(): Promise<SavedIndex | "unchanged" | "absent" | "damaged"> {
     const signature = await this.#signature();
     if (signature === undefined) return "absent";

@@ -1,11 +1,11 @@
 // What a live session is doing, and whether it needs the user. The text here is held in memory only.
 import type { ToolCall } from "./conversation";
-import { type ActivityState, type Facts, IN_TOOL } from "./facts";
+import type { ActivityState, Facts } from "./facts";
 import type { Presence } from "./liveness";
-import type { Attention, Session } from "./session";
+import type { Attention, Doing, Session } from "./session";
 import { isoTime, isoTimeOrNull, parseTime, SECOND } from "./time";
 
-export interface OpenCall extends Pick<ToolCall, "name" | "target" | "asks"> {
+export interface OpenCall extends Pick<ToolCall, "name" | "target" | "asks" | "runsSubagent"> {
   since: number | null;
 }
 
@@ -23,7 +23,7 @@ export interface Recent {
   wakesAt: number | null;
 }
 
-export interface Circumstances {
+export interface AttentionInput {
   presence: Presence;
   facts: Facts;
   recent: Recent;
@@ -38,45 +38,62 @@ export type AttentionState = Pick<
   "activity" | "activityDetail" | "activitySince" | "attention" | "doing" | "lastWords" | "sleepsUntil"
 >;
 
-const PROBABLY_WAITING: ActivityState = { state: "working", detail: "probably awaiting approval" };
-/** A subagent's call is what a prompt is about only if it was made just before the prompt opened. */
+export const PROBABLY_WAITING: ActivityState = { state: "working", detail: "probably awaiting approval" };
+/** The longest that a prompt takes to open after its call. */
 const PROMPT_DELAY_MS = 5 * SECOND;
+
+const askingSubagent = (subagents: Session[]) => subagents.find(({ attention }) => attention?.kind === "approval");
+
+const doingOf = ({ name, target, since }: OpenCall, otherwiseSince: number): Doing => ({
+  tool: name,
+  target,
+  since: isoTime(since ?? otherwiseSince),
+});
 
 /** An open call can say more than the transcript's summary did. The agent's own word outranks both. */
 function activityOf(
-  { presence, facts, runningSubagents }: Circumstances,
+  { presence, facts, runningSubagents }: AttentionInput,
   call: OpenCall | undefined,
 ): ActivityState | null {
   const activity = presence.activity ?? facts.activity;
-  const asking = runningSubagents.find(({ attention }) => attention?.kind === "approval");
-  if (activity?.state === "working" && asking)
+  if (activity?.state === "working" && askingSubagent(runningSubagents))
     return { state: "waiting", detail: "a subagent's approval", wants: "approval" };
-  if (presence.activity || activity?.detail !== IN_TOOL.detail || !call?.asks) return activity;
+  if (presence.activity || !activity?.hasOpenCall || !call?.asks) return activity;
   return call.asks === "escalation" ? PROBABLY_WAITING : { state: "waiting", detail: call.asks, wants: call.asks };
+}
+
+/**
+ * An agent does not record which call an approval is for. It is the one that was made just before the prompt opened,
+ * by the session or a subagent. Of several such calls none is named, since the wrong one could be approved unread.
+ */
+function callToApprove(promptedAt: number, call: OpenCall | undefined, subagents: Session[]): Doing | undefined {
+  const asking = askingSubagent(subagents);
+  if (asking) return asking.doing ?? undefined;
+  const own = call && !call.runsSubagent ? doingOf(call, promptedAt) : undefined;
+  const recent = [own, ...subagents.map(({ doing }) => doing)].filter((doing) => {
+    const ageMs = promptedAt - (parseTime(doing?.since) ?? Number.NaN);
+    return ageMs >= 0 && ageMs < PROMPT_DELAY_MS;
+  });
+  return recent.length > 1 ? undefined : (recent[0] ?? own);
 }
 
 function waitOf(
   activity: ActivityState,
   since: number,
   call: OpenCall | undefined,
-  circumstances: Circumstances,
+  { presence, runningSubagents }: AttentionInput,
 ): Attention {
   const asks = call?.asks === "escalation" ? undefined : call?.asks;
   const kind = activity.wants === "dialog" ? "dialog" : (asks ?? activity.wants ?? "question");
-  const fromSubagent = circumstances.runningSubagents.find(
-    ({ attention, doing }) =>
-      attention?.kind === "approval" || (doing && Math.abs(since - (parseTime(doing.since) ?? 0)) < PROMPT_DELAY_MS),
-  )?.doing;
-  // An ordinary call is no question, and no call is a dialog.
-  const subject =
-    kind === "approval" ? (fromSubagent ?? (call && { tool: call.name, target: call.target })) : undefined;
-  const text = kind === asks ? call?.target : subject && (subject.target ?? subject.tool);
-  return { kind, text: text ?? circumstances.presence.waitText ?? null, since: isoTime(since), until: null };
+  const approved = kind === "approval" ? callToApprove(since, call, runningSubagents) : undefined;
+  // Apart from an approval, a call's text is shown only if the call is itself the question or the plan.
+  const text = kind === asks ? call?.target : approved && (approved.target ?? approved.tool);
+  return { kind, text: text ?? presence.waitText ?? null, since: isoTime(since), until: null };
 }
 
 function endingOf(
   activity: ActivityState,
-  { recent, facts, runningSubagents, isSeen, now }: Circumstances,
+  { recent, facts, runningSubagents, isSeen, now }: AttentionInput,
 ): Attention | null {
   const { ending, lastWords } = recent;
   if (!ending) return null;
@@ -90,32 +107,33 @@ function endingOf(
     const until = ending.resetsAt ?? (resets.length > 0 ? Math.max(...resets) : null);
     return { kind: "limit", text: ending.text, since, until: isoTimeOrNull(until) };
   }
-  // An idle session has a detail only while something of its own still runs.
+  // `detail` is set while a background shell or a sleep is pending, and then the turn is not finished.
   const isOver = activity.detail === null && runningSubagents.length === 0;
   return isOver && !isSeen(at) ? { kind: "finished", text: lastWords, since, until: null } : null;
 }
 
 /** For a live session. */
-export function attentionState(circumstances: Circumstances): AttentionState {
-  const { presence, facts, recent, now } = circumstances;
+export function attentionState(input: AttentionInput): AttentionState {
+  const { presence, facts, recent, now } = input;
   // A call that an earlier process left open will never finish.
   const call = recent.openCalls.find(({ since }) => since === null || since >= (presence.startedAt ?? 0));
-  let activity = activityOf(circumstances, call);
+  let activity = activityOf(input, call);
   const wakesAt = activity?.state === "idle" && recent.wakesAt !== null && recent.wakesAt > now ? recent.wakesAt : null;
   if (wakesAt !== null) activity = { state: "idle", detail: "sleeping" };
 
-  const changedAt = presence.activity ? (presence.changedAt ?? facts.lastRecordAt) : facts.lastRecordAt;
+  // A session's own records stand still while its subagent waits.
+  const askedAt = parseTime(askingSubagent(input.runningSubagents)?.attention?.since);
+  const changedAt = askedAt ?? (presence.activity && presence.changedAt) ?? facts.lastRecordAt;
   const isBusy = activity !== null && activity.state !== "idle" && activity.wants !== "dialog";
   let attention: Attention | null = null;
-  if (activity?.state === "waiting") attention = waitOf(activity, changedAt ?? now, call, circumstances);
-  if (activity?.state === "idle") attention = endingOf(activity, circumstances);
+  if (activity?.state === "waiting") attention = waitOf(activity, changedAt ?? now, call, input);
+  if (activity?.state === "idle") attention = endingOf(activity, input);
   return {
     activity: activity?.state ?? null,
     activityDetail: activity?.detail ?? null,
     activitySince: activity && isoTimeOrNull(changedAt),
     attention,
-    doing:
-      isBusy && call ? { tool: call.name, target: call.target, since: isoTime(call.since ?? changedAt ?? now) } : null,
+    doing: isBusy && call ? doingOf(call, changedAt ?? now) : null,
     lastWords: recent.lastWords,
     sleepsUntil: isoTimeOrNull(wakesAt),
   };

@@ -26,6 +26,8 @@ export interface ToolCall {
   files?: FileUse[];
   /** Set if the call is itself a question or a plan for the user, or asks to run outside the sandbox. */
   asks?: "question" | "plan" | "escalation" | undefined;
+  /** Set if it only runs a subagent, which makes its own calls. */
+  runsSubagent?: boolean;
   /** Set if the agent records this response's turn only after its tools have finished. */
   precedesTurn?: boolean;
 }

@@ -5,6 +5,10 @@ export interface ActivityState {
   detail: string | null;
   /** What a waiting agent waits for, where that is known. */
   wants?: "approval" | "question" | "plan" | "dialog";
+  /** A tool call has no result yet, and only that is known. */
+  hasOpenCall?: true;
+  /** The user stopped the turn, so it did not finish. */
+  wasInterrupted?: true;
 }
 
 export interface LimitReport {
@@ -150,6 +154,7 @@ export const needsBase = ({ base, tokens, estimateReason }: Facts): boolean =>
   base !== null && tokens === null && estimateReason === null;
 
 export const IDLE: ActivityState = { state: "idle", detail: null };
+export const INTERRUPTED: ActivityState = { ...IDLE, wasInterrupted: true };
 export const WORKING: ActivityState = { state: "working", detail: null };
 /** No transcript tells a running tool from one that waits for the user's approval. */
-export const IN_TOOL: ActivityState = { state: "working", detail: "running or awaiting approval" };
+export const IN_TOOL: ActivityState = { state: "working", detail: "running or awaiting approval", hasOpenCall: true };

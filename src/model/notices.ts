@@ -15,7 +15,7 @@ export interface Notice {
   textFor(session: Session): string | undefined;
 }
 
-interface Circumstances {
+interface NoticeInput {
   settings: Settings;
   /** What happened before this is not news. */
   startedAt: number;
@@ -24,11 +24,7 @@ interface Circumstances {
   now: number;
 }
 
-type Rule = (
-  before: Session | undefined,
-  after: Session,
-  circumstances: Circumstances,
-) => Notice | Notice[] | undefined;
+type Rule = (before: Session | undefined, after: Session, input: NoticeInput) => Notice | Notice[] | undefined;
 
 const nameOf = (session: Session) => `${session.agentName} “${truncate(titleOf(session), 60)}”`;
 const isAfter = (time: string | null, moment: number) => (parseTime(time) ?? 0) > moment;
@@ -41,7 +37,7 @@ const WANTS = {
   limit: { setting: "notify.limit", says: "has hit a limit" },
 } as const;
 
-const wanting: Rule = (before, { key, attention }, { startedAt, now }) => {
+const attentionNotice: Rule = (before, { key, attention }, { startedAt, now }) => {
   // A dialog is open because the user has just opened it.
   if (!attention || attention.kind === "dialog" || attention.kind === "finished") return undefined;
   const { setting, says } = WANTS[attention.kind];
@@ -114,8 +110,15 @@ const unverified: Rule = (before, after, { now }) => {
   return { episode, setting: "notify.stalled", textFor: () => text };
 };
 
-export function noticesFor(before: Session | undefined, after: Session, circumstances: Circumstances): Notice[] {
-  return [wanting, nearCompaction, nearPlanLimit, finished, stalled, unverified]
-    .flatMap((rule) => rule(before, after, circumstances) ?? [])
-    .filter(({ setting }) => circumstances.settings[setting]);
+export function noticesFor(before: Session | undefined, after: Session, input: NoticeInput): Notice[] {
+  return [attentionNotice, nearCompaction, nearPlanLimit, finished, stalled, unverified]
+    .flatMap((rule) => rule(before, after, input) ?? [])
+    .filter(({ setting }) => input.settings[setting]);
+}
+
+/** Every window sees the same event. The one that the user is most likely to look at is the first to claim its notice. */
+export function claimDelayMs(window: { isFocused: boolean; hasTerminal: boolean; hasWorkspace: boolean }): number {
+  if (window.isFocused) return window.hasTerminal ? 100 : 600;
+  if (window.hasTerminal) return 1100;
+  return window.hasWorkspace ? 1600 : 2100;
 }

@@ -16,8 +16,11 @@ export const withoutTerminalCodes = (text: string): string => text.replace(/\p{C
 
 /** A title or other short label, or null if there is nothing to show. */
 export function label(text: string | null | undefined): string | null {
-  const start = text?.trimStart().slice(0, 4 * MAX_LABEL_LENGTH);
-  return start ? truncate(oneLine(withoutTerminalCodes(start)), MAX_LABEL_LENGTH) || null : null;
+  const whole = text?.trim() ?? "";
+  const start = whole.slice(0, 4 * MAX_LABEL_LENGTH);
+  const line = oneLine(withoutTerminalCodes(start));
+  // A command that is padded with blanks must not pass for its harmless beginning.
+  return line ? truncate(start === whole ? line : `${line}…`, MAX_LABEL_LENGTH) : null;
 }
 
 /** Whether two names that a user may have typed are the same. */

@@ -89,7 +89,7 @@ export const needYou = (count: number): string => `${count} ${count === 1 ? "nee
 
 /** What a session that wants nothing is doing. */
 export function doingText({ doing, sleepsUntil }: Session, now: number): string | null {
-  if (sleepsUntil) return `until ${new Date(sleepsUntil).toTimeString().slice(0, 5)}`;
+  if (sleepsUntil) return `Wakes at ${new Date(sleepsUntil).toTimeString().slice(0, 5)}`;
   return (
     doing &&
     `${[doing.tool, doing.target && truncate(doing.target, 60)].filter(Boolean).join(" ")} for ${duration(now - Date.parse(doing.since))}`

@@ -15,6 +15,8 @@ export function localPath(file: string, flavour: typeof path = path): string | u
   return (flavour.sep === "/" ? /^\/(?![\\/])/ : /^[a-z]:[\\/]/i).test(plain) ? plain : undefined;
 }
 
+export const isAtOrIn = (file: string, folder: string): boolean => (file + path.sep).startsWith(folder + path.sep);
+
 /** A folder as a user typed it, made absolute. */
 export const expandFolder = (folder: string, userHome: string): string =>
   path.resolve(folder.replace(/^~(?=$|[\\/])/, () => userHome));

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
-import { type Notice, noticesFor } from "../model/notices";
+import { claimDelayMs, type Notice, noticesFor } from "../model/notices";
 import type { PlacedSession } from "../model/relevance";
 import { parseTime } from "../model/time";
 import type { Backend } from "./backend";
@@ -10,13 +10,6 @@ import type { Navigation } from "./navigation";
 import type { Terminals } from "./navigation/terminals";
 import { changeSetting } from "./settings";
 import type { Store } from "./store";
-
-/** Every window sees the same event. The one that the user is most likely to look at asks for it first. */
-function headStartMs(session: PlacedSession, hasTerminal: boolean): number {
-  if (vscode.window.state.focused) return hasTerminal ? 100 : 600;
-  if (hasTerminal) return 1100;
-  return session.inWorkspace ? 1600 : 2100;
-}
 
 /** Shows each notice in one window. */
 export class Notices implements vscode.Disposable {
@@ -54,7 +47,10 @@ export class Notices implements vscode.Disposable {
   async #raise(notice: Notice, session: PlacedSession): Promise<void> {
     const { key } = session;
     const { episode, setting, textFor } = notice;
-    await delay(headStartMs(session, this.terminals.placeOf(key) !== undefined));
+    const hasTerminal = this.terminals.placeOf(key) !== undefined;
+    await delay(
+      claimDelayMs({ isFocused: vscode.window.state.focused, hasTerminal, hasWorkspace: session.inWorkspace }),
+    );
     await untilWindowAnswers();
     // What a session wants can reach the disk a moment after the news that it waits.
     const text = this.#currentText(key, textFor);

@@ -16,6 +16,12 @@ function runs({ args }: Invocation, program: string): boolean {
   return path.parse(script ?? "").name === program;
 }
 
+/** For a session with no process of its own: a client that attached to it, or else its agent in its folder. */
+function mayShow(invocation: Invocation, { attach, resume, cwd }: Session): boolean {
+  if (attach) return runs(invocation, attach.program) && attach.args.every((arg) => invocation.args.includes(arg));
+  return resume !== null && invocation.cwd === cwd && runs(invocation, resume.program);
+}
+
 export async function findTerminals(
   system: System,
   terminalPids: number[],
@@ -46,14 +52,12 @@ export async function findTerminals(
     places.set(key, shell);
     taken.add(shell);
   }
-  for (const { key, cwd, resume } of sessions.filter((session) => !hasOwnProcess(session) && !session.attach)) {
-    const matching = invocations.filter(
-      (invocation) => resume && invocation.cwd === cwd && runs(invocation, resume.program),
-    );
+  for (const session of sessions.filter((session) => !hasOwnProcess(session))) {
+    const matching = invocations.filter((invocation) => mayShow(invocation, session));
     const [only, ...others] = new Set(
       matching.flatMap(({ pid }) => shellOf(pid) ?? []).filter((shell) => !taken.has(shell)),
     );
-    if (only && others.length === 0) places.set(key, only);
+    if (only && others.length === 0) places.set(session.key, only);
   }
   return places;
 }

@@ -10,7 +10,7 @@ const tmuxProgram = findProgram("tmux");
 
 function arrange(editor) {
   editor.installAgent();
-  editor.installProgram("claude", 'echo "claude ran with $*"; exec cat');
+  editor.installProgram("claude", 'echo "claude ran with $*"; cat');
   editor.installProgram("gemini", 'echo "gemini runs"; cat');
 }
 
@@ -40,14 +40,15 @@ describeInEditor("Who needs the user", { arrange }, (editor) => {
     await countOf(window.toast("is waiting")).toBe(0);
   });
 
-  it("includes a finish, until it is marked as seen, which outlasts a reload", async () => {
+  it("includes a finish, until it is marked as seen, which outlasts a reload, as does the way to it", async () => {
     const { window } = editor;
     session.reply(22_000, { text: "The build folder is gone." }).status("idle");
     await textOf(window.rows).toMatch(/finished · Cleanup.*The build folder is gone/);
     await window.chooseFromMenu(window.row("Cleanup"), "Mark as seen");
     await textOf(window.row("Cleanup")).toContain("idle");
     await window.reload();
-    await textOf(window.row("Cleanup")).toContain("idle");
+    await window.row("Cleanup").filter({ hasText: "idle" }).click();
+    await textOf(window.terminal).toContain("agent Cleanup runs");
   });
 
   // In CI a missing program is a failure.
@@ -75,6 +76,7 @@ describeInEditor("Who needs the user", { arrange }, (editor) => {
     await textOf(window.row("Nightly")).toContain("background job");
     await window.click(window.row("Nightly"));
     await textOf(window.terminal).toContain("claude ran with attach j42");
+    await textOf(window.ring).toContain("5%");
   });
 
   it("is found by its folder, if it has no process of its own", async () => {

@@ -34,6 +34,30 @@ it("a folder that hangs costs only its own sessions", async () => {
   expect([sessions.length, problems.map((problem) => problem.path)]).toEqual([3, [folder]]);
 });
 
+it("an agent's folder that gives no answer for a while keeps its sessions", async () => {
+  const world = new World();
+  const session = world.claude().turn(9000);
+  const watch = await world.watch();
+  failAt(promises, "realpath", (folder) => folder === world.claudeDir, "EIO");
+  await watch.recheck();
+  expect(watch.status().problems).toMatchObject([{ path: world.claudeDir }]);
+  expect(watch.session(session).context.tokens).toBe(9000);
+});
+
+it("a fork's base that cannot be read is that file's problem, and is not tried at every turn", async () => {
+  const world = new World();
+  const base = world.codex({ clock: 0 }).turn(90_500);
+  world.codex({ clock: 0, history_base: { thread_id: base.id, end_ordinal_exclusive: base.ordinal } });
+  fs.rmSync(base.file);
+  const packed = write(`${base.file}.zst`, "not zstd, and long enough to tell");
+  const other = world.codex().turn(9000);
+  const watch = await world.watch();
+  const open = vi.spyOn(promises, "open");
+  await watch.engine.rootOf(watch.session(other)).index.follow([other.turn(20_000).file]);
+  expect(open.mock.calls.map(([file]) => file)).not.toContain(packed);
+  expect(watch.status().problems.map((problem) => problem.path)).toEqual([packed]);
+});
+
 it("a slow disk that lists steadily is waited for", async () => {
   const world = new World();
   const parent = world.claude().turn(9000);

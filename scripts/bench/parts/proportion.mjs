@@ -86,7 +86,8 @@ async function manySubagents(scratch) {
       cpu.push(await cpuMsOf(turn));
     }
   });
-  report("A turn beside 2,000 subagents, CPU", median(cpu), " ms", 10, `${median(bytes)} bytes posted`);
+  report("A turn beside 2,000 subagents, CPU", median(cpu), " ms", 10);
+  report("The same, posted", median(bytes) / 1000, " KB", 5);
   report("The same, until `watch --json` prints it", await watchedTurnMs(scratch, home, parent), " ms", 30);
 }
 
@@ -115,7 +116,7 @@ export async function measure({ scratch }) {
     await manySubagents(scratch);
     const [few, many] = [await startAndEndMs(scratch, 1000), await startAndEndMs(scratch, 10_000)];
     const detail = `${many.toFixed(1)} ms of CPU against ${few.toFixed(1)} ms`;
-    report("A start and an end, 10,000 against 1,000", many / few, "×", undefined, detail);
+    report("A start and an end, 10,000 against 1,000", many / few, "×", 1.5, detail);
   } finally {
     await endStandIns();
   }

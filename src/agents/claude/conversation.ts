@@ -9,6 +9,8 @@ const ASKING_TOOLS = new Map<string, ToolCall["asks"]>([
   ["ExitPlanMode", "plan"],
 ]);
 
+const SUBAGENT_TOOLS = ["Agent", "Task"];
+
 const blocksOf = (row: Fields) => asList(asFields(row["message"])?.["content"]);
 
 export function replyContent(row: Fields, at: number | null): ConversationEvent[] {
@@ -17,7 +19,8 @@ export function replyContent(row: Fields, at: number | null): ConversationEvent[
     if (block["type"] === "text" && text) return [{ type: "replyText", at, text }];
     if (block["type"] !== "tool_use") return [];
     const name = asText(block["name"]) ?? "";
-    return [{ ...toolCall(at, asText(block["id"]) ?? "", name, block["input"]), asks: ASKING_TOOLS.get(name) }];
+    const call = toolCall(at, asText(block["id"]) ?? "", name, block["input"]);
+    return [{ ...call, asks: ASKING_TOOLS.get(name), runsSubagent: SUBAGENT_TOOLS.includes(name) }];
   });
 }
 

@@ -11,6 +11,9 @@ export interface Copies {
   copying: { responseId: string | undefined } | null;
 }
 
+/** About 10,000 marks, which is several contexts. They are saved, and parsed again at each append. */
+const MARKS_KEPT_LENGTH = 110_000;
+
 export const noCopies = (): Copies => ({ marks: "", newestAt: 0, preservedUuids: [], copying: null });
 
 /** Enough of the uuid and the time to tell the rows of one file apart. */
@@ -32,6 +35,7 @@ export function admit(copies: Copies, row: Envelope, responseId: string | undefi
   if (copies.copying) return false;
   if (row.uuid !== undefined && row.timestamp !== null) {
     if (opensItem) copies.marks += markOf(row.uuid, row.timestamp);
+    if (copies.marks.length > 2 * MARKS_KEPT_LENGTH) copies.marks = copies.marks.slice(-MARKS_KEPT_LENGTH);
     copies.newestAt = Math.max(copies.newestAt, row.timestamp);
   }
   return true;

@@ -8,7 +8,7 @@ import { failureIn, replyContent, toolResults } from "./conversation";
 import { admit, isAmongCopies, isCopy } from "./copies";
 import { baseName, isSameModel } from "./models";
 import { printedModel, printedWindow } from "./printed";
-import { endsTurn, promptIn } from "./prompts";
+import { activityAfterTexts, promptIn } from "./prompts";
 import { contextTokens, type Envelope, envelopeOf, type Reply, replyIn } from "./records";
 import { emitSpend } from "./spend";
 import type { ClaudeState } from "./state";
@@ -206,7 +206,7 @@ export class ClaudeDecoder {
     const texts = blocks.flatMap((block) => (block["type"] === "text" && asText(block["text"])) || []);
     const isNotification = asFields(row["origin"])?.["kind"] === "task-notification";
     const [first, ...more] = isNotification ? [] : texts.flatMap((text) => promptIn(text) ?? []);
-    output.emit({ type: "activity", at, activity: !first && texts.some(endsTurn) ? IDLE : WORKING });
+    output.emit({ type: "activity", at, activity: first ? WORKING : activityAfterTexts(texts) });
     if (!first) return;
     // The old id can be resumed, and is then a conversation of its own again.
     if (state.hasMoved) this.#details({ continuedIn: null });

@@ -33,6 +33,8 @@ export class ClaudeHome implements Home {
   readonly #files = new SideFiles();
   /** By folder, as of the last survey. */
   readonly #layersIn = new Map<string | null, Promise<SettingsLayer[]>>();
+  /** By file, the last record of each subagent that stopped without being marked as finished. */
+  readonly #stoppedAt = new Map<string, number | null>();
   readonly #pointers: Pointers;
   readonly #jobs: Jobs;
   readonly #reports: Reports;
@@ -116,7 +118,8 @@ export class ClaudeHome implements Home {
     const layers = await this.#layers(facts.cwd);
     const { liveness, reason } = parent;
     // The parent is busy for as long as any subagent runs.
-    const isOver = parent.activity?.state === "idle";
+    if (parent.activity?.state === "idle" && !meta?.finished) this.#stoppedAt.set(file, facts.lastRecordAt);
+    const isOver = this.#stoppedAt.get(file) === facts.lastRecordAt;
     // One that was killed with an earlier process is never marked as finished.
     const isOrphan = facts.lastRecordAt !== null && facts.lastRecordAt < (parent.startedAt ?? 0);
     return {

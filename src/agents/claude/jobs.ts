@@ -33,7 +33,7 @@ export class Jobs {
   }
 }
 
-/** A job whose reply ends in a question is blocked by Claude Code's own account, although its pointer says idle. */
+/** Claude Code marks a job `blocked` when it needs an answer, while its pointer still says idle. */
 export function withJob(presence: Presence, job: Job | undefined): Presence {
   if (job?.state !== "blocked") return presence;
   const waitText = label(job.needs?.replace(/^approve /, ""));

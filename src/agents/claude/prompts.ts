@@ -1,7 +1,9 @@
 // A `user` row is often not the user's: Claude Code and its front ends put their own text there, in wrappers.
+import { type ActivityState, IDLE, INTERRUPTED, WORKING } from "../../model/facts";
 
 const WRAPPED = /^\s*(<(command-|local-command-|bash-|task-notification|system-reminder|ide_)|\[Request interrupted)/;
-const BACK_AT_THE_PROMPT = /^\s*(<(command-name|local-command-|bash-stdout)|\[Request interrupted)/;
+const BACK_AT_THE_PROMPT = /^\s*<(command-name|local-command-|bash-stdout)/;
+const INTERRUPTION = /^\s*\[Request interrupted/;
 /** The built-in commands whose argument is a request. The others are housekeeping. */
 const ASKING_COMMANDS = ["/goal", "/plan"];
 const PLAN_OPENING = "Implement the following plan:";
@@ -37,5 +39,8 @@ export function promptIn(text: string): Prompt | undefined {
   return text.startsWith("[Image #") ? { text, title: text.replace(/^(\[Image #\d+\]\s*)+(?=\S)/, "") } : { text };
 }
 
-/** Whether this text, as the last of a transcript, leaves the agent idle. */
-export const endsTurn = (text: string): boolean => BACK_AT_THE_PROMPT.test(text);
+/** What the agent does after a row that holds these texts and no prompt. */
+export function activityAfterTexts(texts: string[]): ActivityState {
+  if (texts.some((text) => INTERRUPTION.test(text))) return INTERRUPTED;
+  return texts.some((text) => BACK_AT_THE_PROMPT.test(text)) ? IDLE : WORKING;
+}

@@ -1,5 +1,5 @@
 import { AFTER_COMPACTION } from "../../model/events";
-import { type ActivityState, IDLE, IN_TOOL, WORKING } from "../../model/facts";
+import { type ActivityState, IDLE, IN_TOOL, INTERRUPTED, WORKING } from "../../model/facts";
 import { fromEpochSeconds, parseTime, SECOND } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asCount, asFields, asList, asText, type Fields, textIn } from "../fields";
@@ -131,7 +131,7 @@ export class CodexDecoder {
         break;
       }
       case "turn_aborted":
-        this.#lifecycle(at, IDLE);
+        this.#lifecycle(at, INTERRUPTED);
         break;
       case "error":
         this.#error(event, at);

@@ -1,14 +1,14 @@
 import path from "node:path";
-import * as z from "zod";
 import type { Reading } from "../../model/compose";
 import { configuredWindow, contextOf, type Window } from "../../model/context";
-import { blankFacts, type Facts, IDLE, IN_TOOL } from "../../model/facts";
+import { blankFacts, type Facts, IDLE } from "../../model/facts";
 import type { Presence } from "../../model/liveness";
 import type { Finding, Problem } from "../../model/problem";
 import { label } from "../../model/text";
 import { SECOND } from "../../model/time";
 import { recordIn } from "../../sources/json-record";
 import type { Home, HomeContext, Subject, Survey, Transcript } from "../agent";
+import { asFields } from "../fields";
 import { resumeLaunch } from "../homes";
 import { SideFiles } from "../side-files";
 import { type CodexConfig, compactsAt, parseConfig } from "./config";
@@ -22,17 +22,19 @@ const BASELINE_TOKENS = 12_000;
 const ASK_EVERY_MS = { atFirst: SECOND / 10, later: SECOND };
 const NO_NAMES = new Map<string, string | null>();
 
-export function codexPercent(tokens: number, window: number): number {
+function codexPercent(tokens: number, window: number): number {
   const usable = window - BASELINE_TOKENS;
   if (usable <= 0) return 100;
   return 100 - Math.round((100 * Math.max(0, usable - Math.max(0, tokens - BASELINE_TOKENS))) / usable);
 }
 
-const naming = z.object({ id: z.string(), thread_name: z.string() });
-
 function parseNames(text: string): Map<string, string | null> {
-  const namings = text.split("\n").flatMap((line) => naming.safeParse(recordIn(Buffer.from(line))).data ?? []);
-  return new Map(namings.map(({ id, thread_name }) => [id, label(thread_name)]));
+  const names = new Map<string, string | null>();
+  for (const line of text.split("\n")) {
+    const { id, thread_name: name } = asFields(recordIn(Buffer.from(line))) ?? {};
+    if (typeof id === "string" && typeof name === "string") names.set(id, label(name));
+  }
+  return names;
 }
 
 /** A thread's files in the order they were begun, one of each: a plain file wins over its compressed twin. */
@@ -117,7 +119,8 @@ export class CodexHome implements Home {
     facts.userTitle = this.#names.get(id) ?? null;
 
     const context = contextOf(facts, this.#window(facts.model, shown), codexPercent);
-    if (facts.tokens === null && shown.base) context.caveats.push("The rollout that this thread continues is missing.");
+    if (facts.tokens === null && shown.base)
+      context.caveats.push("The rollout that this thread continues is missing, or cannot be read.");
     const resume = resumeLaunch(id, "codex", "resume", { CODEX_HOME: this.context.namedDir });
     return {
       transcript: transcript?.path ?? null,
@@ -129,7 +132,7 @@ export class CodexHome implements Home {
   }
 
   async #askServer(id: string, facts: Facts, presence: Presence): Promise<Pick<Reading, "presence" | "recheckInMs">> {
-    const hasOpenCall = presence.liveness !== "dead" && facts.activity?.detail === IN_TOOL.detail;
+    const hasOpenCall = presence.liveness !== "dead" && facts.activity?.hasOpenCall;
     const activity = hasOpenCall && this.context.settings()["codex.askServer"] && (await this.#server.activityOf(id));
     if (!activity) return { presence };
     const isNewCall = Date.now() - (facts.lastRecordAt ?? 0) < ASK_EVERY_MS.later;

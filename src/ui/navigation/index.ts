@@ -14,6 +14,7 @@ import { asNotification } from "../escape";
 import { markSeen } from "../seen";
 import { canResume } from "../session-actions";
 import type { Resumer } from "./resumer";
+import { Round } from "./round";
 import type { Terminals } from "./terminals";
 import { whereabouts } from "./whereabouts";
 
@@ -36,7 +37,7 @@ export class Navigation implements vscode.Disposable {
   /** Fires with the key of a session that the user has been taken to. */
   readonly onDidShow = this.#shown.event;
   readonly #startedAt = performance.now();
-  #lastWaitingKey: string | undefined;
+  readonly #round = new Round();
 
   constructor(
     private readonly backend: Backend,
@@ -71,8 +72,7 @@ export class Navigation implements vscode.Disposable {
   /** Goes round the sessions that need the user, the most urgent first. */
   async showNextWaiting(): Promise<void> {
     const needing = [...this.backend.store.sessions.values()].filter(needsUser).sort(byRelevance);
-    const next = needing[(needing.findIndex(({ key }) => key === this.#lastWaitingKey) + 1) % needing.length];
-    this.#lastWaitingKey = next?.key;
+    const next = this.#round.next(needing);
     if (next) await this.show(next.key);
     else vscode.window.setStatusBarMessage("No session needs you", 3 * SECOND);
   }

@@ -4,7 +4,7 @@ import { DAY, isoTime } from "../../model/time";
 import { projectNamer, projectsOf } from "../project-names";
 import { isUnseen } from "../session-actions";
 import { isCurrent, isStarting, type Snapshot, unreadCount, visibleProblems } from "../snapshot";
-import { paged, problemsRow, type Row, type RowContext, sessionRow, unreadRow, wantRows } from "./rows";
+import { detailRows, paged, problemsRow, type Row, type RowContext, sessionRow, unreadRow } from "./rows";
 
 const RECENT_MS = 7 * DAY;
 
@@ -97,7 +97,7 @@ export function outlineOf(snapshot: Snapshot, { pinnedKey, now }: Omit<RowContex
   const rows = [
     ...paged("live", current.sort(bySteadyUrgency), (session) => [
       sessionRow(session, context),
-      ...wantRows(session, now),
+      ...detailRows(session, now),
     ]),
     ...projectRows("recent", recent, context),
   ];

@@ -1,3 +1,4 @@
+import { PROBABLY_WAITING } from "../../model/attention";
 import { pressureOf } from "../../model/forecast";
 import type { Problem } from "../../model/problem";
 import type { PlacedSession } from "../../model/relevance";
@@ -67,8 +68,8 @@ export interface RowContext {
 
 /** A narrow sidebar cuts from the right, so the figure, the state and any doubt come before the title. */
 function labelOf(session: Session): string {
-  const isHunch = session.activityDetail?.startsWith("probably");
-  const word = session.live && !session.stalled && (isHunch ? "approval?" : stateWord(session));
+  const mayWait = session.activityDetail === PROBABLY_WAITING.detail;
+  const word = session.live && !session.stalled && (mayWait ? "approval?" : stateWord(session));
   const lead = [figure(session.context), word, ...marks(session)].filter(Boolean).join(" ");
   const separator = word || marks(session).length > 0 ? " · " : "\u2002";
   return [lead, truncate(titleOf(session), 48)].filter(Boolean).join(separator);
@@ -82,7 +83,7 @@ function describe(session: Session | PlacedSession, { nameProject, pinnedKey, no
     !session.live && state(session),
     isMain && (isCurrent(session) ? whereText(session, nameProject) : session.inWorktree && session.branch),
     isMain && session.agentName,
-    !session.attention && doingText(session, now),
+    !isMain && !session.attention && doingText(session, now),
     detail,
     running > 0 && `${plural(running, "subagent")} running`,
     session.live && session.attach && "background job",
@@ -121,13 +122,21 @@ export function sessionRow(session: Session | PlacedSession, context: RowContext
   };
 }
 
-/** What a session wants, on a line of its own below it: beside a title, a sidebar has no room for it. */
-export function wantRows(session: Session, now: number): Row[] {
-  if (!session.attention) return [];
-  const description = wantText(session.attention, now);
+/** A working session has one between its calls too, or the rows below it would jump at each. */
+function detailOf(session: Session, now: number): string | null {
+  const { attention, activity, lastActivityAt } = session;
+  if (attention) return wantText(attention, now);
+  const betweenCalls = lastActivityAt ? `Last step ${ago(lastActivityAt, now)}` : "Starting";
+  return doingText(session, now) ?? (activity === "working" ? betweenCalls : null);
+}
+
+/** What a session wants or does, on a line of its own below it: beside a title, a sidebar has no room for it. */
+export function detailRows(session: Session, now: number): Row[] {
+  const description = detailOf(session, now);
+  if (description === null) return [];
   return [
     {
-      id: `${session.key} wants`,
+      id: `${session.key} detail`,
       label: "",
       description,
       icon: "blank",

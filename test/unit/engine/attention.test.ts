@@ -59,6 +59,47 @@ describe.runIf(onLinux)("a Claude Code session", () => {
     expect((await world.only()).attention).toMatchObject({ kind: "approval", text: "git clean -fd" });
   });
 
+  it("names its own call, and not one that a subagent made since, and names none if it could be either", async () => {
+    const world = new World();
+    const session = await runningClaude(world);
+    const start = session.at(Date.now()).clock;
+    const subagent = session.subagent("a1").prompt("Look around");
+    asking(session, ["Bash", { command: "rm -rf build" }]);
+    subagent.at(start + 1).reply(500, { tool: ["Read", { file_path: "README.md" }] });
+    expect((await world.only()).attention.text).toBe("rm -rf build");
+    session.at(start + 2).status("waiting", { waitingFor: "permission prompt" });
+    expect((await world.only()).attention).toMatchObject({ kind: "approval", text: null });
+  });
+
+  it("does not count a subagent that stopped unmarked as running again", async () => {
+    const world = new World();
+    const session = await runningClaude(world);
+    session
+      .subagent("a1")
+      .prompt("Wait")
+      .reply(500, { tool: ["Bash", { command: "sleep 9" }] });
+    const watch = await world.watch();
+    session.prompt("Something else").status("busy");
+    await watch.recheck();
+    expect(watch.session(session)).toMatchObject({ activity: "working", subagents: [{ activity: "idle" }] });
+  });
+
+  it("has not finished if it was interrupted", async () => {
+    const world = new World();
+    (await runningClaude(world)).reply(9000, { text: "Let me start by" }).prompt("[Request interrupted by user]");
+    (await world.codex().run()).prompt("Go").answer("Let me start by").event("turn_aborted");
+    const idle = { activity: "idle", attention: null };
+    expect((await world.list()).sessions).toMatchObject([idle, idle]);
+  });
+
+  it("finishes for someone who only ever runs `status`", async () => {
+    const world = new World();
+    const session = await world.claude().run();
+    await world.cli("status");
+    session.turn(9000);
+    expect((await world.cli("status")).stdout).toBe("5% finished, 1 needs you\n");
+  });
+
   it("has failed until the next prompt", async () => {
     const world = new World();
     const session = failing(await runningClaude(world), "Credit balance is too low");
@@ -131,6 +172,12 @@ describe.runIf(onLinux)("what is wanted", () => {
     const world = new World();
     asking(await runningClaude(world), ["Bash", { command: `echo \x1b]0;x\x07\n${"y".repeat(5000)}` }]);
     expect((await world.only()).attention.text).toMatch(/^[ -~…]{150,160}$/);
+  });
+
+  it("shows that it is cut, however much of it is blank", async () => {
+    const world = new World();
+    asking(await runningClaude(world), ["Bash", { command: `echo ok${" ".repeat(700)}; rm -rf build` }]);
+    expect((await world.only()).attention.text).toMatch(/^echo ok( ; rm -rf build|…)$/);
   });
 
   it("is never saved, and reaches neither Doctor nor the status line", async () => {

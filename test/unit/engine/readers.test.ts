@@ -4,6 +4,7 @@ import path from "node:path";
 import { Worker } from "node:worker_threads";
 import { beforeEach, describe, expect, it, vi } from "vitest";
 import { Engine } from "../../../src/engine/engine";
+import { openReaderPool } from "../../../src/engine/reader-pool";
 import { write } from "../../builders/files.mjs";
 import { World } from "../../support/world";
 
@@ -49,6 +50,17 @@ describe("a large scan", () => {
     expect(ownOpens.mock.calls.filter(([file]) => transcripts.includes(file))).toEqual([]);
     expect(threadsUsed()).toBe(2);
     expect(await engine.list("cached")).toEqual(expected);
+  });
+
+  it("takes back the jobs that wait behind a file that hangs", async () => {
+    const { world } = largeHistory();
+    const script = write(path.join(world.home, "reader.js"), "setInterval(() => {}, 1000);");
+    const pool = openReaderPool({ bytes: 1e9, readsHere: true, script }, { agent: {}, dir: "" }, () => {});
+    const [hung, behind] = [new AbortController(), new AbortController()];
+    const reads = [hung, behind].map(({ signal }) => pool.read({}, { signal, onProgress() {} }));
+    hung.abort();
+    expect(await Promise.all(reads)).toEqual([undefined, undefined]);
+    pool.close();
   });
 
   it("goes on without a thread that dies, and says so", async () => {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { noticesFor } from "../../../src/model/notices";
+import { claimDelayMs, noticesFor } from "../../../src/model/notices";
 import { minutesAgo, NOW, session, settings, wants } from "../../support/sessions";
 
 const TEN_MINUTES = 600_000;
@@ -72,4 +72,9 @@ it("a compaction or progress starts a new episode, and one cause of lost sight i
   expect(episode(STALLED)).not.toBe(episode({ ...STALLED, lastActivityAt: "after a subagent's turn" }));
   const lost = { unverified: { forMs: 1 }, livenessReason: "The pointer folder cannot be read." };
   expect(episode({ ...lost, key: "one" })).toBe(episode({ ...lost, key: "two" }));
+});
+
+it("goes to the focused window, else the one with the terminal, else one with the workspace", () => {
+  const delays = [{ isFocused: true }, { hasTerminal: true }, { hasWorkspace: true }, {}].map(claimDelayMs);
+  expect([...new Set(delays)].sort((a, b) => a - b)).toEqual(delays);
 });

@@ -18,7 +18,7 @@ it("puts live sessions first, then recent ones by project with this workspace on
   const { rows, needingUser } = outline(sessions);
   expect(shapeOf(rows)).toEqual([
     "waiting",
-    "waiting wants",
+    "waiting detail",
     "idle",
     { app: ["ours"] },
     { shop: ["theirs"] },
