@@ -21,15 +21,20 @@ export class ByteWriter {
 
   jsonLine(value: object): void {
     const line = `${JSON.stringify(value)}\n`;
-    this.reserve(line.length);
+    this.reserve(Math.ceil(Buffer.byteLength(line) / MOST_NUMBER_BYTES));
     this.#at += this.#bytes.write(line, this.#at);
   }
 
   number(value: number): void {
     const bytes = this.#bytes;
+    let at = this.#at;
     let rest = value;
-    for (; rest >= 128; rest = Math.floor(rest / 128)) bytes[this.#at++] = (rest & 127) | 128;
-    bytes[this.#at++] = rest;
+    // Shifts are quicker, but work on 32 bits only.
+    for (; rest >= 2 ** 31; rest = Math.floor(rest / 128)) bytes[at++] = rest | 128;
+    let small = rest | 0;
+    for (; small >= 128; small >>= 7) bytes[at++] = small | 128;
+    bytes[at] = small;
+    this.#at = at + 1;
   }
 
   /** 0, -1, 1, -2 are written as 0, 1, 2, 3. */

@@ -1,5 +1,5 @@
 // Days, weeks and months in one time zone. A day is written as `2026-10-01`, which sorts as text.
-import { DAY } from "../model/time";
+import { DAY, MINUTE } from "../model/time";
 import type { Period } from "../model/usage";
 import { QUARTER_MS } from "./sums";
 
@@ -22,6 +22,8 @@ export function spanOf(key: string, period: Period): { since: string; until: str
 
 export class Calendar {
   readonly #days = new Map<number, string>();
+  /** By the number of the day, since writing a date is slower than finding it. */
+  readonly #written = new Map<number, string>();
   readonly #format: Intl.DateTimeFormat | undefined;
 
   /** The machine's own zone needs no `Intl`, which takes a while to start. */
@@ -31,9 +33,13 @@ export class Calendar {
   }
 
   dayOf(at: number): string {
-    if (!this.#format) return dayAt(at - new Date(at).getTimezoneOffset() * 60_000);
-    const [month, day, year] = this.#format.format(at).split("/");
-    return `${year}-${month}-${day}`;
+    if (this.#format) {
+      const [month, day, year] = this.#format.format(at).split("/");
+      return `${year}-${month}-${day}`;
+    }
+    const number = Math.floor((at - new Date(at).getTimezoneOffset() * MINUTE) / DAY);
+    if (!this.#written.has(number)) this.#written.set(number, dayAt(number * DAY));
+    return this.#written.get(number) as string;
   }
 
   dayOfQuarter(quarter: number): string {

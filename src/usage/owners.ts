@@ -1,35 +1,33 @@
 import { type Owner, seniority } from "./rows";
 
-const keyOf = (agent: string, id: string) => `${agent}:${id}`;
+const NONE: readonly number[] = [];
+
+function addTo(groups: Map<string, number[]>, id: string, owner: number): void {
+  if (!groups.get(id)?.push(owner)) groups.set(id, [owner]);
+}
 
 /** The sessions and subagents that have spent, each with a number that never changes. */
 export class Owners {
-  readonly list: Owner[] = [];
-  /** By session key. Subagents of different sessions can share one. */
-  readonly #byKey = new Map<string, number[]>();
+  /** Different agents, and the subagents of different sessions, can share an id. */
+  readonly #byId = new Map<string, number[]>();
   readonly #byParent = new Map<string, number[]>();
+  /** How many are in the maps, which a report by day or model never needs. */
+  #mapped = 0;
 
-  constructor(owners: Owner[] = []) {
-    for (const owner of owners) this.add(owner);
-  }
+  constructor(readonly list: Owner[] = []) {}
 
   get(index: number): Owner {
     return this.list[index] as Owner;
   }
 
   find({ agent, id, parentId }: Owner): number | undefined {
-    return this.#byKey.get(keyOf(agent, id))?.find((index) => this.get(index).parentId === parentId);
+    return this.#lookUp(this.#byId, id).find(
+      (index) => this.get(index).agent === agent && this.get(index).parentId === parentId,
+    );
   }
 
   add(owner: Owner): number {
-    const index = this.list.push({ ...owner }) - 1;
-    const file = (groups: Map<string, number[]>, id: string) => {
-      const key = keyOf(owner.agent, id);
-      if (!groups.get(key)?.push(index)) groups.set(key, [index]);
-    };
-    file(this.#byKey, owner.id);
-    if (owner.parentId !== null) file(this.#byParent, owner.parentId);
-    return index;
+    return this.list.push({ ...owner }) - 1;
   }
 
   /** Returns whether the folder has changed. */
@@ -38,31 +36,45 @@ export class Owners {
     if (seniority(described, known) > 0) known.createdAt = described.createdAt;
     if (folder === null || (known.folder !== null && seenAt < known.seenAt)) return false;
     const hasMoved = folder !== known.folder;
-    Object.assign(known, { folder, seenAt });
+    known.folder = folder;
+    known.seenAt = seenAt;
     return hasMoved;
   }
 
   /** The main session that an owner's requests count toward. Damaged files can name each other as parents. */
-  mainOf(index: number): { agent: string; id: string; folder: string | null } {
+  mainOf(index: number): Pick<Owner, "agent" | "id" | "folder"> {
     let owner = this.get(index);
-    let { folder } = owner;
+    if (owner.parentId === null) return owner;
+    let { agent, folder } = owner;
     const seen = [index];
     while (owner.parentId !== null) {
-      const [parent] = this.#byKey.get(keyOf(owner.agent, owner.parentId)) ?? [];
-      if (parent === undefined || seen.includes(parent)) return { agent: owner.agent, id: owner.parentId, folder };
+      const parent = this.#lookUp(this.#byId, owner.parentId).find((other) => this.get(other).agent === agent);
+      if (parent === undefined || seen.includes(parent)) return { agent, id: owner.parentId, folder };
       seen.push(parent);
       owner = this.get(parent);
       folder = owner.folder ?? folder;
     }
-    return { agent: owner.agent, id: owner.id, folder };
+    return { agent, id: owner.id, folder };
   }
 
   /** A main session and all its subagents. */
   familyOf(agent: string, id: string): Set<number> {
-    const key = keyOf(agent, id);
-    const family = new Set([...(this.#byKey.get(key) ?? []), ...(this.#byParent.get(key) ?? [])]);
-    for (const member of family)
-      for (const child of this.#byParent.get(keyOf(agent, this.get(member).id)) ?? []) family.add(child);
+    const family = new Set<number>();
+    const admit = (members: readonly number[]) => {
+      for (const member of members) if (this.get(member).agent === agent) family.add(member);
+    };
+    admit(this.#lookUp(this.#byId, id));
+    admit(this.#lookUp(this.#byParent, id));
+    for (const member of family) admit(this.#lookUp(this.#byParent, this.get(member).id));
     return family;
+  }
+
+  #lookUp(groups: Map<string, number[]>, id: string): readonly number[] {
+    for (; this.#mapped < this.list.length; this.#mapped++) {
+      const owner = this.get(this.#mapped);
+      addTo(this.#byId, owner.id, this.#mapped);
+      if (owner.parentId !== null) addTo(this.#byParent, owner.parentId, this.#mapped);
+    }
+    return groups.get(id) ?? NONE;
   }
 }

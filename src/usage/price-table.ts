@@ -1,12 +1,24 @@
 // The price table. It is a bundle of its own, because it is large, and needed only for a model that is new to the totals.
 import { calcPrice, type ModelInfo, type ModelPrice, type PriceOptions } from "@pydantic/genai-prices";
 import newestPrices from "./newest-prices.json";
-import type { Rates, Schedule } from "./prices";
+import type { Rates, Schedule, Step } from "./prices";
 import type { Kind } from "./rows";
 
-/** Models and speeds that the library lacks, as Claude Code charges them. `npm run test:agents` checks each. */
-const NEWEST: Record<string, Record<string, Omit<Rates, "webSearch">>> = newestPrices;
+type Price = Pick<Rates, "input" | "cacheRead" | "output"> & Partial<Rates>;
+type NewPrice = Price & { long?: Price & { abovePrompt: number } };
+
+/**
+ * Models and speeds that the library lacks. `npm run test:agents` checks Claude's against Claude Code's own cost, and
+ * the others against the catalogue that comes with Pi.
+ */
+const NEWEST = new Map<string, Record<string, NewPrice>>(Object.entries(newestPrices));
 const CLAUDE_WEB_SEARCH = 0.01;
+/** What OpenAI's tiers do to the standard price of each GPT-6 model that the library has. */
+const GPT_TIER_FACTORS = new Map([
+  ["flex", 0.5],
+  ["priority", 2],
+  ["fast", 2],
+]);
 /** Claude's tokens cost a tenth more when they must be processed in the United States. */
 const US_ONLY = { suffix: /(^|, )us$/, factor: 1.1 };
 
@@ -73,13 +85,40 @@ function scheduleOf(name: string, { prices, price_variants = [] }: ModelInfo, ti
   );
 }
 
+const scaled = (schedule: Schedule, factor: number): Schedule =>
+  schedule.map(({ rates, ...step }) => ({
+    ...step,
+    rates: {
+      input: rates.input * factor,
+      cacheRead: rates.cacheRead * factor,
+      cacheWrite: rates.cacheWrite * factor,
+      hourCacheWrite: rates.hourCacheWrite * factor,
+      output: rates.output * factor,
+      webSearch: rates.webSearch,
+    },
+  }));
+
+function stepOf(price: Price, abovePrompt: number): Step {
+  const { input, cacheRead, cacheWrite = input, hourCacheWrite = cacheWrite, output } = price;
+  const rates = { input, cacheRead, cacheWrite, hourCacheWrite, output, webSearch: CLAUDE_WEB_SEARCH };
+  return { since: 0, sinceTimeOfDay: 0, abovePrompt, rates };
+}
+
+function newestSchedule(plain: string, tier: string): Schedule | undefined {
+  const undated = plain.replace(/-(\d{8}|\d{4}-\d\d-\d\d)$/, "");
+  // Copilot writes `claude-opus-5.6`.
+  const tiers = new Map(Object.entries(NEWEST.get(undated) ?? NEWEST.get(undated.replaceAll(".", "-")) ?? {}));
+  const factor = plain.startsWith("gpt-") ? GPT_TIER_FACTORS.get(tier) : undefined;
+  const price = tiers.get(factor ? "standard" : tier);
+  if (!price) return undefined;
+  const { long } = price;
+  return scaled([stepOf(price, -1), ...(long ? [stepOf(long, long.abovePrompt)] : [])], factor ?? 1);
+}
+
 function listedSchedule(model: string, tier: string | null): Schedule {
   const plain = plainName(model);
-  // Copilot writes `claude-opus-5.6`.
-  const undated = plain.replace(/-\d{8}$/, "").replaceAll(".", "-");
-  const newest = new Map(Object.entries(NEWEST[undated] ?? {})).get(tier ?? "standard");
-  if (newest)
-    return [{ since: 0, sinceTimeOfDay: 0, abovePrompt: -1, rates: { ...newest, webSearch: CLAUDE_WEB_SEARCH } }];
+  const newest = newestSchedule(plain, tier ?? "standard");
+  if (newest) return newest;
   for (const name of [plain, model]) {
     const found = lookUp(name);
     if (found) return scheduleOf(name, found.model, tier);
@@ -87,18 +126,8 @@ function listedSchedule(model: string, tier: string | null): Schedule {
   return [];
 }
 
-const raised = ({ input, cacheRead, cacheWrite, hourCacheWrite, output, webSearch }: Rates, factor: number): Rates => ({
-  input: input * factor,
-  cacheRead: cacheRead * factor,
-  cacheWrite: cacheWrite * factor,
-  hourCacheWrite: hourCacheWrite * factor,
-  output: output * factor,
-  webSearch,
-});
-
 export function scheduleFor([model, tier]: Kind): Schedule {
   if (model === null) return [];
   if (tier === null || !US_ONLY.suffix.test(tier)) return listedSchedule(model, tier);
-  const listed = listedSchedule(model, tier.replace(US_ONLY.suffix, "") || null);
-  return listed.map((step) => ({ ...step, rates: raised(step.rates, US_ONLY.factor) }));
+  return scaled(listedSchedule(model, tier.replace(US_ONLY.suffix, "") || null), US_ONLY.factor);
 }

@@ -1,4 +1,6 @@
 // Groups a count's sums into the rows of a report.
+
+import { DAY } from "../model/time";
 import {
   DIMENSIONS,
   type Dimension,
@@ -12,7 +14,7 @@ import {
 } from "../model/usage";
 import { Calendar, periodOf } from "./calendar";
 import { fieldOf } from "./rows";
-import { KIND, OWNER, QUARTER, SUM_WIDTH } from "./sums";
+import { KIND, OWNER, QUARTER, QUARTER_MS, SUM_WIDTH } from "./sums";
 import { type PricedCount, Tally } from "./tally";
 
 export const NO_PROJECT = "unknown";
@@ -25,31 +27,29 @@ export const byCost = (a: UsageRow, b: UsageRow): number =>
 /** Reports on a count as it is now. It must not be kept while the count changes. */
 export class Reporter {
   readonly calendar: Calendar;
-  readonly #keys: Record<Dimension, string[]>;
-  readonly #projects = new Map<string, string>();
+  /** By the number of a kind or an owner. Each is worked out on first use. */
+  readonly #keys: Record<Dimension, string[]> = { project: [], model: [], agent: [], session: [] };
 
   constructor(
     private readonly priced: PricedCount,
     timezone?: string,
   ) {
-    const { owners, kinds } = priced.count;
-    const mains = owners.list.map((_, owner) => owners.mainOf(owner));
     this.calendar = new Calendar(timezone);
-    this.#keys = {
-      project: mains.map(({ folder }) => folder ?? NO_PROJECT),
-      model: kinds.map((_, kind) => priced.nameOf(kind)),
-      agent: mains.map(({ agent }) => agent),
-      session: mains.map(({ agent, id }) => `${agent}:${id}`),
-    };
-    for (const { agent, id, folder } of mains) if (folder) this.#projects.set(`${agent}:${id}`, folder);
   }
 
   /** The function that gives a sum's key. */
   keyBy(by: Grouping): (sum: number) => string {
-    const { numbers } = this.priced.count.sums;
+    const { sums, owners } = this.priced.count;
+    const { numbers } = sums;
     if (!isPeriod(by)) {
       const [keys, field] = [this.#keys[by], by === "model" ? KIND : OWNER];
-      return (sum) => keys[fieldOf(numbers, sum + field)] as string;
+      // An array that is filled out of order stays quick only if it has its length.
+      keys.length = Math.max(keys.length, owners.list.length);
+      return (sum) => {
+        const index = fieldOf(numbers, sum + field);
+        keys[index] ??= this.#keyOf(by, index);
+        return keys[index];
+      };
     }
     const periods = new Map<string, string>();
     return (sum) => {
@@ -61,14 +61,13 @@ export class Reporter {
 
   /** The sums in a scope, out of all or out of some. */
   select({ since, until, only = {} }: UsageScope, among?: number[]): number[] {
-    const { end } = this.priced.count.sums;
-    let sums = among ?? Array.from({ length: end / SUM_WIDTH }, (_, index) => index * SUM_WIDTH);
+    let sums = among ?? this.#sumsSince(since ? Date.parse(since) - DAY : 0);
     const dayOf = this.keyBy("day");
     if (since) sums = sums.filter((sum) => dayOf(sum) >= since);
     if (until) sums = sums.filter((sum) => dayOf(sum) <= until);
-    for (const dimension of DIMENSIONS) {
+    for (const dimension of DIMENSIONS.filter((chosen) => only[chosen] !== undefined)) {
       const keyOf = this.keyBy(dimension);
-      if (only[dimension] !== undefined) sums = sums.filter((sum) => keyOf(sum) === only[dimension]);
+      sums = sums.filter((sum) => keyOf(sum) === only[dimension]);
     }
     return sums;
   }
@@ -91,10 +90,11 @@ export class Reporter {
 
   /** Periods in order of time, and anything else by cost. */
   rows(sums: number[], by: Grouping): UsageRow[] {
+    const projectOf = this.keyBy("project");
     const rows = [...this.group(sums, by)].flatMap(([key, own]): UsageRow | never[] => {
       const { isEmpty, total } = this.tally(own);
       if (isEmpty) return [];
-      return by === "session" ? { key, ...total, project: this.#projects.get(key) ?? NO_PROJECT } : { key, ...total };
+      return by === "session" ? { key, ...total, project: projectOf(own[0] as number) } : { key, ...total };
     });
     return rows.sort(isPeriod(by) ? (a, b) => (a.key < b.key ? -1 : 1) : byCost);
   }
@@ -105,5 +105,21 @@ export class Reporter {
     const rows = this.rows(sums, by);
     if (by === "session") for (const row of rows) row.title = titleOf(row.key);
     return { rows, total, cache, unpricedModels: cost.unpricedModels };
+  }
+
+  #keyOf(by: Dimension, index: number): string {
+    if (by === "model") return this.priced.nameOf(index);
+    const { agent, id, folder } = this.priced.count.owners.mainOf(index);
+    if (by === "project") return folder ?? NO_PROJECT;
+    return by === "agent" ? agent : `${agent}:${id}`;
+  }
+
+  /** No zone is a day from UTC, so most of a long history can be left out before any day is worked out. */
+  #sumsSince(time: number): number[] {
+    const { numbers, end } = this.priced.count.sums;
+    const sums: number[] = [];
+    for (let sum = 0; sum < end; sum += SUM_WIDTH)
+      if (fieldOf(numbers, sum + QUARTER) * QUARTER_MS >= time) sums.push(sum);
+    return sums;
   }
 }

@@ -18,7 +18,7 @@ export class Requests extends Table {
     super.reserve(rows);
     const needed = 1.5 * (this.end / WIDTH + rows);
     if (needed < this.#slots.length) return;
-    this.#slots = new Uint32Array(2 ** Math.ceil(Math.log2(2 * needed + 2)));
+    this.#slots = new Uint32Array(2 ** Math.ceil(Math.log2(needed + 2)));
     for (let row = 0; row < this.end; row += WIDTH)
       this.#slots[this.#slotOf(fieldOf(this.numbers, row + ID))] = row / WIDTH + 1;
   }

@@ -8,11 +8,11 @@ import { ByteReader, ByteWriter } from "./bytes";
 import { Count, type CountState } from "./count";
 import { checkedBody, removeOldDrafts, removeOldFiles, shortHash, withChecksum, writeWhole } from "./files";
 import newestPrices from "./newest-prices.json";
-import { fieldOf } from "./rows";
+import { fieldOf, type Owner } from "./rows";
 
-const FORMAT = "totals 1";
+const FORMAT = "totals 2";
 /** The sums hold dollars, so each release and each price table has a file of its own. */
-const NAME = `totals-${shortHash(JSON.stringify([version, devDependencies["@pydantic/genai-prices"], newestPrices]))}`;
+const NAME = `totals-${shortHash(JSON.stringify([FORMAT, version, devDependencies["@pydantic/genai-prices"], newestPrices]))}`;
 const UNUSED_MS = 7 * DAY;
 
 export interface Totals {
@@ -21,7 +21,7 @@ export interface Totals {
   parts: Set<string>;
 }
 
-type Heading = Omit<CountState, "requests" | "sums"> & { parts: string[] };
+type Heading = Omit<CountState, "owners" | "requests" | "sums"> & { parts: string[] };
 
 export const totalsFile = (cacheFolder: string): string => path.join(cacheFolder, NAME);
 
@@ -40,10 +40,41 @@ function readNumbers(reader: ByteReader, isSigned: boolean): Float64Array {
   return numbers;
 }
 
+/** Each agent, folder and id is written once, which takes a third of the room and of the time to read. */
+function writeOwners(writer: ByteWriter, owners: Owner[]): void {
+  const texts = new Map<string | null, number>();
+  const indexOf = (text: string | null) => texts.get(text) ?? texts.set(text, texts.size).size - 1;
+  const numbers = owners.flatMap(({ agent, id, parentId, folder, seenAt, createdAt }) => [
+    indexOf(agent),
+    indexOf(id),
+    indexOf(parentId),
+    indexOf(folder),
+    seenAt,
+    createdAt ?? 0,
+  ]);
+  writer.jsonLine({ texts: [...texts.keys()], count: owners.length });
+  writer.reserve(numbers.length);
+  for (const number of numbers) writer.number(number);
+}
+
+function readOwners(reader: ByteReader): Owner[] {
+  const { texts, count } = reader.jsonLine<{ texts: string[]; count: number }>();
+  const text = () => texts[reader.number()] as string;
+  return Array.from({ length: count }, () => ({
+    agent: text(),
+    id: text(),
+    parentId: text(),
+    folder: text(),
+    seenAt: reader.number(),
+    createdAt: reader.number() || null,
+  }));
+}
+
 export async function saveTotals(cacheFolder: string, { count, parts }: Totals): Promise<void> {
-  const { requests, sums, ...rest } = count.state;
+  const { owners, requests, sums, ...rest } = count.state;
   const writer = new ByteWriter();
   writer.jsonLine({ parts: [...parts], ...rest });
+  writeOwners(writer, owners);
   writeNumbers(writer, sums, true);
   writeNumbers(writer, requests, false);
   await fs.mkdir(cacheFolder, { recursive: true, mode: 0o700 });
@@ -59,6 +90,6 @@ export async function loadTotals(cacheFolder: string): Promise<Totals | undefine
   if (!body) return undefined;
   const reader = new ByteReader(body);
   const { parts, ...rest } = reader.jsonLine<Heading>();
-  const [sums, requests] = [readNumbers(reader, true), readNumbers(reader, false)];
-  return { count: new Count({ ...rest, sums, requests }), parts: new Set(parts) };
+  const [owners, sums, requests] = [readOwners(reader), readNumbers(reader, true), readNumbers(reader, false)];
+  return { count: new Count({ ...rest, owners, sums, requests }), parts: new Set(parts) };
 }

@@ -97,22 +97,18 @@ describeInEditor("The usage page", { arrange, settings }, (editor) => {
     await today().toContain("$11.50");
   });
 
+  it("comes back after a reload, as it was left", async () => {
+    await rows("project").getByRole("button", { name: "acme-api" }).click();
+    await names("session").toBe("Add rate limiting");
+    await editor.window.reload();
+    await names("session").toBe("Add rate limiting");
+  });
+
   it("leads to a session's page, which has its cost", async () => {
     await page().getByRole("button", { name: "Open Add rate limiting" }).click();
-    await countOf(editor.window.page.locator(".tab.active", { hasText: "Timeline" })).toBe(1);
-    await expect
-      .poll(async () =>
-        (
-          await Promise.all(
-            editor.window.page.frames().map((frame) =>
-              frame
-                .locator("#summary")
-                .allTextContents()
-                .catch(() => []),
-            ),
-          )
-        ).join(),
-      )
-      .toContain("$10.50 API-equivalent");
+    await countOf(editor.window.page.locator(".tab.active", { hasText: "Add rate limiting" })).toBe(1);
+    // For a moment both pages are there, and the one that goes takes its frame with it.
+    const headings = () => editor.window.page.frames().map((frame) => frame.locator("header").allTextContents());
+    await expect.poll(async () => (await Promise.all(headings())).join()).toContain("$10.50 API-equivalent");
   });
 });

@@ -7,6 +7,7 @@ import type { Backend } from "../backend";
 import { asNotification } from "../escape";
 import { Redraw } from "../redraw";
 
+const VIEW_TYPE = "contextRing.usage";
 const REDRAW_MS = 2 * SECOND;
 
 /** Holds no outside text: that arrives by message, and the script only ever sets it as text. */
@@ -28,20 +29,30 @@ function pageFor(webview: vscode.Webview, dist: vscode.Uri): string {
 </html>`;
 }
 
-/** The usage page, kept current while it is visible. */
+/** The usage page, kept current while it is visible. The editor brings it back after a reload. */
 export class UsagePage implements vscode.Disposable {
   #panel: vscode.WebviewPanel | undefined;
   /** The page keeps it, and sends it whenever it loads. */
   #choice: UsageChoice | undefined;
+  #listeners: vscode.Disposable | undefined;
+  readonly #restorer: vscode.Disposable;
 
   constructor(
     private readonly extensionUri: vscode.Uri,
     private readonly backend: Backend,
-  ) {}
+  ) {
+    this.#restorer = vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
+      deserializeWebviewPanel: async (panel) => {
+        // A tab is restored only when it is first shown, and by then there may be another.
+        this.#panel?.dispose();
+        this.#adopt(panel);
+      },
+    });
+  }
 
   show(): void {
     if (this.#panel) this.#panel.reveal();
-    else this.#open();
+    else this.#adopt(vscode.window.createWebviewPanel(VIEW_TYPE, "Usage", vscode.ViewColumn.Active));
   }
 
   async forget(): Promise<void> {
@@ -55,21 +66,20 @@ export class UsagePage implements vscode.Disposable {
     await this.#draw();
   }
 
+  /** The tab stays open, for the editor to restore. */
   dispose(): void {
-    this.#panel?.dispose();
+    this.#restorer.dispose();
+    this.#listeners?.dispose();
   }
 
-  #open(): void {
+  #adopt(panel: vscode.WebviewPanel): void {
     const dist = vscode.Uri.joinPath(this.extensionUri, "dist");
-    const panel = vscode.window.createWebviewPanel("contextRing.usage", "Usage", vscode.ViewColumn.Active, {
-      enableScripts: true,
-      localResourceRoots: [dist],
-    });
+    panel.webview.options = { enableScripts: true, localResourceRoots: [dist] };
     panel.webview.html = pageFor(panel.webview, dist);
     this.#panel = panel;
 
     const redraw = new Redraw(() => void this.#draw(), REDRAW_MS);
-    const owned = vscode.Disposable.from(
+    this.#listeners = vscode.Disposable.from(
       redraw,
       this.backend.store.onDidChange(redraw.request),
       panel.webview.onDidReceiveMessage((request: UsageRequest) =>
@@ -80,7 +90,7 @@ export class UsagePage implements vscode.Disposable {
       ),
     );
     panel.onDidDispose(() => {
-      owned.dispose();
+      this.#listeners?.dispose();
       this.#panel = this.#choice = undefined;
     });
   }
@@ -109,7 +119,7 @@ export class UsagePage implements vscode.Disposable {
       this.backend.log.error(`Usage: ${errorMessage(error)}`);
       message = { failure: `This page is not current: ${errorMessage(error)}` };
     }
-    if (this.#choice === choice) await panel.webview.postMessage(message);
+    if (this.#panel === panel && this.#choice === choice) await panel.webview.postMessage(message);
   }
 
   async #export(by: Grouping): Promise<void> {

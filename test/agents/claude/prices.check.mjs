@@ -95,7 +95,7 @@ async function expectSameCost(test, model, speeds, requests = REQUESTS) {
 }
 
 describe("our cost is Claude Code's own", () => {
-  for (const [model, tiers] of Object.entries(NEWEST))
+  for (const [model, tiers] of Object.entries(NEWEST).filter(([id]) => id.startsWith("claude")))
     it(`for ${model}`, (test) => expectSameCost(test, model, Object.keys(tiers)));
   it("for advisors, fallbacks and regions", (test) =>
     expectSameCost(test, "claude-opus-5-6", ["standard", "fast"], SPECIAL_REQUESTS));

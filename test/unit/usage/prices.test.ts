@@ -20,6 +20,7 @@ describe("the table", () => {
     ["claude-sonnet-4-5@20250929", 3],
     ["anthropic/Claude-Haiku-4.5", 1],
     ["gemini-2.5-pro", 1.25],
+    ["openai/gpt-6.3-astra", 8],
     ["house-model", undefined],
     ["constructor", undefined],
     [null, undefined],
@@ -30,6 +31,16 @@ describe("the table", () => {
   it("uses the price of the reply's day", () => {
     expect(["2026-08-20T23:59Z", "2026-08-21T00:00Z"].map((at) => inputRate("gpt-5.6-sol", Date.parse(at)))).toEqual([
       5, 4,
+    ]);
+  });
+
+  it("has the long prompts and tiers of a GPT model that the library lacks", () => {
+    const rates = (tier, prompt) => ratesAt(scheduleFor(["gpt-6.3-astra", tier]), NOON, prompt);
+    expect([rates(null, 272_000), rates(null, 272_001), rates("priority", 272_001), rates("flex", 1)]).toMatchObject([
+      { input: 8, output: 40 },
+      { input: 16, output: 60 },
+      { input: 32, output: 120 },
+      { input: 4, output: 20 },
     ]);
   });
 

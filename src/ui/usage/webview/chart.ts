@@ -47,6 +47,7 @@ export function chartSection({ period, unit, series, bars }: UsageChart, page: P
 
   const columns = bars.map(({ key, since, until, values }, place) => {
     const name = `${period === "week" ? "Week of " : ""}${dateText(key)}`;
+    const labelNumber = (bars.length - 1 - place) / labelEvery;
     const column = button(
       `bar ${key}`,
       { "aria-label": `${name}: ${amount(sumOf(values))}`, "aria-pressed": String(key === chosenKey) },
@@ -54,7 +55,7 @@ export function chartSection({ period, unit, series, bars }: UsageChart, page: P
       ...values.map(
         (value, index) => value > 0 && withShare(element(`i.series-${index}`, {}), value / step / GRID_LINES),
       ),
-      (bars.length - 1 - place) % labelEvery === 0 && element("span", {}, dateText(key)),
+      Number.isInteger(labelNumber) && element(labelNumber % 2 === 0 ? "span" : "span.minor", {}, dateText(key)),
     );
     for (const event of ["pointerenter", "focus"]) column.addEventListener(event, () => describe(name, values));
     for (const event of ["pointerleave", "blur"]) column.addEventListener(event, describeAll);

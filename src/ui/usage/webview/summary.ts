@@ -42,7 +42,9 @@ export function cacheSection({ cache, total: { tokens, usd } }: UsageView): HTML
       "div.pair",
       {},
       figure("div.figure", "Saved", money(cache.savedUsd), share),
-      figure("div.figure", "Lost to expiry", money(cache.expiredUsd), rewritten),
+      cache.expiredTokens > 0
+        ? figure("div.figure", "Lost to expiry", money(cache.expiredUsd), rewritten)
+        : figure("div.figure", "Lost to expiry", "–", "None seen (Claude Code only)"),
     ),
   );
 }
