@@ -11,7 +11,7 @@ import { createDemo } from "./lib/demo.mjs";
 
 const option = (value) => ({ type: "string", default: value });
 const { values } = parseArgs({
-  options: { theme: option("Default Dark Modern"), sidebar: option("560"), out: option("docs/images") },
+  options: { theme: option("Default Dark Modern"), sidebar: option("400"), out: option("docs/images") },
 });
 
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "demo-"));
@@ -32,8 +32,8 @@ try {
   await window.row("stalled").waitFor();
   await window.chooseFromMenu(window.row("Add rate limiting"), "Show session");
   await window.timeline.getByRole("tab", { name: "Window" }).click();
-  await window.timeline.getByText("package-lock.json").first().waitFor();
-  await window.page.mouse.move(1200, 20);
+  await window.timeline.getByText("orders.yaml").first().waitFor();
+  await window.moveMouseAway();
   await window.page.waitForTimeout(500);
   await shoot("overview");
   const box = await (await window.tooltipOf(window.ring)).boundingBox();

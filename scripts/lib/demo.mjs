@@ -1,7 +1,6 @@
 // Made-up sessions of every agent, in a scratch folder, with real processes behind the live ones.
 import fs from "node:fs";
 import path from "node:path";
-import { ClaudeSession } from "../../test/builders/claude.mjs";
 import { CodexThread } from "../../test/builders/codex.mjs";
 import { CopilotSession } from "../../test/builders/copilot.mjs";
 import { write } from "../../test/builders/files.mjs";
@@ -9,40 +8,10 @@ import { GeminiChat } from "../../test/builders/gemini.mjs";
 import { writeDatabase } from "../../test/builders/opencode.mjs";
 import { PiSession, writePiModels } from "../../test/builders/pi.mjs";
 import { QwenSession } from "../../test/builders/qwen.mjs";
+import { DemoSession } from "./demo-claude.mjs";
 import { findProgram } from "./programs.mjs";
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
-
-/** A tool call, and the tokens that its result adds. */
-const STEPS = [
-  [["Read", { file_path: "src/middleware/limiter.ts" }], 2100],
-  [["Grep", { pattern: "X-RateLimit" }], 900],
-  [["Edit", { file_path: "src/routes/orders.ts" }], 1300],
-  [["Bash", { command: "npm test -- limiter" }], 3400],
-  [["Read", { file_path: "docs/quotas.md" }], 1700],
-  [["Edit", { file_path: "src/middleware/limiter.ts" }], 800],
-  [["Bash", { command: "git diff --stat" }], 600],
-];
-const LARGE_STEPS = new Map([
-  [9, [["Read", { file_path: "package-lock.json" }], 31_000]],
-  [22, [["Bash", { command: "npm run test:integration -- --verbose" }], 24_500]],
-  [41, [["WebFetch", { url: "https://example.com/rfc/ratelimit-headers" }], 14_200]],
-  [58, [["Read", { file_path: "openapi/orders.yaml" }], 18_800]],
-]);
-
-/** Returns a function that makes the session take one more step, compacting as the agent would. */
-function worker(session, tokens = 19_000) {
-  let step = 0;
-  return () => {
-    if (tokens > 167_000) {
-      session.compact();
-      tokens = 23_000;
-    }
-    const [tool, growth] = LARGE_STEPS.get(step) ?? STEPS[step % STEPS.length];
-    session.reply(tokens, { tool }).toolResult();
-    tokens += growth + ((step++ * 37) % 300);
-  };
-}
 
 export async function createDemo(scratch) {
   const homes = Object.fromEntries(
@@ -58,32 +27,25 @@ export async function createDemo(scratch) {
   // What finished before the first run counts as seen.
   write(path.join(scratch, "state", "seen", `first-run.${Date.now() - HOUR}`), "");
 
-  const claude = (title, cwd, agoMs, steps, options) => {
-    const session = new ClaudeSession(homes.claude, { cwd, clock: Date.now() - agoMs, ...options })
-      .prompt(title)
-      .title(title);
-    const step = worker(session);
-    for (let count = 0; count < steps; count++) step();
-    return Object.assign(session, { step });
-  };
+  const claude = (title, cwd, agoMs, steps, options) =>
+    new DemoSession(homes.claude, { cwd, clock: Date.now() - agoMs, ...options }).begin(title).work(steps);
+  const APPROVAL = { status: "waiting", waitingFor: "permission prompt" };
 
-  const limiter = await claude("Add rate limiting to the API", api, 0, 92).at(undefined).run({ status: "busy" });
+  const limiter = claude("Add rate limiting to the API", api, MINUTE, 76);
+  await limiter.at(undefined).call("Bash", { command: "npm test -- limiter" }).run({ status: "busy" });
   const scout = limiter.subagent("a1", { description: "Survey the routes" }).prompt("Survey the routes");
-  const scoutStep = worker(scout, 11_000);
-  scoutStep();
-  limiter.reply(148_000, { tool: ["Bash", { command: "npm test -- limiter" }] });
-  const askToReset = (session) =>
-    session
-      .reply(153_000, { tool: ["Bash", { command: "npm run db:reset -- --force" }] })
-      .status("waiting", { waitingFor: "permission prompt" });
-  const login = askToReset(await claude("Fix the flaky login test in the nightly pipeline", api, 6 * MINUTE, 39).run());
-  const questions = [{ question: "Keep the v1 routes, or redirect them?" }];
+  const scoutStep = (beat) => scout.reply(11_000 + 900 * (beat % 100), { tool: ["Grep", { pattern: "router" }] });
+  scoutStep(0);
+  const askToReset = (session) => session.call("Bash", { command: "npm run db:reset -- --force" });
+  const login = await askToReset(claude("Fix the flaky login test in the nightly pipeline", api, 6 * MINUTE, 39)).run(
+    APPROVAL,
+  );
   await claude("Version the public routes", api, 4 * MINUTE, 6)
-    .reply(41_000, { tool: ["AskUserQuestion", { questions }] })
+    .call("AskUserQuestion", { questions: [{ question: "Keep the v1 routes, or redirect them?" }] })
     .run({ status: "waiting", waitingFor: "input needed" });
   await claude("Split the search indexer", docs, 2 * MINUTE, 12)
-    .reply(76_000, { tool: ["ExitPlanMode", { plan: "Move the crawler into its own package" }] })
-    .run({ status: "waiting", waitingFor: "permission prompt" });
+    .call("ExitPlanMode", { plan: "Move the crawler into its own package" })
+    .run(APPROVAL);
   await claude("Choose a logging library", docs, MINUTE, 3).run({ status: "waiting", waitingFor: "dialog open" });
   const stopped = (title, cwd, text, fields) =>
     claude(title, cwd, 9 * MINUTE, 5)
@@ -96,13 +58,13 @@ export async function createDemo(scratch) {
     quotaLimits,
   });
   await claude("Migrate the cart to signals", shop, 3 * MINUTE, 30, { model: "claude-opus-5-6" })
-    .reply(128_000, { text: "The cart now uses signals, and all 214 tests pass." })
+    .say("The cart now uses signals, and all 214 tests pass.")
     .run();
   await claude("Nightly dependency audit", shop, 42 * MINUTE, 8, { entrypoint: "sdk-cli" }).run({ status: "busy" });
-  claude("Explain the billing webhooks", api, 5 * HOUR, 12).reply(71_000);
-  claude("Upgrade to Node 22", api, 30 * HOUR, 26).reply(118_000);
-  claude("Tune the image cache", shop, 50 * HOUR, 6).reply(33_000);
-  claude("Sketch the first schema", api, 400 * HOUR, 4).reply(27_000);
+  claude("Explain the billing webhooks", api, 5 * HOUR, 12).say();
+  claude("Upgrade to Node 22", api, 30 * HOUR, 26).say();
+  claude("Tune the image cache", shop, 50 * HOUR, 6).say();
+  claude("Sketch the first schema", api, 400 * HOUR, 4).say();
 
   const checkout = new CodexThread(homes.codex, { cwd: shop }).name("Checkout refactor");
   let codexTokens = 30_000;
@@ -141,13 +103,13 @@ export async function createDemo(scratch) {
     advance() {
       beat++;
       if (beat === 1) limiter.toolResult();
-      limiter.step();
-      if (beat % 2 === 0) scoutStep();
+      limiter.work();
+      if (beat % 2 === 0) scoutStep(beat);
       if (beat % 3 === 0) codexStep();
       if (beat % 20 === 0) guide.turn(188_000 + 500 * beat, "And the next page");
       if (beat % 20 === 10) release.turn(47_000 + 100 * (beat % 1000), "And the next script");
       if (beat % 30 === 10) login.at(undefined).toolResult().status("busy");
-      if (beat % 30 === 25) askToReset(login);
+      if (beat % 30 === 25) askToReset(login).status("waiting", APPROVAL);
     },
   };
 }

@@ -90,10 +90,17 @@ export class Workbench {
     } while (before !== (await order()));
   }
 
+  /** A tooltip stays for as long as the mouse is on it, and may cover what is to be clicked next. */
+  moveMouseAway() {
+    return this.page.mouse.move(1000, 15);
+  }
+
   async click(target, options) {
+    await this.moveMouseAway();
     await target.waitFor();
     await this.settle();
-    await target.click(options);
+    // On a busy machine the target's own tooltip can open before the check that nothing covers it.
+    await target.click({ force: true, ...options });
   }
 
   async chooseFromMenu(row, action) {
@@ -105,7 +112,7 @@ export class Workbench {
   }
 
   async tooltipOf(target) {
-    await this.page.mouse.move(700, 300);
+    await this.moveMouseAway();
     await this.hover.waitFor({ state: "hidden" });
     await this.settle();
     await target.hover();
@@ -119,6 +126,8 @@ export class Workbench {
   }
 
   async widenSidebar(width) {
+    await this.moveMouseAway();
+    await this.hover.waitFor({ state: "hidden" });
     const box = await this.sidebar.boundingBox();
     await this.page.mouse.move(box.x + box.width, 400);
     await this.page.mouse.down();
