@@ -63,10 +63,10 @@ function asHit({ target: { session, unit, isEarlier }, role, at, snippet, match,
 
 /** What the engine could not read has no session to be searched. Its other problems cost no hit. */
 function problemsOfListing(engine: Engine): Problem[] {
-  const isAtOrIn = (file: string, folder: string) => (file + path.sep).startsWith(folder + path.sep);
-  const hidesHits = ({ path: file }: Problem) =>
-    engine.places.some((place) => place.path === file) ||
-    engine.roots.some(({ index }) => index.transcripts.source.watchPlan.folders.some((own) => isAtOrIn(file, own)));
+  const folders = engine.roots.flatMap(({ index }) => index.transcripts.source.watchPlan.folders);
+  const tops = new Set([...folders, ...engine.places.map((place) => place.path)]);
+  const hidesHits = ({ path: file, affectsFigures }: Problem) =>
+    tops.has(file) ? affectsFigures : folders.some((folder) => file.startsWith(folder + path.sep));
   return engine.problems().filter(hidesHits);
 }
 

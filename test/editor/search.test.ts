@@ -57,9 +57,9 @@ describeInEditor("Searching sessions", { arrange }, (editor) => {
     await search("HERON");
     await title().toBe("Search sessions: 3 hits");
     await textOf(window.picks).toMatch(
-      /"Écluse" \$\(zap\) 設定.*Prompt · 1h ago · acme-api · Claude Code.*\n.*Codex · earlier transcript.*\n.*OpenCode/,
+      /"Écluse" \$\(zap\) 設定.*Prompt · 1h ago · acme-api · Claude Code.*Codex · earlier transcript.*OpenCode/,
     );
-    await textOf(window.picks.locator(".highlight")).toBe("heron\nheron\nheron");
+    await textOf(window.picks.locator(".highlight")).toBe("heron heron heron");
 
     await clickButton("Include or leave out tool output");
     await title().toBe("Search sessions (with tool output): 4 hits");
@@ -80,7 +80,7 @@ describeInEditor("Searching sessions", { arrange }, (editor) => {
     await title().toContain("the newest 200 hits");
     await window.page.keyboard.type(" 119");
     await title().toBe("Search sessions: 3 hits");
-    await textOf(window.picks.locator(".highlight")).toBe("Chore 119\nChore 119\nChore 119");
+    await textOf(window.picks.locator(".highlight")).toBe("Chore 119 Chore 119 Chore 119");
     await press("Escape");
   });
 
@@ -107,7 +107,6 @@ describeInEditor("Searching sessions", { arrange }, (editor) => {
 
   it("names a transcript that cannot be read", async () => {
     const { file } = editor.claude({ clock: Date.now() - DAY }).turn(9000, "A lost egret");
-    await editor.window.run("Context Ring: Rescan transcripts");
     await editor.window.openView();
     await textOf(editor.window.sidebar).toContain("A lost egret");
     fs.renameSync(file, `${file}.moved`);

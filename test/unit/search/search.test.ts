@@ -212,7 +212,8 @@ describe("the list", () => {
     const { world, logs } = herons(2);
     const engine = world.engine({ follow: "no" });
     await engine.list("fresh");
-    expect(engine.problems()).toHaveLength(1);
+    engine.report("watching", [{ path: world.claudeDir, message: "Late", fix: "", affectsFigures: false }]);
+    expect(engine.problems()).toHaveLength(2);
     failAt(fsPromises, "open", (file) => file === logs[1].file, "EACCES");
     expect(await new Search(engine, queryFor("heron")).run()).toMatchObject({
       hits: [{ snippet: "heron 0b" }, { snippet: "heron 0a" }],
