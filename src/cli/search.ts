@@ -2,6 +2,7 @@ import path from "node:path";
 import type { Engine } from "../engine/engine";
 import { Search } from "../engine/search";
 import { listForSearch } from "../engine/search-listing";
+import { mainKeyOf } from "../model/relevance";
 import { flawInQuery, type Hit } from "../model/search";
 import type { Session } from "../model/session";
 import { oneLine, plural, shortId, truncate } from "../model/text";
@@ -46,8 +47,9 @@ export async function search(engine: Engine, options: CommonOptions & SearchOpti
 }
 
 function heading(session: Session): string {
-  const { agent, id, cwd } = session;
-  const parts = [agent, shortId(id), path.basename(cwd ?? ""), truncate(titleOf(session), 60)];
+  const { agent, id, key, cwd } = session;
+  const kind = mainKeyOf(key) === key ? agent : `${agent} subagent`;
+  const parts = [kind, shortId(id), path.basename(cwd ?? ""), truncate(titleOf(session), 60)];
   return parts.filter(Boolean).map(oneLine).join("  ");
 }
 

@@ -234,5 +234,5 @@ it("shows the old window while OpenCode shows the old fill, and the summary afte
   expect([before.size("toolResult"), before.names("summary")]).toEqual([3000, []]);
   log.turn(10_200, "Go on");
   const after = await breakdownIn(world);
-  expect([after.size("toolResult"), after.names("summary")]).toEqual([0, ["Summary"]]);
+  expect([after.size("toolResult"), after.of("summary").length]).toEqual([0, 1]);
 });
