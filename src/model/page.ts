@@ -152,6 +152,8 @@ export interface Destination {
   view: View;
   /** In the conversation. */
   line?: number;
+  /** Which addition, where the line holds several. */
+  name?: string | undefined;
 }
 
 /** What the webview asks of the editor. */

@@ -43,8 +43,10 @@ describeInEditor("A session's page", { settings }, (editor) => {
       const edge = area.getBoundingClientRect().top;
       const rows = [...area.querySelectorAll("article")].map((row) => [row, row.getBoundingClientRect()]);
       const [row, box] = rows.find(([, { top, bottom }]) => top <= edge + 1 && bottom > edge + 1) ?? [];
-      return row && `${row.querySelector(".markdown")?.textContent.trim()} ${Math.round(edge - box.top)}`;
+      return row && { text: row.querySelector(".markdown")?.textContent, px: edge - box.top };
     });
+  /** A scroll position is in whole pixels, and a row's height is not. */
+  const expectPlace = ({ text, px }) => expect.poll(place).toEqual({ text, px: expect.closeTo(px, -0.6) });
   const isInSight = (locator) =>
     expect.poll(() =>
       locator.evaluate((element) => {
@@ -84,14 +86,17 @@ describeInEditor("A session's page", { settings }, (editor) => {
     worked.toolResult().reply(30_200, { tool: ["Agent", { description: "Check" }] });
     worked.subagent("a1").turn(5000, "Check the callers");
     worked.append(worked.toolResultRow("Fine", { toolUseResult: { agentId: "a1" } }));
+    const plan = write(path.join(editor.claudeDir, "plans", "plan.md"), "Step one\n");
+    worked.reply(30_300, { tool: ["Read", { file_path: plan }] }).toolResult();
     worked.reply(30_400, { text: "It is **20** now." });
     await open("Raise the limit");
     await textOf(find("article.reply strong")).toBe("20");
-    await textOf(find(".diff div")).toBe("-10 +20");
-    await button(/Read limit\.ts.*40k chars/)
-      .first()
-      .click();
+    await countOf(find(".conversation:focus")).toBe(1);
+    for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await press(key);
     await textOf(page().getByRole("region", { name: "Result" })).toContain("error: it broke");
+    await press("Enter");
+    await textOf(find(".diff div")).toBe("-10 +20");
+    await countOf(button(/Read limit\.ts.*40k chars/)).toBe(2);
 
     await button(/Subagent Check the callers/).click();
     await textOf(find("#title")).toBe("Check the callers");
@@ -99,6 +104,10 @@ describeInEditor("A session's page", { settings }, (editor) => {
     await textOf(find("#title")).toBe("Raise the limit");
     await showView("Files");
     await textOf(find("tbody tr")).toMatch(/limit\.ts src\s*1\s*2\s*Last change/);
+    await button("plan.md").click();
+    await textOf(editor.window.editor).toContain("Step one");
+    await expectReadOnly(plan);
+    await tabs("Raise the limit").click();
     await button("limit.ts").click();
     await textOf(editor.window.editor).toContain("limit = 20");
   });
@@ -119,9 +128,16 @@ describeInEditor("A session's page", { settings }, (editor) => {
     await textOf(find("article.found")).toMatch(/Read limit\.ts.*error: it broke/);
 
     const exported = path.join(editor.workspace, `claude-${worked.id.slice(0, 8)}.md`);
-    await button("Export as Markdown").click();
-    await expect.poll(() => window.page.locator(".quick-input-box input").inputValue()).toBe(exported);
-    await window.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+    async function exportTo(file) {
+      await button("Export as Markdown").click();
+      await expect.poll(() => window.page.locator(".quick-input-box input").inputValue()).toBe(exported);
+      await window.type(file);
+      await window.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+    }
+    await exportTo(path.join(editor.claudeDir, "CLAUDE.md"));
+    await window.toast("an agent's own folder").waitFor();
+    expect(fs.existsSync(path.join(editor.claudeDir, "CLAUDE.md"))).toBe(false);
+    await exportTo(exported);
     await window.toast("Exported to").waitFor();
     expect(fs.readFileSync(exported, "utf8")).toContain("It is **20** now.");
     await window.run("Clear All Notifications");
@@ -188,9 +204,8 @@ describeInEditor("A session's page", { settings }, (editor) => {
     await textOf(find("article.reply").last()).toContain("deep");
     await textOf(find("article.reply strong")).toBe("Bold");
     await countOf(find("#page :is(img, script, style, iframe, i, [onerror])")).toBe(0);
-    expect(await find("#page [href]").evaluateAll((links) => links.map(({ href }) => href))).toEqual([
-      "https://example.invalid/docs",
-    ]);
+    await countOf(find('#page [href]:not(a[href^="https://"])')).toBe(0);
+    await textOf(find('a[title="https://example.invalid/docs"]')).toBe("docs");
     for (const name of ["close all", "script", "entity"]) await find(`a:text-is("${name}")`).click();
     await showView("Timeline");
     await textOf(find("#jumps")).toContain(HOSTILE_TITLE);
@@ -244,14 +259,14 @@ describeInEditor("A session's page", { settings }, (editor) => {
     const before = await place();
     long.append(reply(10_002));
     await countOf(find('article:focus[aria-setsize="10003"]')).toBe(1);
-    await expect.poll(place).toBe(before);
+    await expectPlace(before);
   });
 
   it("keeps its scroll and focus across a switch of tabs and a reload", async () => {
     const { window } = editor;
     const before = await place();
     async function expectAsBefore() {
-      await expect.poll(place).toBe(before);
+      await expectPlace(before);
       await textOf(find("article:focus .markdown")).toBe("Reply 40 ");
     }
     await window.run("File: New Untitled Text File");

@@ -4,6 +4,7 @@ import type { Injected, ToolCall } from "../../model/conversation";
 import { label, oneLine } from "../../model/text";
 
 const MAX_PATH_LENGTH = 1000;
+const IS_PATH = /^\S*[\\/]/;
 
 /** A slice of a string keeps the whole of it in memory, and a copy does not. */
 export const copyOf = (text: string): string => Buffer.from(text).toString();
@@ -23,7 +24,11 @@ export function describeCall({ name, target, files }: ToolCall) {
 export function describeInjected({ kind, name, text }: Injected) {
   const title = kind === "other" ? "Added" : KIND_TITLES[kind];
   const target = keptLabel(name ?? (kind === "other" ? text : null));
-  return { name: title, target: target === title ? null : target, isFile: kind === "instructions" };
+  return {
+    name: title,
+    target: target === title ? null : target,
+    isFile: kind === "instructions" && IS_PATH.test(name ?? ""),
+  };
 }
 
 export const inputSizeOf = ({ input }: ToolCall): number => JSON.stringify(input)?.length ?? 0;

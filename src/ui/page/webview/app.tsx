@@ -51,7 +51,7 @@ export function App() {
     heading,
     rowCount: extent.rowCount,
     revision: `${extent.version} ${heading.context.tokens} ${failures}`,
-    showLine: (line) => setDestination({ view: "conversation", line }),
+    showLine: (line, name) => setDestination({ view: "conversation", line, name }),
     fail,
   };
   return (

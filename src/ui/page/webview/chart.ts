@@ -66,12 +66,12 @@ export class Chart {
         y: { range: (_plot, _min, max) => [0, 1.06 * Math.max(max ?? 1, this.#view?.window ?? 0)] },
       },
       axes: [
-        { ...axis, incrs: [1, 10, 100, 1000, 10_000].flatMap((power) => [power, 2 * power, 5 * power]) },
+        { ...axis, size: 30, incrs: [1, 10, 100, 1000, 10_000].flatMap((power) => [power, 2 * power, 5 * power]) },
         { ...axis, values: (_plot, ticks) => ticks.map(shortCount) },
       ],
       series: [
         {},
-        { stroke: FILL, width: 2, fill: "rgba(64, 148, 255, 0.12)" },
+        { stroke: FILL, width: 2, fill: "rgba(64, 148, 255, 0.12)", points: { fill: FILL } },
         { stroke: FILL, width: 2, dash: [4, 5], points: { show: false } },
       ],
       hooks: {

@@ -9,7 +9,8 @@ export interface Page {
   rowCount: number;
   /** Changes when what was asked before should be asked again. */
   revision: string;
-  showLine(line: number): void;
+  /** As a `Destination`. */
+  showLine(line: number, name?: string): void;
   fail(error: unknown): void;
 }
 

@@ -20,7 +20,7 @@ export function ConversationView({ destination }: { destination: Destination | u
   const area = useRef<HTMLDivElement>(null);
   const [savedRow, setCurrent] = useSaved("currentRow", heading.isLive ? rowCount - 1 : 0);
   const [unfolded, setUnfolded] = useSaved("unfolded", {});
-  const [found, setFound] = useState<{ row: number; line: number }>();
+  const [found, setFound] = useState<number>();
   const [isAtEnd, setAtEnd] = useState(true);
   const current = Math.max(0, Math.min(savedRow, rowCount - 1));
 
@@ -39,7 +39,7 @@ export function ConversationView({ destination }: { destination: Destination | u
     if (line === undefined) return anchor.hold(saved.place ?? (heading.isLive ? "end" : { row: 0, offset: 0 }));
     query("rowAt", line).then((row) => {
       anchor.hold({ row, offset: -LEAD_IN_PX });
-      setFound({ row, line });
+      setFound(row);
       setUnfolded({ ...saved.unfolded, [row]: true });
       select(row);
     }, fail);
@@ -53,7 +53,11 @@ export function ConversationView({ destination }: { destination: Destination | u
 
   function onKey(event: KeyboardEvent) {
     anchor.release();
-    const row = { ArrowUp: current - 1, ArrowDown: current + 1, Home: 0, End: rowCount - 1 }[event.key];
+    // Until a row has the focus, either arrow goes to the first in sight.
+    const first = event.target === area.current ? anchor.list?.findItemIndex(anchor.list.scrollOffset) : undefined;
+    const row = { ArrowUp: first ?? current - 1, ArrowDown: first ?? current + 1, Home: 0, End: rowCount - 1 }[
+      event.key
+    ];
     if (row === undefined || event.altKey || event.shiftKey) return;
     event.preventDefault();
     if (row < 0 || row >= rowCount) return;
@@ -66,6 +70,8 @@ export function ConversationView({ destination }: { destination: Destination | u
     <>
       <div
         class="scroller conversation"
+        data-focus="view"
+        tabIndex={-1}
         role="feed"
         aria-label="Conversation"
         aria-busy={store.isLoading}
@@ -93,7 +99,7 @@ export function ConversationView({ destination }: { destination: Destination | u
               index={index}
               row={store.get(index, revision)}
               isCurrent={index === current}
-              foundLine={index === found?.row ? found.line : undefined}
+              found={index === found ? destination : undefined}
               unfolded={unfolded}
               setUnfolded={(id, isUnfolded) => setUnfolded({ ...unfolded, [id]: isUnfolded })}
               onFocus={() => setCurrent(index)}

@@ -8,6 +8,8 @@ function restore(): void {
 }
 
 export function keepFocus(): void {
+  // On a new page, the keys scroll its view at once.
+  save({ focus: saved.focus ?? "view" });
   addEventListener("focusin", ({ target }) => {
     const focus = target instanceof Element && target.closest("[data-focus]")?.getAttribute("data-focus");
     if (focus) save({ focus });

@@ -1,6 +1,6 @@
 // The rows that are folded to a line: a tool call, and what the agent added by itself.
 import type { ComponentChildren } from "preact";
-import type { Addition, Excerpt, FileDiff, Row } from "../../../model/page";
+import type { Addition, Destination, Excerpt, FileDiff, Row } from "../../../model/page";
 import { fullCount, shortCount } from "../../../model/words";
 import { usePage, useQuery } from "./context";
 import { Chevron, FileName, Subject, splitPath } from "./parts";
@@ -136,9 +136,14 @@ function Added(props: Props<"injected"> & { addition: Addition; nth: number; id:
   );
 }
 
-/** Several in a row are one line, which unfolds to a line for each. `foundLine` is where the reader was led. */
-export function Additions(props: Props<"injected"> & { foundLine: number | undefined }) {
-  const { row, index, unfolded, foundLine } = props;
+export function additionAt({ additions }: { additions: Addition[] }, destination: Destination | undefined) {
+  const onLine = additions.filter(({ line }) => line === destination?.line);
+  return onLine.find(({ name, target }) => (target ?? name) === destination?.name) ?? onLine[0];
+}
+
+/** Several in a row are one line, which unfolds to a line for each. */
+export function Additions(props: Props<"injected"> & { found: Destination | undefined }) {
+  const { row, index, unfolded, found } = props;
   const { additions } = row;
   const [first] = additions;
   if (first && additions.length === 1)
@@ -149,7 +154,6 @@ export function Additions(props: Props<"injected"> & { foundLine: number | undef
     target && isFile ? splitPath(target).name : (target ?? name),
   );
   const characters = additions.reduce((sum, addition) => sum + addition.characters, 0);
-  const found = additions.filter(({ line }) => line === foundLine);
   const subject = <Subject name={`${additions.length} added`} target={names.join(", ")} />;
   return (
     <>
@@ -162,7 +166,7 @@ export function Additions(props: Props<"injected"> & { foundLine: number | undef
               addition={addition}
               nth={nth}
               id={`${index}.${nth}`}
-              beginsOpen={found.length === 1 && found[0] === addition}
+              beginsOpen={addition === additionAt(row, found)}
             />
           ))}
         </div>

@@ -15,7 +15,7 @@ function Ring({ context }: { context: Context }) {
   if (text === null) return null;
   return (
     <svg class="ring" viewBox="0 0 48 48" role="img" aria-label={`Context ${text.replace("~", "about ")}`}>
-      <circle cx="24" cy="24" r="21.5" />
+      <circle cx="24" cy="24" r="21.5" stroke-dasharray={context.percent === null ? "3 3.75" : "none"} />
       <circle cx="24" cy="24" r="21.5" pathLength="100" stroke-dasharray={`${context.percent ?? 0} 100`} />
       <text x="24" y="24">
         {text.replace(" tokens", "")}
@@ -92,8 +92,14 @@ export function Header({ heading, view, onChoose }: { heading: Heading; view: Vi
             </button>
           ))}
         </div>
-        <button type="button" class="link" data-focus="export" onClick={() => editor.exportMarkdown()}>
-          Export as Markdown
+        <button
+          type="button"
+          class="link"
+          data-focus="export"
+          aria-label="Export as Markdown"
+          onClick={() => editor.exportMarkdown()}
+        >
+          Export<span class="if-wide"> as Markdown</span>
         </button>
       </div>
     </header>

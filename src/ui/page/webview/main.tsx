@@ -4,6 +4,7 @@ import "./styles/page.css";
 import "./styles/window.css";
 import "./styles/conversation.css";
 import "./styles/timeline.css";
+import "./styles/narrow.css";
 import { render } from "preact";
 import { errorMessage } from "../../../model/problem";
 import { App } from "./app";

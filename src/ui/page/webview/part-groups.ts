@@ -47,6 +47,8 @@ export function groupParts(parts: Part[]): Group[] {
 /** A part's name may be a path, or a tool's name and a path, but does not say so. */
 export function pathIn(name: string): { tool: string; path: string } | undefined {
   const [, tool = "", path] =
-    /^(?:([A-Z]\w+|\w+_\w+) )?((?:[A-Za-z]:)?[^\s:*|]*[\\/][^\s*|]*[^\s\\/*|])$/.exec(name) ?? [];
+    /^(?:([A-Z]\w+|\w+_\w+|read|view|edit|write|create|replace) )?((?:[A-Za-z]:)?[^\s:*|]*[\\/][^\s*|]*[^\s\\/*|])$/.exec(
+      name,
+    ) ?? [];
   return path ? { tool, path } : undefined;
 }

@@ -12,7 +12,7 @@ export function Scroller({ view, children }: { view: View; children: ComponentCh
   useLayoutEffect(() => area.current?.scrollTo(0, saved.scrollTops?.[view] ?? 0), [view]);
   const remember = () => save({ scrollTops: { ...saved.scrollTops, [view]: area.current?.scrollTop } });
   return (
-    <div class="scroller" ref={area} onScroll={remember}>
+    <div class="scroller" data-focus="view" tabIndex={-1} ref={area} onScroll={remember}>
       <div class={`column ${view}`}>{children}</div>
     </div>
   );
@@ -45,12 +45,20 @@ export function Subject({ name, target, isFile }: { name: string; target: string
   );
 }
 
-/** Leads to a place in the conversation. `id` tells it from the view's other links. */
-export function LineLink({ id, line, children }: { id: string; line: number | null; children: ComponentChildren }) {
+interface LinkProps {
+  /** Tells it from the view's other links. */
+  id: string;
+  line: number | null;
+  name?: string | undefined;
+  children: ComponentChildren;
+}
+
+/** Leads to a place in the conversation. */
+export function LineLink({ id, line, name, children }: LinkProps) {
   const { showLine } = usePage();
   if (line === null) return <span class="cut">{children}</span>;
   return (
-    <button type="button" class="link cut" data-focus={id} onClick={() => showLine(line)}>
+    <button type="button" class="link cut" data-focus={id} onClick={() => showLine(line, name)}>
       {children}
     </button>
   );

@@ -1,9 +1,9 @@
 // One entry of the conversation.
-import type { Row } from "../../../model/page";
+import type { Destination, Row } from "../../../model/page";
 import { fullCount } from "../../../model/words";
 import { usePage } from "./context";
 import { editor } from "./editor";
-import { Additions, type Folds, Omitted, Tool } from "./folds";
+import { Additions, additionAt, type Folds, Omitted, Tool } from "./folds";
 import { Markdown } from "./markdown";
 
 const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -14,7 +14,7 @@ interface Props extends Folds {
   /** Only this row's controls are in the tab order. */
   isCurrent: boolean;
   /** Set if the reader was led here. */
-  foundLine: number | undefined;
+  found: Destination | undefined;
   onFocus(): void;
 }
 
@@ -64,11 +64,11 @@ function Content(props: Props & { row: Row; tabIndex: number }) {
 }
 
 export function RowView(props: Props) {
-  const { index, row, isCurrent, foundLine, onFocus } = props;
+  const { index, row, isCurrent, found, onFocus } = props;
   const { rowCount } = usePage();
   const tabIndex = isCurrent ? 0 : -1;
-  const classes = [row?.kind ?? "loading", row?.isRewound && "rewound", foundLine !== undefined && "found"];
-  const found = row?.kind === "injected" ? row.additions.find(({ line }) => line === foundLine) : undefined;
+  const classes = [row?.kind ?? "loading", row?.isRewound && "rewound", found && "found"];
+  const addition = row?.kind === "injected" ? additionAt(row, found) : undefined;
   const onKey = ({ target, currentTarget, key }: KeyboardEvent) => {
     if (key === "Enter" && target === currentTarget && target instanceof Element)
       target.querySelector<HTMLElement>(".fold")?.click();
@@ -99,7 +99,7 @@ export function RowView(props: Props) {
             tabIndex={tabIndex}
             title="Open the raw record"
             aria-label="Open the raw record"
-            onClick={() => editor.openRecord((found ?? row).line)}
+            onClick={() => editor.openRecord((addition ?? row).line)}
           >
             {"{ }"}
           </button>

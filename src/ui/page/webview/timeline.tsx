@@ -133,7 +133,7 @@ function JumpRow({ jump, largest }: { jump: Jump; largest: number }) {
         {isRestLargest && restLine}
         {shown.map((cause, index) => (
           <div class="cause">
-            <LineLink id={`cause-${turn}-${index}`} line={cause.line}>
+            <LineLink id={`cause-${turn}-${index}`} line={cause.line} name={cause.target ?? cause.name}>
               <Subject {...cause} />
             </LineLink>{" "}
             {isShared && <span class="size">~{fullCount(cause.tokens)}</span>}

@@ -65,7 +65,7 @@ export function Treemap({ kinds, total }: { kinds: Group[]; total: number }) {
           data-kind={kind}
           style={{ left: `${x0}px`, top: `${y0}px`, width: `${x1 - x0}px`, height: `${y1 - y0}px` }}
           title={`${KIND_TITLES[kind]}: ${name}\n${estimate ? "~" : ""}${fullCount(tokens)} tokens`}
-          onClick={() => line !== null && showLine(line)}
+          onClick={() => line !== null && showLine(line, name)}
         >
           {x1 - x0 >= LABEL_PX.leastWidth && <Label group={data} height={y1 - y0} />}
         </button>

@@ -1,4 +1,4 @@
-import type { Advice } from "../../../model/breakdown";
+import type { Breakdown, Part } from "../../../model/breakdown";
 import { fullCount, shortCount } from "../../../model/words";
 import { usePage, useQuery } from "./context";
 import { useSaved } from "./editor";
@@ -22,12 +22,15 @@ function Meter({ kinds, total }: { kinds: Group[]; total: number }) {
         </span>
         {compactsAt !== null && <span>compacts at {shortCount(compactsAt)}</span>}
       </p>
-      <div class="meter" aria-hidden="true">
-        {kinds.map(({ kind, name, tokens }) => (
-          <span key={kind} data-kind={kind} title={name} style={{ width: percentOf(tokens) }} />
-        ))}
-        {compactsAt !== null && window !== null && <span class="trigger" style={{ left: percentOf(compactsAt) }} />}
-      </div>
+      {window !== null && (
+        <div class="meter" aria-hidden="true">
+          {kinds.map(({ kind, name, tokens }) => (
+            <span key={kind} data-kind={kind} title={name} style={{ width: percentOf(tokens) }} />
+          ))}
+          {compactsAt !== null && <span class="trigger" style={{ left: percentOf(compactsAt) }} />}
+        </div>
+      )}
+      {caveats.length > 0 && <p class="quiet">{caveats.join(" ")}</p>}
       <p class="legend" aria-hidden="true">
         {kinds.map(({ kind, name }) => (
           <span key={kind} data-kind={kind}>
@@ -35,9 +38,6 @@ function Meter({ kinds, total }: { kinds: Group[]; total: number }) {
           </span>
         ))}
       </p>
-      {caveats.map((caveat) => (
-        <p class="quiet">{caveat}</p>
-      ))}
     </>
   );
 }
@@ -53,9 +53,35 @@ const More = ({ id, count, toggle }: { id: string; count: number } & Pick<Openin
   </button>
 );
 
-function AdviceTable({ advice, open, toggle }: { advice: Advice[] } & Opening) {
-  const { showLine, heading } = usePage();
-  const shortened = (text: string) => (heading.cwd ? text.replace(`${heading.cwd}/`, "") : text);
+function PartName({ name }: { name: string }) {
+  const { cwd } = usePage().heading;
+  const file = pathIn(name);
+  if (!file) return <span title={name}>{name}</span>;
+  return (
+    <>
+      {file.tool} <FileName path={file.path} within={cwd} />
+    </>
+  );
+}
+
+/** A long command or path in it is set apart and cut, so that the sentence around it can be read. */
+function Sentence({ text, parts }: { text: string; parts: Part[] }) {
+  const name = parts.find((part) => text.includes(part.name))?.name;
+  if (!name) return <span>{text}</span>;
+  const at = text.indexOf(name);
+  return (
+    <span>
+      {text.slice(0, at)}
+      <span class="subject cut">
+        <PartName name={name} />
+      </span>
+      {text.slice(at + name.length)}
+    </span>
+  );
+}
+
+function AdviceTable({ advice, parts, open, toggle }: Pick<Breakdown, "advice" | "parts"> & Opening) {
+  const { showLine } = usePage();
   if (advice.length === 0) return null;
   const shown = open.includes("advice") ? advice : advice.slice(0, ADVICE_SHOWN);
   return (
@@ -64,7 +90,7 @@ function AdviceTable({ advice, open, toggle }: { advice: Advice[] } & Opening) {
       <ul>
         {shown.map(({ text, tokens, line }, index) => (
           <li>
-            <b>~{shortCount(tokens)}</b> <span>{shortened(text)}</span>{" "}
+            <b>~{shortCount(tokens)}</b> <Sentence text={text} parts={parts.filter((part) => part.line === line)} />{" "}
             {line !== null && (
               <button
                 type="button"
@@ -85,19 +111,11 @@ function AdviceTable({ advice, open, toggle }: { advice: Advice[] } & Opening) {
 }
 
 function GroupRows({ group, depth, ...rest }: { group: Group; depth: number; total: number } & Opening) {
-  const { cwd } = usePage().heading;
   const { id, kind, name, tokens, estimate, line, children } = group;
   const { open, toggle, total } = rest;
   const isOpen = open.includes(id);
   const shown = open.includes(`${id}-all`) ? children : children.slice(0, CHILDREN_SHOWN);
-  const file = pathIn(name);
-  const label = file ? (
-    <>
-      {file.tool} <FileName path={file.path} within={cwd} />
-    </>
-  ) : (
-    <span title={name}>{name}</span>
-  );
+  const label = <PartName name={name} />;
   const percent = (100 * tokens) / total;
   return (
     <>
@@ -111,7 +129,7 @@ function GroupRows({ group, depth, ...rest }: { group: Group; depth: number; tot
               {children.length > 1 && <span class="count">{`${depth > 0 ? "×" : ""}${children.length}`}</span>}
             </button>
           ) : (
-            <LineLink id={id} line={line}>
+            <LineLink id={id} line={line} name={name}>
               {label}
             </LineLink>
           )}
@@ -150,7 +168,7 @@ export function WindowView() {
     <Scroller view="window">
       <Meter kinds={kinds} total={total} />
       <Treemap kinds={kinds} total={total} />
-      <AdviceTable advice={advice} {...opening} />
+      <AdviceTable advice={advice} parts={parts} {...opening} />
       <table aria-label="What the context holds">
         <thead>
           <tr>
