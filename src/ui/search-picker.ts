@@ -1,13 +1,13 @@
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Problem } from "../model/problem";
-import { findSession } from "../model/relevance";
 import { flawInQuery, type Hit, type SearchResult } from "../model/search";
 import { oneLine, plural } from "../model/text";
 import type { Backend } from "./backend";
 import { asIconText } from "./escape";
 import { folderName } from "./project-names";
 import { type Filters, hitText, keysWithin, ROLE_ICONS, searchTitle } from "./search-items";
+import type { Snapshot } from "./snapshot";
 
 const MAX_HITS = 200;
 const MAX_PROBLEMS = 20;
@@ -21,6 +21,9 @@ const BUTTONS = {
   agent: button("hubot", "Filter by agent"),
   tools: button("tools", "Include or leave out tool output"),
 };
+
+const isListed = ({ status }: Snapshot) =>
+  status?.isStarting === false && (status.scan === null || status.unread === 0);
 
 const notice = (label: string, detail = ""): Item => ({
   label: asIconText(label),
@@ -40,6 +43,8 @@ class SearchPicker {
   /** Enter came before the first hit did. */
   #opensFirstHit = false;
   #isChoosingFilter = false;
+  #isTooEarly = false;
+  readonly #logged = new Set<string>();
   #choose: (hit: Hit | undefined) => void = () => {};
   #fail: (error: unknown) => void = () => {};
 
@@ -60,12 +65,17 @@ class SearchPicker {
       else if (hit) this.#choose(hit);
     });
     picker.onDidHide(() => this.#isChoosingFilter || this.#choose(undefined));
+    // A search that began before the sessions were listed has missed some.
+    const listing = this.backend.store.onDidChange(() => {
+      if (this.#isTooEarly && isListed(this.backend.store) && !this.#isChoosingFilter) this.#restart();
+    });
     return new Promise<Hit | undefined>((resolve, reject) => {
       [this.#choose, this.#fail] = [resolve, reject];
       this.#restart();
       picker.show();
     }).finally(() => {
       this.#stop();
+      listing.dispose();
       picker.dispose();
     });
   }
@@ -80,6 +90,7 @@ class SearchPicker {
     const picker = this.#picker;
     this.#stop();
     this.#opensFirstHit = false;
+    this.#isTooEarly = !isListed(this.backend.store);
     const flaw = flawInQuery(picker.value);
     picker.title = searchTitle(this.#filters, undefined);
     picker.items = flaw && picker.value.trim() ? [notice(flaw)] : [];
@@ -122,13 +133,14 @@ class SearchPicker {
 
   #notices(problems: Problem[]): Item[] {
     const { store, log } = this.backend;
-    for (const { path, message } of problems) log.warn(oneLine(`Search: ${path}: ${message}`));
+    for (const line of problems.map(({ path, message }) => oneLine(`Search: ${path}: ${message}`))) {
+      if (!this.#logged.has(line)) log.warn(line);
+      this.#logged.add(line);
+    }
     const unread = store.status?.unread ?? 0;
     const more = problems.length - MAX_PROBLEMS;
     return [
-      ...(store.status?.isStarting === false
-        ? []
-        : [notice("Sessions are still being listed, so some were not searched.")]),
+      ...(this.#isTooEarly ? [notice("Sessions are still being listed. The search will run again.")] : []),
       ...(unread > 0 ? [notice(`${plural(unread, "transcript")} not read yet, and not searched.`)] : []),
       ...problems.slice(0, MAX_PROBLEMS).map(({ path, message }) => notice(`${folderName(path)}: ${message}`, path)),
       ...(more > 0 ? [notice(`${plural(more, "more problem")}. Run Doctor to see them.`)] : []),
@@ -172,7 +184,11 @@ class SearchPicker {
 export async function showSearch(backend: Backend): Promise<void> {
   const hit = await new SearchPicker(backend).pick();
   if (!hit) return;
-  // A line of an earlier transcript means nothing in the one that the conversation shows.
-  const isShown = findSession(backend.store.sessions, hit.key)?.transcript === hit.transcript;
-  await vscode.commands.executeCommand("contextRing._showConversationAt", hit.key, isShown ? hit.line : 1);
+  const { key, line, transcript, isEarlier } = hit;
+  await vscode.commands.executeCommand(
+    "contextRing._showConversationAt",
+    key,
+    line,
+    isEarlier ? transcript : undefined,
+  );
 }

@@ -43,6 +43,12 @@ describe("the figure", () => {
     expect(await world.only()).toMatchObject({ compactions: 1, context: { tokens: 14_000, estimate: true } });
   });
 
+  it("stays the estimate when a compaction in the background falls between a call's usage and its text", async () => {
+    const world = new WiderWorld();
+    world.copilot().prompt("Go").usage(140_000).compact(14_000).record("assistant.message", { content: "Done." });
+    expect((await world.only()).context).toMatchObject({ tokens: 14_000, estimate: true });
+  });
+
   it("has a guessed window between a change of model and its first reply", async () => {
     const world = new WiderWorld();
     const session = world.copilot().turn(20_000).record("session.model_change", { newModel: "gpt-5.4" });
@@ -166,9 +172,12 @@ describe("a subagent", () => {
     expect(watch.session(session).subagents).toMatchObject([{ activity: "working", context: { tokens: 12_000 } }]);
   });
 
-  it("has a transcript that readers take like any other, and its spend is also its parent's", async () => {
+  it("names its parent's file, has a unit that readers take like any other, and its spend is its parent's", async () => {
     const { world, session, subagent } = delegating();
-    const [{ transcript }] = (await world.only()).subagents;
+    const engine = world.engine();
+    const [listed] = (await engine.list("fresh"))[0].subagents;
+    expect(listed.transcript).toBe(session.file);
+    const transcript = engine.rootOf(listed).unitOf(listed);
     const follower = new EventFollower(world.transcripts("copilot"), transcript, () => new TimelineReducer());
     expect((await follower.read()).timeline().fills).toEqual([9000]);
     subagent.result().reply(11_000, "Two files.").record("subagent.completed");

@@ -1,0 +1,187 @@
+// The reducer behind the window's breakdown. It keeps sizes and names, and no text.
+import type { Breakdown, PartKind } from "../../model/breakdown";
+import { inputTokens } from "../../model/context";
+import type { Injected, Rewind } from "../../model/conversation";
+import type { Position, SessionEvent, Turn } from "../../model/events";
+import type { Reducer } from "../event-follower";
+import { adviceOn } from "./advice";
+import { injectedItem, itemOf, ToolUses } from "./items";
+import { asPart, condensed, inWholeTokens } from "./parts";
+import { type Item, isFixed, isWithin, type Response, type Step, scaleOf } from "./steps";
+import { ContextWindow } from "./window";
+
+/** Past this many steps, the older half is settled for good: a rewind can still drop from it, but not restore. */
+const MAX_STEPS = 6000;
+const MAX_PARTS = 1000;
+
+export class BreakdownReducer implements Reducer {
+  readonly #settled = new ContextWindow(1);
+  readonly #steps: Step[] = [];
+  readonly #rewound = new WeakSet<Step>();
+  /** Until the agent gives a new figure, the one on show still counts what these drop. */
+  readonly #pendingRewinds: Rewind[] = [];
+  readonly #tools = new ToolUses();
+  /** Where the system prompt and the tools were first recorded. */
+  readonly #firstLines = new Map<PartKind, number>();
+  /** The kinds and names of what was recorded together with a system prompt. */
+  readonly #sections = new Set<string>();
+  #systemLine: number | undefined;
+  #response: Response | undefined;
+  /** The line of the newest response's last record. What that record says is that response's. */
+  #responseLine = 0;
+  /** The newest steps, if they may belong to a response whose turn is still to come. */
+  #ahead = 0;
+  /** The figure, if it is of the context from before the newest compaction. */
+  #oldFill: number | null = null;
+
+  add(event: SessionEvent, { line }: Position): void {
+    switch (event.type) {
+      case "prompt":
+        this.#push(itemOf("prompt", event.title ?? event.text, event.text, line));
+        break;
+      case "replyText":
+        this.#output(itemOf("reply", event.text, event.text, line));
+        break;
+      case "toolCall":
+        this.#output(this.#tools.call(event, line), event.precedesTurn);
+        break;
+      case "toolResult":
+        this.#push(this.#tools.result(event, line), event.precedesTurn);
+        break;
+      case "injected":
+        this.#injected(event, line);
+        break;
+      case "turn":
+        this.#applyRewinds();
+        this.#turn(event, line);
+        break;
+      case "revision":
+        if (this.#response) Object.assign(this.#response, sizesOf(event));
+        this.#responseLine = line;
+        break;
+      case "figure":
+        this.#applyRewinds();
+        this.#oldFill = event.isOldFill ? event.tokens : null;
+        break;
+      case "compaction":
+        this.#push({ type: "compaction", line, kept: [] });
+        break;
+      case "kept": {
+        const compaction = this.#steps.findLast((step) => step.type === "compaction");
+        if (compaction) compaction.kept = event.lines;
+        break;
+      }
+      case "rewind":
+        this.#ahead = 0;
+        if (this.#pendingRewinds.push(event) > MAX_STEPS) this.#applyRewinds();
+    }
+  }
+
+  /** What a base holds stays. Its last response is over. */
+  endBase(): void {
+    this.#response = undefined;
+    this.#ahead = 0;
+  }
+
+  /** `tokens` is the session's figure, which may be older than what was read, or an estimate. */
+  breakdown(tokens: number | null): Breakdown {
+    if (tokens === null) return { tokens, parts: [], advice: [] };
+    const steps = this.#standing();
+    const newest = steps.findLastIndex(({ type }) => type !== "item");
+    const isCompacted = steps[newest]?.type === "compaction";
+    const isOldFill = isCompacted && tokens === this.#oldFill;
+    const measured = isOldFill ? -1 : steps.findLastIndex((step) => step.type === "response" && step.tokens === tokens);
+    // What has entered since a measured figure is not in it. After a compaction, the figure is of what that put in.
+    let end = steps.length;
+    if (measured >= 0) end = measured + 1;
+    else if (isOldFill) end = newest;
+    else if (isCompacted) end = endOfCompaction(steps, newest);
+
+    const window = this.#replay(steps, end);
+    if (measured < 0) window.settle(tokens, false);
+    if (measured < 0 && isCompacted) for (const part of window.held) part.estimate = true;
+    const held = inWholeTokens(condensed(window.held, MAX_PARTS));
+    return { tokens, parts: held.map(asPart), advice: adviceOn(held, this.#tools.servers) };
+  }
+
+  #standing(): Step[] {
+    return this.#steps.filter((step) => !this.#rewound.has(step));
+  }
+
+  #replay(steps: Step[], end = steps.length): ContextWindow {
+    const window = this.#settled.copy();
+    window.scale = scaleOf(steps) ?? window.scale;
+    for (const step of steps.slice(0, end)) window.take(step);
+    return window;
+  }
+
+  #push(step: Step, isAhead = false): void {
+    this.#ahead = isAhead ? this.#ahead + 1 : 0;
+    if (this.#steps.push(step) <= MAX_STEPS) return;
+    const older = this.#steps.splice(0, MAX_STEPS / 2).filter((each) => !this.#rewound.has(each));
+    this.#ahead = Math.min(this.#ahead, this.#steps.length);
+    this.#settled.scale = scaleOf(older) ?? this.#settled.scale;
+    for (const each of older) this.#settled.take(each);
+    this.#settled.held = condensed(this.#settled.held, MAX_PARTS);
+  }
+
+  /** An agent records a response's usage with its text, after it, or before it. */
+  #output(item: Item, precedesTurn = false): void {
+    const response = this.#response;
+    const hasTextAfterUsage = response && (response.items[0]?.line ?? Number.POSITIVE_INFINITY) > response.line;
+    const followsTurn = hasTextAfterUsage && !precedesTurn && this.#steps.at(-1) === response;
+    if (response && (followsTurn || item.line === this.#responseLine)) response.items.push(item);
+    else this.#push(item, true);
+  }
+
+  #turn(turn: Turn, line: number): void {
+    const ahead = this.#steps.splice(this.#steps.length - this.#ahead);
+    const isOutput = (step: Step): step is Item => step.type === "item" && step.kind === "reply";
+    this.#response = { type: "response", line, ...sizesOf(turn), items: ahead.filter(isOutput) };
+    this.#responseLine = line;
+    for (const step of [this.#response, ...ahead.filter((each) => !isOutput(each))]) this.#push(step);
+  }
+
+  #injected(event: Injected, line: number): void {
+    const { kind, text } = event;
+    const item = injectedItem(event, line);
+    if (kind === "system") this.#systemLine = line;
+    else if (kind === "instructions" || kind === "skills") {
+      if (line === this.#systemLine) this.#sections.add(`${kind} ${item.name}`);
+      item.isSection = this.#sections.has(`${kind} ${item.name}`);
+    }
+    if (text === "") Object.assign(item, isFixed(item) ? { weight: 0 } : { isOpaque: true });
+    const last = this.#steps.at(-1);
+    if (item.isOpaque && last?.type === "item" && last.kind === "toolResult" && last.line === line) {
+      last.isOpaque = true;
+      return;
+    }
+    if ((kind === "system" || kind === "tools") && !this.#firstLines.has(kind)) this.#firstLines.set(kind, line);
+    // The first request carried these, though an agent may record them only after its reply.
+    if (this.#firstLines.get(kind) === line) this.#steps.unshift(item);
+    // What follows a result that came before its response's turn came before that turn too.
+    else this.#push(item, this.#ahead > 0 && last?.type === "item" && last.kind !== "reply");
+  }
+
+  #applyRewinds(): void {
+    for (const { dropped, restored = [] } of this.#pendingRewinds.splice(0)) {
+      for (const step of this.#steps) {
+        if (step.type === "item" && isFixed(step)) continue;
+        if (isWithin(dropped, step.line)) this.#rewound.add(step);
+        else if (isWithin(restored, step.line)) this.#rewound.delete(step);
+      }
+      this.#settled.keepOnly((part) => isFixed(part) || !isWithin(dropped, part.line));
+    }
+  }
+}
+
+function endOfCompaction(steps: Step[], compaction: number): number {
+  const nextPrompt = steps.findIndex((step, at) => at > compaction && step.type === "item" && step.kind === "prompt");
+  return nextPrompt < 0 ? steps.length : nextPrompt;
+}
+
+/** Some agents' figures include the response itself. */
+function sizesOf({ tokens, usage, pendingTokens }: Turn): Pick<Response, "tokens" | "input" | "output"> {
+  const counted = Math.max(0, Math.min(usage.output, tokens - inputTokens(usage)));
+  return { tokens, input: tokens - counted, output: pendingTokens ?? usage.output };
+}
