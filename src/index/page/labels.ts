@@ -26,7 +26,7 @@ export function describeInjected({ kind, name, text }: Injected) {
   const target = keptLabel(name ?? (kind === "other" ? text : null));
   return {
     name: title,
-    target: target === title ? null : target,
+    target: kind === "summary" || target === title ? null : target,
     isFile: kind === "instructions" && IS_PATH.test(name ?? ""),
   };
 }

@@ -142,8 +142,9 @@ describe("a Codex thread that takes up from another", () => {
     const page = await openPage(world, withId(fork.id));
     expect(await page.said()).toEqual([...SAID, "prompt Third", "reply Done."]);
     const breakdown = await page.ask("breakdown");
-    expect(breakdown).toEqual(await readBreakdown(page.engine, page.session));
-    expect(breakdown.parts.map(({ name }) => name)).toContain("Second");
+    const inspected = await readBreakdown(page.engine, page.session);
+    expect(breakdown.parts).toMatchObject(inspected.parts.map(({ line: _, ...part }) => part));
+    expect(await page.ask("rowAt", breakdown.parts.find(({ name }) => name === "Second").line)).toBe(2);
 
     const { jumps } = await page.ask("timeline");
     expect(jumps.map(({ growth }) => growth)).toEqual([40_000, 10_000, 3000]);

@@ -1,4 +1,4 @@
-import type { Breakdown, Part } from "../../../model/breakdown";
+import { type Breakdown, type Part, shortName } from "../../../model/breakdown";
 import { fullCount, shortCount } from "../../../model/words";
 import { usePage, useQuery } from "./context";
 import { useSaved } from "./editor";
@@ -66,16 +66,16 @@ function PartName({ name }: { name: string }) {
 
 /** A long command or path in it is set apart and cut, so that the sentence around it can be read. */
 function Sentence({ text, parts }: { text: string; parts: Part[] }) {
-  const name = parts.find((part) => text.includes(part.name))?.name;
+  const name = parts.find((part) => text.includes(shortName(part.name)))?.name;
   if (!name) return <span>{text}</span>;
-  const at = text.indexOf(name);
+  const at = text.indexOf(shortName(name));
   return (
     <span>
-      {text.slice(0, at)}
+      {text.slice(0, at).replace(/“$/, "")}
       <span class="subject cut">
         <PartName name={name} />
       </span>
-      {text.slice(at + name.length)}
+      {text.slice(at + shortName(name).length).replace(/^”/, "")}
     </span>
   );
 }
