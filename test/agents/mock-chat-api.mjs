@@ -7,7 +7,7 @@ import { json } from "node:stream/consumers";
 export const OUTPUT_TOKENS = 100;
 export const CACHED_TOKENS = 400;
 /** The input of a request that no prompt scripts, such as one for a summary. */
-export const SIDE_TOKENS = 1000;
+export const SIDE_TOKENS = 4000;
 
 /** The newest scripted prompt, and whether a tool has answered since. */
 function scriptIn({ messages, tools = [] }) {

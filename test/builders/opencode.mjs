@@ -221,10 +221,14 @@ export class OpenCodeSession {
     return this.finish(undefined, { error: { name, data: { message } } });
   }
 
-  compact(total) {
-    return this.#together(() =>
-      this.prompt("", { type: "compaction", auto: false }).begin({ summary: true }).say("So far…").finish(total),
-    );
+  /** The messages from the line `keptFrom` on stay in the context. */
+  compact(total, keptFrom) {
+    return this.#together(() => {
+      this.prompt("", { type: "compaction", auto: false, tail_start_id: this.messages[keptFrom - 1]?.id });
+      this.begin({ summary: true, parentID: this.messages.at(-1).id })
+        .say("So far…")
+        .finish(total);
+    });
   }
 
   /** Takes back the message at this line, and all after it. With no line, it is `/redo`. */

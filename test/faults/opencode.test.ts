@@ -17,7 +17,7 @@ function richHistory() {
   const setting = withOpenCode();
   const { database } = setting;
   const session = database.together(() =>
-    database.session({ clock: LONG_AGO }).turn(10_000, "Café", { cost: 1 }).step(20_000).compact(21_000).prompt(),
+    database.session({ clock: LONG_AGO }).turn(10_000, "Café", { cost: 1 }).step(20_000).compact(21_000, 2).prompt(),
   );
   database.together(() =>
     session
@@ -55,7 +55,7 @@ it("any history, read at any moments, gives the events and facts of one read", a
   const steps = {
     prompt: (session) => session.prompt(),
     crash: (session) => session.prompt().begin(),
-    compact: (session) => isOpen(session) || session.compact(9000),
+    compact: (session) => isOpen(session) || session.compact(9000, 1),
     work(session) {
       if (!isOpen(session)) session.begin();
       else if (isCalling(session)) session.result();

@@ -161,13 +161,15 @@ export class OpenCodeDecoder {
   }
 
   /** OpenCode writes a reply's usage only when its tools have finished. */
-  #end({ createdAt, isCopy, isSuperseded }: MessageRecord, reply: Fields, parts: Fields[], at: number | null): void {
+  #end(message: MessageRecord, reply: Fields, parts: Fields[], at: number | null): void {
     const { state, output } = this;
+    const { createdAt, isCopy, isSuperseded, kept } = message;
     state.seen["end"] = true;
     const { tokens, isShown, usage } = countsOf(reply);
     const isSummary = reply["summary"] === true;
     if (isSummary && reply["finish"] && !reply["error"]) {
       output.emit({ type: "compaction", at });
+      if (kept) this.#say({ type: "kept", lines: [kept] });
       const text = parts.flatMap((part) => (part["type"] === "text" ? (asText(part["text"]) ?? []) : [])).join("\n");
       this.#say({ type: "injected", at, kind: "summary", name: SUMMARY, text });
     }

@@ -1,7 +1,7 @@
 // Reads the `message` and `part` tables within fixed bounds. Users report single rows of hundreds of megabytes.
 import type { Sql } from "../../sources/sqlite/layout";
 import { MalformedError } from "../../system/errors";
-import { asFields, type Fields } from "../fields";
+import { asFields, asText, type Fields } from "../fields";
 
 /** Only a prompt's row grows past this, with the diffs of its turn. */
 export const MAX_MESSAGE_BYTES = 256 * 1024;
@@ -17,6 +17,8 @@ export interface Message {
   updatedAt: number;
   /** A reply is open or completed. */
   state: "open" | "completed" | "other";
+  /** For a summary: the prompt that asked for the compaction. */
+  compactionId: string | undefined;
   /** JSON text, which is `null` if the row is too large or is not JSON. */
   data: string;
 }
@@ -49,6 +51,7 @@ export function* messagesAfter(sql: Sql, sessionId: string, after: Key): Generat
         key,
         updatedAt,
         state: fields?.["role"] === "assistant" ? reply : "other",
+        compactionId: fields?.["summary"] === true ? asText(fields["parentID"]) : undefined,
         data: (fields && json) ?? "null",
       };
     }

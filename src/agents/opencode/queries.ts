@@ -5,7 +5,7 @@ import { DAY } from "../../model/time";
 import type { Stamp } from "../../sources/source";
 import type { Page, Queries, Sql } from "../../sources/sqlite/layout";
 import { type Key, type Message, messagesAfter, partsJson } from "./messages";
-import type { SessionRecord } from "./rows";
+import type { Lines, SessionRecord } from "./rows";
 
 const PAGE_BYTES = 4 * 2 ** 20;
 
@@ -29,6 +29,14 @@ const numberFrom = (sql: Sql, ...query: Parameters<Sql["all"]>) => sql.all<[numb
 
 const lineOf = (sql: Sql, id: string, key: Key) =>
   numberFrom(sql, "SELECT count(*) FROM message WHERE session_id = ? AND (time_created, id) <= (?, ?)", id, ...key);
+
+/** From the message that a field of this JSON text names, to a last line. Null if it names none before that. */
+function linesFrom(sql: Sql, id: string, json: string | null | undefined, field: string, last: number): Lines | null {
+  const messageId = new RegExp(`"${field}":\\s*"([^"]+)"`).exec(json ?? "")?.[1];
+  const [key] = messageId ? sql.all<Key>("SELECT time_created, id FROM message WHERE id = ?", messageId) : [];
+  const first = key ? lineOf(sql, id, key) : 0;
+  return first > 0 && first <= last ? [first, last] : null;
+}
 
 /** Rises at each change to session `s`. Older versions do not keep it. */
 const sequenceIn = (sql: Sql) =>
@@ -90,11 +98,12 @@ function page(sql: Sql, id: string, from: Place | undefined, needs: EventNeeds):
   let { line } = place.settled;
   let bytes = 0;
 
-  const add = ({ key, state, updatedAt, data }: Message, isSuperseded: boolean) => {
+  const add = ({ key, state, updatedAt, compactionId, data }: Message, isSuperseded: boolean) => {
     // The parts of finished replies are nearly all of a session, and hold no figure.
     const parts = needs === "figures" && state === "completed" && isSuperseded ? "[]" : partsJson(sql, key[1]);
     const head = `"row":"message","id":${JSON.stringify(key[1])},"createdAt":${key[0]},"isCopy":${key[0] < sessionCreatedAt}`;
-    const json = `{${head},"isSuperseded":${isSuperseded},"data":${data},"parts":${parts}}`;
+    const kept = compactionId ? linesFrom(sql, id, partsJson(sql, compactionId), "tail_start_id", line) : null;
+    const json = `{${head},"isSuperseded":${isSuperseded},"kept":${JSON.stringify(kept)},"data":${data},"parts":${parts}}`;
     const mark = { key, line: ++line };
     records.push({ line, offset: line, json });
     bytes += json.length;
@@ -132,10 +141,7 @@ function sessionRecord(sql: Sql, id: string, lastLine: number): Partial<SessionR
   if (!row) return { row: "session" };
   const [parentId, directory, title, version, createdAt, cost, revert] = row;
 
-  const undoneId = /"messageID":\s*"([^"]+)"/.exec(revert ?? "")?.[1];
-  const [key] = undoneId ? sql.all<Key>("SELECT time_created, id FROM message WHERE id = ?", undoneId) : [];
-  const firstUndone = key ? lineOf(sql, id, key) : 0;
-  const undone: SessionRecord["undone"] = firstUndone > 0 && firstUndone <= lastLine ? [firstUndone, lastLine] : null;
+  const undone = linesFrom(sql, id, revert, "messageID", lastLine);
   const isInNewerFormat =
     lastLine === 0 &&
     sql.columnsOf("session_message").includes("type") &&

@@ -1,5 +1,8 @@
 // The records that `queries.ts` makes of OpenCode's rows. A message's line is its place in the session, from 1.
 
+/** A first and a last. */
+export type Lines = [number, number];
+
 export interface MessageRecord {
   row: "message";
   id: string;
@@ -8,6 +11,8 @@ export interface MessageRecord {
   isCopy: boolean;
   /** A later reply has begun, so this one will not go on even if it was never completed. */
   isSuperseded: boolean;
+  /** For a summary: the recent messages that stay in the context beside it. */
+  kept: Lines | null;
   /** Null for a row that is too large or is not JSON, and likewise in `parts`. */
   data: unknown;
   parts: { id: string; data: unknown }[];
@@ -22,8 +27,8 @@ export interface SessionRecord {
   version: string;
   createdAt: number;
   cost: number | null;
-  /** The first and last line of what `/undo` has taken back. The next prompt deletes those rows. */
-  undone: [number, number] | null;
+  /** What `/undo` has taken back. The next prompt deletes those rows. */
+  undone: Lines | null;
   /** Its replies are in a table that OpenCode 1.19 has but does not use. */
   isInNewerFormat: boolean;
 }

@@ -121,6 +121,12 @@ it("a compaction brings its summary, which is no reply", async () => {
   expect(of(...CONVERSATION).slice(3)).toMatchObject([{ type: "compaction" }, { kind: "summary", text: "So far…" }]);
 });
 
+it("a compaction names the recent messages that it keeps", async () => {
+  const { session, read } = begun();
+  const { of } = await read(session.turn(100_000).turn(150_000).compact(151_000, 3).turn(20_000).compact(21_000));
+  expect(of("kept")).toEqual([{ type: "kept", lines: [[3, 5]], line: 6 }]);
+});
+
 it("a prompt that is queued behind a reply comes after it, however it is read", async () => {
   const { session, read } = begun();
   const first = await read(session.prompt("First").begin().prompt("Queued"));

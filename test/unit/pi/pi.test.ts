@@ -84,7 +84,7 @@ describe("the window", () => {
     const world = new WiderWorld();
     world.pi().prompt("Go").reply(30_000, { model: "rare" });
     expect((await world.only()).context).toMatchObject({ tokens: 30_000, percent: null });
-    expect((await world.cli("doctor")).stdout).toContain("gives a window for: rare");
+    expect((await world.cli("doctor")).stdout).toContain("Unknown model rare");
     expect((await world.only({ contextWindows: { rare: 60_000 } })).context.percent).toBe(50);
   });
 
