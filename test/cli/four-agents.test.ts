@@ -23,6 +23,7 @@ const AGENTS = {
     },
     call: (session) => session.begin().call("bash", COMMAND),
     result: (session, output) => session.result({ output }).finish(10_000),
+    image: (session) => session.result({ output: "Read", attachments: [{ mime: "image/png" }] }).finish(10_000),
     reply: (session, tokens, words) => session.reply(tokens, { text: words }),
     ask: (session) => session.begin().call("question", { questions: [{ question: QUESTION }] }),
     fail: (session, message) => session.begin().fail(message),
@@ -52,6 +53,7 @@ const AGENTS = {
     },
     call: (session) => session.call(10_000, "bash", COMMAND),
     result: (session, output) => session.result(output),
+    image: (session) => session.message("toolResult", { toolCallId: session.callId, content: [{ type: "image" }] }),
     reply: (session, tokens, words) => session.reply(tokens, { content: text(words) }),
     fail: (session, message) => session.fail(message),
     leavesNoSignOfLife: true,
@@ -65,6 +67,10 @@ const AGENTS = {
     start: (world, cwd) => world.qwen({ cwd }).run(),
     call: (session) => session.call(10_000, "run_shell_command", COMMAND),
     result: (session, output) => session.result({ output }),
+    image(session) {
+      const functionResponse = { id: session.callId, response: { output: "Read" }, parts: [{ inlineData: {} }] };
+      session.row("tool_result", { message: { parts: [{ functionResponse }] } });
+    },
     reply: (session, tokens, words) => session.reply(tokens, [{ text: words }]),
     ask: (session) => session.call(10_000, "ask_user_question", { questions: [{ question: QUESTION }] }),
     fail: (session, error_message) => session.telemetry("api_error", { error_message }),
@@ -175,6 +181,16 @@ describe.runIf(onLinux).each(Object.entries(AGENTS))("a session of %s", (id, age
     expect(await found("unused import", "--tools")).toMatchObject([{ key, role: "tool" }]);
     expect(snapshotOf(home)).toEqual(before);
   });
+
+  if (agent.image)
+    it("gives an image the growth that its text does not explain", async () => {
+      const { world, session } = await asked();
+      agent.call(session);
+      agent.image(session);
+      agent.reply(session, 15_000, "A chart.");
+      const { parts } = await world.json("inspect", session.id);
+      expect(parts.find(({ kind }) => kind === "toolResult").tokens).toBeGreaterThan(4500);
+    });
 
   it("is in the usage, and in Doctor", async () => {
     const { world } = await answered();

@@ -7,6 +7,7 @@ import { SECOND } from "../../model/time";
 import { unreadable } from "../../system/errors";
 import type { Holder, System } from "../../system/system";
 import { listFolder } from "../side-files";
+import { sessionsInMidTurn } from "./open-turns";
 
 const HIDDEN = "Whether a process has OpenCode's database open cannot be seen from here.";
 const NOT_RECORDED = "OpenCode is running, and does not record which session it shows.";
@@ -54,8 +55,15 @@ export class Holders {
     return JSON.stringify([...this.#users]);
   }
 
-  heldIds(): string[] {
-    return [...this.#writers].flatMap(([id, { pid }]) => (this.system.isRunning(pid) ? id : []));
+  async heldIds(): Promise<string[]> {
+    const written = [...this.#writers].flatMap(([id, { pid }]) => (this.system.isRunning(pid) ? id : []));
+    const unfinished = [...this.#users].map(([file, users]) => {
+      if (!Array.isArray(users) || users.length === 0) return [];
+      const since = Math.min(...users.map(({ startedAt }) => startedAt)) - START_SLACK_MS;
+      // The listing names a database that cannot be read.
+      return sessionsInMidTurn(file, since).catch(() => []);
+    });
+    return [...new Set([written, ...(await Promise.all(unfinished))].flat())];
   }
 
   presenceOf(id: string, file: string, facts: Facts): Presence {

@@ -36,7 +36,7 @@ export class OpenCodeHome implements Home {
 
   async survey(): Promise<Survey> {
     const revisions = await Promise.all([this.#holders.survey(), this.#limits.refresh()]);
-    return { heldIds: this.#holders.heldIds(), seesAllWriters: false, revision: revisions.join(" ") };
+    return { heldIds: await this.#holders.heldIds(), seesAllWriters: false, revision: revisions.join(" ") };
   }
 
   async read({ id, transcripts, parent }: Subject): Promise<Reading | undefined> {

@@ -23,7 +23,7 @@ export interface Message {
   data: string;
 }
 
-function parse(json: string | null): Fields | undefined {
+export function parseRow(json: string | null): Fields | undefined {
   try {
     return asFields(JSON.parse(json ?? "null"));
   } catch {
@@ -44,7 +44,7 @@ export function* messagesAfter(sql: Sql, sessionId: string, after: Key): Generat
     for (const [createdAt, id, updatedAt, json] of rows) {
       // A damaged index could otherwise lead round in a circle.
       if (createdAt < key[0] || id === key[1]) throw new MalformedError("its messages are out of order");
-      const fields = parse(json);
+      const fields = parseRow(json);
       const reply = asFields(fields?.["time"])?.["completed"] ? "completed" : "open";
       key = [createdAt, id];
       yield {
@@ -70,7 +70,7 @@ export function partsJson(sql: Sql, messageId: string): string {
     const fits = size <= Math.min(MAX_PART_BYTES, bytesLeft);
     const json = fits ? (sql.all<[string]>("SELECT data FROM part WHERE rowid = ?", rowid)[0]?.[0] ?? null) : null;
     if (fits) bytesLeft -= size;
-    return `{"id":${JSON.stringify(id)},"data":${parse(json) ? json : null}}`;
+    return `{"id":${JSON.stringify(id)},"data":${parseRow(json) ? json : null}}`;
   });
   return `[${parts.join(",")}]`;
 }

@@ -301,3 +301,11 @@ it("is found through COPILOT_HOME, and resumed there", async () => {
     env: { COPILOT_HOME: dir },
   });
 });
+
+it("has the autopilot's summary for its last words", async () => {
+  const world = new WiderWorld();
+  const session = opened(world).prompt("Go").call(20_000, "task_complete", { summary: "Made three files." });
+  session.record("tool.execution_complete", { toolCallId: session.callId });
+  session.record("session.task_complete", { summary: "Made three files." }).record("assistant.turn_end");
+  expect(await world.only()).toMatchObject({ activity: "idle", lastWords: "Made three files." });
+});

@@ -84,6 +84,7 @@ describe.runIf(onLinux)("with real holders", () => {
       return all.map(({ id }) => sessions.find((session) => session.id === id).liveness);
     };
     expect(await look()).toEqual(["alive", "unknown", "unknown"]);
+    expect(await world.only({}, "live")).toMatchObject({ id: all[0].id, attention: { text: "Which?" } });
     await hold(world.home);
     expect(await look()).toEqual(["unknown", "unknown", "unknown"]);
   });
