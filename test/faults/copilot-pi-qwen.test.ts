@@ -4,9 +4,11 @@ import { describe, expect, it } from "vitest";
 import { readEntry } from "../../src/index/entry";
 import { summarise } from "../../src/index/summary";
 import { blankFacts } from "../../src/model/facts";
+import { changeCopilotStore } from "../builders/copilot.mjs";
 import { jsonLines, write } from "../builders/files.mjs";
-import { CONVERSATION, richSessions } from "../support/copilot-pi-qwen";
-import { cleanRead } from "../support/faults";
+import { literal } from "../builders/opencode.mjs";
+import { CONVERSATION, olderCopilot, richSessions } from "../support/copilot-pi-qwen";
+import { cleanRead, SOAK } from "../support/faults";
 import { NEVER_STOPPED, snapshotOf } from "../support/world";
 
 const oddValue = fc.oneof(
@@ -130,5 +132,62 @@ describe.each(["copilot", "pi", "qwen"])("a transcript of %s", (agent) => {
     session.at(session.clock + 60_000).turn(77_000);
     const { sessions } = await world.list({}, "cached");
     expect(sessions.find(({ id }) => id === session.id).stale).toEqual({ behindMs: 60_000 });
+  });
+});
+
+describe("a session of an older Copilot CLI", () => {
+  it("gives the same facts however the transcript is split into reads", async () => {
+    const { world, session } = olderCopilot();
+    session.turn(20_000).prompt("Go").call(30_000).result().reply(31_000).compact(9000).turn(10_000);
+    const bytes = fs.readFileSync(session.file);
+    const read = (previous?) =>
+      readEntry(world.transcripts("copilot"), { unit: session.file, previous, build: 0 }, NEVER_STOPPED);
+    const { facts } = await read();
+    const property = fc.asyncProperty(fc.array(fc.nat(bytes.length), { maxLength: 8 }), async (cuts) => {
+      write(session.file, "");
+      let entry;
+      for (const end of [...cuts.sort((a, b) => a - b), bytes.length]) {
+        session.raw(bytes.subarray(fs.statSync(session.file).size, end));
+        entry = await read(entry);
+      }
+      expect(entry.facts).toEqual(facts);
+    });
+    await fc.assert(property);
+  });
+
+  it("survives any value in any column of the store", async () => {
+    const { world, session } = olderCopilot();
+    session.turn(20_000).turn(30_000);
+    const column = fc.constantFrom("agent_id", "model", "input_tokens", "output_tokens", "initiator", "created_at");
+    const value = fc.oneof(fc.string(), fc.constantFrom(null, -1, 0.5, 1e308, "9999-99-99", "2026-03-04 12:00:03"));
+    const property = fc.asyncProperty(column, value, fc.constantFrom(1, 2), async (name, odd, id) => {
+      changeCopilotStore(
+        world.dirs.copilot,
+        `UPDATE assistant_usage_events SET ${name} = ${literal(odd)} WHERE id = ${id};`,
+      );
+      const { sessions, problems } = await world.list({}, "unsaved");
+      expect(problems).toEqual([]);
+      expect(Object.values(sessions[0].totals).every((count) => Number.isInteger(count) && count >= 0)).toBe(true);
+    });
+    await fc.assert(property, { numRuns: 30 * SOAK });
+  });
+
+  it("survives any value in any field of its totals at exit", async () => {
+    const { world, session } = olderCopilot();
+    const usage = { inputTokens: 90_000, outputTokens: 300, cacheReadTokens: 800 };
+    session.turn(20_000).prompt("More").record("assistant.message", { content: "Done." });
+    const text = fs.readFileSync(session.file);
+    const property = fc.asyncProperty(fc.array(fc.tuple(fc.nat(), oddValue), { maxLength: 3 }), async (changes) => {
+      const data = {
+        currentTokens: 9000,
+        modelMetrics: { [session.model]: { requests: { count: 3 }, usage: { ...usage } } },
+      };
+      const members = membersOf(data);
+      for (const [at, value] of changes) Reflect.set(...members[at % members.length], value);
+      write(session.file, text);
+      const events = await world.events("copilot", session.record("session.shutdown", data).file, ["spend", "figure"]);
+      expect(events.flatMap(({ tokens, usage = {} }) => [tokens, ...Object.values(usage)]).every(isCount)).toBe(true);
+    });
+    await fc.assert(property);
   });
 });

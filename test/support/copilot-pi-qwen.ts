@@ -89,3 +89,15 @@ export function richSessions() {
   qwen.prompt("Try").telemetry("api_error", { error_message: "No" }).turn(30_000);
   return { world, copilot, pi, qwen };
 }
+
+/** A session of a version that keeps its usage in the store. Each record is a second after the one before. */
+export function olderCopilot() {
+  const world = new WiderWorld();
+  const session = world.copilot({ version: "1.0.92", clock: Date.parse("2026-03-04T12:00:00Z") });
+  session.stamp = () => {
+    session.clock += 1000;
+    return new Date(session.clock).toISOString();
+  };
+  const total = async () => (await world.json("usage")).total;
+  return { world, session, total, store: path.join(world.dirs.copilot, "session-store.db") };
+}
