@@ -27,6 +27,7 @@ const AGENTS = {
     reply: (session, tokens, words) => session.reply(tokens, { text: words }),
     ask: (session) => session.begin().call("question", { questions: [{ question: QUESTION }] }),
     fail: (session, message) => session.begin().fail(message),
+    interrupt: (session) => session.begin().say("First").fail("Aborted", "MessageAbortedError"),
     window: 200_000,
     billed: 40_000,
     resume: ["opencode", "--session"],
@@ -40,6 +41,7 @@ const AGENTS = {
     reply: (session, tokens, words) => session.reply(tokens, words),
     ask: (session) => session.call(10_000, "ask_user", { message: QUESTION }),
     fail: (session, message) => session.record("assistant.turn_end").record("session.error", { message }),
+    interrupt: (session) => session.reply(31_000, "First").record("abort"),
     window: 168_000,
     billed: 40_000,
     resume: ["copilot", "--resume"],
@@ -56,6 +58,7 @@ const AGENTS = {
     image: (session) => session.message("toolResult", { toolCallId: session.callId, content: [{ type: "image" }] }),
     reply: (session, tokens, words) => session.reply(tokens, { content: text(words) }),
     fail: (session, message) => session.fail(message),
+    interrupt: (session) => session.reply(31_000, { content: text("First"), stopReason: "aborted" }),
     leavesNoSignOfLife: true,
     window: 200_000,
     billed: 40_000,
@@ -74,6 +77,7 @@ const AGENTS = {
     reply: (session, tokens, words) => session.reply(tokens, [{ text: words }]),
     ask: (session) => session.call(10_000, "ask_user_question", { questions: [{ question: QUESTION }] }),
     fail: (session, error_message) => session.telemetry("api_error", { error_message }),
+    interrupt: (session) => session.row("assistant", { message: { parts: [{ text: "First" }] } }),
     window: 200_000,
     // Its figure leaves the output out.
     billed: 40_200,
@@ -103,7 +107,7 @@ describe.runIf(onLinux).each(Object.entries(AGENTS))("a session of %s", (id, age
     return setting;
   }
 
-  it("says what it is doing, and then that it has finished, failed or asks", async () => {
+  it("says what it is doing, and then that it has finished, was interrupted, failed or asks", async () => {
     const { world, session, listed } = await asked();
     agent.call(session);
     expect(await listed()).toMatchObject({ activity: "working", attention: null, doing: { target: "make check" } });
@@ -118,6 +122,9 @@ describe.runIf(onLinux).each(Object.entries(AGENTS))("a session of %s", (id, age
       doing: null,
       lastWords: "The build is sound.",
     });
+
+    agent.interrupt(session.prompt("Tidy up"));
+    expect(await listed()).toMatchObject({ activity: "idle", attention: null });
 
     agent.fail(session.prompt("Again"), "The server is down.");
     expect(await listed()).toMatchObject({

@@ -4,6 +4,7 @@ import { asFields, asList, asText, type Fields } from "../fields";
 import { SUMMARY, SYSTEM_PROMPT } from "../injected";
 import { toolCall } from "../tool-calls";
 
+export const SUBAGENT_TOOL = "task";
 export const ASKING_TOOLS = new Map<unknown, "question" | "plan">([
   ["ask_user", "question"],
   ["exit_plan_mode", "plan"],
@@ -18,6 +19,7 @@ export const isInjected = (message: Fields): boolean =>
 
 function callIn(request: Fields, name: unknown, at: number | null): ToolCall {
   const call = toolCall(at, asText(request["toolCallId"]) ?? "", asText(name) ?? "", request["arguments"]);
+  if (name === SUBAGENT_TOOL) return { ...call, runsSubagent: true };
   const [asks, input] = [ASKING_TOOLS.get(name), asFields(call.input)];
   return asks ? { ...call, asks, target: asText(input?.["message"] ?? input?.["summary"]) ?? call.target } : call;
 }

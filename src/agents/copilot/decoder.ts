@@ -1,11 +1,11 @@
 import { isEmbeddableId } from "../../model/embedded";
 import type { SessionEvent } from "../../model/events";
-import { type ActivityState, IDLE, WORKING } from "../../model/facts";
+import { type ActivityState, IDLE, INTERRUPTED, WORKING } from "../../model/facts";
 import { label } from "../../model/text";
 import { parseTime } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asFields, asList, asText, type Fields } from "../fields";
-import { ASKING_TOOLS, isInjected, resultIn, textIn } from "./conversation";
+import { ASKING_TOOLS, isInjected, resultIn, SUBAGENT_TOOL, textIn } from "./conversation";
 import { Figures } from "./figures";
 import { type CopilotState, type Line, newThread, STORED_CALLS, type Thread, type Wait } from "./state";
 import type { StoredCall } from "./store";
@@ -84,12 +84,12 @@ export class CopilotDecoder {
       case "user.message": {
         const text = asText(data["content"]);
         if (text && !isInjected(data)) this.#emit(thread, { type: "prompt", at, text });
-        this.#setWorking(line, true);
+        this.#setActivity(line, WORKING);
         break;
       }
       case "assistant.turn_start":
         thread.call = { beganAt: at, hasUsage: false, hasTools: false };
-        this.#setWorking(line, true);
+        this.#setActivity(line, WORKING);
         break;
       case "assistant.message":
         thread.call.hasTools ||= asList(data["toolRequests"]).length > 0;
@@ -97,11 +97,11 @@ export class CopilotDecoder {
         break;
       case "assistant.turn_end":
         // A turn is one model call and its tools, whose results lead to another call.
-        this.#setWorking(line, thread.call.hasTools);
+        this.#setActivity(line, thread.call.hasTools ? WORKING : IDLE);
         break;
       case "tool.execution_start":
         thread.call.hasTools = true;
-        if (data["toolName"] === "task")
+        if (data["toolName"] === SUBAGENT_TOOL)
           state.delegations.push({ callId, title: label(asText(asFields(data["arguments"])?.["description"])) });
         this.#beginWait(line, callId, ASKING_TOOLS.get(data["toolName"]));
         break;
@@ -115,7 +115,7 @@ export class CopilotDecoder {
         this.#endWait(line, asText(data["requestId"]));
         break;
       case "abort":
-        this.#stop(line);
+        this.#stop(line, INTERRUPTED);
         break;
       case "subagent.started":
         this.#startSubagent(line, callId);
@@ -159,7 +159,7 @@ export class CopilotDecoder {
     if (delegation) delegation.subagentId = thread.subagentId;
     const agentTitle = delegation?.title || asText(data["agentDescription"]) || (asText(data["agentName"]) ?? null);
     this.#emit(thread, { type: "details", details: { agentTitle, model: asText(data["model"]) ?? null } });
-    this.#setWorking(line, true);
+    this.#setActivity(line, WORKING);
   }
 
   #result(line: Line, callId: string): void {
@@ -174,29 +174,28 @@ export class CopilotDecoder {
 
   #beginWait(line: Line, id: string, wants: Wait["wants"] | undefined): void {
     if (wants) this.state.waits.push({ id, wants, subagentId: line.thread.subagentId });
-    this.#setWorking(line, true);
+    this.#setActivity(line, WORKING);
   }
 
   #endWait(line: Line, id: string | undefined): void {
     this.state.waits = this.state.waits.filter((wait) => wait.id !== id);
-    this.#setWorking(line, line.thread.isWorking);
+    this.#setActivity(line, line.thread.activity);
   }
 
-  #stop(line: Line): void {
+  #stop(line: Line, activity = IDLE): void {
     this.state.waits = this.state.waits.filter(({ subagentId }) => subagentId !== line.thread.subagentId);
     line.thread.call.hasTools = false;
-    this.#setWorking(line, false);
+    this.#setActivity(line, activity);
   }
 
   /** The user answers a subagent's requests in the main session, so that one waits too. */
-  #setWorking({ at, thread }: Line, isWorking: boolean): void {
+  #setActivity({ at, thread }: Line, activity: ActivityState): void {
     const { main, waits } = this.state;
     const activityOf = (own: Thread): ActivityState => {
       const wait = waits.find(({ subagentId }) => own === main || subagentId === own.subagentId);
-      if (wait) return { state: "waiting", detail: wait.wants, wants: wait.wants };
-      return own.isWorking ? WORKING : IDLE;
+      return wait ? { state: "waiting", detail: wait.wants, wants: wait.wants } : own.activity;
     };
-    thread.isWorking = isWorking;
+    thread.activity = activity;
     this.#emit(thread, { type: "activity", at, activity: activityOf(thread) });
     const mainWaits = waits.length > 0;
     if (thread !== main && (mainWaits || this.state.mainWaits))

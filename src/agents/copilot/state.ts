@@ -1,5 +1,5 @@
 import type { Turn } from "../../model/events";
-import type { ActivityState, Details } from "../../model/facts";
+import { type ActivityState, type Details, IDLE, WORKING } from "../../model/facts";
 import type { TokenTotals } from "../../model/session";
 import type { Fields } from "../fields";
 import type { StoredCall } from "./store";
@@ -14,7 +14,7 @@ export interface Thread {
   /** Null for the main agent. */
   subagentId: string | null;
   /** What it does when it is not waiting for the user. */
-  isWorking: boolean;
+  activity: ActivityState;
   /** The model call that is under way, or was last. */
   call: { beganAt: number | null; hasUsage: boolean; hasTools: boolean };
   /** That call's turn, whose text and tool calls come in later lines. A compaction ends it. */
@@ -70,7 +70,7 @@ export interface CopilotState {
 
 export const newThread = (subagentId: string | null): Thread => ({
   subagentId,
-  isWorking: subagentId !== null,
+  activity: subagentId === null ? IDLE : WORKING,
   call: { beganAt: null, hasUsage: false, hasTools: false },
   turn: null,
   model: null,

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ConversationEvent } from "../../model/conversation";
 import { OLD_FILL } from "../../model/events";
-import { type ActivityState, IDLE, WORKING } from "../../model/facts";
+import { type ActivityState, IDLE, INTERRUPTED, WORKING } from "../../model/facts";
 import { latest } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asFields, asList, asText, type Fields } from "../fields";
@@ -120,8 +120,9 @@ export class OpenCodeDecoder {
     const error = asFields(reply["error"]);
     if (!isOver || !error || !this.#isNew("error")) return;
     const text = asText(asFields(error["data"])?.["message"]) ?? asText(error["name"]) ?? null;
-    if (error["name"] !== "MessageAbortedError") this.#say({ type: "failure", at, text });
-    this.#setActivity(IDLE, at);
+    const wasInterrupted = error["name"] === "MessageAbortedError";
+    if (!wasInterrupted) this.#say({ type: "failure", at, text });
+    this.#setActivity(wasInterrupted ? INTERRUPTED : IDLE, at);
   }
 
   #part(id: string, part: Fields | undefined, reply: Fields, isOver: boolean, replyAt: number | null): void {

@@ -1,4 +1,4 @@
-import { IDLE, WORKING } from "../../model/facts";
+import { type ActivityState, IDLE, INTERRUPTED, WORKING } from "../../model/facts";
 import type { TokenTotals } from "../../model/session";
 import { parseTime } from "../../model/time";
 import type { DecoderOutput } from "../agent";
@@ -39,6 +39,13 @@ function grown(fill: Fill, added: number): Fill {
   };
 }
 
+function activityAfter({ role, stopReason }: Fields): ActivityState | undefined {
+  if (role === "user" || role === "toolResult") return WORKING;
+  if (role !== "assistant") return role === "bashExecution" ? IDLE : undefined;
+  // Pi asks for no approvals, so an open call is a running one.
+  return stopReason === "toolUse" ? WORKING : stopReason === "aborted" ? INTERRUPTED : IDLE;
+}
+
 /** What each entry of a Pi transcript means. */
 export class PiDecoder {
   readonly #tree: Tree;
@@ -72,6 +79,8 @@ export class PiDecoder {
     this.#tree.add(asText(entry["id"]) ?? "", parent, line, fill);
     this.#spend(entry, at);
     if (output.needs === "text") for (const event of conversationIn(entry, at)) output.emit(event);
+    const activity = activityAfter(asFields(entry["message"]) ?? {});
+    if (activity) output.emit({ type: "activity", at, activity });
     // A measured fill has come with its turn.
     if (fill !== before && !fill.isMeasured) this.#show(fill);
   }
@@ -124,15 +133,10 @@ export class PiDecoder {
       case "user": {
         const text = promptIn(message);
         if (text) output.emit({ type: "prompt", at, text });
-        output.emit({ type: "activity", at, activity: WORKING });
         break;
       }
       case "toolResult":
-        output.emit({ type: "activity", at, activity: WORKING });
         output.emit({ type: "progress", at });
-        break;
-      case "bashExecution":
-        output.emit({ type: "activity", at, activity: IDLE });
         break;
       case "system":
         // Later ones hold only what has changed.
@@ -149,8 +153,6 @@ export class PiDecoder {
     const usage = usageIn(counts);
     const tokens = asCount(counts?.["totalTokens"]) || totalOf(usage);
     this.#select(message["provider"], message["model"]);
-    // Pi asks for no approvals, so an open call is a running one.
-    output.emit({ type: "activity", at, activity: stopReason === "toolUse" ? WORKING : IDLE });
     if (stopReason === "error" || stopReason === "aborted") return estimated;
     if (tokens === 0 || at === null) {
       output.emit({ type: "replyWithoutUsage", isMalformed: typeof counts?.["input"] !== "number" || at === null });

@@ -1,5 +1,5 @@
 import { AFTER_COMPACTION } from "../../model/events";
-import { type ActivityState, type Details, IDLE, IN_TOOL, WORKING } from "../../model/facts";
+import { type ActivityState, type Details, IDLE, IN_TOOL, INTERRUPTED, WORKING } from "../../model/facts";
 import { parseTime } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asCount, asFields, asText, type Fields } from "../fields";
@@ -14,6 +14,8 @@ export interface QwenState {
   /** As last emitted, so that only a change is emitted again. */
   recorded: Partial<Details>;
   window: number | null;
+  /** A request has been completed since the last reply. */
+  hasResponse: boolean;
   /** The tool calls that have no result yet. */
   calls: { id: string; wants: "question" | "plan" | null }[];
   /** The prompts that a rewind can go back to. Kept only for a reader of the conversation. */
@@ -73,9 +75,12 @@ export class QwenDecoder {
     }
     for (const { id, asks } of calls)
       state.calls.push({ id, wants: asks === "question" || asks === "plan" ? asks : null });
+    // A provider may send no usage, but only an interrupted request is never logged as completed.
+    const ending = state.hasResponse || row["usageMetadata"] ? IDLE : INTERRUPTED;
+    state.hasResponse = false;
     // A subagent's text and its calls are separate rows, so its text does not show that it has finished.
     if (calls.length > 0) this.#continue(at);
-    else this.#settle(at, state.isSubagent ? WORKING : IDLE);
+    else this.#settle(at, state.isSubagent ? WORKING : ending);
   }
 
   #turn(row: Fields, at: number | null): void {
@@ -103,7 +108,7 @@ export class QwenDecoder {
     output.emit({ type: "progress", at });
     if (output.needs === "text") for (const result of results) output.emit(result);
     // When the user refuses or interrupts a call, the model is not asked again.
-    if (asFields(row["toolCallResult"])?.["status"] === "cancelled") this.#settle(at, IDLE);
+    if (asFields(row["toolCallResult"])?.["status"] === "cancelled") this.#settle(at, INTERRUPTED);
     else this.#continue(at);
   }
 
@@ -156,6 +161,7 @@ export class QwenDecoder {
     }
     const id = asText(row["uuid"]);
     if (event["event.name"] !== "qwen-code.api_response" || id === undefined || at === null) return;
+    this.state.hasResponse = true;
     const input = asCount(event["input_token_count"]);
     const usage = withCacheApart({
       input,
