@@ -1,7 +1,7 @@
 // Reads the `message` and `part` tables within fixed bounds. Users report single rows of hundreds of megabytes.
 import type { Sql } from "../../sources/sqlite/layout";
 import { MalformedError } from "../../system/errors";
-import { asFields, type Fields } from "../fields";
+import { asFields, asText, type Fields } from "../fields";
 
 /** Only a prompt's row grows past this, with the diffs of its turn. */
 export const MAX_MESSAGE_BYTES = 256 * 1024;
@@ -17,11 +17,13 @@ export interface Message {
   updatedAt: number;
   /** A reply is open or completed. */
   state: "open" | "completed" | "other";
+  /** For a summary: the prompt that asked for the compaction. */
+  compactionId: string | undefined;
   /** JSON text, which is `null` if the row is too large or is not JSON. */
   data: string;
 }
 
-function parse(json: string | null): Fields | undefined {
+export function parseRow(json: string | null): Fields | undefined {
   try {
     return asFields(JSON.parse(json ?? "null"));
   } catch {
@@ -42,13 +44,14 @@ export function* messagesAfter(sql: Sql, sessionId: string, after: Key): Generat
     for (const [createdAt, id, updatedAt, json] of rows) {
       // A damaged index could otherwise lead round in a circle.
       if (createdAt < key[0] || id === key[1]) throw new MalformedError("its messages are out of order");
-      const fields = parse(json);
+      const fields = parseRow(json);
       const reply = asFields(fields?.["time"])?.["completed"] ? "completed" : "open";
       key = [createdAt, id];
       yield {
         key,
         updatedAt,
         state: fields?.["role"] === "assistant" ? reply : "other",
+        compactionId: fields?.["summary"] === true ? asText(fields["parentID"]) : undefined,
         data: (fields && json) ?? "null",
       };
     }
@@ -67,7 +70,7 @@ export function partsJson(sql: Sql, messageId: string): string {
     const fits = size <= Math.min(MAX_PART_BYTES, bytesLeft);
     const json = fits ? (sql.all<[string]>("SELECT data FROM part WHERE rowid = ?", rowid)[0]?.[0] ?? null) : null;
     if (fits) bytesLeft -= size;
-    return `{"id":${JSON.stringify(id)},"data":${parse(json) ? json : null}}`;
+    return `{"id":${JSON.stringify(id)},"data":${parseRow(json) ? json : null}}`;
   });
   return `[${parts.join(",")}]`;
 }
