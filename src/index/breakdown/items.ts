@@ -41,7 +41,7 @@ export class ToolUses {
     const fileRead = file?.action === "read" ? nameFrom(file.path) : undefined;
     const subject = target?.slice(0, MAX_CALL_KEY) ?? "";
     const item = itemOf("reply", `${name} ${subject}`, `${name} ${text}`, line);
-    const resultName = subject && (fileRead || RUNS_COMMANDS.test(name)) ? nameFrom(subject) : item.name;
+    const resultName = fileRead ?? (subject && RUNS_COMMANDS.test(name) ? nameFrom(subject) : item.name);
     this.#open.set(id, { name: resultName, call: { key, fileRead } });
     const [oldest] = this.#open.keys();
     if (this.#open.size > MAX_OPEN_CALLS && oldest !== undefined) this.#open.delete(oldest);

@@ -163,7 +163,7 @@ describe("Codex", () => {
   it("reads a compressed rollout", async () => {
     const { world, log } = withRead();
     execFileSync("zstd", ["-q", "--rm", log.file]);
-    expect((await breakdownIn(world)).of("toolResult")).toMatchObject([{ name: "cat a.ts", tokens: 3000 }]);
+    expect((await breakdownIn(world)).of("toolResult")).toMatchObject([{ name: "a.ts", tokens: 3000 }]);
   });
 
   it("carries over what a fork takes up from, without its lines, and nothing after that point", async () => {
