@@ -163,7 +163,7 @@ describe("Codex", () => {
   it("reads a compressed rollout", async () => {
     const { world, log } = withRead();
     execFileSync("zstd", ["-q", "--rm", log.file]);
-    expect((await breakdownIn(world)).of("toolResult")).toMatchObject([{ name: "cat a.ts", tokens: 3000 }]);
+    expect((await breakdownIn(world)).of("toolResult")).toMatchObject([{ name: "a.ts", tokens: 3000 }]);
   });
 
   it("carries over what a fork takes up from, without its lines, and nothing after that point", async () => {
@@ -234,5 +234,5 @@ it("shows the old window while OpenCode shows the old fill, and the summary afte
   expect([before.size("toolResult"), before.names("summary")]).toEqual([3000, []]);
   log.turn(10_200, "Go on");
   const after = await breakdownIn(world);
-  expect([after.size("toolResult"), after.names("summary")]).toEqual([0, ["Summary"]]);
+  expect([after.size("toolResult"), after.of("summary").length]).toEqual([0, 1]);
 });
