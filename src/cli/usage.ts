@@ -6,7 +6,7 @@ import { parseDay, parseZone } from "../usage/calendar";
 import { usageCsv } from "../usage/csv";
 import { Reporter } from "../usage/report";
 import { printJson, SCHEMA, warn } from "./commands";
-import { type CommonOptions, USAGE_ERROR } from "./options";
+import { type CommonOptions, configurationFrom, USAGE_ERROR } from "./options";
 
 export interface UsageOptions {
   by?: string;
@@ -39,6 +39,12 @@ function queryFrom(options: UsageOptions & CommonOptions): UsageScope & { by: Gr
   return { by: read("by", parseGrouping) ?? "day", since, until, timezone: read("timezone", parseZone) };
 }
 
+/** Undefined if none was named. One that has gone still has its history. */
+function namedHomes({ host, roots, places }: Engine, options: CommonOptions): string[] | undefined {
+  if (configurationFrom(options, host.agents).discover) return undefined;
+  return [...roots.map(({ folder }) => folder.dir), ...places.map(({ path }) => path)];
+}
+
 export async function usage(engine: Engine, options: UsageOptions & CommonOptions): Promise<number> {
   let query: ReturnType<typeof queryFrom>;
   try {
@@ -55,8 +61,9 @@ export async function usage(engine: Engine, options: UsageOptions & CommonOption
 
   const now = Date.now();
   const titleOf = (key: string) => engine.table.find(key)?.title ?? null;
-  const report = new Reporter(engine.usage.priced, query.timezone).report(query.by, query, titleOf);
-  const limits = engine.usage.limits.views(now);
+  const homes = namedHomes(engine, options);
+  const report = new Reporter(engine.usage.priced, query.timezone).report(query.by, { ...query, homes }, titleOf);
+  const limits = engine.usage.limits.views(now).filter(({ home }) => homes?.includes(home) ?? true);
   if (options.json) {
     printJson({ schema: SCHEMA, ...report, limits, problems: engine.problems() });
     return 0;

@@ -43,6 +43,8 @@ export interface UsageScope {
   /** The machine's own, if missing. */
   timezone?: string | undefined;
   only?: Partial<Record<Dimension, string>>;
+  /** The agents' folders whose sessions count. All, if missing. */
+  homes?: string[] | undefined;
 }
 
 export interface UsageReport {

@@ -52,7 +52,7 @@ export class Count {
   #requests: Requests;
   #rowsSince: number;
   #unsavedRows = 0;
-  /** The owners that the ledger does not know, or knows in another folder. */
+  /** The owners that the ledger does not know, or knows in another place. */
   readonly #unsavedOwners = new Set<number>();
 
   constructor(state?: CountState) {
@@ -186,7 +186,9 @@ export class Count {
     const isNews = known === undefined || this.owners.update(known, described);
     if (isNews) this.changed.add(owner);
     if (isNews && !isSaved) this.#unsavedOwners.add(owner);
-    if (isSaved && described.folder === this.owners.get(owner).folder) this.#unsavedOwners.delete(owner);
+    const { folder, homes } = this.owners.get(owner);
+    if (isSaved && described.folder === folder && described.homes.length === homes.length)
+      this.#unsavedOwners.delete(owner);
     return owner;
   }
 

@@ -30,12 +30,14 @@ export class Owners {
     return this.list.push({ ...owner }) - 1;
   }
 
-  /** Returns whether the folder has changed. */
+  /** Returns whether it has a new home or folder. */
   update(index: number, described: Owner): boolean {
     const [known, { folder, seenAt }] = [this.get(index), described];
     if (seniority(described, known) > 0) known.createdAt = described.createdAt;
-    if (folder === null || (known.folder !== null && seenAt < known.seenAt)) return false;
-    const hasMoved = folder !== known.folder;
+    const newHomes = described.homes.filter((home) => !known.homes.includes(home));
+    if (newHomes.length > 0) known.homes = [...known.homes, ...newHomes];
+    if (folder === null || (known.folder !== null && seenAt < known.seenAt)) return newHomes.length > 0;
+    const hasMoved = folder !== known.folder || newHomes.length > 0;
     known.folder = folder;
     known.seenAt = seenAt;
     return hasMoved;

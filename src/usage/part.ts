@@ -45,9 +45,9 @@ function readRows(reader: ByteReader, count: number): Float64Array {
 export function encodeBatches(batches: Iterable<Batch>): Buffer {
   const writer = new ByteWriter();
   for (const { owner, kinds, rows } of batches) {
-    const { agent, id, parentId, folder, seenAt, createdAt } = owner;
+    const { agent, id, parentId, homes, folder, seenAt, createdAt } = owner;
     const count = rows.length / ROW_WIDTH;
-    writer.jsonLine({ agent, id, parentId, folder, seenAt, createdAt, kinds, count } satisfies Heading);
+    writer.jsonLine({ agent, id, parentId, homes, folder, seenAt, createdAt, kinds, count } satisfies Heading);
     writeRows(writer, rows);
   }
   return writer.written;
@@ -56,7 +56,7 @@ export function encodeBatches(batches: Iterable<Batch>): Buffer {
 export function* decodeBatches(body: Buffer): Generator<Batch> {
   const reader = new ByteReader(body);
   while (!reader.isAtEnd) {
-    const { agent, id, parentId, folder, seenAt, createdAt, kinds, count } = reader.jsonLine<Heading>();
-    yield { owner: { agent, id, parentId, folder, seenAt, createdAt }, kinds, rows: readRows(reader, count) };
+    const { agent, id, parentId, homes, folder, seenAt, createdAt, kinds, count } = reader.jsonLine<Heading>();
+    yield { owner: { agent, id, parentId, homes, folder, seenAt, createdAt }, kinds, rows: readRows(reader, count) };
   }
 }

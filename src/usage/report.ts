@@ -60,8 +60,16 @@ export class Reporter {
   }
 
   /** The sums in a scope, out of all or out of some. */
-  select({ since, until, only = {} }: UsageScope, among?: number[]): number[] {
+  select({ since, until, only = {}, homes }: UsageScope, among?: number[]): number[] {
     let sums = among ?? this.#sumsSince(since ? Date.parse(since) - DAY : 0);
+    if (homes) {
+      const {
+        owners,
+        sums: { numbers },
+      } = this.priced.count;
+      const isMeant = owners.list.map((owner) => owner.homes.some((home) => homes.includes(home)));
+      sums = sums.filter((sum) => isMeant[fieldOf(numbers, sum + OWNER)]);
+    }
     const dayOf = this.keyBy("day");
     if (since) sums = sums.filter((sum) => dayOf(sum) >= since);
     if (until) sums = sums.filter((sum) => dayOf(sum) <= until);

@@ -35,10 +35,10 @@ export class RootUsage {
   /** Records what a read found, and returns the entry without it. */
   take({ spent, ...entry }: Entry): Entry {
     if (!spent) return entry;
-    const { agent } = this.account;
+    const { agent, home } = this.account;
     const { id, parentId, cwd } = entry.facts;
     const { kinds, rows, createdAt } = spent;
-    const owner = { agent, id: id ?? "unknown", parentId, folder: cwd, seenAt: Date.now(), createdAt };
+    const owner = { agent, id: id ?? "unknown", parentId, homes: [home], folder: cwd, seenAt: Date.now(), createdAt };
     const batch = { owner, kinds, rows };
     this.all.limits.note(this.account, spent.limits);
     this.all.record(cwd === null && parentId === null && rows.length > 0 ? this.#withFolder(batch, entry) : batch);

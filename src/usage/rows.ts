@@ -31,6 +31,9 @@ export interface Owner {
   agent: string;
   id: string;
   parentId: string | null;
+  /** The agent's folders, each an account, in which its transcript has been. */
+  homes: readonly string[];
+  /** Its project. */
   folder: string | null;
   /** When `folder` was read. A session can move, and the latest look wins. */
   seenAt: number;

@@ -10,7 +10,7 @@ import { checkedBody, removeOldDrafts, removeOldFiles, shortHash, withChecksum, 
 import newestPrices from "./newest-prices.json";
 import { fieldOf, type Owner } from "./rows";
 
-const FORMAT = "totals 2";
+const FORMAT = "totals 3";
 /** The sums hold dollars, so each release and each price table has a file of its own. */
 const NAME = `totals-${shortHash(JSON.stringify([FORMAT, version, devDependencies["@pydantic/genai-prices"], newestPrices]))}`;
 const UNUSED_MS = 7 * DAY;
@@ -44,10 +44,12 @@ function readNumbers(reader: ByteReader, isSigned: boolean): Float64Array {
 function writeOwners(writer: ByteWriter, owners: Owner[]): void {
   const texts = new Map<string | null, number>();
   const indexOf = (text: string | null) => texts.get(text) ?? texts.set(text, texts.size).size - 1;
-  const numbers = owners.flatMap(({ agent, id, parentId, folder, seenAt, createdAt }) => [
+  const numbers = owners.flatMap(({ agent, id, parentId, homes, folder, seenAt, createdAt }) => [
     indexOf(agent),
     indexOf(id),
     indexOf(parentId),
+    homes.length,
+    ...homes.map(indexOf),
     indexOf(folder),
     seenAt,
     createdAt ?? 0,
@@ -60,10 +62,12 @@ function writeOwners(writer: ByteWriter, owners: Owner[]): void {
 function readOwners(reader: ByteReader): Owner[] {
   const { texts, count } = reader.jsonLine<{ texts: string[]; count: number }>();
   const text = () => texts[reader.number()] as string;
+  const homes = (length: number) => (length === 1 ? [text()] : Array.from({ length }, text));
   return Array.from({ length: count }, () => ({
     agent: text(),
     id: text(),
     parentId: text(),
+    homes: homes(reader.number()),
     folder: text(),
     seenAt: reader.number(),
     createdAt: reader.number() || null,

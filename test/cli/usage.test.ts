@@ -1,5 +1,7 @@
 import fs from "node:fs";
+import path from "node:path";
 import { describe, expect, it } from "vitest";
+import { ClaudeSession } from "../builders/claude.mjs";
 import { World } from "../support/world";
 import { costing } from "../unit/usage/spending";
 
@@ -49,6 +51,18 @@ it("groups in each way", async () => {
     "claude 21",
     `claude:${session.id} 21`,
   ]);
+});
+
+it("keeps to the folders that are named, even once they have gone, and else covers all that it ever saw", async () => {
+  const { world, costs } = threeReplies();
+  const [work, copy] = ["work", "copy"].map((name) => path.join(world.home, name));
+  new ClaudeSession(work).prompt("Go").reply(0, costing(0.3));
+  fs.cpSync(world.claudeDir, copy, { recursive: true });
+  const costIn = (...dirs) => costs("--by", "agent", ...dirs.flatMap((dir) => ["--claude-dir", dir]));
+  expect([await costIn(), await costIn(work), await costIn(copy)]).toEqual(["claude 21", "claude 0.3", "claude 21"]);
+  for (const gone of [work, copy, path.join(world.state, "usage", "cache")]) fs.rmSync(gone, { recursive: true });
+  expect([await costIn(work), await costIn(copy)]).toEqual(["claude 0.3", "claude 21"]);
+  expect([await costIn(copy, world.claudeDir), await costIn()]).toEqual(["claude 21", "claude 21.3"]);
 });
 
 describe("days", () => {

@@ -24,7 +24,7 @@ async function ledgerCode(scratch) {
 }
 
 /** Repeats a ledger under other ids and at earlier times. Returns how many times. */
-async function writeYear(scratch, from, to, replies) {
+async function writeYear(scratch, from, to, home, replies) {
   const { Ledger, decodeBatches, encodeBatches, hashId, AT, ID, ROW_WIDTH } = await ledgerCode(scratch);
   const [source, target] = [from, to].map((state) => new Ledger(path.join(state, "usage")));
   await Promise.all([source.list(), target.mark()]);
@@ -37,7 +37,11 @@ async function writeYear(scratch, from, to, replies) {
         rows[row + ID] = hashId(String(copy), String(rows[row + ID]));
         rows[row + AT] -= Math.round(((copies - 1 - copy) * YEAR.ms) / copies);
       }
-      return { owner: { ...owner, id: rename(owner.id), parentId: rename(owner.parentId) }, kinds, rows };
+      return {
+        owner: { ...owner, homes: [home], id: rename(owner.id), parentId: rename(owner.parentId) },
+        kinds,
+        rows,
+      };
     });
     await target.append(encodeBatches(batches));
   }
@@ -46,8 +50,8 @@ async function writeYear(scratch, from, to, replies) {
 
 async function measureYear(scratch, usage, historyState, replies) {
   const [state, home] = [path.join(scratch, "year-state"), path.join(scratch, "year-home")];
-  const copies = await writeYear(scratch, historyState, state, replies);
   const session = new ClaudeSession(home).turn(20_000);
+  const copies = await writeYear(scratch, historyState, state, fs.realpathSync(home), replies);
   const folder = path.join(state, "usage");
   let turns = 1;
   async function open() {

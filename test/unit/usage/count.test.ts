@@ -16,7 +16,15 @@ const OWNERS = [
   ["c", null, null],
   ["helper", "a", 2],
   ["helper", "b", 0],
-].map(([id, parentId, createdAt]) => ({ agent: "claude", id, parentId, folder: "/p", seenAt: 0, createdAt }));
+].map(([id, parentId, createdAt]) => ({
+  agent: "claude",
+  id,
+  parentId,
+  homes: ["/h"],
+  folder: "/p",
+  seenAt: 0,
+  createdAt,
+}));
 
 const row = fc
   .tuple(fc.nat(12), fc.nat(2), fc.nat(1), fc.constantFrom(10, 150_000, 250_000), fc.nat(2))

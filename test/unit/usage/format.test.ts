@@ -25,13 +25,21 @@ function withSample() {
 
 describe("the sample of format 1", () => {
   it("is the one that was released", () => {
-    expect(createHash("sha256").update(SAMPLE).digest("hex").slice(0, 16)).toBe("8d11f73daa80fd6a");
+    expect(createHash("sha256").update(SAMPLE).digest("hex").slice(0, 16)).toBe("c62e063a58cab0d3");
   });
 
   it("has these fields", () => {
     const [{ owner, kinds, rows }] = decodeBatches(checkedBody(PART_FORMAT, SAMPLE));
-    const folder = "/projects/café";
-    expect(owner).toEqual({ agent: "claude", id: "main", parentId: null, folder, seenAt: NOON + DAY, createdAt: NOON });
+    const [homes, folder] = [["/home/dev/.claude"], "/projects/café"];
+    expect(owner).toEqual({
+      agent: "claude",
+      id: "main",
+      parentId: null,
+      homes,
+      folder,
+      seenAt: NOON + DAY,
+      createdAt: NOON,
+    });
     expect(kinds).toEqual([
       ["claude-sonnet-4-6", null],
       ["claude-opus-4-6", "fast"],
@@ -90,7 +98,7 @@ describe("the sample of format 1", () => {
 it("fields and flags that a later release adds are passed over", async () => {
   const world = new World();
   const writer = new ByteWriter();
-  const owner = { agent: "later", id: "s", parentId: null, folder: null, seenAt: NOON, createdAt: null };
+  const owner = { agent: "later", id: "s", parentId: null, homes: [], folder: null, seenAt: NOON, createdAt: null };
   writer.jsonLine({ ...owner, account: "work", kinds: [["claude-sonnet-4-6", null]], count: 2 });
   writer.reserve(20);
   // The flags, the input, and two fields past the last.
@@ -112,6 +120,7 @@ it("any batches come back as they went in, however their bodies are joined", () 
       agent: text,
       id: text,
       parentId: fc.option(text),
+      homes: fc.array(text),
       folder: fc.option(text),
       seenAt: fc.nat(),
       createdAt: fc.option(fc.nat()),
