@@ -54,10 +54,9 @@ export async function usage(engine: Engine, options: UsageOptions & CommonOption
     return USAGE_ERROR;
   }
   await engine.list("fresh");
-  // The history is shown even if every agent's folder has gone.
-  await engine.usage.refresh();
-  await engine.usage.saveLimits();
-  await engine.usage.loadLimits();
+  await engine.usage.readAll();
+  // The status line's limits are known only now that the sessions are.
+  await engine.usage.tidy();
 
   const now = Date.now();
   const titleOf = (key: string) => engine.table.find(key)?.title ?? null;

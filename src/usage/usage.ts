@@ -75,6 +75,12 @@ export class Usage {
     await this.#firstListing;
   }
 
+  /** For a report, which shows the history even if every agent's folder has gone. */
+  async readAll(): Promise<void> {
+    await this.refresh();
+    await this.#attempt("Reading the plan limits", () => this.limits.load(), false);
+  }
+
   /** Resolves when all that was recorded or found so far is counted. */
   async settle(): Promise<void> {
     await this.#queue;
@@ -94,15 +100,7 @@ export class Usage {
 
   async tidy(): Promise<void> {
     await this.#attempt("Tidying the usage history", () => this.#counter.tidy(), false);
-    await this.saveLimits();
-  }
-
-  loadLimits(): Promise<void> {
-    return this.#attempt("Reading the plan limits", () => this.limits.load(), false);
-  }
-
-  saveLimits(): Promise<void> {
-    return this.#attempt("Saving the plan limits", () => this.limits.save(), false);
+    await this.#attempt("Saving the plan limits", () => this.limits.save(), false);
   }
 
   forget(): Promise<void> {

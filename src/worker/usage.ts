@@ -30,7 +30,7 @@ export function usageCalls(live: LiveEngine): Pick<WorkerCalls, "readUsage" | "e
 
   return {
     async readUsage(choice) {
-      await usage.loadLimits();
+      await usage.readAll();
       const now = Date.now();
       const view = viewOf(new Reporter(usage.priced), choice, names, now);
       return { ...view, limits: usage.limits.views(now), caveats: [...new Set(caveats())] };

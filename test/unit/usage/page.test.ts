@@ -85,3 +85,11 @@ it("keeps a deleted session until the history is forgotten", async () => {
   await calls.forgetUsage();
   expect(await read()).toMatchObject({ total: { usd: 9 }, caveats: [] });
 });
+
+it("shows the history when every agent's folder has gone", async () => {
+  const world = new World();
+  world.claude().prompt("Go").reply(0, costing(0.3));
+  await world.list();
+  fs.rmSync(world.claudeDir, { recursive: true });
+  expect((await usageCalls(await world.watch()).readUsage(CHOICE)).total.usd).toBe(0.3);
+});

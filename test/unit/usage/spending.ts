@@ -20,8 +20,7 @@ export const reportOf = (engine, by = "session", scope = {}) =>
 export async function spent(world, by = "session", { settings = {}, ...scope } = {}) {
   const engine = world.engine(settings);
   await engine.list("fresh");
-  await engine.usage.refresh();
-  await engine.usage.settle();
+  await engine.usage.readAll();
   return { ...reportOf(engine, by, scope), problems: engine.problems() };
 }
 
