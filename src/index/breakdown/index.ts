@@ -43,7 +43,7 @@ export class BreakdownReducer implements Reducer {
         this.#output(itemOf("reply", event.text, event.text, line));
         break;
       case "toolCall":
-        this.#output(this.#tools.call(event, line), event.precedesTurn);
+        this.#output(this.#tools.call(event, line));
         break;
       case "toolResult":
         this.#push(this.#tools.result(event, line), event.precedesTurn);
@@ -125,12 +125,8 @@ export class BreakdownReducer implements Reducer {
     this.#settled.held = condensed(this.#settled.held, MAX_PARTS);
   }
 
-  /** An agent records a response's usage with its text, after it, or before it. */
-  #output(item: Item, precedesTurn = false): void {
-    const response = this.#response;
-    const hasTextAfterUsage = response && (response.items[0]?.line ?? Number.POSITIVE_INFINITY) > response.line;
-    const followsTurn = hasTextAfterUsage && !precedesTurn && this.#steps.at(-1) === response;
-    if (response && (followsTurn || item.line === this.#responseLine)) response.items.push(item);
+  #output(item: Item): void {
+    if (this.#response && item.line === this.#responseLine) this.#response.items.push(item);
     else this.#push(item, true);
   }
 

@@ -1,12 +1,16 @@
 // Finds a pattern in one transcript.
 import { createHash } from "node:crypto";
+import { setTimeout as delay } from "node:timers/promises";
 import { splitTranscript } from "../../model/embedded";
-import type { SessionEvent } from "../../model/events";
+import type { OnEvent, SessionEvent } from "../../model/events";
 import type { Hit } from "../../model/search";
 import { isoTimeOrNull } from "../../model/time";
 import type { ReadOptions } from "../../sources/source";
-import type { Transcripts } from "../transcripts";
+import type { Bookmark, Transcripts } from "../transcripts";
 import type { SearchPattern } from "./pattern";
+
+/** A live update is a chain of short file calls. Without a pause, each of them would wait for a slice to be decoded. */
+const [SLICE_BYTES, PAUSE_MS] = [2 ** 20, 3];
 
 /** `digest` is of the whole message, and tells a copy of it. */
 export type Match = Pick<Hit, "role" | "at" | "snippet" | "match" | "line"> & { digest: string };
@@ -24,6 +28,7 @@ function messageIn(event: SessionEvent, tools: boolean): [Hit["role"], string, n
 }
 
 type Options = Omit<ReadOptions, "from">;
+type Wanted = { pattern: SearchPattern; tools: boolean };
 
 /** False only if nothing in the transcript can match. Nothing is decoded, so most transcripts never are. */
 export async function mayHoldMatch(
@@ -48,23 +53,39 @@ export async function mayHoldMatch(
   return found.signal.aborted;
 }
 
-/** `begin` is as for `Transcripts.read`. Matches come in the transcript's order. */
+function matchIn(event: SessionEvent, line: number, { pattern, tools }: Wanted): Match | undefined {
+  const [role, text = "", at = null] = messageIn(event, tools) ?? [];
+  const found = role && pattern.find(text);
+  if (!found) return undefined;
+  const digest = createHash("sha1").update(role).update(text).digest("base64");
+  return { role, at: isoTimeOrNull(at), ...found, line, digest };
+}
+
+/** `begin` is called before any match, and again if the read has to start over. Matches come in the transcript's order. */
 export async function searchTranscript(
   transcripts: Transcripts,
   unit: string,
-  { pattern, tools }: { pattern: SearchPattern; tools: boolean },
+  wanted: Wanted,
   options: Options,
   begin: () => (match: Match) => void,
 ): Promise<void> {
-  if (!(await mayHoldMatch(transcripts, unit, pattern, options))) return;
-  await transcripts.read(unit, { ...options, needs: "text", mayMatter: pattern.mayMatch }, () => {
-    const onMatch = begin();
-    return (event, { line }) => {
-      const [role, text = "", at = null] = messageIn(event, tools) ?? [];
-      const found = role && pattern.find(text);
-      if (!found) return;
-      const digest = createHash("sha1").update(role).update(text).digest("base64");
-      onMatch({ role, at: isoTimeOrNull(at), ...found, line, digest });
-    };
-  });
+  if (!(await mayHoldMatch(transcripts, unit, wanted.pattern, options))) return;
+  let onMatch: ((match: Match) => void) | undefined;
+  const onEvent: OnEvent = (event, { line }) => {
+    const match = matchIn(event, line, wanted);
+    if (match) onMatch?.(match);
+  };
+  let pauseAfterBytes = options.mayBlock ? undefined : SLICE_BYTES;
+  let from: Bookmark | undefined;
+  do {
+    if (from) await delay(PAUSE_MS);
+    const slice = { ...options, needs: "text" as const, mayMatter: wanted.pattern.mayMatch, from, pauseAfterBytes };
+    from = await transcripts.read(unit, slice, (start) => {
+      if (start === "cursor") return onEvent;
+      // A file that is replaced between slices again and again would never be read to its end.
+      if (onMatch) pauseAfterBytes = undefined;
+      onMatch = begin();
+      return onEvent;
+    });
+  } while (from.cursor.isPaused);
 }

@@ -268,6 +268,30 @@ describe("the list", () => {
       expect(vi.mocked(fsPromises.open).mock.calls.map(([file]) => file)).not.toContain(logs[0].file);
     });
 
+    it("reads a large file in slices, and starts again if it is replaced between two", async () => {
+      const world = new WiderWorld();
+      const log = world.claude();
+      const fill = (word) => {
+        for (let nth = 0; nth < 5; nth++) log.turn(9000, `${word} ${nth} ${"x".repeat(2 ** 20)}`);
+      };
+      fill("old heron");
+      const engine = world.engine();
+      await engine.list("fresh");
+      const starts = async () => {
+        const { hits } = await new Search(engine, queryFor("heron")).run();
+        return hits.map(({ snippet }) => snippet.slice(0, 11));
+      };
+      expect(await starts()).toEqual([4, 3, 2, 1, 0].map((nth) => `old heron ${nth}`));
+
+      const secondSlice = pauseAt(engine.roots[0].index.transcripts, "read", (_, { from }) => from);
+      const found = starts();
+      await secondSlice.reached;
+      write(log.file, "");
+      fill("new heron");
+      secondSlice.resume();
+      expect(await found).toEqual([4, 3, 2, 1, 0].map((nth) => `new heron ${nth}`));
+    });
+
     it("stops within a large file", async () => {
       const world = new WiderWorld();
       const log = world.claude();
