@@ -23,9 +23,11 @@ const AGENTS = {
     },
     call: (session) => session.begin().call("bash", COMMAND),
     result: (session, output) => session.result({ output }).finish(10_000),
+    image: (session) => session.result({ output: "Read", attachments: [{ mime: "image/png" }] }).finish(10_000),
     reply: (session, tokens, words) => session.reply(tokens, { text: words }),
     ask: (session) => session.begin().call("question", { questions: [{ question: QUESTION }] }),
     fail: (session, message) => session.begin().fail(message),
+    interrupt: (session) => session.begin().say("First").fail("Aborted", "MessageAbortedError"),
     window: 200_000,
     billed: 40_000,
     resume: ["opencode", "--session"],
@@ -39,6 +41,7 @@ const AGENTS = {
     reply: (session, tokens, words) => session.reply(tokens, words),
     ask: (session) => session.call(10_000, "ask_user", { message: QUESTION }),
     fail: (session, message) => session.record("assistant.turn_end").record("session.error", { message }),
+    interrupt: (session) => session.reply(31_000, "First").record("abort"),
     window: 168_000,
     billed: 40_000,
     resume: ["copilot", "--resume"],
@@ -52,8 +55,10 @@ const AGENTS = {
     },
     call: (session) => session.call(10_000, "bash", COMMAND),
     result: (session, output) => session.result(output),
+    image: (session) => session.message("toolResult", { toolCallId: session.callId, content: [{ type: "image" }] }),
     reply: (session, tokens, words) => session.reply(tokens, { content: text(words) }),
     fail: (session, message) => session.fail(message),
+    interrupt: (session) => session.reply(31_000, { content: text("First"), stopReason: "aborted" }),
     leavesNoSignOfLife: true,
     window: 200_000,
     billed: 40_000,
@@ -65,9 +70,14 @@ const AGENTS = {
     start: (world, cwd) => world.qwen({ cwd }).run(),
     call: (session) => session.call(10_000, "run_shell_command", COMMAND),
     result: (session, output) => session.result({ output }),
+    image(session) {
+      const functionResponse = { id: session.callId, response: { output: "Read" }, parts: [{ inlineData: {} }] };
+      session.row("tool_result", { message: { parts: [{ functionResponse }] } });
+    },
     reply: (session, tokens, words) => session.reply(tokens, [{ text: words }]),
     ask: (session) => session.call(10_000, "ask_user_question", { questions: [{ question: QUESTION }] }),
     fail: (session, error_message) => session.telemetry("api_error", { error_message }),
+    interrupt: (session) => session.row("assistant", { message: { parts: [{ text: "First" }] } }),
     window: 200_000,
     // Its figure leaves the output out.
     billed: 40_200,
@@ -97,7 +107,7 @@ describe.runIf(onLinux).each(Object.entries(AGENTS))("a session of %s", (id, age
     return setting;
   }
 
-  it("says what it is doing, and then that it has finished, failed or asks", async () => {
+  it("says what it is doing, and then that it has finished, was interrupted, failed or asks", async () => {
     const { world, session, listed } = await asked();
     agent.call(session);
     expect(await listed()).toMatchObject({ activity: "working", attention: null, doing: { target: "make check" } });
@@ -112,6 +122,9 @@ describe.runIf(onLinux).each(Object.entries(AGENTS))("a session of %s", (id, age
       doing: null,
       lastWords: "The build is sound.",
     });
+
+    agent.interrupt(session.prompt("Tidy up"));
+    expect(await listed()).toMatchObject({ activity: "idle", attention: null });
 
     agent.fail(session.prompt("Again"), "The server is down.");
     expect(await listed()).toMatchObject({
@@ -175,6 +188,16 @@ describe.runIf(onLinux).each(Object.entries(AGENTS))("a session of %s", (id, age
     expect(await found("unused import", "--tools")).toMatchObject([{ key, role: "tool" }]);
     expect(snapshotOf(home)).toEqual(before);
   });
+
+  if (agent.image)
+    it("gives an image the growth that its text does not explain", async () => {
+      const { world, session } = await asked();
+      agent.call(session);
+      agent.image(session);
+      agent.reply(session, 15_000, "A chart.");
+      const { parts } = await world.json("inspect", session.id);
+      expect(parts.find(({ kind }) => kind === "toolResult").tokens).toBeGreaterThan(4500);
+    });
 
   it("is in the usage, and in Doctor", async () => {
     const { world } = await answered();

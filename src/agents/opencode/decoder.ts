@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ConversationEvent } from "../../model/conversation";
 import { OLD_FILL } from "../../model/events";
-import { type ActivityState, IDLE, WORKING } from "../../model/facts";
+import { type ActivityState, IDLE, INTERRUPTED, WORKING } from "../../model/facts";
 import { latest } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asFields, asList, asText, type Fields } from "../fields";
@@ -120,8 +120,9 @@ export class OpenCodeDecoder {
     const error = asFields(reply["error"]);
     if (!isOver || !error || !this.#isNew("error")) return;
     const text = asText(asFields(error["data"])?.["message"]) ?? asText(error["name"]) ?? null;
-    if (error["name"] !== "MessageAbortedError") this.#say({ type: "failure", at, text });
-    this.#setActivity(IDLE, at);
+    const wasInterrupted = error["name"] === "MessageAbortedError";
+    if (!wasInterrupted) this.#say({ type: "failure", at, text });
+    this.#setActivity(wasInterrupted ? INTERRUPTED : IDLE, at);
   }
 
   #part(id: string, part: Fields | undefined, reply: Fields, isOver: boolean, replyAt: number | null): void {
@@ -161,13 +162,15 @@ export class OpenCodeDecoder {
   }
 
   /** OpenCode writes a reply's usage only when its tools have finished. */
-  #end({ createdAt, isCopy, isSuperseded }: MessageRecord, reply: Fields, parts: Fields[], at: number | null): void {
+  #end(message: MessageRecord, reply: Fields, parts: Fields[], at: number | null): void {
     const { state, output } = this;
+    const { createdAt, isCopy, isSuperseded, kept } = message;
     state.seen["end"] = true;
     const { tokens, isShown, usage } = countsOf(reply);
     const isSummary = reply["summary"] === true;
     if (isSummary && reply["finish"] && !reply["error"]) {
       output.emit({ type: "compaction", at });
+      if (kept) this.#say({ type: "kept", lines: [kept] });
       const text = parts.flatMap((part) => (part["type"] === "text" ? (asText(part["text"]) ?? []) : [])).join("\n");
       this.#say({ type: "injected", at, kind: "summary", name: SUMMARY, text });
     }
