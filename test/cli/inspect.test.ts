@@ -41,7 +41,7 @@ it("prints the kinds, their largest parts and the advice", async () => {
         ~9,991         Not in the transcript: system prompt, tools or earlier history
 
     Worth a look:
-        ~3,000  src/parser.ts was read 2 times, and the earlier read is still in the window.
+        ~3,000  src/parser.ts was read 2 times with the same input, and the earlier read is still in the window.
     "
   `);
 });

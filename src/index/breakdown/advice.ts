@@ -16,7 +16,7 @@ function onRepeats(group: [Held, ...Held[]]): Advice {
   const earlier = (noun: string) =>
     `the earlier ${group.length === 2 ? `${noun} is` : `${noun}s are`} still in the window`;
   const text = first.call?.fileRead
-    ? `${subjectOf(first)} was read ${group.length} times, and ${earlier("read")}.`
+    ? `${subjectOf(first)} was read ${group.length} times with the same input, and ${earlier("read")}.`
     : `${subjectOf(first)} ran ${group.length} times, and ${earlier("result")}.`;
   return { text, tokens: tokensOf(group.slice(0, -1)), line: first.line };
 }

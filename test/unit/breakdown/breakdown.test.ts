@@ -44,7 +44,7 @@ describe.each(AGENT_IDS)("%s", (agent) => {
     for (const [nth, file] of ["a.ts", "b.ts", "a.ts", "a.ts"].entries()) read(10_000 + 1100 * nth, file, words(1000));
     say(14_400, "Seen.");
     const { advice, of } = await breakdownIn(world);
-    const text = "a.ts was read 3 times, and the earlier reads are still in the window.";
+    const text = "a.ts was read 3 times with the same input, and the earlier reads are still in the window.";
     expect(advice).toEqual([{ text, tokens: 2000, line: of("toolResult")[0].line }]);
   });
 });
