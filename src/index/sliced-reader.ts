@@ -4,6 +4,11 @@ import type { Bookmark, Transcripts } from "./transcripts";
 
 /** The least that lies between two places from which a transcript can be read again. */
 const SLICE_BYTES = 2 ** 20;
+/** Each place holds its decoder's state, which can be large. This keeps them all to a small part of the transcript. */
+const BYTES_PER_STATE_BYTE = 32;
+
+const sliceAfter = (bookmark: Bookmark | undefined) =>
+  Math.max(SLICE_BYTES, BYTES_PER_STATE_BYTE * (bookmark?.parserState.length ?? 0));
 
 /** Reads one transcript's events with their text, and keeps the places from which any part of it can be read again. */
 export class SlicedReader {
@@ -25,9 +30,10 @@ export class SlicedReader {
 
   /** Reads what is new. `onBeginning` is called whenever the events that follow are the transcript's first. */
   async read(control: WorkControl, onBeginning: () => void, onEvent: OnEvent): Promise<void> {
-    let pauseAfterBytes: number | undefined = SLICE_BYTES;
+    let mayPause = true;
     do {
       const from = this.#bookmark;
+      const pauseAfterBytes = mayPause ? sliceAfter(from) : undefined;
       // If this read fails halfway, its events are ahead of the bookmark, and the next read must start again.
       this.#bookmark = undefined;
       this.#bookmark = await this.transcripts.read(
@@ -38,7 +44,7 @@ export class SlicedReader {
             this.#checkpoints = [];
             this.#lastLine = 0;
             // A file that is replaced between slices again and again would never be read to its end.
-            if (from?.cursor.isPaused) pauseAfterBytes = undefined;
+            if (from?.cursor.isPaused) mayPause = false;
             onBeginning();
           }
           return (event, position) => {
@@ -47,7 +53,8 @@ export class SlicedReader {
           };
         },
       );
-      if (this.#bookmark.cursor.offset - (this.#checkpoints.at(-1)?.bookmark.cursor.offset ?? 0) >= SLICE_BYTES)
+      const before = this.#checkpoints.at(-1)?.bookmark;
+      if (this.#bookmark.cursor.offset - (before?.cursor.offset ?? 0) >= sliceAfter(before))
         this.#checkpoints.push({ bookmark: this.#bookmark, lastLine: this.#lastLine });
     } while (this.#bookmark.cursor.isPaused);
   }

@@ -6,6 +6,8 @@ import { describeCall, describeInjected, inputSizeOf, keptLabel } from "./page/l
 import { holds, Rewinds } from "./page/rewinds";
 
 const JUMPS_SHOWN = { inWindow: 25, removed: 10 };
+/** Only so many of the largest jumps keep their causes, on each side of the last compaction. */
+const JUMPS_KEPT = 1000;
 const CAUSES_SHOWN = 20;
 /** Less than this is within the error of guessing a reply's tokens from its length. */
 const LEAST_REASONING_TOKENS = 200;
@@ -15,6 +17,7 @@ const CHARACTERS_PER_TOKEN = { usual: 3.5, least: 1.5 };
 type Sized = Omit<Cause, "tokens"> & { characters: number };
 
 interface Step {
+  turn: number;
   tokens: number;
   /** The fill that it grew from. */
   base: number;
@@ -24,6 +27,10 @@ interface Step {
   /** What the response before it wrote beyond its text, by the agent's count. */
   reasoning: Pick<Cause, "tokens" | "line">;
 }
+
+const growthOf = ({ tokens, base }: Step) => tokens - base;
+const largestFirst = (steps: Step[]) =>
+  steps.filter((step) => growthOf(step) > 0).sort((a, b) => growthOf(b) - growthOf(a) || a.turn - b.turn);
 
 /** Shares a turn's growth among its causes by size, as far as their size can explain it. */
 function share({ tokens, base, causes, reasoning }: Step): Pick<Jump, "causes" | "unexplained"> {
@@ -52,7 +59,10 @@ function share({ tokens, base, causes, reasoning }: Step): Pick<Jump, "causes" |
 
 /** The fill at every turn, and what came before each. The index does not keep this. */
 export class TimelineReducer implements Reducer {
-  readonly #steps: Step[] = [];
+  readonly #fills: number[] = [];
+  readonly #lines: number[] = [];
+  /** The turns that may yet be listed as jumps, and always the newest. */
+  #steps: Step[] = [];
   readonly #compactions: { afterTurn: number; line: number; kept: [number, number][] }[] = [];
   /** By kind: the line that first recorded the system prompt or the tools, and the size of each part now. */
   readonly #fixed = new Map<string, { firstLine: number; sizes: Map<string | null, number> }>();
@@ -77,11 +87,12 @@ export class TimelineReducer implements Reducer {
         break;
       case "revision":
         if (last) last.tokens = event.tokens;
+        if (last) this.#fills[last.turn - 1] = event.tokens;
         this.#output.tokens = event.pendingTokens ?? 0;
         break;
       case "compaction":
-        this.#compactions.push({ afterTurn: this.#steps.length, line, kept: [] });
-        this.#compacted = { tokens: this.#steps[0]?.tokens ?? 0 };
+        this.#compactions.push({ afterTurn: this.#fills.length, line, kept: [] });
+        this.#compacted = { tokens: this.#fills[0] ?? 0 };
         this.#forgetPending();
         break;
       case "kept":
@@ -144,22 +155,18 @@ export class TimelineReducer implements Reducer {
 
   timeline(): Timeline {
     const compaction = this.#compactions.findLast(({ line }) => !this.#rewinds.hasDropped(line));
-    const grown = this.#steps
-      .map((step, index) => ({ step, turn: index + 1, growth: step.tokens - step.base }))
-      .filter(({ growth }) => growth > 0)
-      .sort((a, b) => b.growth - a.growth);
     const [inWindow, removed]: [Jump[], Jump[]] = [[], []];
-    for (const { step, turn, growth } of grown) {
-      const { line, isEstimate } = step;
+    for (const step of largestFirst(this.#steps)) {
+      const { turn, line, isEstimate } = step;
       const isCompacted =
         compaction && turn <= compaction.afterTurn && !step.causes.some((cause) => holds(compaction.kept, cause.line));
       const removedBy = this.#rewinds.hasDropped(line) ? "rewind" : isCompacted ? "compaction" : null;
       const [list, limit] = removedBy ? [removed, JUMPS_SHOWN.removed] : [inWindow, JUMPS_SHOWN.inWindow];
-      if (list.length < limit) list.push({ turn, growth, isEstimate, removedBy, line, ...share(step) });
+      if (list.length < limit) list.push({ turn, growth: growthOf(step), isEstimate, removedBy, line, ...share(step) });
     }
     return {
-      fills: this.#steps.map(({ tokens }) => tokens),
-      lines: this.#steps.map(({ line }) => line),
+      fills: [...this.#fills],
+      lines: [...this.#lines],
       compactions: this.#compactions.map(({ afterTurn }) => afterTurn),
       jumps: [...inWindow, ...removed],
     };
@@ -181,26 +188,38 @@ export class TimelineReducer implements Reducer {
   }
 
   #turn({ tokens, pendingTokens = 0 }: Turn, line: number): void {
-    const isKept = (item: { line: number }) => !this.#rewinds.hasDropped(item.line);
-    const previous = this.#steps.findLast(isKept);
-    const causes = this.#next.filter(isKept);
+    const isKept = (at: number) => !this.#rewinds.hasDropped(at);
+    const previous = this.#lines.findLastIndex(isKept);
     const unwritten = Math.round(this.#output.tokens - this.#output.characters / CHARACTERS_PER_TOKEN.usual);
-    const reasoning = { tokens: unwritten < LEAST_REASONING_TOKENS ? 0 : unwritten, line: previous?.line ?? line };
-    const base = this.#compacted?.tokens ?? previous?.tokens ?? 0;
-    this.#steps.push({
+    const step: Step = {
+      turn: this.#fills.length + 1,
       tokens,
-      base,
+      base: this.#compacted?.tokens ?? this.#fills[previous] ?? 0,
       isEstimate: this.#compacted !== undefined,
       line: this.#responseLine ?? line,
-      causes,
-      reasoning,
-    });
+      causes: this.#next.filter((cause) => isKept(cause.line)),
+      reasoning: { tokens: unwritten < LEAST_REASONING_TOKENS ? 0 : unwritten, line: this.#lines[previous] ?? line },
+    };
+    if (this.#steps.length >= 4 * JUMPS_KEPT) this.#forgetSmallJumps();
+    this.#steps.push(step);
+    this.#fills.push(tokens);
+    this.#lines.push(step.line);
     const carried = this.#afterNext;
     this.#forgetPending();
     this.#next = carried;
     this.#hasInput = carried.length > 0;
     this.#compacted = undefined;
     this.#output.tokens = pendingTokens;
+  }
+
+  #forgetSmallJumps(): void {
+    const compactedAfter = this.#compactions.at(-1)?.afterTurn ?? 0;
+    const steps = largestFirst(this.#steps);
+    const sides = [
+      steps.filter(({ turn }) => turn <= compactedAfter),
+      steps.filter(({ turn }) => turn > compactedAfter),
+    ];
+    this.#steps = sides.flatMap((side) => side.slice(0, JUMPS_KEPT));
   }
 
   #forgetPending(): void {

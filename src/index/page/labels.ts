@@ -4,13 +4,15 @@ import type { Injected, ToolCall } from "../../model/conversation";
 import { label, oneLine } from "../../model/text";
 
 const MAX_PATH_LENGTH = 1000;
+/** A little more than a label holds. Cutting a text first makes its label several times quicker. */
+const LABEL_SOURCE_LENGTH = 240;
 const IS_PATH = /^\S*[\\/]/;
 
 /** A slice of a string keeps the whole of it in memory, and a copy does not. */
 export const copyOf = (text: string): string => Buffer.from(text).toString();
 
 export function keptLabel(text: string | null): string | null {
-  const short = label(text);
+  const short = label(text?.trimStart().slice(0, LABEL_SOURCE_LENGTH));
   return short && copyOf(short);
 }
 

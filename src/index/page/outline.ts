@@ -1,4 +1,4 @@
-import type { Injected } from "../../model/conversation";
+import type { Injected, ToolResult } from "../../model/conversation";
 import type { Position, SessionEvent } from "../../model/events";
 import type { Marker, ToolFacts } from "../../model/page";
 import type { Reducer } from "../event-follower";
@@ -9,9 +9,11 @@ import { type Address, Addresser, hasText, lineOf, TextCache, type TextEvent } f
 
 /** In one entry. */
 const MAX_ADDITIONS = 50;
+const UNKNOWN_CALL = { name: "Result", target: null, isFile: false };
 const AFTER_BASE = "Forked or reverted here.";
 const BASE_IS_MISSING = "This takes up from an earlier transcript, which is missing.";
 
+type Subject = Pick<ToolFacts, "name" | "target" | "isFile">;
 type ToolEntry = ToolFacts & { hasEdits: boolean };
 
 export type Entry = {
@@ -19,7 +21,7 @@ export type Entry = {
   at: number | null;
   /** Where its text is, and for a tool, where the result is. */
   address?: Address | undefined;
-  resultAddress?: Address;
+  resultAddress?: Address | undefined;
   /** One for each of its additions. */
   addresses?: Address[];
 } & ({ kind: "prompt" | "reply" } | ToolEntry | Marker);
@@ -81,28 +83,43 @@ export class Outline implements Reducer {
   }
 
   #addText(event: TextEvent, line: number): void {
-    const { entries } = this;
+    const { at } = event;
     const address = this.#addresser.next(event, line);
-    const place = { line, at: event.at, address };
-    const unfinished = { kind: "tool", characters: null, isError: false } as const;
-    this.texts.put(address, event);
-    if (event.type === "prompt") entries.push({ kind: "prompt", ...place });
-    else if (event.type === "replyText") entries.push({ kind: "reply", ...place });
+    this.texts.offer(address, event);
+    if (event.type === "prompt") this.entries.push({ kind: "prompt", line, at, address });
+    else if (event.type === "replyText") this.entries.push({ kind: "reply", line, at, address });
     else if (event.type === "injected") this.#addInjected(event, line, address);
-    else if (event.type === "toolCall") {
-      const hasEdits = event.files?.some(({ action }) => action !== "read") ?? false;
-      const entry = { ...unfinished, ...place, ...describeCall(event), hasEdits };
-      entries.push(entry);
+    else if (event.type === "toolResult") this.#addResult(event, line, address);
+    else {
+      const entry = this.#addTool(describeCall(event), line, at, address);
+      entry.hasEdits = event.files?.some(({ action }) => action !== "read") ?? false;
       this.#openCalls.set(event.id, entry);
-    } else {
-      const call = this.#openCalls.get(event.callId);
-      const { text, isError, subagentId } = event;
-      const result = { resultAddress: address, characters: text.length, isError };
-      const unknownCall = { name: "Result", target: null, isFile: false, hasEdits: false };
-      const entry: Entry = Object.assign(call ?? { kind: "tool" as const, line, at: event.at, ...unknownCall }, result);
-      if (!call) entries.push(entry);
-      if (subagentId) this.subagents.placeByResult(subagentId, entry);
-      this.#openCalls.delete(event.callId);
     }
+  }
+
+  #addResult({ callId, at, text, isError, subagentId }: ToolResult, line: number, address: Address): void {
+    const entry = this.#openCalls.get(callId) ?? this.#addTool(UNKNOWN_CALL, line, at, undefined);
+    this.#openCalls.delete(callId);
+    Object.assign(entry, { resultAddress: address, characters: text.length, isError });
+    if (subagentId) this.subagents.placeByResult(subagentId, entry);
+  }
+
+  /** Every field is written out, since an object that is made by spreading takes several times the memory. */
+  #addTool({ name, target, isFile }: Subject, line: number, at: number | null, address: Address | undefined) {
+    const entry: Entry & ToolEntry = {
+      kind: "tool",
+      line,
+      at,
+      address,
+      resultAddress: undefined,
+      name,
+      target,
+      isFile,
+      hasEdits: false,
+      characters: null,
+      isError: false,
+    };
+    this.entries.push(entry);
+    return entry;
   }
 }

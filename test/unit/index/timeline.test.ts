@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { expect, it } from "vitest";
 import { EventFollower } from "../../../src/index/event-follower";
 import { TimelineReducer } from "../../../src/index/timeline";
+import { jsonLines } from "../../builders/files.mjs";
 import { WiderWorld } from "../../support/copilot-pi-qwen";
 import { World } from "../../support/world";
 
@@ -158,4 +159,17 @@ it("counts as in the window what a compaction kept, and what a rewind to before 
   expect(await inWindow()).toEqual([3]);
   pi.goTo(leaf).turn(71_000);
   expect(await inWindow()).toEqual([2, 3, 1, 4]);
+});
+
+it("still finds the largest jumps on each side of a compaction, among more turns than it keeps causes for", async () => {
+  const world = new World();
+  const session = world.claude();
+  const climb = (from, step) =>
+    jsonLines(Array.from({ length: 5000 }, (_, turn) => session.replyRow(from + step * turn)));
+  session.turn(1000).turn(50_000, "Before").raw(climb(50_000, 20)).compact();
+  session.reply(2000).turn(2010, "After").raw(climb(2010, 1));
+  const { fills, jumps } = await (await readerFor(world)).read();
+  expect(fills).toHaveLength(10_004);
+  const promptIn = (jump) => jump.causes.find(({ name }) => name === "Prompt").target;
+  expect([jumps[0], jumps.find(({ removedBy }) => removedBy)].map(promptIn)).toEqual(["After", "Before"]);
 });
