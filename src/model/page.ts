@@ -115,6 +115,8 @@ export interface PageCalls {
   pageOf(key: string, transcript: string): PageSource;
   /** Reads what is new. */
   readPage(source: PageSource): Promise<Extent>;
+  /** How many of the first rows can be asked for before the first read has ended. */
+  previewPage(source: PageSource): number;
   queryPage(source: PageSource, query: Query, args: number[]): Promise<unknown>;
   /** The transcript that holds a row's line, and its number there. */
   locateRecord(source: PageSource, line: number): { unit: string; line: number };
@@ -160,6 +162,8 @@ export interface Destination {
 export interface EditorCalls {
   /** Returns where the page was asked to go while it was not loaded. */
   ready(): Destination | undefined;
+  /** As `previewPage`. */
+  preview(): Promise<number>;
   query(query: Query, args: number[]): Promise<unknown>;
   openRecord(line: number): Promise<void>;
   openFile(path: string): Promise<void>;

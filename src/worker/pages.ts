@@ -15,6 +15,8 @@ interface OpenPage {
   follower: EventFollower<PageReducer>;
   /** As of the last read that ended. */
   reducer?: PageReducer;
+  /** The one that a read is filling. */
+  filling: { reducer?: PageReducer };
   /** By id, when each subagent began. Only for those that no tool result names. */
   subagentStarts: Map<string, number>;
 }
@@ -33,8 +35,9 @@ export function pageCalls(engine: Engine): PageCalls {
 
   function opened(source: PageSource): Required<OpenPage> {
     const page = pages.get(pageIdOf(source));
-    if (!page?.reducer) throw new Error("The transcript has not been read yet.");
-    return { ...page, reducer: page.reducer };
+    const reducer = page?.reducer ?? page?.filling.reducer;
+    if (!page || !reducer) throw new Error("The transcript has not been read yet.");
+    return { ...page, reducer };
   }
 
   function closePage(source: PageSource): void {
@@ -49,8 +52,16 @@ export function pageCalls(engine: Engine): PageCalls {
     const known = pages.get(pageIdOf(source));
     if (known?.follower.unit === unit && isDeepStrictEqual(known.follower.bases, bases)) return known;
     closePage(source);
-    const follower = new EventFollower(transcripts, unit, () => new PageReducer(), bases);
-    const page = { follower, subagentStarts: new Map() };
+    const filling: OpenPage["filling"] = {};
+    const createReducer = () => {
+      filling.reducer = new PageReducer();
+      return filling.reducer;
+    };
+    const page = {
+      follower: new EventFollower(transcripts, unit, createReducer, bases),
+      filling,
+      subagentStarts: new Map(),
+    };
     pages.set(pageIdOf(source), page);
     return page;
   }
@@ -73,9 +84,10 @@ export function pageCalls(engine: Engine): PageCalls {
       const page = open(source);
       page.reducer = await page.follower.read();
       if (source.transcript === undefined) await findSubagentStarts(source);
-      page.reducer.placeSubagents(page.subagentStarts);
+      page.reducer.endRead(page.subagentStarts);
       return { rowCount: page.reducer.rowCount, version: `${page.follower.version} ${page.subagentStarts.size}` };
     },
+    previewPage: (source) => pages.get(pageIdOf(source))?.filling.reducer?.previewRowCount ?? 0,
     async queryPage(source, query, args) {
       const { reducer, follower } = opened(source);
       const ask: (...args: number[]) => unknown = reducer.queries(find(source).session, follower)[query];

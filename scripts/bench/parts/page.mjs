@@ -10,7 +10,7 @@ import { installCodeServer, scratchEnvironment, startCodeServer } from "../../li
 import { writeSession } from "../corpus.mjs";
 import { against, median, percentile, report, run } from "../measure.mjs";
 
-const OPENINGS = 5;
+const OPENINGS = 3;
 const REPLY =
   "The **handler** calls `limit()`:\n\n- once for each request\n- never for a retry\n\n```ts\nlimit(10);\n```";
 
@@ -20,18 +20,22 @@ function writeTurns(home, turns, title) {
   session.raw(jsonLines(Array.from({ length: turns }, turn).flat()));
 }
 
-/** From the key that opens a new page to its first reply. Closing a page drops all that was read for it. */
-async function open(window, title) {
+/** The first reply is shown while the rest is read, and the timeline only afterwards. */
+const FIRST_REPLY = { command: "Show session", selector: "article.reply .markdown" };
+const TIMELINE = { command: "Show timeline", selector: "#chart" };
+
+/** From the key that opens a new page until it can be read. Closing a page drops all that was read for it. */
+async function open(window, title, { command, selector } = FIRST_REPLY) {
   await window.run("View: Close All Editors");
-  await window.run("Context Ring: Show session");
+  await window.run(`Context Ring: ${command}`);
   await window.page.locator(".quick-input-title:visible").waitFor();
   await window.type(title);
   await window.picks.filter({ hasText: title }).waitFor();
   const pressedAt = performance.now();
   await window.page.keyboard.press("Enter");
   // Playwright's own waiting looks again at ever longer intervals.
-  const reply = window.timeline.locator("article.reply .markdown").first();
-  while (!(await reply.isVisible().catch(() => false))) {
+  const content = window.timeline.locator(selector).first();
+  while (!(await content.isVisible().catch(() => false))) {
     assert(performance.now() - pressedAt < 30_000, "The page did not open.");
     await delay(20);
   }
@@ -76,10 +80,14 @@ async function measureEditor(scratch) {
       for (const [title, times] of Object.entries(openings)) times.push(await open(window, title));
     const [heavy, brief] = [median(openings.Heavy), median(openings.Brief)];
     report("Page of a 38 MB session, until readable", heavy, " ms", 1000, `${Math.round(brief)} ms for a small one`);
+    const whole = [];
+    for (let round = 0; round < OPENINGS; round++) whole.push(await open(window, "Heavy", TIMELINE));
+    report("The same, until all of it has been read", median(whole), " ms");
 
     const frames = {};
     for (const title of ["Brief", "Lengthy"]) {
       await open(window, title);
+      await window.timeline.locator('article:not([aria-setsize="40"])').first().waitFor();
       frames[title] = percentile(await scroll(window), 0.95);
     }
     const detail = `${against(frames.Lengthy, frames.Brief, "ms")} at 200 turns`;

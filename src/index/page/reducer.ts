@@ -8,6 +8,8 @@ import { CACHED_CHARACTERS, Conversation } from "./conversation";
 import { FilesReducer } from "./files";
 import { Outline } from "./outline";
 
+const PREVIEW_ROWS = 40;
+
 /** Feeds every view of a page from one read of the transcript. */
 export class PageReducer implements Reducer {
   readonly #outline = new Outline(CACHED_CHARACTERS);
@@ -35,8 +37,17 @@ export class PageReducer implements Reducer {
     return this.#outline.subagents.isNamed(id);
   }
 
-  placeSubagents(starts: ReadonlyMap<string, number>): void {
-    for (const [id, at] of starts) this.#outline.subagents.placeByTime(id, at);
+  /** The rows that can be drawn while the first read goes on. */
+  get previewRowCount(): number {
+    const { entries, texts } = this.#outline;
+    const first = entries.slice(0, PREVIEW_ROWS);
+    const unkept = first.findIndex(({ address }) => address && !texts.get(address));
+    return unkept < 0 ? first.length : unkept;
+  }
+
+  endRead(subagentStarts: ReadonlyMap<string, number>): void {
+    this.#outline.texts.isFirstRead = false;
+    for (const [id, at] of subagentStarts) this.#outline.subagents.placeByTime(id, at);
   }
 
   queries(session: Session, follower: EventFollower<PageReducer>): PageQueries {

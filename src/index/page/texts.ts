@@ -28,25 +28,24 @@ export class Addresser {
   }
 }
 
-/** The events that were read last, or until one is asked for, those that were read first. */
+/** The events that were read last, or during a first read, those that were read first. */
 export class TextCache {
   readonly #events = new Map<Address, { event: TextEvent; size: number }>();
   /** Kept between calls: a new iterator would step over every deleted entry again. */
   readonly #oldest = this.#events.entries();
   #size = 0;
-  #isInUse = false;
+  isFirstRead = true;
 
   /** `capacity` is in characters. */
   constructor(readonly capacity: number) {}
 
   get(address: Address): TextEvent | undefined {
-    this.#isInUse = true;
     return this.#events.get(address)?.event;
   }
 
   /** As `put`, but a first read does not pass all of a large file through the cache, which doubles its peak memory. */
   offer(address: Address, event: TextEvent): void {
-    if (this.#isInUse || this.#size < this.capacity / 2) this.put(address, event);
+    if (!this.isFirstRead || this.#size < this.capacity / 2) this.put(address, event);
   }
 
   /** Returns the event's size. */

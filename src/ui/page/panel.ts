@@ -60,6 +60,7 @@ export class Panel implements vscode.Disposable {
     this.#backend = backend;
     const calls: EditorCalls = {
       ready: () => this.#onReady(),
+      preview: () => backend.calls.previewPage(source),
       query: (query, args) => backend.calls.queryPage(source, query, args),
       openRecord: (line) => this.#act(() => openRecord(backend, source, line)),
       openFile: (file) => this.#act((session) => openFile(file, backend, session)),

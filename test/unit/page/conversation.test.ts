@@ -4,6 +4,7 @@ import { EventFollower } from "../../../src/index/event-follower";
 import { Conversation, SHOWN_CHARACTERS } from "../../../src/index/page/conversation";
 import { diffOf } from "../../../src/index/page/diffs";
 import { Outline } from "../../../src/index/page/outline";
+import { pageCalls } from "../../../src/worker/pages";
 import { jsonLines } from "../../builders/files.mjs";
 import { World } from "../../support/world";
 import { withOpenCode } from "../opencode/setting";
@@ -105,6 +106,24 @@ describe("text that is no longer kept", () => {
     const { conversation } = await conversationOf(world.transcripts("codex"), fork.file, bases);
     expect(await conversation.rows(0, 2)).toMatchObject([{ text: "In the base" }, { text: "In the fork" }]);
   });
+});
+
+it("gives the first rows while the rest is still being read", async () => {
+  const world = new World();
+  const session = world.claude();
+  session.raw(jsonLines(Array.from({ length: 3000 }, (_, index) => session.userRow(`${index} ${"x".repeat(1000)}`))));
+  const engine = world.engine();
+  const [listed] = await engine.list("fresh");
+  const [calls, source] = [pageCalls(engine), { key: listed.key }];
+  const { transcripts } = engine.rootOf(listed).index;
+  const read = transcripts.read.bind(transcripts);
+  let preview;
+  vi.spyOn(transcripts, "read").mockImplementation(async (unit, options, begin) => {
+    if (options.from) preview ??= await calls.queryPage(source, "rows", [0, calls.previewPage(source)]);
+    return read(unit, options, begin);
+  });
+  expect(await calls.readPage(source)).toMatchObject({ rowCount: 3000 });
+  expect(preview.map(({ text }) => Number.parseInt(text, 10))).toEqual([...Array(40).keys()]);
 });
 
 it("stops reading when the page is closed", async () => {

@@ -1,4 +1,4 @@
-import { useCallback, useLayoutEffect, useState } from "preact/hooks";
+import { useCallback, useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Destination, PageUpdate, View } from "../../../model/page";
 import { errorMessage } from "../../../model/problem";
 import { type Page, PageContext } from "./context";
@@ -38,19 +38,25 @@ export function App() {
     setState((state) => ({ ...state, hasFailed: true, notice: `This page is not current: ${errorMessage(error)}` }));
   }, []);
 
+  // An ended session opens at its beginning, which can be shown while the rest is read.
+  const [previewRows, setPreviewRows] = useState(0);
+  const isNewAndEnded = isReady && heading?.isLive === false && !destination;
+  useEffect(() => void (isNewAndEnded && editor.preview().then(setPreviewRows, fail)), [isNewAndEnded]);
+
   const status = (
     <p id="notice" role="status">
-      {notice ?? (!extent && "Reading the transcript…")}
+      {notice ?? (!extent && (previewRows === 0 || destination) && "Reading the transcript…")}
     </p>
   );
   if (!heading || !isReady) return status;
 
   const view: View = destination?.view ?? saved.view ?? (heading.isLive ? "window" : "conversation");
   if (view !== saved.view) save({ view });
-  const page: Page | undefined = extent && {
+  const shown = extent ?? (previewRows > 0 && !destination ? { rowCount: previewRows, version: "preview" } : undefined);
+  const page: Page | undefined = shown && {
     heading,
-    rowCount: extent.rowCount,
-    revision: `${extent.version} ${heading.context.tokens} ${failures}`,
+    rowCount: shown.rowCount,
+    revision: `${shown.version} ${heading.context.tokens} ${failures}`,
     showLine: (line, name) => setDestination({ view: "conversation", line, name }),
     fail,
   };

@@ -29,8 +29,8 @@ export function ConversationView({ destination }: { destination: Destination | u
     moveFocus(`row-${row}`);
   }
 
-  // This is read before the list has grown: only a reader who was at the end is taken along.
-  const follows = anchor.isAtEnd;
+  // This is read before the list has grown: only a reader at the end of a live session is taken along.
+  const follows = anchor.isAtEnd && heading.isLive;
   anchor.rowCount = rowCount;
   useLayoutEffect(() => void (follows ? anchor.hold("end") : setAtEnd(false)), [revision]);
 
