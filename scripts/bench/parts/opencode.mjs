@@ -8,6 +8,7 @@ import { median, percentile, report, run } from "../measure.mjs";
 import { bytesRead, startWorker } from "../worker.mjs";
 
 const SESSIONS = 600;
+const SESSIONS_PER_COMMIT = 50;
 const [PROMPTS, REPLIES_PER_PROMPT] = [12, 5];
 const COMMIT_EVERY_MS = 22;
 const ROUNDS = 5;
@@ -15,23 +16,28 @@ const ROUNDS = 5;
 const tokensAt = (session, reply) => 20_000 + 1000 * reply + session;
 
 /** 72 messages a session. Most bytes are in tool results and in the `event` table, as in real databases. */
+function writeSession(database, rank) {
+  const session = database.session({
+    clock: Date.now() - (SESSIONS - rank) * 3_600_000,
+    cwd: path.join(path.dirname(database.file), `project-${rank % 20}`),
+  });
+  for (let reply = 0; reply < PROMPTS * REPLIES_PER_PROMPT; reply++) {
+    if (reply % REPLIES_PER_PROMPT === 0) session.prompt(`Step ${reply} of task ${rank}`);
+    session.begin({ path: { cwd: session.cwd, root: session.cwd }, mode: "build", agent: "build" });
+    session.call("read", { filePath: "src/app.ts" }).result({ output: "A line of code.\n".repeat(250) });
+    session.finish(tokensAt(rank, reply), { cost: 0.01 });
+  }
+  return session.at(undefined);
+}
+
 function writeHistory(dir) {
   const database = new OpenCodeDatabase(dir);
   const sessions = [];
-  for (let rank = 0; rank < SESSIONS; rank++) {
+  while (sessions.length < SESSIONS) {
     database.together(() => {
-      const session = database.session({
-        clock: Date.now() - (SESSIONS - rank) * 3_600_000,
-        cwd: path.join(dir, `project-${rank % 20}`),
-      });
-      for (let reply = 0; reply < PROMPTS * REPLIES_PER_PROMPT; reply++) {
-        if (reply % REPLIES_PER_PROMPT === 0) session.prompt(`Step ${reply} of task ${rank}`);
-        session.begin({ path: { cwd: session.cwd, root: session.cwd }, mode: "build", agent: "build" });
-        session.call("read", { filePath: "src/app.ts" }).result({ output: "A line of code.\n".repeat(250) });
-        session.finish(tokensAt(rank, reply), { cost: 0.01 });
-      }
-      sessions.push(session.at(undefined));
+      for (let count = 0; count < SESSIONS_PER_COMMIT; count++) sessions.push(writeSession(database, sessions.length));
     });
+    database.checkpoint();
   }
   return { database, sessions };
 }

@@ -14,7 +14,7 @@ const PLACEHOLDER_TITLE = /^(New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z$/;
 
 export interface OpenCodeState {
   /** What has been emitted from the newest reply on. Those rows come again at every read. */
-  seen: Record<string, true>;
+  seen: string[];
   lastAt: number | null;
   /** The sum over the replies, for a version that keeps no total. */
   usd: number;
@@ -96,7 +96,7 @@ export class OpenCodeDecoder {
   #reply(message: MessageRecord, reply: Fields): void {
     const { state, output } = this;
     const { id, isSuperseded } = message;
-    if (!state.seen[id]) state.seen = { [id]: true };
+    if (state.seen[0] !== id) state.seen = [id];
     const createdAt = asTime(message.createdAt);
     const completedAt = asTime(asFields(reply["time"])?.["completed"]);
     const isOver = completedAt !== null || isSuperseded;
@@ -105,7 +105,7 @@ export class OpenCodeDecoder {
       parts.map(timesOf).reduce<number | null>((at, { start, end }) => latest(at, start, end), createdAt);
     const at = output.checkTime(completedAt ?? lastPartAt());
 
-    if (!state.seen["end"]) {
+    if (!state.seen.includes("end")) {
       if (!state.hasFigure) this.#nameModel(reply);
       for (const part of message.parts) this.#part(part.id, asFields(part.data), reply, isOver, at);
       if (isOver) this.#end(message, reply, parts, at);
@@ -165,7 +165,7 @@ export class OpenCodeDecoder {
   #end(message: MessageRecord, reply: Fields, parts: Fields[], at: number | null): void {
     const { state, output } = this;
     const { createdAt, isCopy, isSuperseded, kept } = message;
-    state.seen["end"] = true;
+    state.seen.push("end");
     const { tokens, isShown, usage } = countsOf(reply);
     const isSummary = reply["summary"] === true;
     if (isSummary && reply["finish"] && !reply["error"]) {
@@ -224,8 +224,8 @@ export class OpenCodeDecoder {
   }
 
   #isNew(key: string): boolean {
-    const isNew = this.state.seen[key] !== true;
-    this.state.seen[key] = true;
+    const isNew = !this.state.seen.includes(key);
+    if (isNew) this.state.seen.push(key);
     return isNew;
   }
 }

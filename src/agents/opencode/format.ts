@@ -3,7 +3,7 @@ import { OpenCodeDecoder, type OpenCodeState } from "./decoder";
 import type { MessageRecord, SessionRecord } from "./rows";
 
 export const format: Format<OpenCodeState> = {
-  initialState: () => ({ seen: {}, lastAt: null, usd: 0, undone: null, hasFigure: false }),
+  initialState: () => ({ seen: [], lastAt: null, usd: 0, undone: null, hasFigure: false }),
   createDecoder(state, output) {
     const decoder = new OpenCodeDecoder(state, output);
     return (records) => {

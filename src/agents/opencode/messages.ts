@@ -16,12 +16,14 @@ export interface Message {
   key: Key;
   updatedAt: number;
   /** A reply is open or completed. */
-  state: "open" | "completed" | "other";
+  state: "open" | "completed" | "prompt" | "other";
   /** For a summary: the prompt that asked for the compaction. */
   compactionId: string | undefined;
   /** JSON text, which is `null` if the row is too large or is not JSON. */
   data: string;
 }
+
+export const isReply = ({ state }: Message): boolean => state === "open" || state === "completed";
 
 export function parseRow(json: string | null): Fields | undefined {
   try {
@@ -50,7 +52,7 @@ export function* messagesAfter(sql: Sql, sessionId: string, after: Key): Generat
       yield {
         key,
         updatedAt,
-        state: fields?.["role"] === "assistant" ? reply : "other",
+        state: fields?.["role"] === "assistant" ? reply : fields?.["role"] === "user" ? "prompt" : "other",
         compactionId: fields?.["summary"] === true ? asText(fields["parentID"]) : undefined,
         data: (fields && json) ?? "null",
       };

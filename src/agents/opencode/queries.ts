@@ -4,8 +4,9 @@ import type { EventNeeds } from "../../model/events";
 import { DAY } from "../../model/time";
 import type { Stamp } from "../../sources/source";
 import type { Page, Queries, Sql } from "../../sources/sqlite/layout";
-import { type Key, type Message, messagesAfter, partsJson } from "./messages";
-import type { Lines, SessionRecord } from "./rows";
+import { isReply, type Key, type Message, messagesAfter, partsJson } from "./messages";
+import { isTyped } from "./replies";
+import type { Lines, MessageRecord, SessionRecord } from "./rows";
 
 const PAGE_BYTES = 4 * 2 ** 20;
 
@@ -21,6 +22,8 @@ interface Place {
   seen: Mark;
   /** The last reply that a later one superseded before it was completed, and when it was last updated. */
   abandoned: [id: string, updatedAt: number] | null;
+  /** A settled prompt has text that can be the session's title. */
+  hasTitle?: boolean;
 }
 
 const START: Mark = { key: [Number.MIN_SAFE_INTEGER, ""], line: 0 };
@@ -83,7 +86,7 @@ function nearEnd(sql: Sql, id: string, bytes: number, from: Place | undefined): 
 }
 
 function hasReplyAfter(sql: Sql, id: string, key: Key): boolean {
-  for (const message of messagesAfter(sql, id, key)) if (message.state !== "other") return true;
+  for (const message of messagesAfter(sql, id, key)) if (isReply(message)) return true;
   return false;
 }
 
@@ -99,8 +102,11 @@ function page(sql: Sql, id: string, from: Place | undefined, needs: EventNeeds):
   let bytes = 0;
 
   const add = ({ key, state, updatedAt, compactionId, data }: Message, isSuperseded: boolean) => {
-    // The parts of finished replies are nearly all of a session, and hold no figure.
-    const parts = needs === "figures" && state === "completed" && isSuperseded ? "[]" : partsJson(sql, key[1]);
+    // The parts of finished messages are nearly all of a session, and hold no figure.
+    const isDone = isSuperseded && (state === "completed" || (state === "prompt" && place.hasTitle));
+    const parts = needs === "figures" && isDone ? "[]" : partsJson(sql, key[1]);
+    if (isSuperseded && state === "prompt")
+      place.hasTitle ||= (JSON.parse(parts) as MessageRecord["parts"]).some((part) => isTyped(part.data));
     const head = `"row":"message","id":${JSON.stringify(key[1])},"createdAt":${key[0]},"isCopy":${key[0] < sessionCreatedAt}`;
     const kept = compactionId ? linesFrom(sql, id, partsJson(sql, compactionId), "tail_start_id", line) : null;
     const json = `{${head},"isSuperseded":${isSuperseded},"kept":${JSON.stringify(kept)},"data":${data},"parts":${parts}}`;
@@ -114,7 +120,7 @@ function page(sql: Sql, id: string, from: Place | undefined, needs: EventNeeds):
 
   let group: Message[] = [];
   for (const message of messagesAfter(sql, id, place.settled.key)) {
-    if (message.state !== "other") {
+    if (isReply(message)) {
       for (const member of group) add(member, true);
       if (bytes >= PAGE_BYTES) return { records, place };
       group = [];

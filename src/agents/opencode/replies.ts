@@ -1,6 +1,7 @@
 // What an assistant message says of its request, and of what the session is doing.
 import { type ActivityState, IDLE, IN_TOOL, WORKING } from "../../model/facts";
 import type { TokenTotals } from "../../model/session";
+import { label } from "../../model/text";
 import { LAST_TIME } from "../../model/time";
 import { asCount, asFields, asText, type Fields } from "../fields";
 
@@ -54,6 +55,12 @@ export function activityOf(reply: Fields, isCompleted: boolean, parts: Fields[])
   const [wants] = running.flatMap(({ name }) => ASKING_TOOLS.get(name) ?? []);
   if (wants) return { state: "waiting", detail: WAITING_FOR[wants], wants };
   return running.length > 0 ? IN_TOOL : WORKING;
+}
+
+/** Whether a prompt's part is text that the user typed. */
+export function isTyped(part: unknown): boolean {
+  const { type, text, ignored, synthetic } = asFields(part) ?? {};
+  return type === "text" && !ignored && !synthetic && label(asText(text)) !== null;
 }
 
 export const stateOf = (part: Fields): Fields => asFields(part["state"]) ?? {};

@@ -13,6 +13,12 @@ export interface Engine {
   vfs: ReadOnlyVfs;
 }
 
+/** The engine's own functions. The library's wrappers around them cost more than the calls. */
+type RawCalls = Record<
+  `sqlite3_${"step" | `column_${"count" | "type" | "double" | "text" | "bytes"}`}`,
+  (statement: number, column?: number) => number
+>;
+
 let engine: Promise<Engine> | undefined;
 
 export function loadEngine(): Promise<Engine> {
@@ -50,13 +56,14 @@ export class Connection implements Sql {
   all<Row extends SqlValue[]>(query: string, ...parameters: SqlValue[]): Row[] {
     const statement = this.#statements.get(query) ?? this.#open().prepare(query);
     this.#statements.set(query, statement);
-    const { capi, SQLite3Error } = this.engine.sqlite;
+    const { capi, wasm, SQLite3Error } = this.engine.sqlite;
+    const [raw, pointer] = [wasm.exports as RawCalls, statement.pointer as number];
     const rows: SqlValue[][] = [];
     try {
       if (parameters.length > 0) statement.bind(parameters);
       // The statement's own `step` prints its failures.
-      let code = capi.sqlite3_step(statement);
-      for (; code === capi.SQLITE_ROW; code = capi.sqlite3_step(statement)) rows.push(this.#rowOf(statement));
+      let code = raw.sqlite3_step(pointer);
+      for (; code === capi.SQLITE_ROW; code = raw.sqlite3_step(pointer)) rows.push(this.#rowOf(pointer));
       if (code !== capi.SQLITE_DONE) throw new SQLite3Error(code);
     } finally {
       capi.sqlite3_reset(statement);
@@ -75,14 +82,24 @@ export class Connection implements Sql {
     this.#database?.close();
   }
 
-  #rowOf(statement: PreparedStatement): SqlValue[] {
-    const { capi } = this.engine.sqlite;
-    return Array.from({ length: statement.columnCount }, (_, column) => {
-      const type = capi.sqlite3_column_type(statement, column);
-      if (type === capi.SQLITE_NULL) return null;
-      const isNumber = type === capi.SQLITE_INTEGER || type === capi.SQLITE_FLOAT;
-      return isNumber ? capi.sqlite3_column_double(statement, column) : capi.sqlite3_column_text(statement, column);
-    });
+  #rowOf(statement: number): SqlValue[] {
+    const { capi, wasm } = this.engine.sqlite;
+    const raw = wasm.exports as RawCalls;
+    const row: SqlValue[] = [];
+    for (let column = 0, count = raw.sqlite3_column_count(statement); column < count; column++) {
+      const type = raw.sqlite3_column_type(statement, column);
+      if (type === capi.SQLITE_NULL) row.push(null);
+      else if (type === capi.SQLITE_INTEGER || type === capi.SQLITE_FLOAT)
+        row.push(raw.sqlite3_column_double(statement, column));
+      else {
+        const [start, length] = [
+          raw.sqlite3_column_text(statement, column),
+          raw.sqlite3_column_bytes(statement, column),
+        ];
+        row.push(Buffer.from(wasm.heap8u().buffer, start, length).toString());
+      }
+    }
+    return row;
   }
 
   #open(): Database {
