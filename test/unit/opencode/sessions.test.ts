@@ -170,3 +170,10 @@ it("names the unit of a session and of its subagent, for the timeline", async ()
   const units = [session, ...session.subagents].map((member) => engine.rootOf(session).unitOf(member));
   expect(units).toEqual([parent.unit, child.unit]);
 });
+
+it("is named by the first prompt that the user typed, however early others come", async () => {
+  const { world, database } = withOpenCode();
+  const session = database.session().prompt("", { type: "text", text: "A note", synthetic: true }).reply(5000);
+  session.turn(6000, " ").turn(7000, "Fix the login").turn(8000, "And the logout").turn(9000);
+  expect((await world.only()).title).toBe("Fix the login");
+});
