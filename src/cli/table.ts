@@ -8,9 +8,11 @@ const HEADINGS = ["FILL", "TOKENS", "COMPACTS", "STATE", "ACTIVE", "AGENT", "ID"
 
 function rowsOf(session: Session, now: number, depth = 0): string[][] {
   const { context, forecast, lastActivityAt } = session;
+  // A percent carries the mark, where there is one.
+  const mark = context.estimate && context.percent === null ? "~" : "";
   const row = [
     context.percent === null ? "-" : (figure(context) ?? "-"),
-    context.tokens === null ? "-" : [context.tokens, context.window ?? []].flat().map(shortCount).join("/"),
+    context.tokens === null ? "-" : mark + [context.tokens, context.window ?? []].flat().map(shortCount).join("/"),
     session.live && forecast ? `in ${shortCount(forecast.tokensLeft)}` : "-",
     stateAndMarks(session),
     lastActivityAt ? ago(lastActivityAt, now) : "-",
