@@ -15,7 +15,7 @@ import type { Pages } from "./page";
 import type { Pin } from "./pin";
 import { protect, unprotect } from "./protection";
 import { rescan } from "./rescan";
-import { showSearch } from "./search-picker";
+import { showSearch } from "./search";
 import { markSeen } from "./seen";
 import { canResume, hasTranscript, isUnseen } from "./session-actions";
 import { changeSetting, openFolderSettings } from "./settings";

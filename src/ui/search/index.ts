@@ -1,13 +1,13 @@
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
-import type { Problem } from "../model/problem";
-import { flawInQuery, type Hit, type SearchResult } from "../model/search";
-import { oneLine, plural } from "../model/text";
-import type { Backend } from "./backend";
-import { asIconText } from "./escape";
-import { folderName } from "./project-names";
-import { type Filters, hitText, keysWithin, ROLE_ICONS, searchTitle } from "./search-items";
-import type { Snapshot } from "./snapshot";
+import type { Problem } from "../../model/problem";
+import { flawInQuery, type Hit, type SearchResult } from "../../model/search";
+import { oneLine, plural } from "../../model/text";
+import type { Backend } from "../backend";
+import { asIconText } from "../escape";
+import { folderName } from "../project-names";
+import type { Snapshot } from "../snapshot";
+import { type Filters, hitText, keysWithin, ROLE_ICONS, searchTitle } from "./items";
 
 const MAX_HITS = 200;
 const MAX_PROBLEMS = 20;

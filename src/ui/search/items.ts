@@ -1,11 +1,11 @@
 // What the search shows, as plain values.
-import { findSession, mainKeyOf } from "../model/relevance";
-import type { Hit, SearchResult } from "../model/search";
-import { plural } from "../model/text";
-import { ago, titleOf } from "../model/words";
-import { asIconText } from "./escape";
-import { folderName } from "./project-names";
-import type { Snapshot } from "./snapshot";
+import { findSession, mainKeyOf } from "../../model/relevance";
+import type { Hit, SearchResult } from "../../model/search";
+import { plural } from "../../model/text";
+import { ago, titleOf } from "../../model/words";
+import { asIconText } from "../escape";
+import { folderName } from "../project-names";
+import type { Snapshot } from "../snapshot";
 
 export interface Filters {
   project?: string | undefined;
