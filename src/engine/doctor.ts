@@ -26,7 +26,7 @@ export async function examine(
     { title: "Problems", findings: listProblems(problems) },
     { title: "Folders searched", findings: listPlaces(engine) },
     ...(await Promise.all(rootSections)),
-    { title: "Usage", findings: diagnoseUsage(engine.usage) },
+    { title: "Usage", findings: await diagnoseUsage(engine.usage) },
   ];
   const clean = (text: string) => shortenHome(oneLine(text), engine.host.userHome);
   return {

@@ -5,7 +5,9 @@ import { fullCount } from "../model/words";
 import { Reporter } from "./report";
 import type { Usage } from "./usage";
 
-export function diagnoseUsage({ ledger, priced }: Usage): Finding[] {
+export async function diagnoseUsage(usage: Usage): Promise<Finding[]> {
+  await usage.readAll();
+  const { ledger, priced } = usage;
   const { rows, total, unpricedModels } = new Reporter(priced).report("day", {}, () => null);
   const megabytes = (ledger.parts.reduce((sum, { bytes }) => sum + bytes, 0) / 1e6).toFixed(1);
   const replies = `${fullCount(total.replies)} ${total.replies === 1 ? "reply" : "replies"}`;
