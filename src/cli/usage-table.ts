@@ -60,5 +60,5 @@ export function usageText(report: UsageReport, by: Grouping, limits: LimitView[]
 }
 
 export const unpricedText = (models: string[]): string =>
-  `${oneLine(`No price for ${models.join(", ")}. Its tokens are counted, and its cost is not.`)}
+  `${oneLine(`No price for ${models.join(", ")}. The tokens are counted, and their cost is not.`)}
   → Give dollars per million tokens: --set 'prices={"MODEL": {"input": 3, "cacheRead": 0.3, "cacheWrite": 3.75, "output": 15}}'`;
