@@ -1,5 +1,5 @@
 import type { BridgeAction, SettingsEdit } from "../model/bridge";
-import type { Reading } from "../model/compose";
+import type { SessionReading } from "../model/compose";
 import type { EventNeeds, SessionEvent } from "../model/events";
 import type { Details, Facts } from "../model/facts";
 import type { Presence } from "../model/liveness";
@@ -77,7 +77,7 @@ export interface HomeContext {
   settings(): Settings;
 }
 
-export interface Subject {
+export interface SessionFiles {
   id: string;
   /** Every transcript that carries this id; none before the first prompt. */
   transcripts: Transcript[];
@@ -87,12 +87,12 @@ export interface Subject {
   transcriptsOf(id: string): Transcript[];
 }
 
-export interface Survey {
+export interface Writers {
   /** The sessions that some process may be writing. */
   heldIds: string[];
   /** Whether a session that is not among them is known not to be running. */
   seesAllWriters: boolean;
-  /** Other sessions whose reading may have changed since the last survey. */
+  /** Other sessions whose reading may have changed since the last `findWriters`. */
   changedIds?: string[];
   /** Changes when something changed that may alter every session's reading. */
   revision: string;
@@ -100,14 +100,14 @@ export interface Survey {
 
 /** One of an agent's folders, and what it keeps there beside transcripts. */
 export interface Home {
-  /** Folders in which a change calls for a new survey. */
-  signalFolders(): string[];
+  /** Folders in which a change may mean that a session began or ended. */
+  livenessFolders(): string[];
   /** Looks again at who is writing. */
-  survey(): Promise<Survey>;
-  /** As of the last survey. Undefined if this is no session that a user would recognise. */
-  read(subject: Subject): Promise<Reading | undefined>;
+  findWriters(): Promise<Writers>;
+  /** As of the last `findWriters`. Undefined if this is no session that a user would recognise. */
+  read(files: SessionFiles): Promise<SessionReading | undefined>;
   problems(): Problem[];
-  diagnose(sessions: Reading[]): Promise<Finding[]>;
+  diagnose(sessions: SessionReading[]): Promise<Finding[]>;
   /** Renews what we keep for this home, and removes what is no longer needed. */
   tidy?(): Promise<void>;
   readonly statusLine?: StatusLineBridge;

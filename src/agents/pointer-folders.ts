@@ -6,7 +6,8 @@ import { plural } from "../model/text";
 import { unreadable } from "../system/errors";
 import type { System } from "../system/system";
 import { ProcessVerifier, type RecordedProcess } from "../system/verifier";
-import { type Listing, listFolder, type Parse, SideFiles } from "./side-files";
+import { type Listing, listFolder } from "./list-folder";
+import { type Parse, SideFiles } from "./side-files";
 
 /** Why a pointer's process is not known to run. */
 export const DOUBTS = {

@@ -1,10 +1,9 @@
 import callbackFs from "node:fs";
 import fs from "node:fs/promises";
 import { promisify } from "node:util";
-import { type ParseError, type ParseOptions, parse as parseJsonc } from "jsonc-parser";
-import type * as z from "zod";
 import type { Problem } from "../model/problem";
-import { ifMissing, isGone, MalformedError, unreadable } from "../system/errors";
+import { versionOf } from "../sources/open-file";
+import { isGone, unreadable } from "../system/errors";
 import { KeyedQueue } from "../system/keyed-queue";
 
 const MAX_BYTES = 32 * 2 ** 20;
@@ -18,27 +17,6 @@ interface Cached {
 }
 
 export type Parse<Value> = (text: string, modifiedAt: number) => Value;
-
-export function invalidJson(text: string, { offset }: ParseError): MalformedError {
-  return new MalformedError(`it is not valid JSON (see line ${text.slice(0, offset).split("\n").length})`);
-}
-
-export function parseJson(text: string, options: ParseOptions): unknown {
-  const errors: ParseError[] = [];
-  const parsed: unknown = parseJsonc(text, errors, options);
-  if (errors[0]) throw invalidJson(text, errors[0]);
-  return parsed;
-}
-
-/** Parses JSON against a schema. Its errors are in our own words, since the parser's would quote the file. */
-export function json<Schema extends z.ZodType>(schema: Schema): (text: string) => z.output<Schema> {
-  return (text) => {
-    const result = schema.safeParse(parseJson(text, { disallowComments: true }));
-    if (result.success) return result.data;
-    const field = result.error.issues[0]?.path.join(".") || "top level";
-    throw new MalformedError(`its ${field} is missing or has an unexpected form`);
-  };
-}
 
 /** The small files beside the transcripts: settings, pointers, names. Each is parsed again only when it has changed. */
 export class SideFiles {
@@ -99,24 +77,10 @@ export class SideFiles {
 
 async function load(file: string, parse: Parse<unknown>, before: Cached | undefined): Promise<Cached> {
   const stat = await statFile(file);
-  const signature = `${stat.ino} ${stat.size} ${stat.mtimeMs}`;
+  const signature = versionOf(stat);
   if (signature === before?.signature) return before;
   if (!stat.isFile()) throw new Error("it is not an ordinary file");
   if (stat.size > MAX_BYTES) throw new Error(`it is larger than ${MAX_BYTES / 2 ** 20} MB`);
   const text = new TextDecoder().decode(await fs.readFile(file));
   return { signature, value: text.trim() ? parse(text, stat.mtimeMs) : before?.value };
-}
-
-export type Listing =
-  { answer: "listed"; names: string[] } | { answer: "absent" } | { answer: "failed"; error: unknown };
-
-/** Keeps apart the three answers that a folder can give. */
-export function listFolder(folder: string): Promise<Listing> {
-  return fs
-    .readdir(folder)
-    .catch(ifMissing)
-    .then(
-      (names): Listing => (names ? { answer: "listed", names } : { answer: "absent" }),
-      (error): Listing => ({ answer: "failed", error }),
-    );
 }

@@ -1,23 +1,16 @@
 // Each command returns its exit code. What only some commands need is imported on use, so that a listing loads little.
+
 import { version } from "../../package.json";
 import type { Engine } from "../engine/engine";
-import { applyStatusLine, planStatusLine } from "../engine/status-line";
-import { type BridgeAction, type BridgePlan, NO_BRIDGE_HOME } from "../model/bridge";
 import { doctorText } from "../model/doctor-text";
-import { errorMessage, type Problem } from "../model/problem";
+import type { Problem } from "../model/problem";
 import { needsUser } from "../model/relevance";
 import { wasThrottled } from "../model/rescan";
 import { oneLine, plural } from "../model/text";
 import { rescanSummary } from "../model/words";
-import { type CommonOptions, USAGE_ERROR } from "./options";
+import type { CommonOptions } from "./options";
+import { print, printJson, SCHEMA, warn } from "./output";
 import { changeLine, emptyListing, statusLineOf } from "./text";
-
-export const SCHEMA = 1;
-
-export const print = (text: string) => void process.stdout.write(`${text}\n`);
-export const printJson = (value: unknown) => print(JSON.stringify(value, null, process.stdout.isTTY ? 2 : undefined));
-export const warn = ({ path, message, fix }: Problem) =>
-  console.error(`${oneLine(`${path}: ${message}`)}\n  → ${oneLine(fix)}`);
 
 export async function sessions(
   engine: Engine,
@@ -31,7 +24,7 @@ export async function sessions(
     const { sessionTable } = await import("./table");
     if (found.length > 0) print(sessionTable(found, Date.now()));
     else if (live) print("No session is live.");
-    else if (unread === 0) print(emptyListing(engine.places));
+    else if (unread === 0) print(emptyListing(engine.triedFolders));
     if (unread > 0) console.error(`${plural(unread, "transcript")} not read yet. Run without --cached to read all.`);
     engine.problems().forEach(warn);
   }
@@ -65,11 +58,11 @@ export async function watch(engine: Engine, { json }: CommonOptions): Promise<nu
     onChanges(changes) {
       for (const change of changes) print(json ? JSON.stringify(change) : changeLine(change, Date.now()));
     },
-    onStatus({ problems, isStarting, places, unread }) {
+    onStatus({ problems, isStarting, triedFolders, unread }) {
       if (!isStarting && !hasStarted) {
         if (unread > 0)
           console.error(`${plural(unread, "transcript")} not read yet. Run context-ring rescan to read all.`);
-        else if (!json && engine.table.all().length === 0) print(emptyListing(places));
+        else if (!json && engine.table.all().length === 0) print(emptyListing(triedFolders));
       }
       hasStarted ||= !isStarting;
       const keyOf = ({ path, message }: Problem) => `${path} ${message}`;
@@ -93,40 +86,3 @@ export async function doctor(engine: Engine, { json }: CommonOptions): Promise<n
   else process.stdout.write(doctorText(report, version));
   return 0;
 }
-
-type BridgeResult = { home: string; outcome: "changed" | "unchanged" | "refused"; message: string };
-
-async function carryOut(engine: Engine, action: BridgeAction, plan: BridgePlan): Promise<BridgeResult> {
-  const { home } = plan;
-  if ("refusal" in plan) return { home, outcome: "refused", message: plan.refusal };
-  try {
-    await applyStatusLine(engine, action, home, plan.edit);
-  } catch (error) {
-    return { home, outcome: "refused", message: errorMessage(error) };
-  }
-  const { file, before, after } = plan.edit;
-  const state = action === "install" ? "connected" : "disconnected";
-  return before === after
-    ? { home, outcome: "unchanged", message: `The status line in ${file} is already ${state}.` }
-    : { home, outcome: "changed", message: `The status line in ${file} is now ${state}.` };
-}
-
-export const statusLine =
-  (action: BridgeAction) =>
-  async (engine: Engine, { json }: CommonOptions): Promise<number> => {
-    // An invalid setting takes its default, which here could mean editing another folder's file.
-    if (engine.settingProblems.length > 0) {
-      engine.settingProblems.forEach(warn);
-      return USAGE_ERROR;
-    }
-    await engine.findRoots();
-    const results: BridgeResult[] = [];
-    for (const plan of await planStatusLine(engine, action)) results.push(await carryOut(engine, action, plan));
-    if (json) printJson({ schema: SCHEMA, homes: results, problems: engine.problems() });
-    else {
-      for (const { outcome, message } of results) (outcome === "refused" ? console.error : print)(oneLine(message));
-      engine.problems().forEach(warn);
-    }
-    if (results.length === 0) console.error(NO_BRIDGE_HOME);
-    return results.length === 0 || results.some(({ outcome }) => outcome === "refused") ? 1 : 0;
-  };

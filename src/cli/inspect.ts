@@ -4,9 +4,9 @@ import { type Breakdown, KIND_TITLES, type Part, shortName } from "../model/brea
 import type { Session } from "../model/session";
 import { oneLine, truncate } from "../model/text";
 import { figure, fullCount, titleOf } from "../model/words";
-import { print, printJson, SCHEMA, warn } from "./commands";
 import { findSessionById } from "./find-session";
 import type { CommonOptions } from "./options";
+import { print, printJson, SCHEMA, warn } from "./output";
 
 const NAMES_PER_KIND = 5;
 const TITLE_LENGTH = 100;

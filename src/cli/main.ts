@@ -6,9 +6,10 @@ import { thisHost } from "../engine/host";
 import { errorMessage } from "../model/problem";
 import { SECOND } from "../model/time";
 import { errorCode } from "../system/errors";
-import { doctor, rescan, sessions, status, statusLine, watch } from "./commands";
+import { doctor, rescan, sessions, status, watch } from "./commands";
 import { addCommonOptions, type CommonOptions, configurationFrom, USAGE_ERROR } from "./options";
 import type { SearchOptions } from "./search";
+import { statusLine } from "./status-line";
 
 const ONE_LOOK_WAIT_MS = 12 * SECOND;
 

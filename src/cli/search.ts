@@ -2,13 +2,13 @@ import path from "node:path";
 import type { Engine } from "../engine/engine";
 import { Search } from "../engine/search";
 import { listForSearch } from "../engine/search-listing";
-import { mainKeyOf } from "../model/relevance";
 import { flawInQuery, type Hit } from "../model/search";
 import type { Session } from "../model/session";
+import { mainKeyOf } from "../model/session-key";
 import { oneLine, plural, shortId, truncate } from "../model/text";
 import { ago, titleOf } from "../model/words";
-import { print, printJson, SCHEMA, warn } from "./commands";
 import { type CommonOptions, USAGE_ERROR } from "./options";
+import { print, printJson, SCHEMA, warn } from "./output";
 
 export interface SearchOptions {
   args: string[];

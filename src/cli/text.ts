@@ -1,6 +1,6 @@
 import { needsUser } from "../model/relevance";
 import type { Session, SessionChange } from "../model/session";
-import type { Place } from "../model/status";
+import type { TriedFolder } from "../model/status";
 import { oneLine, shortId } from "../model/text";
 import { figure, marks, needYou, stateAndMarks, stateWord, titleOf } from "../model/words";
 
@@ -16,10 +16,10 @@ export function changeLine({ event, session }: SessionChange, now: number): stri
   return `${time}  ${event.padEnd(7)}  ${parts.map(oneLine).join("  ")}`;
 }
 
-export function emptyListing(places: Place[]): string {
+export function emptyListing(triedFolders: TriedFolder[]): string {
   return [
     "No sessions. Looked in:",
-    ...places.map(
+    ...triedFolders.map(
       ({ agentName, path: folder, found }) => `  ${oneLine(folder)} (${agentName}${found ? "" : ", not there"})`,
     ),
     "If your agent writes elsewhere, name the folder: see --help.",

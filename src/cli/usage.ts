@@ -5,8 +5,8 @@ import { DIMENSIONS, type Grouping, PERIODS, type UsageScope } from "../model/us
 import { parseDay, parseZone } from "../usage/calendar";
 import { usageCsv } from "../usage/csv";
 import { Reporter } from "../usage/report";
-import { printJson, SCHEMA, warn } from "./commands";
 import { type CommonOptions, configurationFrom, USAGE_ERROR } from "./options";
+import { printJson, SCHEMA, warn } from "./output";
 
 export interface UsageOptions {
   by?: string;
@@ -40,9 +40,9 @@ function queryFrom(options: UsageOptions & CommonOptions): UsageScope & { by: Gr
 }
 
 /** Undefined if none was named. One that has gone still has its history. */
-function namedHomes({ host, roots, places }: Engine, options: CommonOptions): string[] | undefined {
+function namedHomes({ host, roots, triedFolders }: Engine, options: CommonOptions): string[] | undefined {
   if (configurationFrom(options, host.agents).discover) return undefined;
-  return [...roots.map(({ folder }) => folder.dir), ...places.map(({ path }) => path)];
+  return [...roots.map(({ folder }) => folder.dir), ...triedFolders.map(({ path }) => path)];
 }
 
 export async function usage(engine: Engine, options: UsageOptions & CommonOptions): Promise<number> {

@@ -2,7 +2,7 @@ import type { Home, Transcript } from "../agents/agent";
 import { embeddedIn } from "../index/embedded";
 import type { Entry } from "../index/entry";
 import type { RootIndex } from "../index/root-index";
-import { composeSession, type Reading } from "../model/compose";
+import { composeSession, type SessionReading } from "../model/compose";
 import type { Presence } from "../model/liveness";
 import type { Session } from "../model/session";
 import type { Lag } from "../model/staleness";
@@ -15,7 +15,7 @@ const UNREADABLE = "The transcript cannot be read, so the figure may be missing 
 
 export interface Assembled {
   session: Session;
-  reading: Reading;
+  reading: SessionReading;
   /** Its own transcripts. */
   units: string[];
   /** The last turn or tool result in the session or its subagents. */
@@ -25,7 +25,7 @@ export interface Assembled {
   /** Whether it can change only by an event. Such a subagent is not looked at again without one. */
   isSettled: boolean;
   /** The soonest that it or a subagent asks to be read again. */
-  recheckInMs: number;
+  readAgainInMs: number;
   subagents: Map<string, Assembled>;
 }
 
@@ -42,7 +42,7 @@ interface Job {
 }
 
 /** An agent can mark a subagent as finished a moment after its last record. */
-function isSettled({ live, liveness }: Session, { facts }: Reading, now: number): boolean {
+function isSettled({ live, liveness }: Session, { facts }: SessionReading, now: number): boolean {
   const isQuiet = facts.activity?.state === "idle" && now - (facts.lastRecordAt ?? 0) > MINUTE;
   return !live || (liveness === "alive" && isQuiet);
 }
@@ -89,7 +89,7 @@ export class Assembler {
     return assembled;
   }
 
-  async #withSubagents(reading: Reading, job: Job): Promise<Assembled> {
+  async #withSubagents(reading: SessionReading, job: Job): Promise<Assembled> {
     const { lineage, entries, moment } = job;
     const { agent, dir } = this.index.transcripts;
     const id = lineage.at(-1) ?? "";
@@ -116,9 +116,9 @@ export class Assembler {
       ),
       isLagging,
       isSettled: !isLagging && isSettled(session, reading, moment.now) && children.every((child) => child.isSettled),
-      recheckInMs: children.reduce(
-        (ms, child) => Math.min(ms, child.recheckInMs),
-        reading.recheckInMs ?? Number.POSITIVE_INFINITY,
+      readAgainInMs: children.reduce(
+        (ms, child) => Math.min(ms, child.readAgainInMs),
+        reading.readAgainInMs ?? Number.POSITIVE_INFINITY,
       ),
       subagents,
     };

@@ -1,7 +1,7 @@
 import { RecentReader } from "../index/recent";
 import type { RootIndex } from "../index/root-index";
 import { attentionState, type Recent, withoutText } from "../model/attention";
-import { type Reading, unitOf } from "../model/compose";
+import { type SessionReading, unitOf } from "../model/compose";
 import { splitTranscript } from "../model/embedded";
 import type { ReportProblems } from "../model/problem";
 import type { Session } from "../model/session";
@@ -30,7 +30,7 @@ export class AttentionReader {
   }
 
   /** An idle subagent wants nothing of the user, and a session can have thousands. */
-  async add(session: Session, reading: Reading, { settings, now }: Moment, isSubagent: boolean): Promise<void> {
+  async add(session: Session, reading: SessionReading, { settings, now }: Moment, isSubagent: boolean): Promise<void> {
     const { key } = session;
     if (!session.live || (isSubagent && session.activity === "idle")) return this.forget(key);
     const { presence, facts } = reading;

@@ -56,11 +56,11 @@ export class Checklist {
     return this.#assembled().flatMap(({ session }) => (session.attention?.kind === "finished" ? session.id : []));
   }
 
-  askingForRecheck(): { ids: string[]; inMs: number } {
-    const asking = this.#assembled().filter(({ recheckInMs }) => Number.isFinite(recheckInMs));
+  askingForReassembly(): { ids: string[]; inMs: number } {
+    const asking = this.#assembled().filter(({ readAgainInMs }) => Number.isFinite(readAgainInMs));
     return {
       ids: asking.map(({ session }) => session.id),
-      inMs: Math.min(...asking.map(({ recheckInMs }) => recheckInMs)),
+      inMs: Math.min(...asking.map(({ readAgainInMs }) => readAgainInMs)),
     };
   }
 
@@ -73,12 +73,12 @@ export class Checklist {
 
   begin(): Checks {
     const checks = [...this.#sessions];
-    const isLeftBehind = ({ session, isLagging }: Assembled) => isLagging && !session.live && !session.held;
+    const endedWithUnreadTurns = ({ session, isLagging }: Assembled) => isLagging && !session.live && !session.held;
     const all = this.#assembled();
     return {
       ids: checks.map(([id]) => id),
-      toFollow: all.filter((assembled) => !isLeftBehind(assembled)).flatMap(unitsToCheck),
-      toProbe: all.filter(isLeftBehind).flatMap(unitsToCheck),
+      toFollow: all.filter((assembled) => !endedWithUnreadTurns(assembled)).flatMap(unitsToCheck),
+      toProbe: all.filter(endedWithUnreadTurns).flatMap(unitsToCheck),
       finish: () => {
         for (const [id, check] of checks) {
           // An entry that was replaced during the round belongs to a session that is not drained.
@@ -90,7 +90,7 @@ export class Checklist {
   }
 
   #isDrained(id: string, { session, isLagging }: Assembled): boolean {
-    return !session.live && !session.held && !isLagging && !this.root.isOutOfSight(id);
+    return !session.live && !session.held && !isLagging && !this.root.wasAliveButUnverified(id);
   }
 
   #assembled(): Assembled[] {

@@ -4,7 +4,7 @@ import path from "node:path";
 import type { Agent, Candidate, Environment } from "../agents/agent";
 import type { Problem } from "../model/problem";
 import type { Settings } from "../model/settings";
-import type { Place } from "../model/status";
+import type { TriedFolder } from "../model/status";
 import { ifMissing, unreadable } from "../system/errors";
 import { KeyedQueue } from "../system/keyed-queue";
 import { expandFolder } from "../system/paths";
@@ -19,7 +19,7 @@ export interface RootFolder {
 
 export interface Discovered {
   folders: RootFolder[];
-  places: Place[];
+  triedFolders: TriedFolder[];
   problems: Problem[];
   /** Folders that could not be looked at. A root in one of them may well be there still. */
   unanswered: string[];
@@ -74,7 +74,7 @@ export class Discovery {
       folders: folders.filter(
         (folder) => folder === folders.find(({ agent, dir }) => agent === folder.agent && dir === folder.dir),
       ),
-      places: looks.map(({ place }) => place),
+      triedFolders: looks.map(({ tried }) => tried),
       problems: [...problems, ...looks.flatMap(({ problem, failure }) => problem ?? failure ?? [])],
       unanswered: [...problems, ...looks.flatMap(({ failure }) => failure ?? [])].map((problem) => problem.path),
     };
@@ -106,24 +106,24 @@ export class Discovery {
     agent: Agent,
     namedDir: string,
     isNamed: boolean,
-  ): Promise<{ place: Place; folder?: RootFolder; problem?: Problem; failure?: Problem }> {
-    const place = { agentName: agent.name, path: namedDir, found: false };
+  ): Promise<{ tried: TriedFolder; folder?: RootFolder; problem?: Problem; failure?: Problem }> {
+    const tried = { agentName: agent.name, path: namedDir, found: false };
     const complaint = (message: string, fix: string) => ({ path: namedDir, message, fix, affectsFigures: true });
     try {
       return await this.#queue.run(namedDir, async () => {
         const dir = await resolveFolder(namedDir);
         if (dir === undefined) {
           const fix = `Correct contextRing.${agent.folderSetting} or --${agent.id}-dir. With neither, the usual places are searched.`;
-          return isNamed ? { place, problem: complaint(`This ${agent.name} folder does not exist.`, fix) } : { place };
+          return isNamed ? { tried, problem: complaint(`This ${agent.name} folder does not exist.`, fix) } : { tried };
         }
-        place.found = true;
+        tried.found = true;
         const intended = isNamed && (await intendedFolder(agent, namedDir));
         if (intended)
-          return { place, problem: complaint(`This is not ${agent.name}'s own folder.`, `Name ${intended} instead.`) };
-        return { place, folder: { agent, dir, namedDir } };
+          return { tried, problem: complaint(`This is not ${agent.name}'s own folder.`, `Name ${intended} instead.`) };
+        return { tried, folder: { agent, dir, namedDir } };
       });
     } catch (error) {
-      return { place, failure: unreadable(namedDir, error) };
+      return { tried, failure: unreadable(namedDir, error) };
     }
   }
 }

@@ -24,7 +24,7 @@ export async function examine(
   }));
   const sections = [
     { title: "Problems", findings: listProblems(problems) },
-    { title: "Folders searched", findings: listPlaces(engine) },
+    { title: "Folders searched", findings: listTriedFolders(engine) },
     ...(await Promise.all(rootSections)),
     { title: "Usage", findings: await diagnoseUsage(engine.usage) },
   ];
@@ -51,8 +51,8 @@ function listProblems(problems: Problem[]): Finding[] {
   return rest > 0 ? [...findings, note(`And ${rest} more.`, 'Mend these first. "Show log" lists more.')] : findings;
 }
 
-function listPlaces({ places, roots, host }: Engine): Finding[] {
-  const findings = places.map(({ agentName, path, found }) =>
+function listTriedFolders({ triedFolders, roots, host }: Engine): Finding[] {
+  const findings = triedFolders.map(({ agentName, path, found }) =>
     ok(`${agentName}: ${path} ${found ? "was found" : "is not there"}.`),
   );
   const settings = host.agents.map(({ folderSetting }) => `contextRing.${folderSetting}`).join(", ");

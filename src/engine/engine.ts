@@ -4,22 +4,18 @@ import type { Problem } from "../model/problem";
 import { combineOutcomes, type RescanMode, type RescanResult } from "../model/rescan";
 import type { Session } from "../model/session";
 import { parseSettings, type Settings } from "../model/settings";
-import type { Configuration, Place } from "../model/status";
-import { expandFolder, isAtOrIn } from "../system/paths";
+import type { Configuration, TriedFolder } from "../model/status";
+import { expandFolder, isWithin } from "../system/paths";
 import { Usage } from "../usage/usage";
 import { Discovery, type RootFolder } from "./discovery";
 import type { Host } from "./host";
-import { ProblemRegistry, Steps } from "./problems";
+import { type ListMode, listRoot } from "./listing";
+import { ProblemRegistry } from "./problems";
 import { Root, type Shared } from "./root";
 import { SeenMarks } from "./seen";
 import { SessionTable } from "./session-table";
 import { Sleeps } from "./sleeps";
-
-/**
- * `fresh` reads what is new and saves it, `unsaved` only reads it, and `cached` only checks the saved index.
- * `live` reads only what may be live, saves no index, and lists only the live sessions.
- */
-export type ListMode = "fresh" | "unsaved" | "cached" | "live";
+import { Steps } from "./steps";
 
 const keyOf = ({ agent, dir }: RootFolder) => `${agent.id} ${dir}`;
 
@@ -34,7 +30,7 @@ export class Engine implements Shared {
   readonly usage: Usage;
   settings!: Settings;
   settingProblems: Problem[] = [];
-  places: Place[] = [];
+  triedFolders: TriedFolder[] = [];
 
   readonly #discovery: Discovery;
   readonly #roots = new Map<string, Root>();
@@ -79,16 +75,16 @@ export class Engine implements Shared {
 
   /** Adds a root for each agent folder that has appeared, and closes those whose folder is gone or no longer wanted. */
   async findRoots(): Promise<void> {
-    const { folders, places, problems, unanswered } = await this.#discovery.find(
+    const { folders, triedFolders, problems, unanswered } = await this.#discovery.find(
       this.environment,
       this.settings,
       this.configuration.discover,
     );
-    this.places = places;
+    this.triedFolders = triedFolders;
     this.report("discovery", problems);
     for (const [key, root] of this.#roots) {
       if (folders.some((folder) => keyOf(folder) === key)) continue;
-      if (unanswered.some((folder) => isAtOrIn(root.folder.namedDir, folder))) continue;
+      if (unanswered.some((folder) => isWithin(root.folder.namedDir, folder))) continue;
       this.#roots.delete(key);
       await root.close();
     }
@@ -113,7 +109,7 @@ export class Engine implements Shared {
     await this.findRoots();
     const outcomes = this.roots.map(async (root) => {
       await root.open();
-      return { root: root.folder.dir, ...(await root.rescan(mode, { readsHere: false })) };
+      return { root: root.folder.dir, ...(await root.rescan(mode, { usesThisThread: false })) };
     });
     const result = combineOutcomes(await Promise.all(outcomes));
     if (result.outcome === "scanned") await this.tidy();
@@ -145,26 +141,4 @@ export class Engine implements Shared {
   rootOf({ agent, home }: Session): Root | undefined {
     return this.roots.find(({ folder }) => folder.agent.id === agent && folder.dir === home);
   }
-}
-
-async function listRoot(root: Root, mode: ListMode): Promise<void> {
-  const { index, rescanner } = root;
-  await root.open();
-  let isWithheld = (_id: string) => false;
-  if (mode === "live") {
-    const units = [...root.unitsOf(root.heldIds), ...(await root.recentUnits())];
-    await index.follow(units);
-    const ids = new Set([...root.heldIds, ...units.flatMap((unit) => index.catalog.mainIdAt(unit) ?? [])]);
-    isWithheld = (id) => !ids.has(id);
-  } else if (mode === "cached" && rescanner.saved !== "older") {
-    await root.probe([...new Set([...root.unitsOf(root.heldIds), ...index.catalog.readPaths()])]);
-  } else if ((await root.catchUp({ readsHere: true, saves: mode === "fresh" })) > 0) {
-    // Reading can take a while, and a session that began meanwhile must not be called dead.
-    await root.survey();
-  }
-  if (mode === "fresh") await root.tidy();
-  await root.usage.all.settle();
-  for await (const _ of root.publish(isWithheld));
-  await root.sampleChildren("overdue");
-  for await (const _ of root.publish(isWithheld));
 }

@@ -1,9 +1,9 @@
+import { Coalescer } from "../model/coalescer";
 import { errorMessage, type Problem } from "../model/problem";
 import { combineOutcomes, type RescanMode, type RescanResult } from "../model/rescan";
 import type { SessionChange } from "../model/session";
 import type { Configuration, Status } from "../model/status";
 import { SECOND } from "../model/time";
-import { Coalescer } from "./coalescer";
 import type { Engine } from "./engine";
 import type { Root } from "./root";
 import { RootScheduler } from "./scheduler";
@@ -68,7 +68,7 @@ export class LiveEngine {
 
   async markSeen(keys: string[]): Promise<void> {
     await this.engine.markSeen(keys);
-    await this.#forEachRoot((scheduler) => scheduler.resurvey());
+    await this.#forEachRoot((scheduler) => scheduler.findWriters());
   }
 
   /** For when the user comes back to the window. */
@@ -92,7 +92,7 @@ export class LiveEngine {
     const sum = (part: "done" | "total") => scans.reduce((total, scan) => total + scan[part], 0);
     return {
       settings: engine.settings,
-      places: engine.places,
+      triedFolders: engine.triedFolders,
       problems: engine.problems(),
       isStarting: this.#timers.length === 0 || [...this.schedulers.values()].some(({ isStarting }) => isStarting),
       scan: scans.length > 0 ? { done: sum("done"), total: sum("total") } : null,

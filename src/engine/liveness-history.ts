@@ -1,11 +1,11 @@
-import type { Reading } from "../model/compose";
+import type { SessionReading } from "../model/compose";
 import { IDLE } from "../model/facts";
-import { LATE_RECORDS_MS, outlivedVerdict, type Presence, unknown } from "../model/liveness";
+import { isTurnAfterEnding, LATE_RECORDS_MS, type Presence, unknown } from "../model/liveness";
 import { latest } from "../model/time";
 
 interface History {
   judgedDead?: { at: number; turns: number } | undefined;
-  hasOutlivedVerdict?: boolean;
+  hasTurnAfterEnding?: boolean;
   /**
    * The processes that had the session when its last record was first seen, or null if that is not known.
    * If others have it now, a turn that this record left open was cut short by a crash.
@@ -27,19 +27,19 @@ export class LivenessHistory {
     this.#byId.delete(id);
   }
 
-  hasOutlivedVerdict(id: string): boolean {
-    return this.#byId.get(id)?.hasOutlivedVerdict ?? false;
+  hasTurnAfterEnding(id: string): boolean {
+    return this.#byId.get(id)?.hasTurnAfterEnding ?? false;
   }
 
   /** Takes back `dead` from a session that goes on completing turns, and ends a turn that a crash left open. */
-  review(id: string, { presence, facts }: Reading, newestTurnAt: number | undefined, now: number): Presence {
+  review(id: string, { presence, facts }: SessionReading, newestTurnAt: number | undefined, now: number): Presence {
     const history = this.#byId.get(id) ?? {};
     this.#byId.set(id, history);
     const at = latest(facts.lastRecordAt, newestTurnAt);
     if (history.lastRecord?.at !== at) history.lastRecord = { at, pids: writersOf(presence, at, now) };
     if (presence.liveness !== "dead") {
       history.judgedDead = undefined;
-      history.hasOutlivedVerdict = false;
+      history.hasTurnAfterEnding = false;
       const writers = history.lastRecord.pids;
       const hasNewProcess = writers !== null && presence.pids?.every((pid) => !writers.includes(pid));
       return hasNewProcess && presence.liveness === "alive" && !presence.activity
@@ -48,7 +48,7 @@ export class LivenessHistory {
     }
     const turns = facts.turns + (newestTurnAt === undefined ? 0 : 1);
     history.judgedDead ??= { at: now, turns };
-    history.hasOutlivedVerdict ||= outlivedVerdict(history.judgedDead, turns, newestTurnAt ?? facts.lastTurnAt);
-    return history.hasOutlivedVerdict ? unknown("It completed a turn after it seemed to have ended.") : presence;
+    history.hasTurnAfterEnding ||= isTurnAfterEnding(history.judgedDead, turns, newestTurnAt ?? facts.lastTurnAt);
+    return history.hasTurnAfterEnding ? unknown("It completed a turn after it seemed to have ended.") : presence;
   }
 }

@@ -1,7 +1,6 @@
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { errorMessage, type Problem, type ReportProblems } from "../model/problem";
-import { KeyedQueue } from "../system/keyed-queue";
+import type { Problem, ReportProblems } from "../model/problem";
 
 const UNREADABLE = "Cannot be read: ";
 /** This many files of one folder that fail alike are one problem of that folder. */
@@ -36,7 +35,7 @@ export class ProblemRegistry {
   }
 }
 
-/** Homes can share a pointer folder or a project, and a closed folder fails everything in it. */
+/** Homes can share a pointer folder or a project, and a folder that cannot be read fails everything in it. */
 function oncePerCause(problems: Problem[]): Problem[] {
   const isUnreadable = ({ message }: Problem) => message.startsWith(UNREADABLE);
   const causeOf = ({ message }: Problem) => message.split(",")[0];
@@ -51,36 +50,8 @@ function oncePerCause(problems: Problem[]): Problem[] {
       : { ...problem, path: path.dirname(problem.path), message: `${causeOf(problem)} (${count} items in it)` };
   });
   const closed = new Set(grouped.filter(isUnreadable).map((problem) => problem.path));
-  const isInClosedFolder = (file: string): boolean =>
-    file !== path.dirname(file) && (closed.has(path.dirname(file)) || isInClosedFolder(path.dirname(file)));
-  const kept = grouped.filter((problem) => !isUnreadable(problem) || !isInClosedFolder(problem.path));
+  const isInUnlistableFolder = (file: string): boolean =>
+    file !== path.dirname(file) && (closed.has(path.dirname(file)) || isInUnlistableFolder(path.dirname(file)));
+  const kept = grouped.filter((problem) => !isUnreadable(problem) || !isInUnlistableFolder(problem.path));
   return [...new Map(kept.map((problem) => [`${problem.path} ${problem.message}`, problem])).values()];
-}
-
-export const failedStep = (step: string, folder: string, error: unknown): Problem => ({
-  path: folder,
-  message: `${step} failed: ${errorMessage(error)}`,
-  fix: "Check that the disk responds and has room. If it does, please report this with the log.",
-  affectsFigures: true,
-});
-
-/** Runs named steps of work. One that fails or hangs is a problem until it next succeeds, and stops nothing else. */
-export class Steps {
-  readonly #queue = new KeyedQueue();
-
-  constructor(
-    private readonly folder: string,
-    private readonly report: ReportProblems,
-  ) {}
-
-  async attempt<Result>(step: string, work: () => Promise<Result>): Promise<Result | undefined> {
-    try {
-      const result = await this.#queue.run(step, work);
-      this.report(step, []);
-      return result;
-    } catch (error) {
-      this.report(step, [failedStep(step, this.folder, error)]);
-      return undefined;
-    }
-  }
 }

@@ -44,13 +44,13 @@ class ReaderThread {
   }
 }
 
-/** Starts threads for one scan, if it is large enough. With `readsHere` the calling thread counts as one of them. */
+/** Starts threads for one scan, if it is large enough. With `usesThisThread` the calling thread counts as one of them. */
 export function openReaderPool(
-  { bytes, readsHere, script }: { bytes: number; readsHere: boolean; script: string | undefined },
+  { bytes, usesThisThread, script }: { bytes: number; usesThisThread: boolean; script: string | undefined },
   { agent, dir }: RootFolder,
   report: ReportProblems,
 ): ReaderPool | undefined {
-  const ownReads = readsHere ? 1 : 0;
+  const ownReads = usesThisThread ? 1 : 0;
   const count = Math.min(MAX_THREADS, os.availableParallelism()) - ownReads;
   if (script === undefined || bytes < WORTH_THREADS_BYTES || count === 0) return undefined;
 

@@ -20,13 +20,14 @@ import { AttentionReader } from "./attention-reader";
 import type { RootFolder } from "./discovery";
 import type { Host } from "./host";
 import { LivenessHistory } from "./liveness-history";
-import { failedStep, type ProblemRegistry, Steps } from "./problems";
+import type { ProblemRegistry } from "./problems";
 import { openReaderPool } from "./reader-pool";
 import type { SeenMarks } from "./seen";
 import { sessionProblems } from "./session-problems";
 import type { SessionTable } from "./session-table";
 import type { Sleeps } from "./sleeps";
 import { StallDetector } from "./stall-detector";
+import { failedStep, Steps } from "./steps";
 
 /** How many sessions are assembled before a live update gets its turn. */
 const BATCH = 100;
@@ -44,9 +45,9 @@ export interface Shared {
 }
 
 /** How a scan shares its thread. */
-export interface ScanManner {
+export interface ScanThreading {
   /** A thread that serves live updates leaves a large scan to others. One with nothing else to do reads too. */
-  readsHere: boolean;
+  usesThisThread: boolean;
   onProgress?(): void;
 }
 
@@ -58,7 +59,7 @@ export class Root {
   readonly steps: Steps;
   readonly report: ReportProblems;
   readonly sessions = new Map<string, Assembled>();
-  /** The sessions that some process may be writing, as of the last survey. */
+  /** The sessions that some process may be writing, as of the last `findWriters`. */
   heldIds: ReadonlySet<string> = new Set();
   seesAllWriters = false;
   scanProgress: ScanProgress | null = null;
@@ -102,7 +103,7 @@ export class Root {
   /** How every use of a root begins: what was saved, what is on disk now, and who is writing. */
   async open(): Promise<void> {
     await this.loadSaved();
-    await Promise.all([this.index.list(), this.survey()]);
+    await Promise.all([this.index.list(), this.findWriters()]);
   }
 
   /** Merges the saved index if it has changed. Returns the paths whose entries were taken from it. */
@@ -123,24 +124,24 @@ export class Root {
     await this.rescanner.abandon();
   }
 
-  /** The folders in which a change calls for a new survey. */
-  signalFolders(): string[] {
-    return [...this.home.signalFolders(), this.shared.seen.folder];
+  /** The folders in which a change may mean that a session began or ended. */
+  livenessFolders(): string[] {
+    return [...this.home.livenessFolders(), this.shared.seen.folder];
   }
 
   /** Looks again at who is writing, and at what the user has seen. */
-  async survey(): Promise<void> {
-    const [survey] = await Promise.all([
-      this.steps.attempt("Looking for running sessions", () => this.home.survey()),
+  async findWriters(): Promise<void> {
+    const [writers] = await Promise.all([
+      this.steps.attempt("Looking for running sessions", () => this.home.findWriters()),
       this.steps.attempt("Reading which finished turns were seen", () => this.shared.seen.load()),
     ]);
     this.report("home", this.home.problems());
-    if (!survey) return;
-    this.markChanged([...this.heldIds, ...survey.heldIds, ...(survey.changedIds ?? [])]);
-    if (survey.revision !== this.#revision) this.markAllChanged();
-    this.heldIds = new Set(survey.heldIds);
-    this.seesAllWriters = survey.seesAllWriters;
-    this.#revision = survey.revision;
+    if (!writers) return;
+    this.markChanged([...this.heldIds, ...writers.heldIds, ...(writers.changedIds ?? [])]);
+    if (writers.revision !== this.#revision) this.markAllChanged();
+    this.heldIds = new Set(writers.heldIds);
+    this.seesAllWriters = writers.seesAllWriters;
+    this.#revision = writers.revision;
   }
 
   unitsOf(ids: Iterable<string>): string[] {
@@ -154,7 +155,7 @@ export class Root {
     return assembled && unitOf(assembled.reading);
   }
 
-  /** The transcripts that were written to so lately that their sessions may be live, whatever the survey says. */
+  /** The transcripts that were written to so lately that their sessions may be live, though no process is known to hold them. */
   async recentUnits(): Promise<string[]> {
     const stamps = await this.index.transcripts.source.stamps(this.index.catalog.paths(), () => {});
     return [...stamps].flatMap(([unit, stamp]) =>
@@ -163,7 +164,7 @@ export class Root {
   }
 
   /** Whether a session was alive, and cannot be verified now. */
-  isOutOfSight(id: string): boolean {
+  wasAliveButUnverified(id: string): boolean {
     return this.#stalls.wasAlive(id);
   }
 
@@ -173,20 +174,22 @@ export class Root {
   }
 
   /** Reads all that is new among the listed units, whatever the throttle. Returns how many there were. */
-  async catchUp(manner: ScanManner & { saves: boolean }): Promise<number> {
+  async catchUp(threading: ScanThreading & { saves: boolean }): Promise<number> {
     const { index } = this;
     // Counting can find damage, after which every transcript is to be read again.
     await this.usage.all.settle();
     const units = await index.changedAmong(index.catalog.paths());
-    await this.#scanning(manner, (options) =>
-      manner.saves ? this.rescanner.catchUp(units, options) : scan(index, units, options),
+    await this.#scanning(threading, (options) =>
+      threading.saves ? this.rescanner.catchUp(units, options) : scan(index, units, options),
     );
     return units.length;
   }
 
-  async rescan(mode: RescanMode, manner: ScanManner): Promise<RootOutcome> {
+  async rescan(mode: RescanMode, threading: ScanThreading): Promise<RootOutcome> {
     const minIntervalSeconds = this.shared.settings["rescan.minIntervalSeconds"];
-    const outcome = await this.#scanning(manner, (options) => this.rescanner.rescan(mode, minIntervalSeconds, options));
+    const outcome = await this.#scanning(threading, (options) =>
+      this.rescanner.rescan(mode, minIntervalSeconds, options),
+    );
     if (outcome.outcome === "scanned") await this.tidy();
     return outcome;
   }
@@ -224,7 +227,7 @@ export class Root {
   }
 
   #scanning<Result>(
-    { readsHere, onProgress }: ScanManner,
+    { usesThisThread, onProgress }: ScanThreading,
     work: (options: ScanOptions) => Promise<Result>,
   ): Promise<Result> {
     return work({
@@ -235,7 +238,7 @@ export class Root {
         onProgress?.();
       },
       openPool: (bytes) =>
-        openReaderPool({ bytes, readsHere, script: this.shared.host.readerScript }, this.folder, this.report),
+        openReaderPool({ bytes, usesThisThread, script: this.shared.host.readerScript }, this.folder, this.report),
     }).finally(() => {
       this.scanProgress = null;
     });
@@ -284,7 +287,7 @@ export class Root {
         sleeps: sleeps.asOf(now),
         now,
       });
-      this.report(topic, assembled ? sessionProblems(agent, assembled, this.#history.hasOutlivedVerdict(id)) : []);
+      this.report(topic, assembled ? sessionProblems(agent, assembled, this.#history.hasTurnAfterEnding(id)) : []);
       if (assembled) this.usage.complete(assembled);
       if (assembled) this.sessions.set(id, assembled);
       else this.#forget(id);

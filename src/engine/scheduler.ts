@@ -1,9 +1,9 @@
+import { Coalescer } from "../model/coalescer";
 import type { RescanMode, RootOutcome } from "../model/rescan";
 import type { Settings } from "../model/settings";
 import { HOUR, MINUTE, SECOND } from "../model/time";
 import { Watcher } from "../sources/watcher";
 import { Checklist } from "./checklist";
-import { Coalescer } from "./coalescer";
 import { RescanTimer } from "./rescan-timer";
 import type { Root } from "./root";
 
@@ -28,7 +28,7 @@ export class RootScheduler {
   readonly #checklist: Checklist;
   readonly #timer = new RescanTimer();
   readonly #publishing: Coalescer;
-  readonly #surveying: Coalescer;
+  readonly #findingWriters: Coalescer;
   readonly #merging: Coalescer;
   readonly #checking: Coalescer;
   /** Running sessions that are not shown until they have been read: they would have no figure, or an old one. */
@@ -38,7 +38,7 @@ export class RootScheduler {
   #listedAt: number | undefined;
   #tidiedAt = Number.NEGATIVE_INFINITY;
   #dropTimer: NodeJS.Timeout | undefined;
-  #recheck: { dueAt: number; timer: NodeJS.Timeout } | undefined;
+  #reassembly: { dueAt: number; timer: NodeJS.Timeout } | undefined;
   #opened: Promise<void> | undefined;
   #rescanning: Promise<RootOutcome> | undefined;
   #isStopped = false;
@@ -50,12 +50,13 @@ export class RootScheduler {
     const { onError } = context;
     this.#checklist = new Checklist(root);
     this.#publishing = new Coalescer(() => this.#publishChanged(), onError);
-    this.#surveying = new Coalescer(() => this.#survey(), onError);
+    this.#findingWriters = new Coalescer(() => this.#findWriters(), onError);
     this.#merging = new Coalescer(() => this.#merge(), onError);
     this.#checking = new Coalescer(() => this.#check(), onError);
     this.watcher = new Watcher(root.folder.dir, root.index.transcripts.source.watchPlan, root.report, {
       onFile: (file) => this.#onFile(file),
-      onFlatFolder: (folder) => void (folder === root.rescanner.store.folder ? this.#merging : this.#surveying).run(),
+      onShallowFolder: (folder) =>
+        void (folder === root.rescanner.store.folder ? this.#merging : this.#findingWriters).run(),
       onReady: () => {
         this.#listedAt = undefined;
         void this.recheck();
@@ -84,7 +85,7 @@ export class RootScheduler {
   async stop(): Promise<void> {
     this.#isStopped = true;
     clearTimeout(this.#dropTimer);
-    clearTimeout(this.#recheck?.timer);
+    clearTimeout(this.#reassembly?.timer);
     await Promise.all([this.watcher.close(), this.root.stopScanning()]);
   }
 
@@ -93,19 +94,19 @@ export class RootScheduler {
     return this.#checking.run();
   }
 
-  resurvey(): Promise<void> {
-    return this.#surveying.run();
+  findWriters(): Promise<void> {
+    return this.#findingWriters.run();
   }
 
   /** Reads what the running sessions have added. For systems that report no write until the file is closed. */
   async poll(): Promise<void> {
-    if (!this.isStarting) await this.#takeUp(this.#checklist.liveUnits());
+    if (!this.isStarting) await this.#readAndPublish(this.#checklist.liveUnits());
   }
 
   async probeAll(): Promise<void> {
     await this.#opened;
     // What is being followed is brought up to date instead: there is no point in calling it stale.
-    await this.#takeUp(this.#checklist.liveUnits());
+    await this.#readAndPublish(this.#checklist.liveUnits());
     await this.root.probe(this.root.index.catalog.readPaths());
   }
 
@@ -114,8 +115,8 @@ export class RootScheduler {
     const run = async () => {
       const { root } = this;
       await this.#opened;
-      await root.survey();
-      const outcome = await root.rescan(mode, { readsHere: false, onProgress: () => void this.#publishing.run() });
+      await root.findWriters();
+      const outcome = await root.rescan(mode, { usesThisThread: false, onProgress: () => void this.#publishing.run() });
       this.#timer.noteOutcome(outcome);
       // A project's own settings are read only when its sessions are assembled.
       if (outcome.outcome === "scanned" && !this.isStarting) root.markAllChanged();
@@ -144,22 +145,22 @@ export class RootScheduler {
   async #catchUp(isUpgrade: boolean): Promise<void> {
     const { root } = this;
     if (isUpgrade || root.rescanner.saved === "complete") {
-      await root.catchUp({ readsHere: false, saves: false, onProgress: () => void this.#publishing.run() });
+      await root.catchUp({ usesThisThread: false, saves: false, onProgress: () => void this.#publishing.run() });
     } else if (!root.seesAllWriters) await this.#read(await root.recentUnits());
   }
 
-  /** Events that arrive together are taken up together, and no batch waits for an earlier one. */
+  /** Events that arrive together are read together, and no batch waits for an earlier one. */
   #onFile(file: string): void {
-    if (this.#reportedFiles.size === 0) setImmediate(() => this.#takeUpReported().catch(this.context.onError));
+    if (this.#reportedFiles.size === 0) setImmediate(() => this.#readReported().catch(this.context.onError));
     this.#reportedFiles.add(file);
   }
 
-  async #takeUpReported(): Promise<void> {
+  async #readReported(): Promise<void> {
     const { index } = this.root;
     const files = [...this.#reportedFiles];
     this.#reportedFiles.clear();
     const units = (await Promise.all(files.map((file) => index.transcripts.source.watchPlan.unitsAt(file)))).flat();
-    await this.#takeUp(units);
+    await this.#readAndPublish(units);
     this.#checklist.addUnits(units);
     if (index.missing.size === 0) return;
     clearTimeout(this.#dropTimer);
@@ -168,26 +169,26 @@ export class RootScheduler {
 
   async #dropMissing(): Promise<void> {
     await this.root.index.dropMissing();
-    await this.#takeUp([]);
+    await this.#readAndPublish([]);
   }
 
   #read(units: string[]): Promise<void> {
     return this.context.settings().follow ? this.root.index.follow(units) : this.root.probe(units);
   }
 
-  async #takeUp(units: string[]): Promise<void> {
+  async #readAndPublish(units: string[]): Promise<void> {
     await this.#read(units);
     await this.#publish();
   }
 
-  async #survey(): Promise<void> {
+  async #findWriters(): Promise<void> {
     const { root } = this;
     const before = root.heldIds;
-    await root.survey();
+    await root.findWriters();
     root.markChanged(this.#checklist.finishedIds());
     // A session that has just been resumed may have no figure yet, or an old one.
     const units = root.unitsOf([...root.heldIds].filter((id) => !before.has(id)));
-    await Promise.all([this.#publish(), units.length > 0 && this.#takeUp(units)]);
+    await Promise.all([this.#publish(), units.length > 0 && this.#readAndPublish(units)]);
   }
 
   async #merge(): Promise<void> {
@@ -200,9 +201,9 @@ export class RootScheduler {
     if (this.#isStopped) return;
     const { root, watcher } = this;
     const { index } = root;
-    const flatFolders = [...root.signalFolders(), root.rescanner.store.folder];
-    await root.steps.attempt("Starting the watcher", () => watcher.watch(flatFolders));
-    await Promise.all([this.#surveying.run(), this.#merging.run()]);
+    const shallowFolders = [...root.livenessFolders(), root.rescanner.store.folder];
+    await root.steps.attempt("Starting the watcher", () => watcher.watch(shallowFolders));
+    await Promise.all([this.#findingWriters.run(), this.#merging.run()]);
 
     const checks = this.#checklist.begin();
     await Promise.all([
@@ -223,21 +224,21 @@ export class RootScheduler {
   #needsListing(): boolean {
     const { index } = this.root;
     if (this.#listedAt === undefined || this.watcher.state !== "watching") return true;
-    if (index.missing.size > 0 || index.problems.hasClosedFolders) return true;
+    if (index.missing.size > 0 || index.problems.hasUnlistableFolders) return true;
     return performance.now() - this.#listedAt > RELIST_MS && this.#checklist.expectsNewUnits(Date.now() - RELIST_MS);
   }
 
   async #relist(): Promise<void> {
     const { root, watcher } = this;
     const { index } = root;
-    const hadClosedFolders = index.problems.hasClosedFolders;
+    const hadUnlistableFolders = index.problems.hasUnlistableFolders;
     this.#listedAt = performance.now();
     const added = await index.list();
-    const hasReopened = hadClosedFolders && !index.problems.hasClosedFolders;
-    if (hasReopened) watcher.reset();
+    const isListableAgain = hadUnlistableFolders && !index.problems.hasUnlistableFolders;
+    if (isListableAgain) watcher.reset();
     // Without events, any transcript may have changed.
-    const isBlind = hasReopened || watcher.state === "failed";
-    await this.#read(isBlind ? [...index.catalog.readPaths(), ...added] : added);
+    const mayHaveMissedEvents = isListableAgain || watcher.state === "failed";
+    await this.#read(mayHaveMissedEvents ? [...index.catalog.readPaths(), ...added] : added);
   }
 
   /** Staleness asks for a rescan, but only once publishing is over. */
@@ -245,22 +246,22 @@ export class RootScheduler {
     // Figures do not wait for costs.
     if (this.root.usage.all.isBusy) void this.root.usage.all.settle().then(() => this.#publishing.run());
     await this.#publishing.run();
-    this.#scheduleRecheck();
+    this.#scheduleReassembly();
     if (!this.isStarting) this.#rescanIfDue().catch(this.context.onError);
   }
 
   /** For the sessions whose state can change with no event. */
-  #scheduleRecheck(): void {
-    const { ids, inMs } = this.#checklist.askingForRecheck();
+  #scheduleReassembly(): void {
+    const { ids, inMs } = this.#checklist.askingForReassembly();
     const dueAt = performance.now() + inMs;
-    if (ids.length === 0 || this.#isStopped || dueAt >= (this.#recheck?.dueAt ?? Number.POSITIVE_INFINITY)) return;
-    clearTimeout(this.#recheck?.timer);
-    const recheck = () => {
-      this.#recheck = undefined;
-      this.root.markChanged(this.#checklist.askingForRecheck().ids);
+    if (ids.length === 0 || this.#isStopped || dueAt >= (this.#reassembly?.dueAt ?? Number.POSITIVE_INFINITY)) return;
+    clearTimeout(this.#reassembly?.timer);
+    const reassemble = () => {
+      this.#reassembly = undefined;
+      this.root.markChanged(this.#checklist.askingForReassembly().ids);
       this.#publish().catch(this.context.onError);
     };
-    this.#recheck = { dueAt, timer: setTimeout(recheck, inMs) };
+    this.#reassembly = { dueAt, timer: setTimeout(reassemble, inMs) };
   }
 
   async #publishChanged(): Promise<void> {

@@ -41,7 +41,7 @@ async function fewCandidates(engine: Engine, text: string, ruledOut: Set<string>
 
 async function listSessionsOf(root: Root, units: string[]): Promise<void> {
   const { index } = root;
-  await Promise.all([index.list(), root.survey()]);
+  await Promise.all([index.list(), root.findWriters()]);
   // What a transcript holds can name more that bear on its session: a parent, or where the conversation went on.
   const related = new Set(units);
   const ids = new Set<string>();

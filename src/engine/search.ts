@@ -64,7 +64,7 @@ function asHit({ target: { session, unit, isEarlier }, role, at, snippet, match,
 /** What the engine could not read has no session to be searched. Its other problems cost no hit. */
 function problemsOfListing(engine: Engine): Problem[] {
   const folders = engine.roots.flatMap(({ index }) => index.transcripts.source.watchPlan.folders);
-  const tops = new Set([...folders, ...engine.places.map((place) => place.path)]);
+  const tops = new Set([...folders, ...engine.triedFolders.map((tried) => tried.path)]);
   const hidesHits = ({ path: file, affectsFigures }: Problem) =>
     tops.has(file) ? affectsFigures : folders.some((folder) => file.startsWith(folder + path.sep));
   return engine.problems().filter(hidesHits);

@@ -6,7 +6,7 @@ import type { Assembled } from "./assembler";
 const DRIFT_REPLIES = 2;
 
 /** What a session reveals about our own blind spots. */
-export function sessionProblems(agent: Agent, { session, reading }: Assembled, outlivedVerdict: boolean): Problem[] {
+export function sessionProblems(agent: Agent, { session, reading }: Assembled, isTurnAfterEnding: boolean): Problem[] {
   const problems: Problem[] = [];
   const path = session.transcript ?? session.home;
   const { malformedReplies, version } = reading.facts;
@@ -18,7 +18,7 @@ export function sessionProblems(agent: Agent, { session, reading }: Assembled, o
       affectsFigures: session.live,
     });
   }
-  if (outlivedVerdict && agent.unseenWriterFix) {
+  if (isTurnAfterEnding && agent.unseenWriterFix) {
     const message = `A ${agent.name} session completed a turn after it seemed to have ended.`;
     problems.push({ path, message, fix: agent.unseenWriterFix, affectsFigures: session.live });
   }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { byRecency, byRelevance, findSession } from "../model/relevance";
+import { byRecency, byRelevance } from "../model/relevance";
 import type { Session, SessionChange } from "../model/session";
+import { findSession } from "../model/session-key";
 import { duration } from "../model/words";
 
 /** Ever-growing counters are a change only when their wording is. */

@@ -100,7 +100,7 @@ export class Catalog {
   }
 
   /** The entries of the same name in other folders: where a transcript may have moved from, or to. */
-  namesakesOf({ path: unit, facts }: Entry): Entry[] {
+  withSameFileName({ path: unit, facts }: Entry): Entry[] {
     return this.#byId
       .get(facts.id)
       .filter((other) => other.path !== unit && path.basename(other.path) === path.basename(unit));

@@ -9,11 +9,11 @@ export interface Entry extends Transcript {
   /** Missing while only the transcript's name is known. */
   bookmark?: Bookmark;
   /** The rebuild under which it was read from its beginning. An entry of a later one replaces it. */
-  build: number;
+  rebuildNumber: number;
   /** The bases that were looked for to get `inherited`. */
   bases?: { fileId: string; isFound: boolean }[];
   /** The ledger's generation when it was counted from its beginning. */
-  generation?: string | undefined;
+  ledgerGeneration?: string | undefined;
   /** What the read found for the ledger. The index hands it over, and does not keep it. */
   spent?: Spent | undefined;
 }
@@ -21,7 +21,7 @@ export interface Entry extends Transcript {
 export const unreadEntry = (transcripts: Transcripts, unit: string): Entry => ({
   path: unit,
   facts: blankFacts(transcripts.identify(unit)),
-  build: 0,
+  rebuildNumber: 0,
 });
 
 /** Facts are saved as JSON, and this is quicker than `structuredClone`. */
@@ -31,13 +31,13 @@ export interface EntryRequest {
   unit: string;
   /** Left unchanged. */
   previous: Entry | undefined;
-  build: number;
+  rebuildNumber: number;
 }
 
 /** Reads what is new since the previous entry, or everything if the transcript is no longer the one that was read. */
 export async function readEntry(
   transcripts: Transcripts,
-  { unit, previous, build }: EntryRequest,
+  { unit, previous, rebuildNumber }: EntryRequest,
   options: Omit<EventReadOptions, "needs" | "from">,
 ): Promise<Entry> {
   let entry = unreadEntry(transcripts, unit);
@@ -46,7 +46,7 @@ export async function readEntry(
     entry =
       previous && start === "cursor"
         ? { ...previous, path: unit, facts: copyOf(previous.facts) }
-        : { ...unreadEntry(transcripts, unit), build };
+        : { ...unreadEntry(transcripts, unit), rebuildNumber };
     const { facts } = entry;
     collector = new SpendCollector(transcripts.agent.id, start === "beginning");
     return (event) => {
@@ -60,8 +60,8 @@ export async function readEntry(
     path: unit,
     facts: copyOf(facts),
     bookmark,
-    build: entry.build,
-    generation: entry.generation,
+    rebuildNumber: entry.rebuildNumber,
+    ledgerGeneration: entry.ledgerGeneration,
     spent: collector?.finish(bookmark.cursor.createdAt ?? null),
     ...(bases && needsBase(facts) && { inherited, bases }),
   };

@@ -30,7 +30,7 @@ export interface HeldLock {
 
 const lockPath = (folder: string) => path.join(folder, "lock");
 /** Releases that run side by side fence each other through this folder, so its name cannot change. */
-const stagingRoot = (folder: string) => path.join(folder, "desks");
+export const stagingRoot = (folder: string) => path.join(folder, "desks");
 const remove = (target: string) => fs.rm(target, { recursive: true, force: true, maxRetries: 3 });
 
 /** How long ago it was refreshed. A time in the future counts too: the clock may have stepped back. */

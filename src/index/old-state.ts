@@ -36,9 +36,10 @@ export async function removeOldRoots(stateDir: string, inUse: string[]): Promise
     .map((name) => path.join(rootsFolder(stateDir), name))) {
     if (inUse.includes(folder) || !(await isUnused(folder).catch(ifGone)) || (await rootExists(folder))) continue;
     // Taking the lock also clears what a killed holder left behind.
-    const lock = await (await import("./lock")).acquireLock(folder);
+    const { acquireLock, stagingRoot } = await import("./lock");
+    const lock = await acquireLock(folder);
     if (!lock) continue;
     await Promise.all(KNOWN_FILES.map((name) => fs.rm(path.join(folder, name), { force: true }))).finally(lock.release);
-    for (const emptied of [path.join(folder, "desks"), folder]) await fs.rmdir(emptied).catch(ifInUse);
+    for (const emptied of [stagingRoot(folder), folder]) await fs.rmdir(emptied).catch(ifInUse);
   }
 }

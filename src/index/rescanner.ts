@@ -45,7 +45,7 @@ export class Rescanner {
     }
     this.report("loading", []);
     this.saved = saved.isComplete ? "complete" : "partial";
-    index.build = Math.max(index.build, saved.build);
+    index.rebuildNumber = Math.max(index.rebuildNumber, saved.rebuildNumber);
     if (index.catalog.size > 0) {
       if (!saved.isComplete) this.#savedEdits = undefined;
       return index.merge(saved.entries);
@@ -91,10 +91,10 @@ export class Rescanner {
     const { index } = this;
     const onProgress = () => options.onProgress({ done: 0, total: 0 });
     await index.list(onProgress);
-    if (rebuilds) index.build = Math.max(index.build + 1, Date.now());
-    const leastBuild = rebuilds ? index.build : 0;
-    const units = await index.changedAmong(index.catalog.paths(), onProgress, leastBuild);
-    await scan(index, units, options, leastBuild);
+    if (rebuilds) index.rebuildNumber = Math.max(index.rebuildNumber + 1, Date.now());
+    const leastRebuild = rebuilds ? index.rebuildNumber : 0;
+    const units = await index.changedAmong(index.catalog.paths(), onProgress, leastRebuild);
+    await scan(index, units, options, leastRebuild);
     return units.length;
   }
 
@@ -163,11 +163,11 @@ export class Rescanner {
   }
 
   async #save(lock: HeldLock, isComplete: boolean): Promise<void> {
-    const { transcripts, build, catalog } = this.index;
+    const { transcripts, rebuildNumber, catalog } = this.index;
     const entries = catalog.all().filter(({ bookmark }) => bookmark);
     // A kill between the two must leave the ledger ahead, since what a saved entry has read is not read again.
     await this.index.usage?.all.save();
-    return this.store.save(lock, { root: transcripts.dir, build, isComplete, entries });
+    return this.store.save(lock, { root: transcripts.dir, rebuildNumber, isComplete, entries });
   }
 
   #loadProblem(cause: "damaged" | { error: unknown }): Problem {

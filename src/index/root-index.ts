@@ -37,7 +37,7 @@ export class RootIndex {
   /** Counts the changes that did not come from the saved index. */
   edits = 0;
   /** The newest rebuild that this process has run or loaded. */
-  build = 0;
+  rebuildNumber = 0;
 
   readonly #queue = new KeyedQueue();
   readonly #probes = new Map<string, { version: string | undefined; lag: Lag | undefined }>();
@@ -66,8 +66,8 @@ export class RootIndex {
   }
 
   /** Whether a read may go on from an entry. If not, its transcript is read again from its beginning. */
-  isUsable(entry: Entry, leastBuild = 0): boolean {
-    return entry.build >= leastBuild && this.usage?.covers(entry) !== false;
+  isUsable(entry: Entry, leastRebuild = 0): boolean {
+    return entry.rebuildNumber >= leastRebuild && this.usage?.covers(entry) !== false;
   }
 
   lagOf(unit: string): Lag | undefined {
@@ -109,8 +109,8 @@ export class RootIndex {
     );
   }
 
-  /** The units that are not as their entries last saw them, or whose entries are of a build before `leastBuild`. */
-  async changedAmong(units: string[], onProgress = ignoreProgress, leastBuild = 0): Promise<ChangedUnit[]> {
+  /** The units that are not as their entries last saw them, or whose entries are of a rebuild before `leastRebuild`. */
+  async changedAmong(units: string[], onProgress = ignoreProgress, leastRebuild = 0): Promise<ChangedUnit[]> {
     const stamps = await this.transcripts.source.stamps(units, onProgress);
     const changed: ChangedUnit[] = [];
     for (const unit of units) {
@@ -119,9 +119,10 @@ export class RootIndex {
         if (entry) this.missing.add(unit);
         continue;
       }
-      const isCurrent = stamp && stamp.version === entry?.bookmark?.cursor.version && this.isUsable(entry, leastBuild);
+      const isCurrent =
+        stamp && stamp.version === entry?.bookmark?.cursor.version && this.isUsable(entry, leastRebuild);
       // What is in a folder that cannot be listed is that folder's problem.
-      if ((!isCurrent || this.problems.hasFailed(unit)) && !this.problems.isInClosedFolder(unit))
+      if ((!isCurrent || this.problems.hasFailed(unit)) && !this.problems.isInUnlistableFolder(unit))
         changed.push({ unit, stamp });
     }
     return changed;
@@ -133,16 +134,16 @@ export class RootIndex {
     await this.updateInherited();
   }
 
-  /** An entry of an older build is read again from its beginning. */
+  /** An entry of an earlier rebuild is read again from its beginning. */
   read(
     unit: string,
     readWith: ReadEntry = (request, control) => readEntry(this.transcripts, request, control),
-    leastBuild = 0,
+    leastRebuild = 0,
   ): Promise<void> {
     return this.#inQueue(unit, async (entry, control) => {
-      const known = [entry, ...this.catalog.namesakesOf(entry)].find(({ bookmark }) => bookmark);
-      const previous = known && this.isUsable(known, leastBuild) ? known : undefined;
-      const read = await readWith({ unit, previous, build: this.build }, control);
+      const known = [entry, ...this.catalog.withSameFileName(entry)].find(({ bookmark }) => bookmark);
+      const previous = known && this.isUsable(known, leastRebuild) ? known : undefined;
+      const read = await readWith({ unit, previous, rebuildNumber: this.rebuildNumber }, control);
       control.signal.throwIfAborted();
       this.#edit(read);
     });
@@ -164,23 +165,24 @@ export class RootIndex {
   /** Takes each saved entry that fits its unit and knows more than ours. Returns their paths. */
   async merge(entries: Entry[]): Promise<string[]> {
     const { source } = this.transcripts;
-    const differs = ({ path: unit, bookmark, build, generation }: Entry) => {
+    const differs = ({ path: unit, bookmark, rebuildNumber, ledgerGeneration }: Entry) => {
       const ours = this.catalog.get(unit);
-      if (ours?.generation !== generation) return true;
-      return ours?.bookmark?.cursor.version !== bookmark?.cursor.version || ours?.build !== build;
+      if (ours?.ledgerGeneration !== ledgerGeneration) return true;
+      return ours?.bookmark?.cursor.version !== bookmark?.cursor.version || ours?.rebuildNumber !== rebuildNumber;
     };
     const taken: string[] = [];
     await pLimit(UNITS_AT_ONCE).map(entries.filter(differs), (theirs) =>
       this.#inQueue(theirs.path, async (ours, control) => {
-        const { path: unit, bookmark, build } = theirs;
+        const { path: unit, bookmark, rebuildNumber } = theirs;
         if (!bookmark || !(await source.fits(unit, bookmark.cursor))) return;
         const own = ours.bookmark?.cursor;
         const bytesAhead = own && (await source.fits(unit, own)) ? own.offset - bookmark.cursor.offset : undefined;
-        const buildsAhead = Number(this.isUsable(ours)) - Number(this.isUsable(theirs)) || ours.build - build;
-        if (bytesAhead !== undefined && (buildsAhead || bytesAhead) >= 0) return;
+        const rebuildsAhead =
+          Number(this.isUsable(ours)) - Number(this.isUsable(theirs)) || ours.rebuildNumber - rebuildNumber;
+        if (bytesAhead !== undefined && (rebuildsAhead || bytesAhead) >= 0) return;
         // A rebuilt entry replaces ours even if we had read further, so it is first read on to keep the figure.
         if (bytesAhead !== undefined && bytesAhead > 0)
-          this.#edit(await readEntry(this.transcripts, { unit, previous: theirs, build }, control));
+          this.#edit(await readEntry(this.transcripts, { unit, previous: theirs, rebuildNumber }, control));
         else this.#put(theirs);
         taken.push(unit);
       }),
@@ -201,7 +203,7 @@ export class RootIndex {
     await pLimit(2).map(due, (unit) =>
       this.#inQueue(unit, async (entry, control) => {
         const read = (base: string, end: number) =>
-          readEntry(this.transcripts, { unit: base, previous: undefined, build: 0 }, { ...control, end }).then(
+          readEntry(this.transcripts, { unit: base, previous: undefined, rebuildNumber: 0 }, { ...control, end }).then(
             ({ facts }) => facts,
             (error) => void this.problems.setFailure(base, error),
           );
@@ -214,7 +216,7 @@ export class RootIndex {
     const stamps = await this.transcripts.source.stamps([unit], onProgress);
     const entry = this.catalog.get(unit);
     if (!entry || stamps.get(unit) !== "gone") return;
-    const movedTo = entry.bookmark && this.catalog.namesakesOf(entry).find(({ bookmark }) => !bookmark);
+    const movedTo = entry.bookmark && this.catalog.withSameFileName(entry).find(({ bookmark }) => !bookmark);
     if (movedTo) this.#put({ ...entry, path: movedTo.path });
     this.catalog.delete(unit);
     this.#probes.delete(unit);

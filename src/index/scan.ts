@@ -25,19 +25,19 @@ export interface ScanOptions {
   openPool(bytes: number): ReaderPool | undefined;
 }
 
-/** Reads these units into the index. An entry of a build before `leastBuild` is read again from its beginning. */
+/** Reads these units into the index. An entry of a rebuild before `leastRebuild` is read again from its beginning. */
 export async function scan(
   index: RootIndex,
   units: ChangedUnit[],
   options: ScanOptions,
-  leastBuild = 0,
+  leastRebuild = 0,
 ): Promise<void> {
   const { signal, urgentIds, onProgress } = options;
   const jobs = units.map(({ unit, stamp }) => {
     const entry = index.catalog.get(unit);
     const { facts, bookmark } = entry ?? {};
     const isUrgent = urgentIds.has(facts?.parentId ?? facts?.id ?? "");
-    const readBytes = entry && index.isUsable(entry, leastBuild) ? (bookmark?.cursor.offset ?? 0) : 0;
+    const readBytes = entry && index.isUsable(entry, leastRebuild) ? (bookmark?.cursor.offset ?? 0) : 0;
     return {
       unit,
       bytes: Math.abs((stamp?.size ?? 0) - readBytes),
@@ -64,7 +64,7 @@ export async function scan(
   try {
     await pLimit(pool?.capacity ?? READS_AT_ONCE).map(jobs, async ({ unit }) => {
       if (signal.aborted) return;
-      await index.read(unit, read, leastBuild);
+      await index.read(unit, read, leastRebuild);
       progress.done++;
       onProgress(progress);
     });

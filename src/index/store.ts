@@ -3,6 +3,7 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import { LAST_TIME } from "../model/time";
 import { recordIn } from "../sources/json-record";
+import { versionOf } from "../sources/open-file";
 import { ifGone } from "../system/errors";
 import type { Entry } from "./entry";
 import type { HeldLock } from "./lock";
@@ -16,7 +17,7 @@ export const LAST_RESCAN_NAME = "last-rescan.json";
 export interface SavedIndex {
   /** First, so that it can be found without parsing the rest. */
   root: string;
-  build: number;
+  rebuildNumber: number;
   /** False if a scan saved it on the way, and has more to read. */
   isComplete: boolean;
   entries: Entry[];
@@ -86,6 +87,6 @@ export class Store {
 
   async #signature(): Promise<string | undefined> {
     const stat = await fs.stat(this.indexFile).catch(ifGone);
-    return stat && `${stat.ino} ${stat.size} ${stat.mtimeMs}`;
+    return stat && versionOf(stat);
   }
 }

@@ -7,13 +7,13 @@ import type { Entry } from "./entry";
 /** What is wrong with one root's transcripts and their folders. */
 export class TranscriptProblems {
   /** By unit: whether trying again could help although the unit has not changed. */
-  readonly #failures = new Map<string, { mayPass: boolean }>();
-  #closedFolders: string[] = [];
+  readonly #failures = new Map<string, { isWorthRetrying: boolean }>();
+  #unlistableFolders: string[] = [];
 
   constructor(private readonly report: ReportProblems) {}
 
-  get hasClosedFolders(): boolean {
-    return this.#closedFolders.length > 0;
+  get hasUnlistableFolders(): boolean {
+    return this.#unlistableFolders.length > 0;
   }
 
   hasFailed(unit: string): boolean {
@@ -21,11 +21,11 @@ export class TranscriptProblems {
   }
 
   isUnreadable(unit: string): boolean {
-    return this.hasFailed(unit) || this.isInClosedFolder(unit);
+    return this.hasFailed(unit) || this.isInUnlistableFolder(unit);
   }
 
-  isInClosedFolder(unit: string): boolean {
-    return this.#closedFolders.some((folder) => unit.startsWith(folder));
+  isInUnlistableFolder(unit: string): boolean {
+    return this.#unlistableFolders.some((folder) => unit.startsWith(folder));
   }
 
   failedUnits(): string[] {
@@ -33,19 +33,19 @@ export class TranscriptProblems {
   }
 
   worthRetrying(): string[] {
-    return [...this.#failures].flatMap(([unit, { mayPass }]) => (mayPass ? unit : []));
+    return [...this.#failures].flatMap(([unit, { isWorthRetrying }]) => (isWorthRetrying ? unit : []));
   }
 
   /** Returns the folders that have closed or opened, each with a separator at its end. */
   setListing(problems: Problem[]): string[] {
-    const [before, after] = [this.#closedFolders, problems.map((problem) => problem.path + path.sep)];
-    this.#closedFolders = after;
+    const [before, after] = [this.#unlistableFolders, problems.map((problem) => problem.path + path.sep)];
+    this.#unlistableFolders = after;
     this.report("listing", problems);
     return [...before, ...after].filter((folder) => before.includes(folder) !== after.includes(folder));
   }
 
   setFailure(unit: string, error: unknown): void {
-    this.#failures.set(unit, { mayPass: !(error instanceof MalformedError) });
+    this.#failures.set(unit, { isWorthRetrying: !(error instanceof MalformedError) });
     this.report(`reading ${unit}`, [unreadable(unit, error)]);
   }
 

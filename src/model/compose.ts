@@ -10,7 +10,7 @@ import { label } from "./text";
 import { isoTime, isoTimeOrNull, latest, parseTime, SECOND } from "./time";
 
 /** One session as its agent would describe it. */
-export interface Reading {
+export interface SessionReading {
   transcript: string | null;
   /** What to read for its events, if `transcript` holds other sessions or subagents too. */
   unit?: string;
@@ -21,17 +21,17 @@ export interface Reading {
   attach?: Session["attach"];
   tab?: Session["tab"];
   /** Set if it rests on something that can change without an event: it is then read again after so long. */
-  recheckInMs?: number | undefined;
+  readAgainInMs?: number | undefined;
 }
 
-export const unitOf = ({ unit, transcript }: Reading): string | undefined => unit ?? transcript ?? undefined;
+export const unitOf = ({ unit, transcript }: SessionReading): string | undefined => unit ?? transcript ?? undefined;
 
 type Identity = Pick<Session, "key" | "agent" | "agentName" | "id" | "home">;
 
 /** Everything about a session that follows from one look at it. Attention and stalls need more, and are added later. */
 export function composeSession(
   identity: Identity,
-  { transcript, facts, context, presence, resume, attach, tab }: Reading,
+  { transcript, facts, context, presence, resume, attach, tab }: SessionReading,
   { lag, subagents, settings, now }: { lag: Lag | undefined; subagents: Session[]; settings: Settings; now: number },
 ): Session {
   const name = label(presence.name);

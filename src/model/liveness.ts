@@ -35,10 +35,10 @@ export function isLive(liveness: Liveness, lastRecordAt: number | null, now: num
 }
 
 /** A turn completed well after we judged the session dead: its evidence of life is somewhere we do not look. */
-export function outlivedVerdict(
-  verdict: { at: number; turns: number },
+export function isTurnAfterEnding(
+  judgedDead: { at: number; turns: number },
   turns: number,
   lastTurnAt: number | null,
 ): boolean {
-  return turns > verdict.turns && lastTurnAt !== null && lastTurnAt > verdict.at + LATE_RECORDS_MS;
+  return turns > judgedDead.turns && lastTurnAt !== null && lastTurnAt > judgedDead.at + LATE_RECORDS_MS;
 }

@@ -2,15 +2,6 @@ import { pressureOf } from "./forecast";
 import type { Session } from "./session";
 import { parseTime } from "./time";
 
-/** A session as one editor window sees it. */
-export interface PlacedSession extends Session {
-  /** The repository that its folder belongs to, the same for every worktree; else the folder itself. */
-  project: string | null;
-  /** Whether its folder is in a linked git worktree, and not in the main one. */
-  inWorktree: boolean;
-  inWorkspace: boolean;
-}
-
 /** The least urgent first. */
 const URGENCY = [
   "ended",
@@ -57,13 +48,3 @@ export function byLongestWait(a: Session, b: Session): number {
 /** The most urgent first. Among equals the longest wait comes first, and otherwise the most recent. */
 export const byRelevance = (a: Session, b: Session): number =>
   urgency(b) - urgency(a) || (a.activity === "waiting" && byLongestWait(a, b)) || byRecency(a, b);
-
-/** A subagent's key extends its parent's. */
-export const mainKeyOf = (key: string): string => key.split("/")[0] ?? key;
-
-/** Finds subagents too. */
-export function findSession(mainSessions: ReadonlyMap<string, Session>, key: string): Session | undefined {
-  const within = (session: Session | undefined): Session | undefined =>
-    !session || session.key === key ? session : session.subagents.map(within).find(Boolean);
-  return within(mainSessions.get(mainKeyOf(key)));
-}

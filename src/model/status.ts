@@ -14,7 +14,7 @@ export interface Configuration {
 }
 
 /** A folder that was tried as an agent's home. */
-export interface Place {
+export interface TriedFolder {
   agentName: string;
   path: string;
   found: boolean;
@@ -23,7 +23,7 @@ export interface Place {
 /** Everything about the engine but its sessions. */
 export interface Status {
   settings: Settings;
-  places: Place[];
+  triedFolders: TriedFolder[];
   problems: Problem[];
   /** Until the first look at every root is complete. */
   isStarting: boolean;

@@ -9,8 +9,8 @@ export type WatcherState = "starting" | "watching" | "incomplete" | "failed";
 
 export interface WatcherEvents {
   onFile(file: string): void;
-  /** Something changed directly inside one of the flat folders. */
-  onFlatFolder(folder: string): void;
+  /** Something changed directly inside one of the folders that are watched without their subfolders. */
+  onShallowFolder(folder: string): void;
   /** Changes made before this moment may have gone unreported. */
   onReady(): void;
 }
@@ -30,8 +30,8 @@ export class Watcher {
   ) {}
 
   /** Starts afresh if a folder has appeared, vanished or been replaced. A missing one would make chokidar watch its parent. */
-  async watch(flatFolders: string[]): Promise<void> {
-    const wanted = [...this.plan.folders, ...flatFolders];
+  async watch(shallowFolders: string[]): Promise<void> {
+    const wanted = [...this.plan.folders, ...shallowFolders];
     const stats = await Promise.allSettled(wanted.map((folder) => fs.stat(folder)));
     const present = wanted.flatMap((folder, index) => {
       const stat = stats[index];
@@ -46,7 +46,7 @@ export class Watcher {
     if (!this.#isClosed)
       this.#start(
         present.map(({ folder }) => folder),
-        flatFolders,
+        shallowFolders,
       );
   }
 
@@ -55,8 +55,8 @@ export class Watcher {
     this.#watched = undefined;
   }
 
-  #start(folders: string[], flatFolders: string[]): void {
-    const isFlat = (target: string) => flatFolders.includes(target);
+  #start(folders: string[], shallowFolders: string[]): void {
+    const isShallow = (target: string) => shallowFolders.includes(target);
     this.report("watcher", []);
     this.state = folders.length > 0 ? "starting" : "watching";
     this.#watcher = startWatching(folders, {
@@ -65,14 +65,16 @@ export class Watcher {
       followSymlinks: true,
       ignored: (reported, stats) => {
         const target = path.normalize(reported);
-        if (!stats || isFlat(target)) return false;
+        if (!stats || isShallow(target)) return false;
         if (stats.isDirectory()) return !this.plan.enters(target);
-        return stats.isFile() ? !isFlat(path.dirname(target)) && !this.plan.isWatched(target) : !stats.isSymbolicLink();
+        return stats.isFile()
+          ? !isShallow(path.dirname(target)) && !this.plan.isWatched(target)
+          : !stats.isSymbolicLink();
       },
     })
       .on("all", (_event, target) => {
-        const flat = [target, path.dirname(target)].find(isFlat);
-        if (flat) this.events.onFlatFolder(flat);
+        const flat = [target, path.dirname(target)].find(isShallow);
+        if (flat) this.events.onShallowFolder(flat);
         else if (this.plan.isWatched(target)) this.events.onFile(target);
       })
       .on("ready", () => {

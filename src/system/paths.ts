@@ -15,7 +15,11 @@ export function localPath(file: string, flavour: typeof path = path): string | u
   return (flavour.sep === "/" ? /^\/(?![\\/])/ : /^[a-z]:[\\/]/i).test(plain) ? plain : undefined;
 }
 
-export const isAtOrIn = (file: string, folder: string): boolean => (file + path.sep).startsWith(folder + path.sep);
+/** Whether a path is that folder, or lies below it. */
+export function isWithin(file: string, folder: string, flavour: typeof path = path): boolean {
+  const relative = flavour.relative(folder, file);
+  return relative.split(flavour.sep)[0] !== ".." && !flavour.isAbsolute(relative);
+}
 
 /** A folder as a user typed it, made absolute. */
 export const expandFolder = (folder: string, userHome: string): string =>

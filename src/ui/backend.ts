@@ -77,7 +77,7 @@ export class Backend implements vscode.Disposable {
     if (status) {
       this.#logNew(status.problems);
       if (!status.isStarting && this.store.status?.isStarting !== false) {
-        for (const { agentName, path, found } of status.places)
+        for (const { agentName, path, found } of status.triedFolders)
           this.log.info(`${agentName}: ${path} ${found ? "found" : "is not there"}`);
       }
     }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { errorMessage } from "../model/problem";
-import { findSession } from "../model/relevance";
 import type { Session } from "../model/session";
+import { findSession } from "../model/session-key";
 import { SECOND } from "../model/time";
 import type { Backend } from "./backend";
 import { showDoctor } from "./doctor";

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import { claimDelayMs, type Notice, noticesFor } from "../model/notices";
-import type { PlacedSession } from "../model/relevance";
+import type { PlacedSession } from "../model/places";
 import { parseTime } from "../model/time";
 import type { Backend } from "./backend";
 import { untilWindowAnswers } from "./connection";

@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { PlacedSession } from "../model/relevance";
+import type { PlacedSession } from "../model/places";
 import { oneLine } from "../model/text";
 
 export type NameProject = (project: string | null) => string;

@@ -1,5 +1,5 @@
+import type { PlacedSession } from "../model/places";
 import type { Problem } from "../model/problem";
-import type { PlacedSession } from "../model/relevance";
 import type { Session } from "../model/session";
 import type { Status } from "../model/status";
 

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { PlacedSession } from "../model/relevance";
+import type { PlacedSession } from "../model/places";
 import { applyPatch } from "../model/session-patch";
 import type { Status } from "../model/status";
 import type { Update } from "../worker/protocol";

@@ -62,12 +62,12 @@ export class Owners {
   /** A main session and all its subagents. */
   familyOf(agent: string, id: string): Set<number> {
     const family = new Set<number>();
-    const admit = (members: readonly number[]) => {
+    const add = (members: readonly number[]) => {
       for (const member of members) if (this.get(member).agent === agent) family.add(member);
     };
-    admit(this.#lookUp(this.#byId, id));
-    admit(this.#lookUp(this.#byParent, id));
-    for (const member of family) admit(this.#lookUp(this.#byParent, this.get(member).id));
+    add(this.#lookUp(this.#byId, id));
+    add(this.#lookUp(this.#byParent, id));
+    for (const member of family) add(this.#lookUp(this.#byParent, this.get(member).id));
     return family;
   }
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Home } from "../agents/agent";
 import type { Entry } from "../index/entry";
-import type { Reading } from "../model/compose";
+import type { SessionReading } from "../model/compose";
 import type { Session } from "../model/session";
 import type { Account } from "./limits";
 import type { Batch } from "./rows";
@@ -29,7 +29,7 @@ export class RootUsage {
 
   /** Whether the ledger has, or will have before the index is saved, all that the entry has read. */
   covers(entry: Entry | undefined): boolean {
-    return entry?.generation === this.all.generation;
+    return entry?.ledgerGeneration === this.all.generation;
   }
 
   /** Records what a read found, and returns the entry without it. */
@@ -42,11 +42,11 @@ export class RootUsage {
     const batch = { owner, kinds, rows };
     this.all.limits.note(this.account, spent.limits);
     this.all.record(cwd === null && parentId === null && rows.length > 0 ? this.#withFolder(batch, entry) : batch);
-    return spent.isFromBeginning ? { ...entry, generation: this.all.generation } : entry;
+    return spent.isFromBeginning ? { ...entry, ledgerGeneration: this.all.generation } : entry;
   }
 
   /** Adds the session's cost, and notes the plan limits that only its home knows of. */
-  complete({ session, reading }: { session: Session; reading: Reading }): void {
+  complete({ session, reading }: { session: Session; reading: SessionReading }): void {
     session.computedCost = this.all.costOf(session.agent, session.id);
     const reports = Object.values(reading.facts.limits).flat();
     if (reports.length === 0) return;

@@ -1,5 +1,5 @@
-import { Coalescer } from "../engine/coalescer";
-import type { PlacedSession } from "../model/relevance";
+import { Coalescer } from "../model/coalescer";
+import type { PlacedSession } from "../model/places";
 import type { Session, SessionChange } from "../model/session";
 import { type Patch, patchFrom } from "../model/session-patch";
 import type { Status } from "../model/status";

@@ -1,8 +1,7 @@
 import type { BridgeAction, BridgePlan, SettingsEdit } from "../model/bridge";
 import type { PageCalls } from "../model/page";
-import type { ShownElsewhere, TerminalPlace, TmuxPane } from "../model/places";
+import type { PlacedSession, ShownElsewhere, TerminalPlace, TmuxPane } from "../model/places";
 import type { DoctorReport } from "../model/problem";
-import type { PlacedSession } from "../model/relevance";
 import type { RescanMode, RescanResult } from "../model/rescan";
 import type { SearchQuery, SearchResult } from "../model/search";
 import type { Patch } from "../model/session-patch";

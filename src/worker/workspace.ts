@@ -1,9 +1,9 @@
 import fs from "node:fs/promises";
 import path from "node:path";
-import type { PlacedSession } from "../model/relevance";
+import type { PlacedSession } from "../model/places";
 import type { Session } from "../model/session";
 import { MINUTE, SECOND } from "../model/time";
-import { localPath, plainPath } from "../system/paths";
+import { isWithin, localPath, plainPath } from "../system/paths";
 import { waitAtMost } from "../system/waiting";
 
 const WAIT_MS = 2 * SECOND;
@@ -14,11 +14,6 @@ interface Location {
   names: string[];
   project: string;
   inWorktree?: boolean;
-}
-
-export function isWithin(folder: string, parent: string, flavour: typeof path = path): boolean {
-  const relative = flavour.relative(parent, folder);
-  return relative.split(flavour.sep)[0] !== ".." && !flavour.isAbsolute(relative);
 }
 
 /** Old sessions name folders that are gone, closed to us or on another machine. Such a folder is just itself. */

@@ -24,7 +24,7 @@ describe.each(["copilot", "pi", "qwen"])("a transcript of %s", (agent) => {
   function setUp() {
     const { world, [agent]: session } = richSessions();
     const read = (previous?) =>
-      readEntry(world.transcripts(agent), { unit: session.file, previous, build: 0 }, NEVER_STOPPED);
+      readEntry(world.transcripts(agent), { unit: session.file, previous, rebuildNumber: 0 }, NEVER_STOPPED);
     const listed = async () => (await world.list({}, "unsaved")).sessions.find(({ id }) => id === session.id);
     return { world, session, read, listed, text: fs.readFileSync(session.file, "utf8") };
   }
@@ -141,7 +141,7 @@ describe("a session of an older Copilot CLI", () => {
     session.turn(20_000).prompt("Go").call(30_000).result().reply(31_000).compact(9000).turn(10_000);
     const bytes = fs.readFileSync(session.file);
     const read = (previous?) =>
-      readEntry(world.transcripts("copilot"), { unit: session.file, previous, build: 0 }, NEVER_STOPPED);
+      readEntry(world.transcripts("copilot"), { unit: session.file, previous, rebuildNumber: 0 }, NEVER_STOPPED);
     const { facts } = await read();
     const property = fc.asyncProperty(fc.array(fc.nat(bytes.length), { maxLength: 8 }), async (cuts) => {
       write(session.file, "");

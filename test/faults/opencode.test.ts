@@ -74,7 +74,7 @@ it("any history, read at any moments, gives the events and facts of one read", a
 
   const property = fc.asyncProperty(batches, async (script) => {
     const session = database.session({ clock: LONG_AGO });
-    const request = { unit: session.unit, build: 0 };
+    const request = { unit: session.unit, rebuildNumber: 0 };
     let [events, from, previous] = [[], undefined, undefined];
     for (const batch of script) {
       database.together(() => batch.map((name) => steps[name](session)));

@@ -38,7 +38,7 @@ export const wants = (kind, text = null, minutes = 1) => ({ kind, text, since: m
 
 export const snapshot = (sessions, status = {}) => ({
   sessions: new Map(sessions.map((entry) => [entry.key, entry])),
-  status: { settings, places: [], problems: [], isStarting: false, scan: null, unread: 0, ...status },
+  status: { settings, triedFolders: [], problems: [], isStarting: false, scan: null, unread: 0, ...status },
   isRestarting: false,
   hasWorkspace: true,
 });

@@ -3,12 +3,12 @@
 import type { Rewind } from "../../model/conversation";
 
 /** A rewind to before the oldest of these goes unnoticed. */
-const MAX_STRETCHES = 2000;
+const MAX_EXCHANGES = 2000;
 
 /** The rows from one of the user's up to the next. Only there can the conversation branch. */
-interface Stretch {
+interface Exchange {
   line: number;
-  /** The first line of the stretch that this one goes on from, or 0. */
+  /** The first line of the exchange that this one goes on from, or 0. */
   follows: number;
   /** The row that its first row names as parent, and its own last row. */
   parentId: string;
@@ -17,7 +17,7 @@ interface Stretch {
 }
 
 export interface Branches {
-  stretches: Stretch[];
+  exchangees: Exchange[];
   /** Whether any row has named a parent. Until then, naming none does not mean starting over. */
   isLinked: boolean;
 }
@@ -30,58 +30,58 @@ export interface Link {
 }
 
 export function extendBranch(branches: Branches, { id, parentId }: Link): void {
-  const current = branches.stretches.at(-1);
+  const current = branches.exchangees.at(-1);
   if (current) current.lastId = id;
   branches.isLinked ||= parentId !== "";
 }
 
 /** For a row of the user's. Returns what leaves and re-enters the conversation with it, if any prompt does. */
-export function beginStretch(
+export function beginExchange(
   branches: Branches,
   link: Link,
   hasPrompt: boolean,
 ): Pick<Rewind, "dropped" | "restored"> | undefined {
-  const { stretches } = branches;
+  const { exchangees } = branches;
   const { id, parentId, line } = link;
-  const current = stretches.at(-1)?.line ?? 0;
+  const current = exchangees.at(-1)?.line ?? 0;
   const canBranch = parentId !== "" || branches.isLinked;
   const named = canBranch
-    ? (stretches.findLast(({ lastId }) => lastId === parentId)?.line ??
-      stretches.findLast((sibling) => sibling.parentId === parentId)?.follows)
+    ? (exchangees.findLast(({ lastId }) => lastId === parentId)?.line ??
+      exchangees.findLast((sibling) => sibling.parentId === parentId)?.follows)
     : undefined;
   const follows = named ?? current;
-  if (stretches.push({ line, follows, parentId, lastId: id, hasPrompt }) > MAX_STRETCHES) stretches.shift();
+  if (exchangees.push({ line, follows, parentId, lastId: id, hasPrompt }) > MAX_EXCHANGES) exchangees.shift();
   extendBranch(branches, link);
   if (follows === current) return undefined;
 
-  const [before, after] = [pathTo(stretches, current), pathTo(stretches, follows)];
-  const changes = (stretch: Stretch) => before.has(stretch) !== after.has(stretch);
+  const [before, after] = [pathTo(exchangees, current), pathTo(exchangees, follows)];
+  const changes = (exchange: Exchange) => before.has(exchange) !== after.has(exchange);
   // Old versions hang each housekeeping command on the same row.
-  if (!stretches.some((stretch) => stretch.hasPrompt && changes(stretch))) return undefined;
+  if (!exchangees.some((exchange) => exchange.hasPrompt && changes(exchange))) return undefined;
   const [dropped, restored] = [before, after].map((path) =>
-    rangesOf(stretches, (stretch) => path.has(stretch) && changes(stretch)),
+    rangesOf(exchangees, (exchange) => path.has(exchange) && changes(exchange)),
   );
   return { dropped: dropped ?? [], ...(restored?.length && { restored }) };
 }
 
-function pathTo(stretches: Stretch[], line: number): Set<Stretch> {
-  const path = new Set<Stretch>();
+function pathTo(exchangees: Exchange[], line: number): Set<Exchange> {
+  const path = new Set<Exchange>();
   let wanted = line;
-  for (const stretch of stretches.toReversed()) {
-    if (stretch.line !== wanted) continue;
-    path.add(stretch);
-    wanted = stretch.follows;
+  for (const exchange of exchangees.toReversed()) {
+    if (exchange.line !== wanted) continue;
+    path.add(exchange);
+    wanted = exchange.follows;
   }
   return path;
 }
 
-function rangesOf(stretches: Stretch[], isIncluded: (stretch: Stretch) => boolean): [number, number][] {
+function rangesOf(exchangees: Exchange[], isIncluded: (exchange: Exchange) => boolean): [number, number][] {
   const ranges: [number, number][] = [];
-  for (const [index, stretch] of stretches.entries()) {
-    const [next, last] = [stretches[index + 1], ranges.at(-1)];
-    if (!next || !isIncluded(stretch)) continue;
-    if (last?.[1] === stretch.line - 1) last[1] = next.line - 1;
-    else ranges.push([stretch.line, next.line - 1]);
+  for (const [index, exchange] of exchangees.entries()) {
+    const [next, last] = [exchangees[index + 1], ranges.at(-1)];
+    if (!next || !isIncluded(exchange)) continue;
+    if (last?.[1] === exchange.line - 1) last[1] = next.line - 1;
+    else ranges.push([exchange.line, next.line - 1]);
   }
   return ranges;
 }

@@ -1,10 +1,12 @@
 // What enters and leaves Claude Code's context, beside prompts, replies and tool results.
+
 import { label } from "../../model/text";
 import type { DecoderOutput } from "../agent";
 import { asFields, asList, asText, type Fields, textIn } from "../fields";
 import { type Addition, injected, isNews } from "../injected";
 import { additionInText, additionsInAttachment, commandBegunBy, summaryOf, unsizedIn } from "./additions";
-import { type Branches, beginStretch, extendBranch } from "./branches";
+import { type Branches, beginExchange, extendBranch } from "./branches";
+import { blocksOf } from "./conversation";
 import { isAmongCopies, isCopy } from "./copies";
 import { promptIn } from "./prompts";
 import { envelopeOf } from "./records";
@@ -25,11 +27,6 @@ interface Memory extends Branches {
 
 const shortened = (uuid: unknown) => asText(uuid)?.slice(-12) ?? "";
 
-function blocksOf(row: Fields): Fields[] {
-  const content = asFields(row["message"])?.["content"];
-  return typeof content === "string" ? [{ type: "text", text: content }] : asList(content);
-}
-
 const textsIn = (blocks: Fields[]) => blocks.flatMap(({ type, text }) => (type === "text" && asText(text)) || []);
 
 const mayHoldPrompt = (row: Fields) =>
@@ -44,7 +41,7 @@ export class ClaudeContext {
     private readonly state: ClaudeState & { context?: Memory },
     private readonly output: DecoderOutput,
   ) {
-    state.context ??= { stretches: [], isLinked: false, recent: [], lengths: {}, toolNames: [], command: null };
+    state.context ??= { exchangees: [], isLinked: false, recent: [], lengths: {}, toolNames: [], command: null };
     this.#memory = state.context;
   }
 
@@ -60,7 +57,7 @@ export class ClaudeContext {
       extendBranch(this.#memory, link);
       return;
     }
-    const change = beginStretch(this.#memory, link, mayHoldPrompt(row) && textsIn(blocks).some(promptIn));
+    const change = beginExchange(this.#memory, link, mayHoldPrompt(row) && textsIn(blocks).some(promptIn));
     if (change) this.output.emit({ type: "rewind", at: envelope.timestamp, ...change });
   }
 

@@ -11,7 +11,10 @@ const ASKING_TOOLS = new Map<string, ToolCall["asks"]>([
 
 const SUBAGENT_TOOLS = ["Agent", "Task"];
 
-const blocksOf = (row: Fields) => asList(asFields(row["message"])?.["content"]);
+export function blocksOf(row: Fields): Fields[] {
+  const content = asFields(row["message"])?.["content"];
+  return typeof content === "string" ? [{ type: "text", text: content }] : asList(content);
+}
 
 export function replyContent(row: Fields, at: number | null): ConversationEvent[] {
   return blocksOf(row).flatMap((block): ConversationEvent[] => {

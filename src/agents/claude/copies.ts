@@ -30,7 +30,12 @@ export function isCopy(copies: Copies, { uuid, timestamp: at }: Envelope, respon
 }
 
 /** Whether a row is to be decoded. `opensItem` is false for the later rows of a response. */
-export function admit(copies: Copies, row: Envelope, responseId: string | undefined, opensItem: boolean): boolean {
+export function noteIfOriginal(
+  copies: Copies,
+  row: Envelope,
+  responseId: string | undefined,
+  opensItem: boolean,
+): boolean {
   copies.copying = isCopy(copies, row, responseId) ? { responseId } : null;
   if (copies.copying) return false;
   if (row.uuid !== undefined && row.timestamp !== null) {

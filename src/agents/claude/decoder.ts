@@ -5,7 +5,7 @@ import type { DecoderOutput } from "../agent";
 import { asCount, asFields, asList, asText, type Fields } from "../fields";
 import { ClaudeContext } from "./context";
 import { failureIn, replyContent, toolResults } from "./conversation";
-import { admit, isAmongCopies, isCopy } from "./copies";
+import { isAmongCopies, isCopy, noteIfOriginal } from "./copies";
 import { baseName, isSameModel } from "./models";
 import { printedModel, printedWindow } from "./printed";
 import { activityAfterTexts, promptIn } from "./prompts";
@@ -115,8 +115,8 @@ export class ClaudeDecoder {
     const { envelope, id, model } = reply;
     const isTurn = this.isTurn(reply);
     const isKnown = id !== undefined && state.responseIds.includes(id);
-    if (!admit(state.copies, envelope, id, !isKnown)) return;
-    const at = this.#open(envelope);
+    if (!noteIfOriginal(state.copies, envelope, id, !isKnown)) return;
+    const at = this.#beginRow(envelope);
     output.emit({ type: "activity", at, activity: model === SYNTHETIC ? IDLE : activityAfter(reply.stopReason) });
     if (model === SYNTHETIC) {
       if (output.needs === "text") for (const event of failureIn(row, at)) output.emit(event);
@@ -199,8 +199,8 @@ export class ClaudeDecoder {
       return;
     }
 
-    if (!admit(state.copies, envelope, undefined, true)) return;
-    const at = this.#open(envelope);
+    if (!noteIfOriginal(state.copies, envelope, undefined, true)) return;
+    const at = this.#beginRow(envelope);
     if (typeof content === "string" && /^[<#]/.test(content)) this.#notePrinted(content, at);
     if (row["isMeta"] === true || row["isCompactSummary"] === true) return;
     const texts = blocks.flatMap((block) => (block["type"] === "text" && asText(block["text"])) || []);
@@ -224,8 +224,9 @@ export class ClaudeDecoder {
     const { subtype, tag } = row;
     const envelope = envelopeOf(row);
     const isCompaction = subtype === "compact_boundary";
-    if (isCompaction ? !admit(state.copies, envelope, undefined, true) : isAmongCopies(state.copies, envelope)) return;
-    const at = this.#open(envelope);
+    if (isCompaction ? !noteIfOriginal(state.copies, envelope, undefined, true) : isAmongCopies(state.copies, envelope))
+      return;
+    const at = this.#beginRow(envelope);
     if (subtype === "turn_duration") output.emit({ type: "activity", at, activity: IDLE });
     if (subtype === "local_command" || tag === "auto_compact_window")
       this.#notePrinted(asText(row["content"]) ?? "", at);
@@ -263,7 +264,7 @@ export class ClaudeDecoder {
   }
 
   /** Emits whatever has changed in a row's envelope, and returns the row's time. */
-  #open({ cwd, sessionId, gitBranch, version, entrypoint, agentName, timestamp }: Envelope): number | null {
+  #beginRow({ cwd, sessionId, gitBranch, version, entrypoint, agentName, timestamp }: Envelope): number | null {
     const { recorded, isSubagent } = this.state;
     // Later rows follow the shell's `cd`.
     if (recorded.cwd === undefined) this.#moveTo(cwd);

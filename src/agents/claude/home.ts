@@ -1,16 +1,17 @@
 import path from "node:path";
 import * as z from "zod";
-import type { Reading } from "../../model/compose";
+import type { SessionReading } from "../../model/compose";
 import { blankFacts, type Facts, IDLE, WORKING } from "../../model/facts";
 import { DEAD, type Presence, unknown } from "../../model/liveness";
 import type { Finding, Problem } from "../../model/problem";
 import { label } from "../../model/text";
 import { SECOND } from "../../model/time";
 import { expandFolder } from "../../system/paths";
-import type { Home, HomeContext, Subject, Survey, Transcript } from "../agent";
+import type { Home, HomeContext, SessionFiles, Transcript, Writers } from "../agent";
 import { foldersNamedBy, isOlder, maxBy, resumeLaunch } from "../homes";
+import { json } from "../json-text";
 import { flag, text } from "../schema";
-import { json, SideFiles } from "../side-files";
+import { SideFiles } from "../side-files";
 import { diagnoseBridge } from "./bridge/diagnose";
 import { Bridge } from "./bridge/install";
 import { withReport } from "./bridge/report";
@@ -31,7 +32,7 @@ const TEAMMATE = "A teammate leaves no sign of whether it is running.";
 export class ClaudeHome implements Home {
   readonly statusLine: Bridge;
   readonly #files = new SideFiles();
-  /** By folder, as of the last survey. */
+  /** By folder, as of the last `findWriters`. */
   readonly #layersIn = new Map<string | null, Promise<SettingsLayer[]>>();
   /** By file, the last record of each subagent that stopped without being marked as finished. */
   readonly #stoppedAt = new Map<string, number | null>();
@@ -50,15 +51,15 @@ export class ClaudeHome implements Home {
     return [...new Set([path.join(this.context.dir, "sessions"), ...this.context.settings()["claude.pointerDirs"]])];
   }
 
-  signalFolders(): string[] {
+  livenessFolders(): string[] {
     return [...this.#pointerFolders(), this.#reports.folder];
   }
 
-  async survey(): Promise<Survey> {
+  async findWriters(): Promise<Writers> {
     this.#files.expire();
     await Promise.all([this.#files.retryFailed(), this.#jobs.retryFailed()]);
     this.#layersIn.clear();
-    await Promise.all([this.#pointers.survey(this.#pointerFolders()), this.#reports.survey(), this.#layers(null)]);
+    await Promise.all([this.#pointers.refresh(this.#pointerFolders()), this.#reports.refresh(), this.#layers(null)]);
     const settings = this.#files.signatureOf(userSettingsFile(this.context.dir));
     return {
       heldIds: this.#pointers.heldIds(),
@@ -73,7 +74,7 @@ export class ClaudeHome implements Home {
     await this.statusLine.maintain();
   }
 
-  async read({ id, transcripts, parent, transcriptsOf }: Subject): Promise<Reading | undefined> {
+  async read({ id, transcripts, parent, transcriptsOf }: SessionFiles): Promise<SessionReading | undefined> {
     const own = newestOf(transcripts);
     if (parent) return own && this.#readSubagent(own, parent);
 
@@ -104,7 +105,7 @@ export class ClaudeHome implements Home {
       presence,
       resume: resumeLaunch(id, "claude", "--resume", env),
       attach: pointer?.kind === "bg" && pointer.jobId ? resumeLaunch(pointer.jobId, "claude", "attach", env) : null,
-      recheckInMs:
+      readAgainInMs:
         pointer?.kind === "bg" && Date.now() - (presence.changedAt ?? 0) < JOB_LAG_MS ? JOB_RECHECK_MS : undefined,
       tab: inEditor
         ? { extension: "anthropic.claude-code", path: "/open", query: `session=${encodeURIComponent(id)}` }
@@ -112,7 +113,7 @@ export class ClaudeHome implements Home {
     };
   }
 
-  async #readSubagent({ path: file, facts }: Transcript, parent: Presence): Promise<Reading | undefined> {
+  async #readSubagent({ path: file, facts }: Transcript, parent: Presence): Promise<SessionReading | undefined> {
     if (isWarmUp(facts)) return undefined;
     const meta = await this.#files.read(file.replace(/\.jsonl$/, ".meta.json"), parseSubagentMeta);
     const layers = await this.#layers(facts.cwd);
@@ -155,7 +156,7 @@ export class ClaudeHome implements Home {
     return [this.#pointers, this.#files, this.#jobs, this.#reports].flatMap((part) => part.problems());
   }
 
-  async diagnose(sessions: Reading[]): Promise<Finding[]> {
+  async diagnose(sessions: SessionReading[]): Promise<Finding[]> {
     const bridge = await diagnoseBridge(sessions, this.statusLine, this.#reports, (cwd) => this.#layers(cwd));
     return [...this.#pointers.diagnose(), ...bridge];
   }

@@ -4,8 +4,9 @@ import * as z from "zod";
 import type { Presence } from "../../model/liveness";
 import type { Problem } from "../../model/problem";
 import { label } from "../../model/text";
+import { json } from "../json-text";
 import { text } from "../schema";
-import { json, SideFiles } from "../side-files";
+import { SideFiles } from "../side-files";
 
 const parse = json(z.object({ state: text, needs: text, movedFromSessionId: text }));
 export type Job = ReturnType<typeof parse>;

@@ -17,7 +17,7 @@ const isOnCloud = ({ provider }: Facts, model: string) =>
   provider === "bedrock" || provider === "vertex" || /anthropic\.|@/.test(model);
 
 /** The likelier size of such a model, or undefined where it was observed to be 1M. */
-export function unobservedSize(facts: Facts, model: string): number | undefined {
+export function guessSizeIfUnobserved(facts: Facts, model: string): number | undefined {
   const { version, window } = facts;
   if (version === null || isOlder(VERSIONS.newest, version)) return EXTENDED;
   if (!isOlder(version, VERSIONS.firstForAllProviders)) return undefined;

@@ -10,9 +10,9 @@ import { ifMissing } from "../../system/errors";
 import type { System } from "../../system/system";
 import type { RecordedProcess } from "../../system/verifier";
 import { isOlder, maxBy } from "../homes";
+import { json } from "../json-text";
 import { DOUBTS, PointerFolders } from "../pointer-folders";
 import { epochMs, flag, lenient, text } from "../schema";
-import { json } from "../side-files";
 import { surfaceOf } from "./surface";
 
 const FIRST_WITH_POINTERS = "2.1.112";
@@ -84,7 +84,7 @@ export class Pointers {
     this.#files = new PointerFolders<Pointer>(system, parse);
   }
 
-  async survey(folders: string[]): Promise<void> {
+  async refresh(folders: string[]): Promise<void> {
     const { found, blindSpot } = await this.#files.read(folders);
     this.blindSpot = blindSpot;
     this.#pointers = await this.#withoutTheDead(found.filter(({ pointer }) => !pointer.spare));

@@ -1,5 +1,7 @@
 // A `user` row is often not the user's: Claude Code and its front ends put their own text there, in wrappers.
+
 import { type ActivityState, IDLE, INTERRUPTED, WORKING } from "../../model/facts";
+import { tagIn } from "../injected";
 
 const WRAPPED = /^\s*(<(command-|local-command-|bash-|task-notification|system-reminder|ide_)|\[Request interrupted)/;
 const BACK_AT_THE_PROMPT = /^\s*<(command-name|local-command-|bash-stdout)/;
@@ -12,8 +14,6 @@ export interface Prompt {
   text: string;
   title?: string | undefined;
 }
-
-const tagIn = (text: string, name: string) => new RegExp(`<${name}>(.*?)</${name}>`, "s").exec(text)?.[1]?.trim();
 
 /** The command as it was typed, if this is the text of one. */
 export function commandIn(text: string): string | undefined {

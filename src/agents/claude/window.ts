@@ -5,7 +5,7 @@ import type { Settings } from "../../model/settings";
 import { isOlder } from "../homes";
 import { belongsToLastTurn, type Report } from "./bridge/report";
 import { AUTO_WINDOW_VERSIONS, asksForExtended, baseName, EXTENDED, isSameModel, knownModel, STANDARD } from "./models";
-import { unobservedSize } from "./observed";
+import { guessSizeIfUnobserved } from "./observed";
 import { type SettingsLayer, type WindowSettings, windowSettings } from "./settings";
 
 const OUTPUT_RESERVE = 20_000;
@@ -45,7 +45,7 @@ function sizeOf(facts: Facts, model: string, settings: WindowSettings): Evidence
     return settings.unknownModelSize ? { tokens: settings.unknownModelSize, source: "agent-settings" } : undefined;
   }
   const [usual = STANDARD, larger] = sizes;
-  const likelySize = usual === EXTENDED ? unobservedSize(facts, model) : undefined;
+  const likelySize = usual === EXTENDED ? guessSizeIfUnobserved(facts, model) : undefined;
   if (likelySize) return guess(likelySize, DOUBTS.version);
   if (chosen || (!larger && usual === STANDARD)) return { tokens: usual, source: "model" };
 
@@ -77,7 +77,7 @@ function derive(facts: Facts, model: string, settings: WindowSettings): Evidence
     const tokens = Math.min(size.tokens, Math.floor(widened / 1000) * 1000);
     return guess(tokens, "The window is a guess: Claude Code widens it after a large first request.");
   }
-  const isObserved = !isOlder(version, AUTO_WINDOW_VERSIONS.presentFrom) && !unobservedSize(facts, model);
+  const isObserved = !isOlder(version, AUTO_WINDOW_VERSIONS.presentFrom) && !guessSizeIfUnobserved(facts, model);
   if (isObserved) return { ...size, tokens: autoWindow };
   return guess(autoWindow, "The window is a guess: this version may measure against the model's full size.");
 }
@@ -116,9 +116,9 @@ export interface ContextSources {
 function stated(facts: Facts, model: string, startedAt?: number): Evidence | undefined {
   if (!facts.window.stated) return undefined;
   const { tokens, turnBefore } = facts.window.stated;
-  const mayBePassing = tokens === EXTENDED && knownModel(model)?.autoWindow !== undefined;
+  const mayBeTemporary = tokens === EXTENDED && knownModel(model)?.autoWindow !== undefined;
   const followsOwnTurn = turnBefore !== null && startedAt !== undefined && startedAt <= turnBefore;
-  return !mayBePassing || followsOwnTurn || turnBefore === facts.lastTurnAt ? { tokens, source: "agent" } : undefined;
+  return !mayBeTemporary || followsOwnTurn || turnBefore === facts.lastTurnAt ? { tokens, source: "agent" } : undefined;
 }
 
 /** A report says nothing about the window after a model switch, or after the agent has printed another. */

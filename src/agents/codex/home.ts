@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { Reading } from "../../model/compose";
+import type { SessionReading } from "../../model/compose";
 import { configuredWindow, contextOf, type Window } from "../../model/context";
 import { blankFacts, type Facts, IDLE } from "../../model/facts";
 import type { Presence } from "../../model/liveness";
@@ -7,14 +7,14 @@ import type { Finding, Problem } from "../../model/problem";
 import { label } from "../../model/text";
 import { SECOND } from "../../model/time";
 import { recordIn } from "../../sources/json-record";
-import type { Home, HomeContext, Subject, Survey, Transcript } from "../agent";
+import type { Home, HomeContext, SessionFiles, Transcript, Writers } from "../agent";
 import { asFields } from "../fields";
 import { resumeLaunch } from "../homes";
 import { SideFiles } from "../side-files";
 import { type CodexConfig, compactsAt, parseConfig } from "./config";
 import { idsInName } from "./rollout-name";
 import { BackgroundServer } from "./server";
-import { Writers } from "./writers";
+import { WriterLocks } from "./writers";
 
 /** Codex leaves its fixed prompt out of both sides of the percent. */
 const BASELINE_TOKENS = 12_000;
@@ -67,27 +67,27 @@ function threadFacts(newest: Facts, earlier: Facts[]): Facts {
 
 export class CodexHome implements Home {
   readonly #files = new SideFiles();
-  readonly #writers: Writers;
+  readonly #writers: WriterLocks;
   readonly #server: BackgroundServer;
   #names = NO_NAMES;
   #config: CodexConfig = {};
 
   constructor(private readonly context: HomeContext) {
     this.#server = new BackgroundServer(context.dir);
-    this.#writers = new Writers(context.dir, context.system, this.#files);
+    this.#writers = new WriterLocks(context.dir, context.system, this.#files);
   }
 
-  signalFolders(): string[] {
+  livenessFolders(): string[] {
     return [this.#writers.lockFolder];
   }
 
-  async survey(): Promise<Survey> {
+  async findWriters(): Promise<Writers> {
     const { dir } = this.context;
     const before = this.#names;
     this.#files.expire();
     this.#names = (await this.#files.read(path.join(dir, "session_index.jsonl"), parseNames)) ?? NO_NAMES;
     this.#config = (await this.#files.read(path.join(dir, "config.toml"), parseConfig)) ?? {};
-    await this.#writers.survey();
+    await this.#writers.refresh();
     const named = before === this.#names ? [] : [...before.keys(), ...this.#names.keys()];
     return {
       heldIds: this.#writers.heldIds(),
@@ -97,7 +97,7 @@ export class CodexHome implements Home {
     };
   }
 
-  async read({ id, transcripts }: Subject): Promise<Reading | undefined> {
+  async read({ id, transcripts }: SessionFiles): Promise<SessionReading | undefined> {
     // A file that is known only by its name must not displace one that has been read.
     const begun = transcripts.filter(({ facts }) => facts.lastRecordAt !== null);
     const files = inOrder(begun.length > 0 ? begun : transcripts);
@@ -131,12 +131,19 @@ export class CodexHome implements Home {
     };
   }
 
-  async #askServer(id: string, facts: Facts, presence: Presence): Promise<Pick<Reading, "presence" | "recheckInMs">> {
+  async #askServer(
+    id: string,
+    facts: Facts,
+    presence: Presence,
+  ): Promise<Pick<SessionReading, "presence" | "readAgainInMs">> {
     const hasOpenCall = presence.liveness !== "dead" && facts.activity?.hasOpenCall;
     const activity = hasOpenCall && this.context.settings()["codex.askServer"] && (await this.#server.activityOf(id));
     if (!activity) return { presence };
     const isNewCall = Date.now() - (facts.lastRecordAt ?? 0) < ASK_EVERY_MS.later;
-    return { presence: { ...presence, activity }, recheckInMs: isNewCall ? ASK_EVERY_MS.atFirst : ASK_EVERY_MS.later };
+    return {
+      presence: { ...presence, activity },
+      readAgainInMs: isNewCall ? ASK_EVERY_MS.atFirst : ASK_EVERY_MS.later,
+    };
   }
 
   #window(model: string | null, { window, tokens: used }: Facts): Window | null {

@@ -8,15 +8,17 @@ import { unreadable } from "../../system/errors";
 import type { Holder, System } from "../../system/system";
 import type { Transcript } from "../agent";
 import { isOlder } from "../homes";
+import { json } from "../json-text";
+import { type Listing, listFolder } from "../list-folder";
 import { positive } from "../schema";
-import { json, type Listing, listFolder, type SideFiles } from "../side-files";
+import type { SideFiles } from "../side-files";
 
 const FIRST_WITH_LOCKS = "0.149.0";
 const HIDDEN = "Whether a process holds this thread cannot be seen from here.";
 
 const parseDaemon = json(z.object({ pid: positive }));
 
-export class Writers {
+export class WriterLocks {
   readonly lockFolder: string;
   #listing: Listing = { answer: "absent" };
   #holders = new Map<string, Holder>();
@@ -32,7 +34,7 @@ export class Writers {
     this.lockFolder = path.join(home, "thread-writer-locks");
   }
 
-  async survey(): Promise<void> {
+  async refresh(): Promise<void> {
     const listing = await listFolder(this.lockFolder);
     const names = listing.answer === "listed" ? listing.names.filter((name) => /^[^.].*\.lock$/.test(name)) : [];
     const locks = names.map((name) => path.join(this.lockFolder, name));

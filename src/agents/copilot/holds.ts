@@ -7,8 +7,10 @@ import { errorMessage, type Finding, note, ok, type Problem } from "../../model/
 import { plural } from "../../model/text";
 import type { Holder, System } from "../../system/system";
 import { isOlder } from "../homes";
+import { json } from "../json-text";
+import { listFolder } from "../list-folder";
 import { lenient, timestamp } from "../schema";
-import { json, listFolder, type SideFiles } from "../side-files";
+import type { SideFiles } from "../side-files";
 
 /** The oldest that was seen to take the lock. */
 const FIRST_WITH_HOLDS = "1.0.92";
@@ -29,7 +31,7 @@ export class Holds {
   #openedAt = new Map<string, number>();
   /** The sessions that were last seen to be held, or whose holder is hidden. */
   readonly #held = new Map<string, Presence>();
-  /** By file, as of the last survey. Finding a holder can take a helper program. */
+  /** By file, as of the last `refresh`. Finding a holder can take a helper program. */
   readonly #holders = new Map<string, Promise<Holder>>();
   #failure: Problem | undefined;
 
@@ -44,7 +46,7 @@ export class Holds {
   }
 
   /** Looks only at the sessions that may be open, not at every folder. Any other is looked at when it is read. */
-  async survey(): Promise<{ heldIds: string[]; changedIds: string[] }> {
+  async refresh(): Promise<{ heldIds: string[]; changedIds: string[] }> {
     const [before, file] = [this.#openedAt, path.join(this.home, "open-sessions-state.json")];
     const now = (await this.files.read(file, parseOpenSessions)) ?? new Map<string, number>();
     const ids = [...new Set([...now.keys(), ...this.#held.keys()])];

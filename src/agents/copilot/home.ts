@@ -1,12 +1,12 @@
 import path from "node:path";
-import type { Reading } from "../../model/compose";
+import type { SessionReading } from "../../model/compose";
 import { splitTranscript } from "../../model/embedded";
 import { blankFacts, type Facts, IDLE } from "../../model/facts";
 import { type Finding, note, type Problem } from "../../model/problem";
 import type { Context } from "../../model/session";
 import { label, plural } from "../../model/text";
 import { unreadable } from "../../system/errors";
-import type { Home, HomeContext, Subject, Survey } from "../agent";
+import type { Home, HomeContext, SessionFiles, Writers } from "../agent";
 import { isOlder, resumeLaunch } from "../homes";
 import { contextAsStated, holdsConversation, subagentPresence } from "../readings";
 import { SideFiles } from "../side-files";
@@ -34,19 +34,19 @@ export class CopilotHome implements Home {
   }
 
   /** The list of open sessions lies beside a database that is written at every call, so that folder is not watched. */
-  signalFolders(): string[] {
+  livenessFolders(): string[] {
     return [];
   }
 
-  async survey(): Promise<Survey> {
+  async findWriters(): Promise<Writers> {
     this.#files.expire();
     await this.#files.retryFailed();
     if (this.#storeProblem) await this.#checkStore();
     // A headless run is in no list, and is found by its transcript.
-    return { ...(await this.#holds.survey()), seesAllWriters: false, revision: "" };
+    return { ...(await this.#holds.refresh()), seesAllWriters: false, revision: "" };
   }
 
-  async read({ id, transcripts: [transcript], parent }: Subject): Promise<Reading | undefined> {
+  async read({ id, transcripts: [transcript], parent }: SessionFiles): Promise<SessionReading | undefined> {
     const recorded = transcript?.facts ?? { ...blankFacts({ id }), activity: IDLE };
     const context = this.#contextOf(recorded);
     if (parent && transcript) {
@@ -90,7 +90,7 @@ export class CopilotHome implements Home {
     return [...this.#holds.problems(), ...this.#files.problems(), ...(this.#storeProblem ? [this.#storeProblem] : [])];
   }
 
-  async diagnose(sessions: Reading[]): Promise<Finding[]> {
+  async diagnose(sessions: SessionReading[]): Promise<Finding[]> {
     const old = sessions.filter(({ facts }) => lacksStoredUsage(facts)).length;
     if (old === 0) return this.#holds.diagnose();
     await this.#checkStore();

@@ -4,7 +4,7 @@ import { injected, SUMMARY } from "../injected";
 import { wordsIn } from "./conversation";
 import type { Edit, Message } from "./records";
 
-/** Kept only by a reader of text, and so never saved. */
+/** KnownMessage only by a reader of text, and so never saved. */
 interface Memory {
   /** The messages in the conversation, each with the line that first held it and the last that changed it. */
   spans: { id: string; lines: [number, number] }[];

@@ -17,7 +17,7 @@ const FINISHED = ["success", "error", "cancelled"];
 const SNAPSHOT = /^<state_snapshot>|<\/state_snapshot>$/;
 
 /** What we keep of a message: no text. */
-interface Kept {
+interface KnownMessage {
   id: string;
   kind: "prompt" | "reply" | "toolCall" | "toolResult" | "summary" | "other";
   /** The context that a reply was given: 0 until it is known, and -1 once a compression has outdated it. */
@@ -29,7 +29,7 @@ interface Kept {
 
 export interface GeminiState {
   isSubagent: boolean;
-  messages: Kept[];
+  messages: KnownMessage[];
   lastTurn: { id: string; at: number; usage: TokenTotals } | null;
   /** The time of the newest message. An edit has none of its own. */
   lastAt: number | null;
@@ -37,7 +37,7 @@ export interface GeminiState {
   model?: string | undefined;
 }
 
-const ACTIVITY_AFTER: Record<Kept["kind"], ActivityState> = {
+const ACTIVITY_AFTER: Record<KnownMessage["kind"], ActivityState> = {
   prompt: WORKING,
   summary: WORKING,
   toolCall: IN_TOOL,
@@ -77,7 +77,7 @@ export class GeminiDecoder {
         .sort((a, b) => (order.get(a.id) ?? -1) - (order.get(b.id) ?? -1));
     }
     this.#context?.afterEdit(edit);
-    this.#conclude();
+    this.#emitFigureAndActivity();
   }
 
   #set({ sessionId, startTime, summary, messages }: Metadata): void {
@@ -88,26 +88,26 @@ export class GeminiDecoder {
     if (summary && !state.isSubagent) output.emit({ type: "details", details: { agentTitle: summary } });
     if (!messages) return;
     for (const message of messages) this.#message(message);
-    const known = new Map(state.messages.map((kept) => [kept.id, kept]));
-    state.messages = messages.flatMap(({ id }) => known.get(id) ?? []);
+    const byId = new Map(state.messages.map((known) => [known.id, known]));
+    state.messages = messages.flatMap(({ id }) => byId.get(id) ?? []);
   }
 
   #message(message: Message): void {
     const { state, output } = this;
     const { id, model } = message;
     const at = output.checkTime(message.timestamp);
-    if (!state.messages.findLast((kept) => kept.id === id)) {
-      const kept = { id, kind: this.#introduce(message, at), tokens: 0, characters: 0, calls: 0, finishedCalls: 0 };
-      if (state.messages.push(kept) > MAX_MESSAGES) state.messages.shift();
+    if (!state.messages.findLast((known) => known.id === id)) {
+      const known = { id, kind: this.#emitNew(message, at), tokens: 0, characters: 0, calls: 0, finishedCalls: 0 };
+      if (state.messages.push(known) > MAX_MESSAGES) state.messages.shift();
       state.lastAt = at ?? state.lastAt;
-      this.#context?.noteMessage(message, kept.kind, at);
+      this.#context?.noteMessage(message, known.kind, at);
     }
     if (message.tokens?.input && model) output.emit({ type: "details", details: { model } });
     state.model = model ?? state.model;
     this.#update(message, at);
   }
 
-  #introduce({ type, content = [], model }: Message, at: number | null): Kept["kind"] {
+  #emitNew({ type, content = [], model }: Message, at: number | null): KnownMessage["kind"] {
     const { output } = this;
     if (type === "gemini") {
       // Synthetic replies name no model. A real one may get its tokens in a later copy.
@@ -120,7 +120,7 @@ export class GeminiDecoder {
     if (SNAPSHOT.test(words)) {
       output.emit({ type: "compaction", at });
       // The messages that a compression keeps still carry their counts from before it.
-      for (const kept of this.state.messages) kept.tokens &&= -1;
+      for (const known of this.state.messages) known.tokens &&= -1;
       return "summary";
     }
     if (content.some((part) => part.functionResponse)) output.emit({ type: "progress", at });
@@ -130,19 +130,19 @@ export class GeminiDecoder {
 
   #update(patch: MessagePatch, at: number | null): void {
     const { id, content, tokens } = patch;
-    const kept = this.state.messages.findLast((candidate) => candidate.id === id);
-    if (!kept) return;
-    const hadText = kept.characters > 0;
-    if (content) kept.characters = content.reduce((sum, part) => sum + (part.text ?? JSON.stringify(part)).length, 0);
-    if (!["reply", "toolCall", "toolResult"].includes(kept.kind)) return;
+    const known = this.state.messages.findLast((candidate) => candidate.id === id);
+    if (!known) return;
+    const hadText = known.characters > 0;
+    if (content) known.characters = content.reduce((sum, part) => sum + (part.text ?? JSON.stringify(part)).length, 0);
+    if (!["reply", "toolCall", "toolResult"].includes(known.kind)) return;
 
-    if (tokens?.input && at !== null && kept.tokens >= 0) this.#count(kept, tokens, at);
+    if (tokens?.input && at !== null && known.tokens >= 0) this.#count(known, tokens, at);
     const text = this.output.needs === "text" && !hadText && content && wordsIn(content);
     if (text) this.output.emit({ type: "replyText", at, text });
-    this.#noteCalls(kept, patch, at);
+    this.#noteCalls(known, patch, at);
   }
 
-  #count(kept: Kept, counts: NonNullable<MessagePatch["tokens"]>, at: number): void {
+  #count(known: KnownMessage, counts: NonNullable<MessagePatch["tokens"]>, at: number): void {
     const { state, output } = this;
     const { input: tokens, cached: cacheRead, thoughts } = counts;
     const usage = {
@@ -151,43 +151,43 @@ export class GeminiDecoder {
       cacheWrite: 0,
       output: counts.output + thoughts,
     };
-    if (kept.tokens === 0 || state.lastTurn?.id === kept.id) output.emit(spendOf(kept.id, counts, at, state.model));
-    if (kept.tokens === 0) {
+    if (known.tokens === 0 || state.lastTurn?.id === known.id) output.emit(spendOf(known.id, counts, at, state.model));
+    if (known.tokens === 0) {
       output.emit({ type: "turn", at, tokens, usage });
-      state.lastTurn = { id: kept.id, at, usage };
-    } else if (state.lastTurn?.id === kept.id) {
+      state.lastTurn = { id: known.id, at, usage };
+    } else if (state.lastTurn?.id === known.id) {
       output.emit({ type: "revision", at: state.lastTurn.at, tokens, usage, replacedUsage: state.lastTurn.usage });
       state.lastTurn.usage = usage;
     }
-    kept.tokens = tokens;
+    known.tokens = tokens;
     state.leastTokens = Math.min(state.leastTokens ?? tokens, tokens);
   }
 
-  #noteCalls(kept: Kept, { toolCalls: calls = [] }: MessagePatch, at: number | null): void {
+  #noteCalls(known: KnownMessage, { toolCalls: calls = [] }: MessagePatch, at: number | null): void {
     const { output } = this;
     if (calls.length === 0) return;
     const finished = calls.filter(({ status }) => FINISHED.includes(status ?? ""));
     if (output.needs === "text") {
-      for (const { id = "", name, args } of calls.slice(kept.calls))
+      for (const { id = "", name, args } of calls.slice(known.calls))
         output.emit({ ...toolCall(at, id, name, args), asks: ASKING_TOOLS.get(name) });
-      for (const call of finished.slice(kept.finishedCalls)) output.emit(resultIn(call));
+      for (const call of finished.slice(known.finishedCalls)) output.emit(resultIn(call));
     }
-    kept.calls = calls.length;
-    kept.finishedCalls = finished.length;
+    known.calls = calls.length;
+    known.finishedCalls = finished.length;
     for (const call of finished) output.emit({ type: "progress", at: output.checkTime(call.timestamp) });
     // A subagent's last word is this call.
-    if (finished.some(({ name, status }) => name === "complete_task" && status === "success")) kept.kind = "reply";
-    else kept.kind = finished.length < calls.length ? "toolCall" : "toolResult";
+    if (finished.some(({ name, status }) => name === "complete_task" && status === "success")) known.kind = "reply";
+    else known.kind = finished.length < calls.length ? "toolCall" : "toolResult";
   }
 
   /** The figure and the activity follow from whichever messages survive. */
-  #conclude(): void {
+  #emitFigureAndActivity(): void {
     const { output } = this;
     const { messages, leastTokens, lastAt } = this.state;
     const measured = messages.findLast(({ tokens }) => tokens > 0);
     if (!measured && messages.some(({ kind }) => kind === "summary")) {
       const fixedPrompt = Math.min(leastTokens ?? FIXED_PROMPT_TOKENS.usual, FIXED_PROMPT_TOKENS.most);
-      const characters = messages.reduce((sum, kept) => sum + kept.characters, 0);
+      const characters = messages.reduce((sum, known) => sum + known.characters, 0);
       const tokens = fixedPrompt + Math.round(characters / CHARACTERS_PER_TOKEN);
       output.emit({ type: "figure", tokens, estimateReason: AFTER_COMPACTION });
     } else output.emit({ type: "figure", tokens: measured?.tokens ?? null, estimateReason: null });

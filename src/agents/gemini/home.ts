@@ -1,15 +1,16 @@
 import path from "node:path";
 import * as z from "zod";
-import type { Reading } from "../../model/compose";
+import type { SessionReading } from "../../model/compose";
 import { configuredWindow, contextOf, type Window } from "../../model/context";
 import { unknown } from "../../model/liveness";
 import { type Finding, ok, type Problem } from "../../model/problem";
 import type { Launch } from "../../model/session";
-import type { Home, HomeContext, Subject, Survey } from "../agent";
+import type { Home, HomeContext, SessionFiles, Writers } from "../agent";
 import { maxBy, resumeLaunch } from "../homes";
+import { json, parseJson } from "../json-text";
 import { holdsConversation } from "../readings";
 import { lenient } from "../schema";
-import { json, parseJson, SideFiles } from "../side-files";
+import { SideFiles } from "../side-files";
 import { DEFAULT_WINDOW, WINDOWS } from "./models";
 
 const NO_EVIDENCE = "Gemini CLI leaves no sign of whether it is running.";
@@ -29,18 +30,18 @@ export class GeminiHome implements Home {
 
   constructor(private readonly context: HomeContext) {}
 
-  signalFolders(): string[] {
+  livenessFolders(): string[] {
     return [];
   }
 
-  async survey(): Promise<Survey> {
+  async findWriters(): Promise<Writers> {
     this.#files.expire();
     await this.#files.retryFailed();
     this.#threshold = await this.#files.read(path.join(this.context.dir, "settings.json"), parseThreshold);
     return { heldIds: [], seesAllWriters: false, revision: String(this.#threshold) };
   }
 
-  async read({ id, transcripts }: Subject): Promise<Reading | undefined> {
+  async read({ id, transcripts }: SessionFiles): Promise<SessionReading | undefined> {
     // Resuming can leave a newer file that holds only a header. It continues a `.json` chat in a `.jsonl` beside it.
     const transcript = maxBy(
       transcripts.filter(({ facts }) => holdsConversation(facts)),

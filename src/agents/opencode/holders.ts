@@ -6,7 +6,7 @@ import { errorMessage, type Finding, note, ok, type Problem } from "../../model/
 import { SECOND } from "../../model/time";
 import { unreadable } from "../../system/errors";
 import type { Holder, System } from "../../system/system";
-import { listFolder } from "../side-files";
+import { listFolder } from "../list-folder";
 import { sessionsInMidTurn } from "./open-turns";
 
 const HIDDEN = "Whether a process has OpenCode's database open cannot be seen from here.";
@@ -26,7 +26,7 @@ type Users = User[] | "hidden" | "unnamed";
 
 export class Holders {
   #users = new Map<string, Users>();
-  #surveyedAt = 0;
+  #refreshedAt = 0;
   #failure: Problem | undefined;
   /** By session: the process that wrote it, and the record that showed so. */
   readonly #writers = new Map<string, { pid: number; recordAt: number }>();
@@ -40,7 +40,7 @@ export class Holders {
   ) {}
 
   /** The result differs when the users of a database have changed. */
-  async survey(): Promise<string> {
+  async refresh(): Promise<string> {
     const startedAt = Date.now();
     const listing = await listFolder(this.dir);
     const names = listing.answer === "listed" ? listing.names : [];
@@ -51,7 +51,7 @@ export class Holders {
       return [file, names.includes(`${name}-wal`) ? await this.#usersOf(file) : []];
     });
     this.#users = new Map(await Promise.all(users));
-    this.#surveyedAt = startedAt;
+    this.#refreshedAt = startedAt;
     return JSON.stringify([...this.#users]);
   }
 
@@ -91,7 +91,7 @@ export class Holders {
     if (users === "unnamed" || possible.length > 0) return unknown(NOT_RECORDED);
     // The process that wrote the last record has gone. A turn that it left open is never completed.
     if (users.length > 0) return { ...unknown(NOT_RECORDED), activity: IDLE, changedAt: recordAt };
-    return recordAt > this.#surveyedAt && recordAt <= Date.now() ? unknown(NOT_YET_SEEN) : DEAD;
+    return recordAt > this.#refreshedAt && recordAt <= Date.now() ? unknown(NOT_YET_SEEN) : DEAD;
   }
 
   /**
@@ -99,7 +99,7 @@ export class Holders {
    * turn that has been open for longer, it is the only one that runs in the session's folder.
    */
   #writerAmong(possible: User[], { lastRecordAt, activity, cwd }: Facts): User | undefined {
-    const age = this.#surveyedAt - (lastRecordAt ?? 0);
+    const age = this.#refreshedAt - (lastRecordAt ?? 0);
     const isFresh = age < LATE_RECORDS_MS;
     if (age < 0 || !(isFresh || (activity && activity.state !== "idle"))) return undefined;
     const [only, another] = isFresh && possible.length === 1 ? possible : possible.filter((user) => user.cwd === cwd);

@@ -1,11 +1,11 @@
 import path from "node:path";
-import type { Reading } from "../../model/compose";
+import type { SessionReading } from "../../model/compose";
 import { configuredWindow, contextOf } from "../../model/context";
 import type { Presence } from "../../model/liveness";
 import { type Finding, note, ok, type Problem } from "../../model/problem";
 import type { Launch } from "../../model/session";
 import { databaseOf } from "../../sources/sqlite/source";
-import type { Home, HomeContext, Subject, Survey } from "../agent";
+import type { Home, HomeContext, SessionFiles, Writers } from "../agent";
 import { maxBy, resumeLaunch } from "../homes";
 import { USUAL_DATABASE } from "./folders";
 import { Holders } from "./holders";
@@ -30,16 +30,16 @@ export class OpenCodeHome implements Home {
     this.#limits = new ModelLimits(context.environment);
   }
 
-  signalFolders(): string[] {
+  livenessFolders(): string[] {
     return [];
   }
 
-  async survey(): Promise<Survey> {
-    const revisions = await Promise.all([this.#holders.survey(), this.#limits.refresh()]);
+  async findWriters(): Promise<Writers> {
+    const revisions = await Promise.all([this.#holders.refresh(), this.#limits.refresh()]);
     return { heldIds: await this.#holders.heldIds(), seesAllWriters: false, revision: revisions.join(" ") };
   }
 
-  async read({ id, transcripts, parent }: Subject): Promise<Reading | undefined> {
+  async read({ id, transcripts, parent }: SessionFiles): Promise<SessionReading | undefined> {
     // A copy of the database beside it holds the same sessions.
     const transcript = maxBy(
       transcripts,

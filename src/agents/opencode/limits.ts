@@ -10,8 +10,9 @@ import { localPath } from "../../system/paths";
 import type { Environment } from "../agent";
 import { asCount, asFields, asText } from "../fields";
 import { foldersNamedBy } from "../homes";
+import { parseJson } from "../json-text";
 import { flag, lenient } from "../schema";
-import { parseJson, SideFiles } from "../side-files";
+import { SideFiles } from "../side-files";
 import { xdgFolders } from "./folders";
 
 const SETTINGS_NAMES = ["opencode.json", "opencode.jsonc"];

@@ -3,8 +3,9 @@ import path from "node:path";
 import * as z from "zod";
 import type { WindowSource } from "../../model/session";
 import { localPath } from "../../system/paths";
+import { parseJson } from "../json-text";
 import { flag, lenient, listOf, positive, text } from "../schema";
-import { parseJson, type SideFiles } from "../side-files";
+import type { SideFiles } from "../side-files";
 
 const CUSTOM_MODEL_WINDOW = 128_000;
 const DEFAULT_RESERVE_TOKENS = 16_384;

@@ -1,10 +1,10 @@
 import path from "node:path";
-import type { Reading } from "../../model/compose";
+import type { SessionReading } from "../../model/compose";
 import { configuredWindow, contextOf, type Window } from "../../model/context";
 import type { Facts } from "../../model/facts";
 import { unknown } from "../../model/liveness";
 import { type Finding, note, ok, type Problem } from "../../model/problem";
-import type { Home, HomeContext, Subject, Survey } from "../agent";
+import type { Home, HomeContext, SessionFiles, Writers } from "../agent";
 import { maxBy, resumeLaunch } from "../homes";
 import { folderInUse, holdsConversation } from "../readings";
 import { SideFiles } from "../side-files";
@@ -22,24 +22,24 @@ export class PiHome implements Home {
     this.#own = new Config(context.dir, this.#files);
   }
 
-  signalFolders(): string[] {
+  livenessFolders(): string[] {
     return [];
   }
 
-  async survey(): Promise<Survey> {
+  async findWriters(): Promise<Writers> {
     this.#files.expire();
     await this.#files.retryFailed();
     return { heldIds: [], seesAllWriters: false, revision: await (this.#borrowed ?? this.#own).revision() };
   }
 
-  async read({ id, transcripts }: Subject): Promise<Reading | undefined> {
+  async read({ id, transcripts }: SessionFiles): Promise<SessionReading | undefined> {
     const transcript = maxBy(transcripts, ({ facts }) => facts.lastRecordAt ?? 0);
     if (!transcript || !holdsConversation(transcript.facts)) return undefined;
     const { dir, namedDir } = this.context;
     const { path: file, facts } = transcript;
     const folder = path.relative(dir, path.dirname(file));
     const config = folder === "" ? this.#borrow() : this.#own;
-    const isFlat = !folder.includes(path.sep);
+    const isShallow = !folder.includes(path.sep);
     return {
       transcript: file,
       facts,
@@ -47,7 +47,7 @@ export class PiHome implements Home {
       presence: unknown(NO_EVIDENCE),
       resume: resumeLaunch(id, "pi", "--session", {
         PI_CODING_AGENT_DIR: config === this.#own ? namedDir : config.dir,
-        PI_CODING_AGENT_SESSION_DIR: isFlat ? path.join(namedDir, folder) : null,
+        PI_CODING_AGENT_SESSION_DIR: isShallow ? path.join(namedDir, folder) : null,
       }),
     };
   }

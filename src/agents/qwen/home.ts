@@ -1,17 +1,18 @@
 import path from "node:path";
 import * as z from "zod";
-import type { Reading } from "../../model/compose";
+import type { SessionReading } from "../../model/compose";
 import { blankFacts, type Facts, IDLE } from "../../model/facts";
 import type { Presence } from "../../model/liveness";
 import { type Finding, note, type Problem } from "../../model/problem";
 import type { Context } from "../../model/session";
 import { label } from "../../model/text";
 import { expandFolder, localPath } from "../../system/paths";
-import type { Home, HomeContext, Subject, Survey, Transcript } from "../agent";
+import type { Home, HomeContext, SessionFiles, Transcript, Writers } from "../agent";
 import { foldersNamedBy, maxBy, resumeLaunch } from "../homes";
+import { json, parseJson } from "../json-text";
 import { contextAsStated, folderInUse, holdsConversation, subagentPresence } from "../readings";
 import { lenient, text } from "../schema";
-import { json, parseJson, SideFiles } from "../side-files";
+import { SideFiles } from "../side-files";
 import { Pointers } from "./pointers";
 
 const DEFAULT_THRESHOLD = 0.85;
@@ -59,20 +60,20 @@ export class QwenHome implements Home {
     return this.#files.read(path.join(folder, "settings.json"), parseSettings);
   }
 
-  signalFolders(): string[] {
+  livenessFolders(): string[] {
     return [this.#pointerFolder];
   }
 
-  async survey(): Promise<Survey> {
+  async findWriters(): Promise<Writers> {
     this.#files.expire();
     await this.#files.retryFailed();
-    const [own] = await Promise.all([this.#settingsIn(), this.#pointers.survey(this.#pointerFolder)]);
+    const [own] = await Promise.all([this.#settingsIn(), this.#pointers.refresh(this.#pointerFolder)]);
     const revision = `${this.#pointers.blindSpot} ${own?.context?.autoCompactThreshold}`;
     // A headless run writes no pointer.
     return { heldIds: this.#pointers.heldIds(), seesAllWriters: false, revision };
   }
 
-  async read({ id, transcripts, parent }: Subject): Promise<Reading | undefined> {
+  async read({ id, transcripts, parent }: SessionFiles): Promise<SessionReading | undefined> {
     const transcript = maxBy(transcripts, ({ facts }) => facts.lastRecordAt ?? 0);
     if (parent) return transcript && this.#readSubagent(transcript, parent);
 
@@ -94,7 +95,7 @@ export class QwenHome implements Home {
     };
   }
 
-  async #readSubagent({ path: file, facts: recorded }: Transcript, parent: Presence): Promise<Reading> {
+  async #readSubagent({ path: file, facts: recorded }: Transcript, parent: Presence): Promise<SessionReading> {
     const meta = await this.#files.read(file.replace(/\.jsonl$/, ".meta.json"), parseSubagentMeta);
     const model = label(meta?.persistedCliFlags?.model);
     const parents = this.#windows.get(recorded.parentId);

@@ -9,9 +9,10 @@ import { sameName } from "../../model/text";
 import { ownPidScope, type PidScope } from "../../system/boot";
 import type { System } from "../../system/system";
 import type { RecordedProcess } from "../../system/verifier";
+import { json } from "../json-text";
 import { DOUBTS, PointerFolders } from "../pointer-folders";
 import { epochMs, positive, text } from "../schema";
-import { json, type SideFiles } from "../side-files";
+import type { SideFiles } from "../side-files";
 
 const HEADLESS = "It has no pointer, but a headless run of Qwen Code writes none.";
 
@@ -55,7 +56,7 @@ export class Pointers {
     this.#folders = new PointerFolders<Pointer>(system, json(schema));
   }
 
-  async survey(folder: string): Promise<void> {
+  async refresh(folder: string): Promise<void> {
     const { found, blindSpot } = await this.#folders.read([folder]);
     const placed = await Promise.all(
       found.map(async ({ pointer }) => ({ pointer, place: await this.#placeOf(pointer) })),

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { PlacedSession } from "../../model/relevance";
+import type { PlacedSession } from "../../model/places";
 import type { Session } from "../../model/session";
 import { ago, figure, fullCount, stateAndMarks, titleOf } from "../../model/words";
 import { asIconText } from "../escape";

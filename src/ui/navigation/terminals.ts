@@ -1,7 +1,9 @@
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
-import type { TmuxPane } from "../../model/places";
-import { byRelevance, type PlacedSession } from "../../model/relevance";
+import { Coalescer } from "../../model/coalescer";
+import type { PlacedSession, TmuxPane } from "../../model/places";
+import { errorMessage } from "../../model/problem";
+import { byRelevance } from "../../model/relevance";
 import { SECOND } from "../../model/time";
 import type { Backend } from "../backend";
 
@@ -10,7 +12,7 @@ const PID_WAIT_MS = SECOND;
 /** Nothing tells us when the user changes panes in tmux. */
 const PANE_CHECK_MS = 2 * SECOND;
 
-export interface Place {
+export interface SessionTerminal {
   terminal: vscode.Terminal;
   pane: TmuxPane | null;
 }
@@ -23,11 +25,14 @@ export class Terminals implements vscode.Disposable {
   readonly onDidChange = this.#changed.event;
   readonly #owned: vscode.Disposable;
   readonly #pids = new WeakMap<vscode.Terminal, number>();
-  #places = new Map<string, Place>();
-  #matching: Promise<void> = Promise.resolve();
-  #next: Promise<void> | undefined;
+  readonly #matching: Coalescer;
+  #places = new Map<string, SessionTerminal>();
 
   constructor(private readonly backend: Backend) {
+    this.#matching = new Coalescer(
+      () => this.#matchNow(),
+      (error) => backend.log.error(errorMessage(error)),
+    );
     const match = () => backend.inBackground(() => this.match());
     const paneTimer = setInterval(() => vscode.window.state.focused && this.#isInTmux() && match(), PANE_CHECK_MS);
     const notePid = (terminal: vscode.Terminal) =>
@@ -51,12 +56,12 @@ export class Terminals implements vscode.Disposable {
   }
 
   /** As of the last match. */
-  placeOf(key: string): Place | undefined {
+  placeOf(key: string): SessionTerminal | undefined {
     return this.#places.get(key);
   }
 
   /** Looks again, and first waits for the terminals that are still starting or being restored. */
-  async find(key: string): Promise<Place | undefined> {
+  async find(key: string): Promise<SessionTerminal | undefined> {
     const starting = vscode.window.terminals.filter((terminal) => !this.#pids.has(terminal));
     if (starting.length > 0)
       await Promise.race([Promise.all(starting.map(({ processId }) => processId)), delay(PID_WAIT_MS)]);
@@ -87,13 +92,7 @@ export class Terminals implements vscode.Disposable {
 
   /** Resolves after a match that began after this call. */
   match(): Promise<void> {
-    const start = () => {
-      this.#next = undefined;
-      this.#matching = this.#matchNow();
-      return this.#matching;
-    };
-    this.#next ??= this.#matching.then(start, start);
-    return this.#next;
+    return this.#matching.run();
   }
 
   async #matchNow(): Promise<void> {

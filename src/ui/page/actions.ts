@@ -19,7 +19,7 @@ async function realPathOf(file: string): Promise<string> {
 }
 
 async function isAgentsFile(file: string, { store }: Backend, { home }: Session): Promise<boolean> {
-  const folders = [home, ...(store.status?.places.map((place) => place.path) ?? [])];
+  const folders = [home, ...(store.status?.triedFolders.map((tried) => tried.path) ?? [])];
   const [real, ...realFolders] = await Promise.all([realPathOf(file), ...folders.map(realPathOf)]);
   return realFolders.some((folder) => {
     const relative = path.relative(folder, real);
@@ -52,7 +52,7 @@ export async function exportMarkdown(backend: Backend, session: Session, source:
   if (!target) return;
   if (target.scheme !== "file") throw new Error("Choose a file on the machine where the session ran.");
   if (await isAgentsFile(target.fsPath, backend, session))
-    throw new Error("That is in an agent's own folder, where Context Ring does not write. Choose another place.");
+    throw new Error("That is in an agent's own folder, where Context Ring does not write. Choose another tried.");
   await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Exporting the session" }, () =>
     backend.calls.exportPage(source, target.fsPath),
   );

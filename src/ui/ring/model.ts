@@ -1,5 +1,6 @@
 import { type Pressure, pressureOf } from "../../model/forecast";
-import { byRelevance, needsUser, type PlacedSession, urgency } from "../../model/relevance";
+import type { PlacedSession } from "../../model/places";
+import { byRelevance, needsUser, urgency } from "../../model/relevance";
 import { plural, truncate } from "../../model/text";
 import { costText } from "../../model/usage-words";
 import { figure, marks, needYou, stateAndMarks, stateWord, titleOf } from "../../model/words";

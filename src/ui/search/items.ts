@@ -1,6 +1,7 @@
 // What the search shows, as plain values.
-import { findSession, mainKeyOf } from "../../model/relevance";
+
 import type { Hit, SearchResult } from "../../model/search";
+import { findSession, mainKeyOf } from "../../model/session-key";
 import { plural } from "../../model/text";
 import { ago, titleOf } from "../../model/words";
 import { asIconText } from "../escape";

@@ -1,4 +1,5 @@
-import { byLongestWait, byRecency, needsUser, type PlacedSession, urgency } from "../../model/relevance";
+import type { PlacedSession } from "../../model/places";
+import { byLongestWait, byRecency, needsUser, urgency } from "../../model/relevance";
 import { oneLine, plural } from "../../model/text";
 import { DAY, isoTime } from "../../model/time";
 import { projectNamer, projectsOf } from "../project-names";
@@ -64,7 +65,7 @@ function nothingToShow(snapshot: Snapshot): Pick<Outline, "rows" | "message"> {
       message: "No sessions in this workspace.",
     };
   }
-  const places = (snapshot.status?.places ?? []).map(
+  const tried = (snapshot.status?.triedFolders ?? []).map(
     ({ agentName, path, found }, index): Row => ({
       id: `place ${index}`,
       label: oneLine(path),
@@ -75,7 +76,7 @@ function nothingToShow(snapshot: Snapshot): Pick<Outline, "rows" | "message"> {
   return {
     message: "No sessions found. Start an agent, or name the folder that yours writes to.",
     rows: [
-      { id: "places", label: "Looked in", expanded: true, children: () => places },
+      { id: "places", label: "Looked in", expanded: true, children: () => tried },
       action("Set agent folders…", "gear", "_openFolderSettings"),
       action("Rescan transcripts", "refresh", "rescan"),
       action("Run Doctor", "pulse", "doctor"),

@@ -1,7 +1,7 @@
 import { PROBABLY_WAITING } from "../../model/attention";
 import { pressureOf } from "../../model/forecast";
+import type { PlacedSession } from "../../model/places";
 import type { Problem } from "../../model/problem";
-import type { PlacedSession } from "../../model/relevance";
 import type { Session } from "../../model/session";
 import { oneLine, plural, truncate } from "../../model/text";
 import { ago, doingText, figure, marks, state, stateWord, titleOf, wantText } from "../../model/words";

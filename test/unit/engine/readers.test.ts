@@ -55,7 +55,7 @@ describe("a large scan", () => {
   it("takes back the jobs that wait behind a file that hangs", async () => {
     const { world } = largeHistory();
     const script = write(path.join(world.home, "reader.js"), "setInterval(() => {}, 1000);");
-    const pool = openReaderPool({ bytes: 1e9, readsHere: true, script }, { agent: {}, dir: "" }, () => {});
+    const pool = openReaderPool({ bytes: 1e9, usesThisThread: true, script }, { agent: {}, dir: "" }, () => {});
     const [hung, behind] = [new AbortController(), new AbortController()];
     const reads = [hung, behind].map(({ signal }) => pool.read({}, { signal, onProgress() {} }));
     hung.abort();

@@ -14,7 +14,7 @@ const cuts = fc.array(fc.nat(), { maxLength: 8 });
 
 async function expectAppendsToEqualOneRead(world, agentId, file, bytes, at) {
   const transcripts = world.transcripts(agentId);
-  const read = (previous?) => readEntry(transcripts, { unit: file, previous, build: 0 }, NEVER_STOPPED);
+  const read = (previous?) => readEntry(transcripts, { unit: file, previous, rebuildNumber: 0 }, NEVER_STOPPED);
   fs.writeFileSync(file, "");
   let entry;
   for (const piece of piecesOf(bytes, at)) {

@@ -3,10 +3,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { Worker } from "node:worker_threads";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { isWithin } from "../../../src/system/paths";
 import { WorkerClient } from "../../../src/ui/worker-client";
 import { Outbox } from "../../../src/worker/outbox";
 import { ShownNotices } from "../../../src/worker/shown-notices";
-import { isWithin, Workspace } from "../../../src/worker/workspace";
+import { Workspace } from "../../../src/worker/workspace";
 import { write } from "../../builders/files.mjs";
 import { scratchFolder, World } from "../../support/world";
 

@@ -1,5 +1,5 @@
 import fs from "node:fs/promises";
-import type { Reading } from "../../../model/compose";
+import type { SessionReading } from "../../../model/compose";
 import { type Finding, note, ok, trouble } from "../../../model/problem";
 import { plural } from "../../../model/text";
 import { MINUTE } from "../../../model/time";
@@ -15,7 +15,7 @@ import type { Reports } from "./reports";
 const CONNECT = 'Run "Context Ring: Connect status line" from the Command Palette (in the CLI: statusline install).';
 
 export async function diagnoseBridge(
-  sessions: Reading[],
+  sessions: SessionReading[],
   bridge: Bridge,
   reports: Reports,
   layersIn: (cwd: string | null) => Promise<SettingsLayer[]>,
@@ -70,7 +70,7 @@ function overrides({ file, disableAllHooks, statusLine }: SettingsLayer): Findin
   ];
 }
 
-function delivery(received: { session: Reading; report: Report | undefined }[]): Finding[] {
+function delivery(received: { session: SessionReading; report: Report | undefined }[]): Finding[] {
   const newest = maxBy(received, ({ report }) => report?.savedAt ?? 0);
   const fix =
     "Reports come only from the terminal UI, after a reply. Send a prompt there; managed settings and --settings can override the bridge.";

@@ -3,7 +3,8 @@ import path from "node:path";
 import type { Problem } from "../../../model/problem";
 import { DAY } from "../../../model/time";
 import { ifMissing, unreadable } from "../../../system/errors";
-import { type Listing, listFolder, SideFiles } from "../../side-files";
+import { type Listing, listFolder } from "../../list-folder";
+import { SideFiles } from "../../side-files";
 import { parseReport, type Report } from "./report";
 import { reportsFolder } from "./scripts";
 
@@ -21,7 +22,7 @@ export class Reports {
     this.folder = reportsFolder(stateDir);
   }
 
-  async survey(): Promise<void> {
+  async refresh(): Promise<void> {
     this.#listing = await listFolder(this.folder);
     this.#names = new Set(this.#listing.answer === "listed" ? this.#listing.names : []);
     this.#files.expire();
