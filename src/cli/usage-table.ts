@@ -2,7 +2,7 @@ import path from "node:path";
 import { getBorderCharacters, table } from "table";
 import { oneLine, shortId, truncate } from "../model/text";
 import type { Grouping, LimitView, UsageReport, UsageRow, UsageTotal } from "../model/usage";
-import { dollars, largeCount, limitTimes, paceText } from "../model/usage-words";
+import { costCell, dollars, largeCount, limitTimes, paceText } from "../model/usage-words";
 import { fullCount } from "../model/words";
 
 const FIGURES = ["REPLIES", "INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT", "COST"];
@@ -10,7 +10,7 @@ const FIGURES = ["REPLIES", "INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT", "COS
 const figuresOf = ({ replies, tokens, usd, unpricedTokens }: UsageTotal) => [
   fullCount(replies),
   ...[tokens.input, tokens.cacheRead, tokens.cacheWrite, tokens.output].map(largeCount),
-  `${usd !== null && unpricedTokens > 0 ? ">" : ""}${dollars(usd)}`,
+  costCell({ usd, unpricedTokens }),
 ];
 
 function namesOf({ key, title, project }: UsageRow, by: Grouping): string[] {

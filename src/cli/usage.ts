@@ -2,9 +2,9 @@ import type { Engine } from "../engine/engine";
 import { errorMessage } from "../model/problem";
 import { oneLine, sameName } from "../model/text";
 import { DIMENSIONS, type Grouping, PERIODS, type UsageScope } from "../model/usage";
-import { parseDay, parseZone } from "../usage/calendar";
 import { usageCsv } from "../usage/csv";
 import { Reporter } from "../usage/report";
+import { parseDay, parseZone } from "./dates";
 import { type CommonOptions, configurationFrom, USAGE_ERROR } from "./options";
 import { printJson, SCHEMA, warn } from "./output";
 
@@ -53,7 +53,8 @@ export async function usage(engine: Engine, options: UsageOptions & CommonOption
     console.error(`error: ${oneLine(errorMessage(error))}`);
     return USAGE_ERROR;
   }
-  await engine.list("fresh");
+  // Sessions are needed only for their titles, and for the plan limits in recent status lines.
+  await engine.list(query.by === "session" ? "fresh" : "recent");
   await engine.usage.readAll();
   // The status line's limits are known only now that the sessions are.
   await engine.usage.tidy();

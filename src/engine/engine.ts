@@ -9,7 +9,7 @@ import { expandFolder, isWithin } from "../system/paths";
 import { Usage } from "../usage/usage";
 import { Discovery, type RootFolder } from "./discovery";
 import type { Host } from "./host";
-import { type ListMode, listRoot } from "./listing";
+import { isSaving, type ListMode, listRoot } from "./listing";
 import { ProblemRegistry } from "./problems";
 import { Root, type Shared } from "./root";
 import { SeenMarks } from "./seen";
@@ -100,7 +100,7 @@ export class Engine implements Shared {
   async list(mode: ListMode): Promise<Session[]> {
     await Promise.all([this.loadSleeps(), this.findRoots()]);
     // Someone who only ever asks for the live sessions has a first run too, from which finishes count.
-    const tidying = mode === "fresh" ? this.tidy() : mode === "live" && this.#tidySeen();
+    const tidying = isSaving(mode) ? this.tidy() : mode === "live" && this.#tidySeen();
     await Promise.all([...this.roots.map((root) => listRoot(root, mode)), tidying]);
     return this.table.all().filter((session) => mode !== "live" || session.live);
   }

@@ -1,10 +1,20 @@
+import { DAY } from "../model/time";
 import type { Root } from "./root";
 
 /**
  * `fresh` reads what is new and saves it, `unsaved` only reads it, and `cached` only checks the saved index.
+ * `recent` is `fresh`, but lists only the sessions that are held or were active in the last week.
  * `live` reads only what may be live, saves no index, and lists only the live sessions.
  */
-export type ListMode = "fresh" | "unsaved" | "cached" | "live";
+export type ListMode = "fresh" | "recent" | "unsaved" | "cached" | "live";
+
+export const isSaving = (mode: ListMode): boolean => mode === "fresh" || mode === "recent";
+
+/** Passes every session but the held ones, and those that these transcripts belong to. */
+function allBut({ heldIds, index }: Root, units: string[]): (id: string) => boolean {
+  const ids = new Set([...heldIds, ...units.flatMap((unit) => index.catalog.mainIdAt(unit) ?? [])]);
+  return (id) => !ids.has(id);
+}
 
 /** One look at a root, for a process that does not follow it. Its sessions end up in the table. */
 export async function listRoot(root: Root, mode: ListMode): Promise<void> {
@@ -14,15 +24,21 @@ export async function listRoot(root: Root, mode: ListMode): Promise<void> {
   if (mode === "live") {
     const units = [...root.unitsOf(root.heldIds), ...(await root.recentUnits())];
     await index.follow(units);
-    const ids = new Set([...root.heldIds, ...units.flatMap((unit) => index.catalog.mainIdAt(unit) ?? [])]);
-    isWithheld = (id) => !ids.has(id);
+    isWithheld = allBut(root, units);
   } else if (mode === "cached" && rescanner.saved !== "older") {
     await root.probe([...new Set([...root.unitsOf(root.heldIds), ...index.catalog.readPaths()])]);
-  } else if ((await root.catchUp({ usesThisThread: true, saves: mode === "fresh" })) > 0) {
+  } else if ((await root.catchUp({ usesThisThread: true, saves: isSaving(mode) })) > 0) {
     // Reading can take a while, and a session that began meanwhile must not be called dead.
     await root.findWriters();
   }
-  if (mode === "fresh") await root.tidy();
+  if (mode === "recent") {
+    const recent = index.catalog.all().filter(({ facts }) => Date.now() - (facts.lastRecordAt ?? 0) < 7 * DAY);
+    isWithheld = allBut(
+      root,
+      recent.map(({ path }) => path),
+    );
+  }
+  if (isSaving(mode)) await root.tidy();
   await root.usage.all.settle();
   for await (const _ of root.publish(isWithheld));
   await root.sampleChildren("overdue");

@@ -1,6 +1,6 @@
 import type { Transcript } from "../agents/agent";
 import { blankFacts, type Facts, needsBase } from "../model/facts";
-import { SpendCollector, type Spent } from "../usage/collector";
+import { SpendCollector, type TranscriptUsage } from "../usage/collector";
 import { summarise } from "./summary";
 import type { Bookmark, EventReadOptions, Transcripts } from "./transcripts";
 
@@ -15,7 +15,7 @@ export interface Entry extends Transcript {
   /** The ledger's generation when it was counted from its beginning. */
   ledgerGeneration?: string | undefined;
   /** What the read found for the ledger. The index hands it over, and does not keep it. */
-  spent?: Spent | undefined;
+  spent?: TranscriptUsage | undefined;
 }
 
 export const unreadEntry = (transcripts: Transcripts, unit: string): Entry => ({

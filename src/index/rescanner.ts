@@ -182,7 +182,7 @@ export class Rescanner {
     const fix =
       cause instanceof FileInUseError
         ? "Close the program that has the file open, such as a virus scanner or a sync tool."
-        : "Free some space, make the folder writable, or move it with CONTEXT_RING_STATE_DIR.";
+        : "Free some space, or make the folder writable. Or move the whole state folder, and name it in CONTEXT_RING_STATE_DIR.";
     this.report("saving", [
       { path: this.store.folder, message: `The index could not be saved: ${error}`, fix, affectsFigures: true },
     ]);

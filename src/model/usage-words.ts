@@ -14,6 +14,10 @@ export function dollars(usd: number | null): string {
   return `$${fullCount(Number(whole))}.${cents}`;
 }
 
+/** What has a price in part is a lower bound. */
+export const costCell = ({ usd, unpricedTokens }: { usd: number | null; unpricedTokens: number }): string =>
+  `${dollars(usd)}${usd !== null && unpricedTokens > 0 ? "+" : ""}`;
+
 export const largeCount = (count: number): string =>
   count < 999.5e6 ? shortCount(count < 1e7 ? count : Number(count.toPrecision(3))) : `${(count / 1e9).toFixed(2)}B`;
 

@@ -4,13 +4,14 @@ import type { LimitReport } from "../model/facts";
 import type { Spend } from "../model/spend";
 import { label } from "../model/text";
 import { DAY } from "../model/time";
-import { hashId, IS_COPY, IS_EXTRA, type Kind, NANODOLLARS } from "./rows";
+import { hashId } from "./hash-id";
+import { IS_COPY, IS_EXTRA, type Kind, NANODOLLARS } from "./rows";
 
 /** Older reports say nothing about any window that is still open. */
 const LIMITS_MATTER_MS = 32 * DAY;
 
 /** What one read of a transcript found. */
-export interface Spent {
+export interface TranscriptUsage {
   isFromBeginning: boolean;
   createdAt: number | null;
   kinds: Kind[];
@@ -59,7 +60,7 @@ export class SpendCollector {
     );
   }
 
-  finish(createdAt: number | null): Spent {
+  finish(createdAt: number | null): TranscriptUsage {
     return {
       isFromBeginning: this.isFromBeginning,
       createdAt,

@@ -7,6 +7,7 @@ import { IS_UNSAVED, OWNER, Requests } from "./requests";
 import {
   AT,
   type Batch,
+  compareAge,
   FLAGS,
   fieldOf,
   ID,
@@ -17,9 +18,8 @@ import {
   OUTPUT,
   type Owner,
   ROW_WIDTH,
-  seniority,
 } from "./rows";
-import { Sums } from "./sums";
+import { QuarterHourSums } from "./sums";
 
 /** Rows that share an id are at most this far apart. */
 const SAME_ID_MS = DAY;
@@ -42,11 +42,11 @@ function tokensIn(rows: Float64Array, row: number): number {
   return tokens;
 }
 
-export class Count {
+export class RequestCount {
   readonly owners: Owners;
   readonly kinds: Kind[];
   readonly schedules: Schedule[];
-  readonly sums: Sums;
+  readonly sums: QuarterHourSums;
   /** The owners whose sums have changed. Whoever shows them clears it. */
   readonly changed = new Set<number>();
   #requests: Requests;
@@ -59,7 +59,7 @@ export class Count {
     this.owners = new Owners(state?.owners);
     this.kinds = state?.kinds ?? [];
     this.schedules = state?.schedules ?? [];
-    this.sums = new Sums(state?.sums);
+    this.sums = new QuarterHourSums(state?.sums);
     this.#requests = new Requests(state?.requests);
     this.#rowsSince = state?.rowsSince ?? 0;
   }
@@ -80,7 +80,7 @@ export class Count {
   }
 
   /** Whether it holds every row that could share an id with one of these. */
-  reaches({ rows }: Batch): boolean {
+  canDeduplicate({ rows }: Batch): boolean {
     if (this.isWhole) return true;
     for (let row = 0; row < rows.length; row += ROW_WIDTH)
       if (fieldOf(rows, row + AT) < this.#rowsSince + SAME_ID_MS) return false;
@@ -101,7 +101,7 @@ export class Count {
     this.#requests.reserve(rows);
   }
 
-  /** It must reach the batch, and know its kinds. `isSaved` if the batch comes from the ledger. */
+  /** It must be able to deduplicate the batch, and know its kinds. `isSaved` if the batch comes from the ledger. */
   add({ owner: described, kinds, rows }: Batch, isSaved: boolean): void {
     const owner = this.#addOwner(described, rows.length > 0, isSaved);
     if (owner === undefined || rows.length === 0) return;
@@ -113,16 +113,17 @@ export class Count {
 
     for (let row = 0; row < rows.length; row += ROW_WIDTH) {
       const firstNew = requests.end;
+      const kind = kindIndexes[fieldOf(rows, row + KIND)] as number;
       const kept = requests.rowFor(fieldOf(rows, row + ID));
       if (kept < firstNew) {
-        const lead = this.#lead(rows, row, owner, kept);
+        const lead = this.#compareRows(rows, row, owner, kind, kept);
         if (lead === 0 && isSaved) this.#setUnsaved(kept, 0);
         if (lead <= 0) continue;
         this.changed.add(fieldOf(numbers, kept + OWNER));
         this.#sum(kept, -1);
       }
       for (let field = AT; field < ROW_WIDTH; field++) numbers[kept + field] = fieldOf(rows, row + field);
-      numbers[kept + KIND] = kindIndexes[fieldOf(rows, row + KIND)] as number;
+      numbers[kept + KIND] = kind;
       numbers[kept + OWNER] = owner;
       this.#setUnsaved(kept, isSaved ? 0 : 1);
       this.#sum(kept, 1);
@@ -183,9 +184,9 @@ export class Count {
     const known = this.owners.find(described);
     if (known === undefined && !hasRows && described.parentId === null) return undefined;
     const owner = known ?? this.owners.add(described);
-    const isNews = known === undefined || this.owners.update(known, described);
-    if (isNews) this.changed.add(owner);
-    if (isNews && !isSaved) this.#unsavedOwners.add(owner);
+    const isNewOrMoved = known === undefined || this.owners.update(known, described);
+    if (isNewOrMoved) this.changed.add(owner);
+    if (isNewOrMoved && !isSaved) this.#unsavedOwners.add(owner);
     const { folder, homes } = this.owners.get(owner);
     if (isSaved && described.folder === folder && described.homes.length === homes.length)
       this.#unsavedOwners.delete(owner);
@@ -208,7 +209,7 @@ export class Count {
    * Above zero if a batch's row is better than the one that is kept, and zero if they are the same. An original beats
    * a copy, a session beats a subagent that replays it, a later record beats an earlier, and an older file a newer.
    */
-  #lead(rows: Float64Array, row: number, owner: number, kept: number): number {
+  #compareRows(rows: Float64Array, row: number, owner: number, kind: number, kept: number): number {
     const { numbers } = this.#requests;
     const [ours, theirs] = [this.owners.get(owner), this.owners.get(fieldOf(numbers, kept + OWNER))];
     let lead =
@@ -216,10 +217,12 @@ export class Count {
       Number(theirs.parentId !== null) - Number(ours.parentId !== null) ||
       fieldOf(rows, row + AT) - fieldOf(numbers, kept + AT) ||
       tokensIn(rows, row) - tokensIn(numbers, kept) ||
-      seniority(ours, theirs) ||
+      compareAge(ours, theirs) ||
       (ours === theirs ? 0 : `${ours.id} ${ours.parentId}` < `${theirs.id} ${theirs.parentId}` ? 1 : -1);
     for (let field = FLAGS; lead === 0 && field < ROW_WIDTH; field++)
       lead = fieldOf(rows, row + field) - fieldOf(numbers, kept + field);
-    return lead;
+    const keptKind = fieldOf(numbers, kept + KIND);
+    if (lead !== 0 || kind === keptKind) return lead;
+    return JSON.stringify(this.kinds[kind]) < JSON.stringify(this.kinds[keptKind]) ? 1 : -1;
   }
 }

@@ -3,12 +3,15 @@ import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { HOUR } from "../model/time";
-import { ifGone } from "../system/errors";
+import { removeOldFiles } from "../system/old-files";
 import { replaceFile } from "../system/replace-file";
 
 const DRAFT = ".tmp";
 
 export const newName = (): string => `${Date.now().toString(36)}-${randomUUID()}`;
+
+/** When `newName` made a name. NaN for one that it did not make. */
+export const timeIn = (name: string): number => Number.parseInt(/^\w{8}(?=-)/.exec(name)?.[0] ?? "", 36);
 
 export const shortHash = (content: string | Buffer): string =>
   createHash("sha1").update(content).digest("hex").slice(0, 12);
@@ -19,7 +22,7 @@ const firstLineFor = (format: string, body: Buffer) =>
 export const withChecksum = (format: string, body: Buffer): Buffer =>
   Buffer.concat([Buffer.from(firstLineFor(format, body)), body]);
 
-/** Undefined if the file is damaged. The checksum stands in for a schema: what it matches, this format wrote. */
+/** Undefined if the file is damaged. A file whose checksum fits was written by this format, and needs no other check. */
 export function checkedBody(format: string, file: Buffer): Buffer | undefined {
   const bodyAt = file.subarray(0, 100).indexOf("\n") + 1;
   const body = file.subarray(bodyAt);
@@ -35,13 +38,6 @@ export async function writeWhole(file: string, content: Buffer, flush = false): 
   } catch (error) {
     await fs.rm(draft, { force: true });
     throw error;
-  }
-}
-
-export async function removeOldFiles(folder: string, ageMs: number, isMeant: (name: string) => boolean): Promise<void> {
-  for (const name of ((await fs.readdir(folder).catch(ifGone)) ?? []).filter(isMeant)) {
-    const stat = await fs.stat(path.join(folder, name)).catch(ifGone);
-    if (stat && Date.now() - stat.mtimeMs > ageMs) await fs.rm(path.join(folder, name), { force: true });
   }
 }
 

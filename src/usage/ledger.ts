@@ -4,7 +4,7 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import { ifGone } from "../system/errors";
 import { replaceFile } from "../system/replace-file";
-import { checkedBody, newName, removeOldDrafts, shortHash, withChecksum, writeWhole } from "./files";
+import { checkedBody, newName, removeOldDrafts, shortHash, timeIn, withChecksum, writeWhole } from "./files";
 import { PART_FORMAT } from "./part";
 
 export const LEDGER_NAME = "ledger.v1";
@@ -29,8 +29,8 @@ export class Ledger {
   /** As of the last listing, less those found damaged. */
   parts: Part[] = [];
   /**
-   * Changes when rows may have been lost: when the history is forgotten, or a part is found damaged. An index entry
-   * notes the one under which its transcript was counted, and is read again under any other.
+   * Changes when rows may have been lost: when the history is forgotten or replaced by a backup, or a part is found
+   * damaged. An index entry notes the one under which its transcript was counted, and is read again under any other.
    */
   generation = "";
 
@@ -40,11 +40,16 @@ export class Ledger {
   #setAside: string[] = [];
   /** The parts found damaged and not yet set aside, each with the name that it will have then. */
   readonly #damaged = new Map<string, string>();
+  /** Set while the newest part that was written is missing, to the marker that says so. */
+  #lossMarker: string | undefined;
   readonly #forgotten: string;
+  /** Names the newest part. It is outside the usage folder, so that restoring a backup of that leaves it as it is. */
+  readonly #newestPartFile: string;
 
   constructor(usageFolder: string) {
     this.folder = path.join(usageFolder, LEDGER_NAME);
     this.#forgotten = path.join(usageFolder, "forgotten");
+    this.#newestPartFile = path.join(path.dirname(usageFolder), "newest-usage-part");
     this.#noteGeneration();
   }
 
@@ -54,6 +59,7 @@ export class Ledger {
   }
 
   async list(): Promise<void> {
+    const newest = await fs.readFile(this.#newestPartFile, "utf8").catch(ifGone);
     const files = (await fs.readdir(this.folder).catch(ifGone)) ?? [];
     const names = namesOf(files, PART).sort();
     const parts = await Promise.all(names.map((name) => this.#describe(name)));
@@ -64,6 +70,9 @@ export class Ledger {
     this.parts = parts.flatMap((part) => (part && !this.#damaged.has(part.name) ? part : []));
     this.#setAside = namesOf(files, DAMAGED);
     this.#markers = namesOf(files, MARKER);
+    // A part that was joined has gone into a newer one.
+    const isLost = newest && ![...names, ...this.#setAside].some((name) => timeIn(name) >= timeIn(newest));
+    this.#lossMarker = isLost ? `lost-${shortHash(newest)}` : undefined;
     if (this.#markers.length > 0) this.#firstMarker = newName();
     this.#noteGeneration();
   }
@@ -82,8 +91,8 @@ export class Ledger {
 
   /** Makes the present generation the one that other processes see, and sets damaged parts aside. */
   async mark(): Promise<void> {
-    const markers = [...(this.#markers.length === 0 ? [this.#firstMarker] : []), ...this.#damaged.values()];
-    if (markers.length === 0) return;
+    const markers = this.#wantedMarkers().filter((name) => !this.#markers.includes(name));
+    if (markers.length + this.#damaged.size === 0) return;
     await fs.mkdir(this.folder, { recursive: true, mode: 0o700 });
     for (const name of markers) await fs.writeFile(this.#file(name, MARKER), "", { mode: 0o600 });
     for (const [name, asideName] of this.#damaged)
@@ -94,13 +103,15 @@ export class Ledger {
   async append(body: Buffer): Promise<Part> {
     const name = newName();
     await writeWhole(this.#file(name, PART), withChecksum(PART_FORMAT, body), true);
+    await fs.writeFile(this.#newestPartFile, name, { mode: 0o600 });
     const part = (await this.#describe(name)) ?? { name, bytes: body.length, signature: name };
     this.parts = [...this.parts, part];
     return part;
   }
 
-  /** The parts that are worth joining now. */
+  /** The parts that are worth joining now. None while a loss is unmarked, which a new part would hide. */
   get smallParts(): Part[] {
+    if (this.#lossMarker && !this.#markers.includes(this.#lossMarker)) return [];
     const small = this.parts.filter(({ bytes }) => bytes < JOIN.belowBytes);
     return small.length >= JOIN.parts ? small : [];
   }
@@ -138,8 +149,12 @@ export class Ledger {
     return stat && { name, bytes: stat.size, signature: `${name} ${stat.size} ${stat.mtimeMs}` };
   }
 
+  #wantedMarkers(): string[] {
+    const written = this.#markers.length > 0 ? this.#markers : [this.#firstMarker];
+    return [...new Set([...written, ...this.#damaged.values(), ...(this.#lossMarker ? [this.#lossMarker] : [])])];
+  }
+
   #noteGeneration(): void {
-    const markers = this.#markers.length > 0 ? this.#markers : [this.#firstMarker];
-    this.generation = shortHash([...new Set([...markers, ...this.#damaged.values()])].sort().join());
+    this.generation = shortHash(this.#wantedMarkers().sort().join());
   }
 }

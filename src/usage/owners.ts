@@ -1,4 +1,4 @@
-import { type Owner, seniority } from "./rows";
+import { compareAge, type Owner } from "./rows";
 
 const NONE: readonly number[] = [];
 
@@ -33,7 +33,7 @@ export class Owners {
   /** Returns whether it has a new home or folder. */
   update(index: number, described: Owner): boolean {
     const [known, { folder, seenAt }] = [this.get(index), described];
-    if (seniority(described, known) > 0) known.createdAt = described.createdAt;
+    if (compareAge(described, known) > 0) known.createdAt = described.createdAt;
     const newHomes = described.homes.filter((home) => !known.homes.includes(home));
     if (newHomes.length > 0) known.homes = [...known.homes, ...newHomes];
     if (folder === null || (known.folder !== null && seenAt < known.seenAt)) return newHomes.length > 0;

@@ -1,6 +1,6 @@
 // Prices as plain data, which is saved with the totals so that most runs never load the price table.
 import { DAY } from "../model/time";
-import type { Kind } from "./rows";
+import { type Kind, NANODOLLARS } from "./rows";
 
 /** Dollars per million tokens, and per search. */
 export interface Rates {
@@ -64,7 +64,6 @@ export interface Billed {
   hourCacheWrite: number;
   expiredCacheWrite: number;
   output: number;
-  webSearches: number;
 }
 
 const writeCost = (rates: Rates, { cacheWrite, hourCacheWrite }: Billed) =>
@@ -72,15 +71,17 @@ const writeCost = (rates: Rates, { cacheWrite, hourCacheWrite }: Billed) =>
 
 // Each of these is in nanodollars.
 
-export const costOf = (rates: Rates, billed: Billed): number =>
+export const tokenCostOf = (rates: Rates, billed: Billed): number =>
   Math.round(
     1000 *
       (billed.input * rates.input +
         billed.cacheRead * rates.cacheRead +
         writeCost(rates, billed) +
-        billed.output * rates.output) +
-      billed.webSearches * rates.webSearch * 1e9,
+        billed.output * rates.output),
   );
+
+export const searchCostOf = (rates: Rates, searches: number): number =>
+  Math.round(searches * rates.webSearch * NANODOLLARS);
 
 export const savingOf = (rates: Rates, billed: Billed): number =>
   Math.round(

@@ -13,9 +13,9 @@ import {
   type UsageScope,
 } from "../model/usage";
 import { Calendar, periodOf } from "./calendar";
+import { type PricedCount, ReportTotal } from "./report-total";
 import { fieldOf } from "./rows";
 import { KIND, OWNER, QUARTER, QUARTER_MS, SUM_WIDTH } from "./sums";
-import { type PricedCount, Tally } from "./tally";
 
 export const NO_PROJECT = "unknown";
 
@@ -80,10 +80,10 @@ export class Reporter {
     return sums;
   }
 
-  tally(sums: number[]): Tally {
-    const tally = new Tally(this.priced);
-    for (const sum of sums) tally.add(sum);
-    return tally;
+  totalOf(sums: number[]): ReportTotal {
+    const total = new ReportTotal(this.priced);
+    for (const sum of sums) total.add(sum);
+    return total;
   }
 
   group(sums: number[], by: Grouping): Map<string, number[]> {
@@ -100,7 +100,7 @@ export class Reporter {
   rows(sums: number[], by: Grouping): UsageRow[] {
     const projectOf = this.keyBy("project");
     const rows = [...this.group(sums, by)].flatMap(([key, own]): UsageRow | never[] => {
-      const { isEmpty, total } = this.tally(own);
+      const { isEmpty, total } = this.totalOf(own);
       if (isEmpty) return [];
       return by === "session" ? { key, ...total, project: projectOf(own[0] as number) } : { key, ...total };
     });
@@ -109,7 +109,7 @@ export class Reporter {
 
   report(by: Grouping, scope: UsageScope, titleOf: (key: string) => string | null): UsageReport {
     const sums = this.select(scope);
-    const { total, cache, cost } = this.tally(sums);
+    const { total, cache, cost } = this.totalOf(sums);
     const rows = this.rows(sums, by);
     if (by === "session") for (const row of rows) row.title = titleOf(row.key);
     return { rows, total, cache, unpricedModels: cost.unpricedModels };

@@ -1,4 +1,5 @@
-import { AT, fieldOf, ID, ROW_WIDTH, Table } from "./rows";
+import { AT, fieldOf, ID, ROW_WIDTH } from "./rows";
+import { Table } from "./table";
 
 /** Two more fields follow those of a batch's row. */
 export const OWNER = ROW_WIDTH;

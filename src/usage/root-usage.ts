@@ -10,7 +10,7 @@ import type { CostChanges, Usage } from "./usage";
 const lastTurnAt = (session: Session): number =>
   Math.max(session.lastTurnAt ? Date.parse(session.lastTurnAt) : 0, ...session.subagents.map(lastTurnAt));
 
-/** Joins one root's index and sessions to the usage of all. */
+/** Hands what one root's transcripts spent to the ledger, and gives its sessions their costs. */
 export class RootUsage {
   readonly #changes: CostChanges;
 
@@ -68,8 +68,8 @@ export class RootUsage {
 
   /** Some agents keep the folder beside the transcript. Assembling the session meets, and reports, the same failure. */
   async #withFolder(batch: Batch, entry: Entry): Promise<Batch> {
-    const subject = { id: batch.owner.id, transcripts: [entry], transcriptsOf: () => [] };
-    const reading = await this.home.read(subject).catch(() => undefined);
+    const files = { id: batch.owner.id, transcripts: [entry], transcriptsOf: () => [] };
+    const reading = await this.home.read(files).catch(() => undefined);
     return { ...batch, owner: { ...batch.owner, folder: reading?.facts.cwd ?? null } };
   }
 }

@@ -49,58 +49,7 @@ export interface Batch {
 }
 
 /** Above zero if the first transcript is the older. One of unknown age is the newest. */
-export const seniority = (ours: Owner, theirs: Owner): number =>
+export const compareAge = (ours: Owner, theirs: Owner): number =>
   (theirs.createdAt ?? Number.MAX_SAFE_INTEGER) - (ours.createdAt ?? Number.MAX_SAFE_INTEGER);
 
 export const fieldOf = (numbers: Float64Array, index: number): number => numbers[index] as number;
-
-/** 53 bits, so that it is exact as a number. It is stored, and so can never change. */
-export function hashId(agent: string, id: string): number {
-  let high = 0x811c9dc5;
-  let low = 0x9747b28c;
-  for (const text of [agent, id]) {
-    for (let index = 0; index < text.length; index++) {
-      const unit = text.charCodeAt(index);
-      high = Math.imul(high ^ unit, 0x9e3779b1);
-      high ^= high >>> 15;
-      low = Math.imul(low ^ unit, 0x85ebca6b);
-      low ^= low >>> 13;
-    }
-    high = Math.imul(high ^ (low >>> 16), 0xc2b2ae35);
-    low = Math.imul(low ^ (high >>> 16), 0x27d4eb2f);
-  }
-  return (high >>> 11) * 2 ** 32 + ((low ^ (low >>> 15)) >>> 0);
-}
-
-/** A growing list of rows of one width. A row is named by the index of its first number. */
-export class Table {
-  /** How many of the numbers are in use. */
-  end: number;
-
-  constructor(
-    readonly width: number,
-    public numbers: Float64Array = new Float64Array(0),
-  ) {
-    this.end = numbers.length;
-  }
-
-  /** Room that is never written to takes no memory. */
-  reserve(rows: number): void {
-    const needed = this.end + rows * this.width;
-    if (needed <= this.numbers.length) return;
-    const larger = new Float64Array(Math.max(needed, 4 * this.end));
-    larger.set(this.used);
-    this.numbers = larger;
-  }
-
-  /** Adds a row of zeros. It may replace `numbers`. */
-  append(): number {
-    this.reserve(1);
-    this.end += this.width;
-    return this.end - this.width;
-  }
-
-  get used(): Float64Array {
-    return this.numbers.subarray(0, this.end);
-  }
-}

@@ -4,19 +4,20 @@ import path from "node:path";
 import { devDependencies, version } from "../../package.json";
 import { DAY } from "../model/time";
 import { ifGone } from "../system/errors";
+import { removeOldFiles } from "../system/old-files";
 import { ByteReader, ByteWriter } from "./bytes";
-import { Count, type CountState } from "./count";
-import { checkedBody, removeOldDrafts, removeOldFiles, shortHash, withChecksum, writeWhole } from "./files";
+import { type CountState, RequestCount } from "./count";
+import { checkedBody, removeOldDrafts, shortHash, withChecksum, writeWhole } from "./files";
 import newestPrices from "./newest-prices.json";
 import { fieldOf, type Owner } from "./rows";
 
-const FORMAT = "totals 3";
+const FORMAT = "totals 4";
 /** The sums hold dollars, so each release and each price table has a file of its own. */
 const NAME = `totals-${shortHash(JSON.stringify([FORMAT, version, devDependencies["@pydantic/genai-prices"], newestPrices]))}`;
 const UNUSED_MS = 7 * DAY;
 
 export interface Totals {
-  count: Count;
+  count: RequestCount;
   /** The signatures of the parts that are in it. */
   parts: Set<string>;
 }
@@ -95,5 +96,5 @@ export async function loadTotals(cacheFolder: string): Promise<Totals | undefine
   const reader = new ByteReader(body);
   const { parts, ...rest } = reader.jsonLine<Heading>();
   const [owners, sums, requests] = [readOwners(reader), readNumbers(reader, true), readNumbers(reader, false)];
-  return { count: new Count({ ...rest, owners, sums, requests }), parts: new Set(parts) };
+  return { count: new RequestCount({ ...rest, owners, sums, requests }), parts: new Set(parts) };
 }

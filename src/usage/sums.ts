@@ -1,9 +1,10 @@
 // What each owner spent on each kind of request in each quarter of an hour, the finest step of any time zone.
 // Requests are priced one by one as they are added, because a long prompt has its own rates.
 import { MINUTE } from "../model/time";
-import { type Billed, costOf, expiryCostOf, ratesAt, type Schedule, savingOf } from "./prices";
+import { type Billed, expiryCostOf, ratesAt, type Schedule, savingOf, searchCostOf, tokenCostOf } from "./prices";
 import * as Row from "./rows";
-import { fieldOf, Table } from "./rows";
+import { fieldOf } from "./rows";
+import { Table } from "./table";
 
 export const QUARTER_MS = 15 * MINUTE;
 
@@ -21,9 +22,11 @@ export const UNPRICED_TOKENS = 9;
 export const COST = 10;
 export const SAVING = 11;
 export const EXPIRY_COST = 12;
-export const SUM_WIDTH = 13;
+/** The part of the cost that is for web searches, which a user's price for tokens does not replace. */
+export const SEARCH_COST = 13;
+export const SUM_WIDTH = 14;
 
-export class Sums extends Table {
+export class QuarterHourSums extends Table {
   readonly #byOwner: number[][] = [];
 
   constructor(numbers?: Float64Array) {
@@ -47,7 +50,6 @@ export class Sums extends Table {
       hourCacheWrite: fieldOf(rows, row + Row.HOUR_CACHE_WRITE),
       expiredCacheWrite: fieldOf(rows, row + Row.EXPIRED_CACHE_WRITE),
       output: fieldOf(rows, row + Row.OUTPUT),
-      webSearches: fieldOf(rows, row + Row.WEB_SEARCHES),
     };
     const prompt = billed.input + billed.cacheRead + billed.cacheWrite;
     const rates = ratesAt(schedule, at, prompt);
@@ -58,9 +60,11 @@ export class Sums extends Table {
     this.#raise(sum + CACHE_WRITE, sign * billed.cacheWrite);
     this.#raise(sum + OUTPUT, sign * billed.output);
     this.#raise(sum + EXPIRED_CACHE_WRITE, sign * billed.expiredCacheWrite);
+    const searchCost = rates ? searchCostOf(rates, fieldOf(rows, row + Row.WEB_SEARCHES)) : 0;
+    this.#raise(sum + SEARCH_COST, sign * searchCost);
     const ownCost = fieldOf(rows, row + Row.OWN_NANODOLLARS);
     if (ownCost > 0) this.#raise(sum + COST, sign * ownCost);
-    else if (rates) this.#raise(sum + COST, sign * costOf(rates, billed));
+    else if (rates) this.#raise(sum + COST, sign * (tokenCostOf(rates, billed) + searchCost));
     else this.#raise(sum + UNPRICED_TOKENS, sign * (prompt + billed.output));
     if (!rates) return;
     this.#raise(sum + SAVING, sign * savingOf(rates, billed));

@@ -1,20 +1,20 @@
 import path from "node:path";
-import { errorMessage, type ReportProblems } from "../model/problem";
+import { errorMessage, type Problem, type ReportProblems } from "../model/problem";
 import type { ComputedCost } from "../model/usage";
 import { NO_PROGRESS_MS, withWatchdog } from "../system/watchdog";
-import type { Count } from "./count";
-import { Counter } from "./counter";
+import type { RequestCount } from "./count";
 import type { Ledger } from "./ledger";
+import { LedgerSync } from "./ledger-sync";
 import { LimitHistory } from "./limits";
 import type { UserPrice } from "./prices";
+import { PricedCount, ReportTotal } from "./report-total";
 import { type Batch, fieldOf } from "./rows";
 import { QUARTER, QUARTER_MS, SUM_WIDTH } from "./sums";
-import { PricedCount, Tally } from "./tally";
 
 /** Long enough to count millions of requests on a busy machine. */
 const WATCHDOG_MS = 4 * NO_PROGRESS_MS;
 
-/** The sessions of one agent whose cost may have changed, for one who shows them. */
+/** The sessions of one agent whose cost may have changed, since the root that shows them last asked. */
 export interface CostChanges {
   agent: string;
   ids: Set<string> | "all";
@@ -27,33 +27,44 @@ export class Usage {
   /** Each is added to as costs change, and cleared by its owner. */
   readonly watchers = new Set<CostChanges>();
 
-  readonly #counter: Counter;
+  readonly #sync: LedgerSync;
+  readonly #report: ReportProblems;
+  readonly #problems = new Map<string, Problem[]>();
   #running: Promise<unknown> = Promise.resolve();
-  /** The same, unless it hangs. */
+  /** Settles when `#running` does, or when its watchdog gives up on it. */
   #queue: Promise<unknown> = Promise.resolve();
   #queued = 0;
   #isCatchUpQueued = false;
   #firstListing: Promise<void> | undefined;
   #priced: PricedCount | undefined;
-  #announced: Count | undefined;
+  #announced: RequestCount | undefined;
   #today: { priced: PricedCount; start: number; cost: ComputedCost | null } | undefined;
 
   constructor(
     stateDir: string,
     private readonly prices: () => Record<string, UserPrice>,
-    private readonly report: ReportProblems,
+    report: ReportProblems,
   ) {
+    this.#report = (topic, problems) => {
+      this.#problems.set(topic, problems);
+      report(topic, problems);
+    };
     this.folder = path.join(stateDir, "usage");
-    this.#counter = new Counter(this.folder, report);
-    this.limits = new LimitHistory(this.#counter.cacheFolder);
+    this.#sync = new LedgerSync(this.folder, this.#report);
+    this.limits = new LimitHistory(this.#sync.cacheFolder);
   }
 
   get generation(): string {
-    return this.#counter.ledger.generation;
+    return this.#sync.ledger.generation;
   }
 
   get ledger(): Pick<Ledger, "folder" | "parts"> {
-    return this.#counter.ledger;
+    return this.#sync.ledger;
+  }
+
+  /** Those of the ledger and the prices. */
+  get problems(): Problem[] {
+    return [...this.#problems.values()].flat();
   }
 
   get isBusy(): boolean {
@@ -61,14 +72,14 @@ export class Usage {
   }
 
   get priced(): PricedCount {
-    const [{ count }, prices] = [this.#counter, this.prices()];
+    const [{ count }, prices] = [this.#sync, this.prices()];
     if (this.#priced?.count !== count || this.#priced.prices !== prices) this.#priced = new PricedCount(count, prices);
     return this.#priced;
   }
 
-  /** Takes up what other processes have written. The first call resolves once the generation is known. */
+  /** Counts what other processes have written. The first call resolves once the generation is known. */
   async refresh(): Promise<void> {
-    const list = () => this.#attempt("Reading the usage history", () => this.#counter.ledger.list());
+    const list = () => this.#attempt("Reading the usage history", () => this.#sync.ledger.list());
     if (this.#firstListing) void list();
     else this.#firstListing = list();
     this.#catchUpLater();
@@ -87,25 +98,25 @@ export class Usage {
   }
 
   record(batch: Batch | Promise<Batch>): void {
-    if (batch instanceof Promise) void this.#enqueue(async () => this.#counter.hold(await batch));
-    else if (!this.isBusy && this.#counter.tryAdd(batch)) return void this.#announce();
-    else this.#counter.hold(batch);
+    if (batch instanceof Promise) void this.#enqueue(async () => this.#sync.hold(await batch));
+    else if (!this.isBusy && this.#sync.tryAdd(batch)) return void this.#announce();
+    else this.#sync.hold(batch);
     this.#catchUpLater(batch instanceof Promise);
   }
 
   /** Writes all that was recorded so far. Throws if it cannot, and then the index must not be saved. */
   save(): Promise<void> {
-    return this.#enqueue(() => this.#counter.save());
+    return this.#step("Saving the usage history", () => this.#sync.save());
   }
 
   async tidy(): Promise<void> {
-    await this.#attempt("Tidying the usage history", () => this.#counter.tidy(), false);
+    await this.#attempt("Tidying the usage history", () => this.#sync.tidy(), false);
     await this.#attempt("Saving the plan limits", () => this.limits.save(), false);
   }
 
   forget(): Promise<void> {
     return this.#enqueue(async () => {
-      await this.#counter.forget();
+      await this.#sync.forget();
       this.limits.clear();
     });
   }
@@ -113,10 +124,10 @@ export class Usage {
   /** With its subagents. Null if it has spent nothing. */
   costOf(agent: string, id: string): ComputedCost | null {
     const { priced } = this;
-    const tally = new Tally(priced);
+    const total = new ReportTotal(priced);
     for (const owner of priced.count.owners.familyOf(agent, id))
-      for (const sum of priced.count.sums.of(owner)) tally.add(sum);
-    return tally.isEmpty ? null : tally.cost;
+      for (const sum of priced.count.sums.of(owner)) total.add(sum);
+    return total.isEmpty ? null : total.cost;
   }
 
   /** Since midnight in the machine's time zone. */
@@ -125,16 +136,16 @@ export class Usage {
     const start = new Date(now).setHours(0, 0, 0, 0);
     if (this.#today?.priced !== priced || this.#today.start !== start) {
       const { numbers, end } = priced.count.sums;
-      const tally = new Tally(priced);
+      const total = new ReportTotal(priced);
       for (let sum = 0; sum < end; sum += SUM_WIDTH)
-        if (fieldOf(numbers, sum + QUARTER) * QUARTER_MS >= start) tally.add(sum);
-      this.#today = { priced, start, cost: tally.isEmpty ? null : tally.cost };
+        if (fieldOf(numbers, sum + QUARTER) * QUARTER_MS >= start) total.add(sum);
+      this.#today = { priced, start, cost: total.isEmpty ? null : total.cost };
     }
     return this.#today.cost;
   }
 
   #announce(): void {
-    const { count } = this.#counter;
+    const { count } = this.#sync;
     const isReplaced = count !== this.#announced;
     if (!isReplaced && count.changed.size === 0) return;
     for (const watcher of this.watchers) {
@@ -156,7 +167,7 @@ export class Usage {
     this.#isCatchUpQueued = true;
     void this.#attempt("Counting usage", () => {
       this.#isCatchUpQueued = false;
-      return this.#counter.catchUp();
+      return this.#sync.catchUp();
     });
   }
 
@@ -173,17 +184,24 @@ export class Usage {
     return watched;
   }
 
-  async #attempt(step: string, task: () => Promise<unknown>, affectsFigures = true): Promise<void> {
+  /** A failure is a problem until the step next succeeds, and is thrown too. */
+  async #step(step: string, task: () => Promise<unknown>, affectsFigures = true): Promise<void> {
     try {
       await this.#enqueue(async () => {
         await task();
-        this.report(step, []);
+        this.#report(step, []);
       });
     } catch (error) {
       const fix = "Check that the disk responds, has room, and may be written to.";
-      this.report(step, [
+      this.#report(step, [
         { path: this.folder, message: `${step} failed: ${errorMessage(error)}`, fix, affectsFigures },
       ]);
+      throw error;
     }
+  }
+
+  /** For a step whose failure needs only to be reported. */
+  #attempt(step: string, task: () => Promise<unknown>, affectsFigures = true): Promise<void> {
+    return this.#step(step, task, affectsFigures).catch(() => {});
   }
 }

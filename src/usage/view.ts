@@ -3,6 +3,7 @@ import { shortId } from "../model/text";
 import {
   DIMENSIONS,
   type Dimension,
+  type Grouping,
   type NamedRow,
   PERIODS,
   type Sort,
@@ -15,7 +16,7 @@ import {
   type UsageView,
 } from "../model/usage";
 import { addDays, daysBetween, periodOf, spanOf } from "./calendar";
-import { byCost, type Reporter } from "./report";
+import { byCost, isPeriod, type Reporter } from "./report";
 
 const TABLE_ROWS = 100;
 const MOST_SERIES = 6;
@@ -67,7 +68,7 @@ function chartOf(reporter: Reporter, choice: UsageChoice, today: string, names: 
   const first = since ?? reporter.rows(sums, "day")[0]?.key ?? today;
   const days = daysBetween(first, today);
   const period = days < MOST_BARS ? "day" : days < 7 * (MOST_BARS - 1) ? "week" : "month";
-  const unit = reporter.tally(sums).total.usd === null ? "tokens" : "usd";
+  const unit = reporter.totalOf(sums).total.usd === null ? "tokens" : "usd";
   const amountOf = ({ usd, tokens }: UsageTotal) => (unit === "usd" ? (usd ?? 0) : tokenSum(tokens));
 
   const all = named(reporter.rows(sums, choice.stackBy), choice.stackBy, names).filter((row) => amountOf(row) > 0);
@@ -90,9 +91,16 @@ function chartOf(reporter: Reporter, choice: UsageChoice, today: string, names: 
   return { period, unit, series, bars };
 }
 
-export function scopeOf(reporter: Reporter, { days, period, only }: UsageChoice, now: number): UsageScope {
+function scopeOf(reporter: Reporter, { days, period, only }: UsageChoice, now: number): UsageScope {
   if (period) return { since: period.since, until: period.until, only };
   return { since: days === null ? undefined : addDays(reporter.calendar.dayOf(now), 1 - days), only };
+}
+
+/** What the chart or a table shows: each is narrowed by every choice but the one that is made in it. */
+export function scopeOfPart(reporter: Reporter, choice: UsageChoice, by: Grouping, now: number): UsageScope {
+  if (isPeriod(by)) return scopeOf(reporter, { ...choice, period: null }, now);
+  const { [by]: _chosen, ...others } = choice.only;
+  return scopeOf(reporter, { ...choice, only: others }, now);
 }
 
 export function viewOf(
@@ -105,11 +113,11 @@ export function viewOf(
   const { only } = choice;
   const inRange = reporter.select({ ...scopeOf(reporter, choice, now), only: {} });
   const lately = reporter.select({ since: addDays(today, -31), only });
-  const { total, cache, cost } = reporter.tally(reporter.select({ only }, inRange));
+  const { total, cache, cost } = reporter.totalOf(reporter.select({ only }, inRange));
   return {
     headlines: recordOf(
       PERIODS,
-      (period) => reporter.tally(reporter.select(spanOf(periodOf(today, period), period), lately)).total,
+      (period) => reporter.totalOf(reporter.select(spanOf(periodOf(today, period), period), lately)).total,
     ),
     chart: chartOf(reporter, choice, today, names),
     tables: recordOf(DIMENSIONS, (by) => {

@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { DAY } from "../model/time";
-import { errorCode, ifGone } from "../system/errors";
+import { errorCode } from "../system/errors";
+import { removeOldFiles } from "../system/old-files";
 
 const KEEP_MS = 7 * DAY;
 
@@ -29,11 +30,7 @@ export class ShownNotices {
     }
   }
 
-  async removeOld(): Promise<void> {
-    for (const name of (await fs.readdir(this.#folder).catch(ifGone)) ?? []) {
-      const file = path.join(this.#folder, name);
-      const stat = await fs.stat(file).catch(ifGone);
-      if (stat && Date.now() - stat.mtimeMs > KEEP_MS) await fs.rm(file, { force: true });
-    }
+  removeOld(): Promise<void> {
+    return removeOldFiles(this.#folder, KEEP_MS);
   }
 }

@@ -3,7 +3,7 @@ import type { LiveEngine } from "../engine/live-engine";
 import { plural } from "../model/text";
 import { usageCsv } from "../usage/csv";
 import { Reporter } from "../usage/report";
-import { scopeOf, viewOf } from "../usage/view";
+import { scopeOfPart, viewOf } from "../usage/view";
 import type { WorkerCalls } from "./protocol";
 
 export function usageCalls(live: LiveEngine): Pick<WorkerCalls, "readUsage" | "exportUsage" | "forgetUsage"> {
@@ -15,7 +15,7 @@ export function usageCalls(live: LiveEngine): Pick<WorkerCalls, "readUsage" | "e
   };
 
   function caveats(): string[] {
-    const { scan, isStarting, problems } = live.status();
+    const { scan, isStarting } = live.status();
     const uncounted = engine.roots.reduce(
       (sum, root) => sum + root.index.catalog.all().filter((entry) => !root.usage.covers(entry)).length,
       0,
@@ -25,7 +25,7 @@ export function usageCalls(live: LiveEngine): Pick<WorkerCalls, "readUsage" | "e
       : uncounted > 0 && !isStarting
         ? [`${plural(uncounted, "transcript")} not counted yet. Rescan to count all.`]
         : [];
-    return [...behind, ...problems.filter(({ path }) => path.startsWith(usage.folder)).map(({ message }) => message)];
+    return [...behind, ...usage.problems.map(({ message }) => message)];
   }
 
   return {
@@ -38,7 +38,7 @@ export function usageCalls(live: LiveEngine): Pick<WorkerCalls, "readUsage" | "e
     async exportUsage(choice, by) {
       await usage.settle();
       const reporter = new Reporter(usage.priced);
-      const scope = scopeOf(reporter, choice, Date.now());
+      const scope = scopeOfPart(reporter, choice, by, Date.now());
       return usageCsv(reporter.report(by, scope, (key) => table.find(key)?.title ?? null).rows, by);
     },
     async forgetUsage() {

@@ -112,7 +112,7 @@ it("prints a table that says what its costs are, and names an unpriced model wit
   const { world } = threeReplies();
   world.claude({ model: "house-model" }).turn(1000);
   const { stdout, stderr, code } = await world.cli("usage", "--by", "model");
-  expect(stdout).toMatch(/^claude-sonnet-4-6 +3 +7M .* \$21\.00\nhouse-model .* no price\nTotal +4 .* >\$21\.00$/m);
+  expect(stdout).toMatch(/^claude-sonnet-4-6 +3 +7M .* \$21\.00\nhouse-model .* no price\nTotal +4 .* \$21\.00\+$/m);
   expect(stdout).toContain("API-equivalent, and leave out calls that an agent does not log");
   expect([code, stderr]).toEqual([0, expect.stringMatching(/No price for house-model.*\n.*--set 'prices=/)]);
   expect((await world.cli("doctor")).stdout).toMatch(

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
-import { DAY } from "../../src/model/time";
+import { DAY, MINUTE } from "../../src/model/time";
 import { usageOf } from "../builders/claude.mjs";
 import { CodexThread } from "../builders/codex.mjs";
 import { countOf, describeInEditor, textOf } from "./editor";
@@ -18,10 +18,12 @@ function arrange(editor) {
     .claude({ cwd: "/projects/billing", clock: Date.now() - 10 * DAY })
     .prompt(HOSTILE)
     .reply(1, costing(30));
-  const primary = { used_percent: 41, window_minutes: 300, resets_at: Math.floor(Date.now() / 1000) + 7200 };
-  new CodexThread(path.join(editor.home, ".codex"))
-    .record("turn_context", { model: "house-model" })
-    .count(9000, { limits: { primary } });
+  const resets_at = Math.floor(Date.now() / 1000) + 7200;
+  const limits = (used_percent) => ({ primary: { used_percent, window_minutes: 300, resets_at } });
+  const codex = new CodexThread(path.join(editor.home, ".codex"), { clock: Date.now() - 20 * MINUTE });
+  codex.record("turn_context", { model: "house-model" }).count(undefined, { limits: limits(21) });
+  codex.at(Date.now() - 10 * MINUTE).count(undefined, { limits: limits(31) });
+  codex.at(Date.now()).count(9000, { limits: limits(41) });
 }
 
 const settings = () => ({ "window.dialogStyle": "custom", "files.simpleDialog.enable": true });
@@ -43,7 +45,8 @@ describeInEditor("The usage page", { arrange, settings }, (editor) => {
     await textOf(tooltip).toContain("Today $4.50 API-equivalent, and no price for house-model");
     await tooltip.getByText("Usage", { exact: true }).click();
     await today().toContain("$4.50+");
-    await textOf(page().getByRole("region", { name: "Plan limits" })).toMatch(/Codex · 5-hour41%resets in [12]h/);
+    const limits = textOf(page().getByRole("region", { name: "Plan limits" }));
+    await limits.toMatch(/Codex · 5-hour41%resets in [12]h.*at this rate, full at \d\d:\d\d, 1h.* before it resets/);
     await textOf(rows("session").first()).toContain(HOSTILE);
   });
 
@@ -74,6 +77,17 @@ describeInEditor("The usage page", { arrange, settings }, (editor) => {
       .getByRole("button", { name: /^Clear/ })
       .click();
     await countOf(rows("session")).toBe(3);
+  });
+
+  it("takes its colours from the theme", async () => {
+    const red = () =>
+      page()
+        .locator("main")
+        .evaluate((main) => Number(/\d+/.exec(getComputedStyle(main).color)));
+    editor.configure({ "workbench.colorTheme": "Default High Contrast" });
+    await expect.poll(red).toBe(255);
+    editor.configure({ "workbench.colorTheme": "Default High Contrast Light" });
+    await expect.poll(red).toBeLessThan(64);
   });
 
   it("exports CSV in which a title stays text", async () => {

@@ -110,6 +110,24 @@ describe("nothing is lost or counted twice when", () => {
     expect(snapshotOf(ledgerOf(history.world))).toMatchObject(ledger);
   });
 
+  it.each([
+    ["a new process", async () => {}],
+    ["a window that was open", (window) => window.rescan("force")],
+  ])("an older backup replaces the history, and %s sees it first", async (_, look) => {
+    const history = await History.begin();
+    const [folder, backup] = [path.join(history.world.state, "usage"), scratchFolder()];
+    fs.cpSync(folder, backup, { recursive: true });
+    history.grow();
+    await history.expectRight();
+    const window = await history.world.watch();
+    await window.rescan("force");
+    remove(folder);
+    fs.cpSync(backup, folder, { recursive: true });
+    history.grow([history.codex]);
+    await look(window);
+    await history.expectRight();
+  });
+
   it("a transcript is rewound and goes on", async () => {
     const { world, claude } = await History.begin();
     const kept = fs.readFileSync(claude.file);
@@ -163,7 +181,7 @@ describe("a disk", () => {
     history.grow();
     const [ledger, { rows }] = [snapshotOf(ledgerOf(world)), await history.cleanCount()];
     const disk = failAt(promises, call, (file) => file.startsWith(ledgerOf(world)), "ENOSPC");
-    const problem = expect.objectContaining({ message: expect.stringContaining("ENOSPC") });
+    const problem = expect.objectContaining({ message: expect.stringMatching(/usage history.*ENOSPC/) });
     expect(await spent(world)).toMatchObject({ rows, problems: expect.arrayContaining([problem]) });
     expect(snapshotOf(ledgerOf(world))).toEqual(ledger);
     disk.mockRestore();

@@ -18,7 +18,9 @@ const bytesIn = (files) => files.reduce((sum, { stat }) => sum + stat.size, 0);
 
 async function ledgerCode(scratch) {
   const outfile = path.join(scratch, "ledger.cjs");
-  const contents = ["ledger", "part", "rows"].map((name) => `export * from "./src/usage/${name}";`).join("\n");
+  const contents = ["hash-id", "ledger", "part", "rows"]
+    .map((name) => `export * from "./src/usage/${name}";`)
+    .join("\n");
   await build({ stdin: { contents, resolveDir: "." }, bundle: true, platform: "node", outfile });
   return createRequire(import.meta.url)(outfile);
 }

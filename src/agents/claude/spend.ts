@@ -22,18 +22,22 @@ export interface SpendState {
   previous?: Request | undefined;
 }
 
-/** As the API makes them. A gateway's ids can be counters, which other sessions repeat. */
-const API_MESSAGE_ID = /^msg_\w{20}/;
+/** As the API makes them. A gateway's ids can be counters or constants, which other sessions repeat. */
+const areApiIds = (messageId: string, requestId: string) =>
+  /^msg_\w{20}/.test(messageId) && requestId.startsWith("req_");
+/** Bedrock's and Vertex's are unique too, and can come with no request id. */
+const CLOUD_MESSAGE_ID = /^msg_(bdrk|vrtx)_\w{20}/;
 
 /** A side question replays its parent's rows under a new request id, so that is left out wherever it can be. */
 function idOf(state: SpendState, { id, envelope }: Reply, requestId: string | undefined): string {
   if (id === undefined) return envelope.uuid ?? `${envelope.sessionId} ${envelope.timestamp}`;
+  if (CLOUD_MESSAGE_ID.test(id)) return id;
   if (requestId === undefined) return `${id} ${state.prompt ?? envelope.sessionId}`;
   if (id === state.last?.messageId) {
     if (requestId === state.last.requestId) return state.last.id;
     state.repeatsIds = true;
   }
-  return !state.repeatsIds && API_MESSAGE_ID.test(id) ? id : `${id} ${requestId}`;
+  return !state.repeatsIds && areApiIds(id, requestId) ? id : `${id} ${requestId}`;
 }
 
 /** A prompt that has shrunk, or goes to another model, would have missed the cache at any time. */

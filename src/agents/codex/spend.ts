@@ -13,13 +13,13 @@ export interface SpendState {
   tier?: string | undefined;
   hasBase?: boolean;
   /** The usage records whose `token_count` has not come. */
-  uncounted: string[];
+  awaitingTokenCount: string[];
 }
 
-const markOf = ({ input, cached, output }: TokenUsage) => `${input} ${cached} ${output}`;
+const usageKey = ({ input, cached, output }: TokenUsage) => `${input} ${cached} ${output}`;
 
 function spendState(state: CodexState): SpendState {
-  state.spend ??= { uncounted: [] };
+  state.spend ??= { awaitingTokenCount: [] };
   return state.spend;
 }
 
@@ -36,7 +36,7 @@ function emit(state: CodexState, { at, usage, runningTotal, model }: Request, ou
   output.emit({
     type: "spend",
     at,
-    id: `${state.threadId} ${at} ${runningTotal} ${markOf(usage)}`,
+    id: `${state.threadId} ${at} ${runningTotal} ${usageKey(usage)}`,
     model: model ?? state.model,
     usage: {
       input: Math.max(0, usage.input - cached - cacheWrite),
@@ -65,7 +65,7 @@ export function noteSpend(state: CodexState, record: Fields, at: number | null, 
     const usage = tokenCountIn({ info: { last_token_usage: payload["usage"] } }).info?.last;
     if (!usage || usage.input + usage.output === 0) return;
     const spend = spendState(state);
-    spend.uncounted = [...spend.uncounted.slice(1 - REMEMBERED_RECORDS), markOf(usage)];
+    spend.awaitingTokenCount = [...spend.awaitingTokenCount.slice(1 - REMEMBERED_RECORDS), usageKey(usage)];
     const runningTotal = asCount(asFields(payload["thread_token_usage"])?.["total_tokens"]);
     emit(state, { at, usage, runningTotal, model: asText(payload["model"]) }, output);
   }
@@ -73,10 +73,10 @@ export function noteSpend(state: CodexState, record: Fields, at: number | null, 
 
 /** Takes a `token_count` that differs from the one before, ahead of the decoder. */
 export function emitCounted(state: CodexState, request: Request, output: DecoderOutput): void {
-  const { uncounted, hasBase } = spendState(state);
-  const recordedAt = uncounted.indexOf(markOf(request.usage));
+  const { awaitingTokenCount, hasBase } = spendState(state);
+  const recordedAt = awaitingTokenCount.indexOf(usageKey(request.usage));
   // Until a fork has had a response, a count can only repeat the last of its base.
   const isInherited = hasBase && !state.hasTurn && state.reply === null && !state.awaitsCount;
-  if (recordedAt >= 0) uncounted.splice(recordedAt, 1);
+  if (recordedAt >= 0) awaitingTokenCount.splice(recordedAt, 1);
   else if (!isInherited) emit(state, request, output);
 }

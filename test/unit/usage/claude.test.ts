@@ -9,6 +9,7 @@ import { World } from "../../support/world";
 import { billed, costing, forkOf, NOON, rowsIn, spent, tokensBySession } from "./spending";
 
 const API_ID = "msg_01AbCdEfGhIjKlMnOpQrStUv";
+const BEDROCK = { id: "msg_bdrk_01AbCdEfGhIjKlMnOpQrStUv", requestId: undefined };
 
 function begun(options = {}) {
   const world = new World();
@@ -40,6 +41,14 @@ describe("a reply", () => {
     const { world, session } = begun();
     for (const requestId of ["a", "a", "b", "c"]) session.reply(1000, { id, requestId });
     expect((await spent(world)).total.replies).toBe(3);
+  });
+
+  it("behind a relay that gives every session the same id is not taken for another session's", async () => {
+    const { world, session } = begun();
+    const other = world.claude({ clock: NOON }).prompt("Begin");
+    session.reply(1000, { id: API_ID, requestId: "a" }).reply(1000, { id: API_ID, requestId: "b" });
+    other.reply(1000, { id: API_ID, requestId: "c" });
+    expect(await tokensBySession(world)).toEqual({ [session.id]: 2200, [other.id]: 1100 });
   });
 
   it("that Claude Code made up, or that a compaction wrote again, adds nothing", async () => {
@@ -86,13 +95,16 @@ describe("a copy of the history", () => {
     expect(await tokensBySession(world)).toEqual({ [session.id]: 1100, [fork.id]: 2100, [recent.id]: 3100 });
   });
 
-  it("that a side question replays under a new request id is the parent's", async () => {
+  it.each([
+    ["under a new request id", { id: API_ID }, { id: API_ID, requestId: "req_replayed" }],
+    ["on Bedrock, with no request id,", BEDROCK, BEDROCK],
+  ])("that a side question replays %s is the parent's", async (_, original, replayed) => {
     const { world, session } = begun();
-    session.reply(1000, { id: API_ID });
+    session.reply(1000, original);
     session
       .subagent("aside")
       .at(NOON + MINUTE)
-      .reply(9000, { id: API_ID, requestId: "req_replayed" })
+      .reply(9000, replayed)
       .turn(2000);
     expect(await tokensBySession(world)).toEqual({ [session.id]: 3200 });
   });
@@ -129,6 +141,13 @@ describe("the price", () => {
     const { world, session } = begun();
     session.reply(0, billed(counts));
     expect((await spent(world)).total.usd).toBeCloseTo(usd, 9);
+  });
+
+  it("that the user gives for tokens leaves that of web searches", async () => {
+    const { world, session } = begun();
+    session.reply(0, billed({ input_tokens: 10_000, server_tool_use: { web_search_requests: 100 } }));
+    const settings = { prices: { "claude-sonnet-4-6": { input: 10, output: 10 } } };
+    expect((await spent(world, "day", { settings })).total.usd).toBe(1.1);
   });
 
   it("of a long prompt is for that whole request, and never for a sum", async () => {

@@ -1,15 +1,15 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { HOUR } from "../../../src/model/time";
-import { Count } from "../../../src/usage/count";
+import { RequestCount } from "../../../src/usage/count";
+import { hashId } from "../../../src/usage/hash-id";
 import { scheduleFor } from "../../../src/usage/price-table";
 import { Reporter } from "../../../src/usage/report";
-import { hashId } from "../../../src/usage/rows";
-import { PricedCount } from "../../../src/usage/tally";
+import { PricedCount } from "../../../src/usage/report-total";
 import { NOON } from "./spending";
 
-const KIND = ["claude-sonnet-4-5", null];
-const SCHEDULE = scheduleFor(KIND);
+const KINDS = ["claude-sonnet-4-5", "claude-opus-4-6"].map((model) => [model, null]);
+const SCHEDULES = KINDS.map(scheduleFor);
 const OWNERS = [
   ["a", null, 1],
   ["b", null, 1],
@@ -31,13 +31,13 @@ const row = fc
   .map(([id, hours, flags, input, output]) => [id, NOON + hours * HOUR, 0, flags, input, 0, 0, output, 0, 0, 0, 0]);
 const batch = fc.record({
   owner: fc.constantFrom(...OWNERS),
-  kinds: fc.constant([KIND]),
+  kinds: fc.constantFrom(...KINDS).map((kind) => [kind]),
   rows: fc.array(row).map((rows) => new Float64Array(rows.flat())),
 });
 
 function countOf(batches, isSaved = true) {
-  const count = new Count();
-  count.addKind(KIND, SCHEDULE);
+  const count = new RequestCount();
+  for (const [index, kind] of KINDS.entries()) count.addKind(kind, SCHEDULES[index]);
   for (const added of batches) count.add(added, isSaved);
   return count;
 }

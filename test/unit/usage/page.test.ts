@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { expect, it } from "vitest";
 import { DAY } from "../../../src/model/time";
 import { usageCalls } from "../../../src/worker/usage";
+import { failAt } from "../../support/pause";
 import { stepClock, World } from "../../support/world";
 import { costing } from "./spending";
 
@@ -62,6 +63,23 @@ it("narrows each table by every choice but its own, and sorts it", async () => {
     "2026-04",
     "2026-11",
   ]);
+});
+
+it("exports what the table or the chart shows, which its own choice does not narrow", async () => {
+  const { calls } = await opened(fourSessions);
+  const keys = async (choice, by) => (await calls.exportUsage({ ...CHOICE, ...choice }, by)).match(/^"?[/\d][\w/-]+/gm);
+  expect(await keys({ only: { project: "/web" } }, "project")).toHaveLength(3);
+  const period = { key: "2026-11-02", since: "2026-11-02", until: "2026-11-02" };
+  expect(await keys({ period }, "day")).toHaveLength(3);
+  expect(await keys({ period }, "project")).toHaveLength(1);
+});
+
+it("says when the history cannot be saved", async () => {
+  const { read, watch, arranged } = await opened(fourSessions);
+  failAt(fs.promises, "writeFile", (file) => file.includes("ledger.v1"), "ENOSPC");
+  arranged[0].turn(1000);
+  await watch.rescan("force");
+  expect((await read()).caveats).toEqual([expect.stringMatching(/^Saving the usage history failed.*ENOSPC/)]);
 });
 
 it("joins the smallest series, and shows the first hundred rows", async () => {

@@ -1,10 +1,9 @@
 // The figures above and beside the chart.
 import { plural } from "../../../model/text";
 import { type LimitView, PERIODS, tokenSum, type UsageView } from "../../../model/usage";
-import { dollars, largeCount, limitTimes, paceText } from "../../../model/usage-words";
+import { costCell, dollars, largeCount, limitTimes, paceText } from "../../../model/usage-words";
 import { fullCount } from "../../../model/words";
 import { button, element, type Page, withShare } from "./dom";
-import { costOf } from "./tables";
 
 const HEADLINES = { day: "Today", week: "This week", month: "This month" };
 const NEARLY_FULL = 90;
@@ -23,7 +22,9 @@ export function headlines({ headlines: totals }: UsageView): HTMLElement {
     const { replies, tokens } = totals[period];
     const count = `${fullCount(replies)} ${replies === 1 ? "reply" : "replies"}`;
     const [value, detail] =
-      replies === 0 ? ["–", "No usage"] : [costOf(totals[period]), `${largeCount(tokenSum(tokens))} tokens · ${count}`];
+      replies === 0
+        ? ["–", "No usage"]
+        : [costCell(totals[period]), `${largeCount(tokenSum(tokens))} tokens · ${count}`];
     return figure("div.card.figure", HEADLINES[period], value, detail);
   });
   return element("div.headlines", {}, ...cards);

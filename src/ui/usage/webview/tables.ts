@@ -1,5 +1,5 @@
 import { type Dimension, type NamedRow, type SortColumn, tokenSum, type UsageView } from "../../../model/usage";
-import { dollars, largeCount } from "../../../model/usage-words";
+import { costCell, largeCount } from "../../../model/usage-words";
 import { fullCount } from "../../../model/words";
 import { button, element, exportButton, moveWithArrows, type Page, withShare } from "./dom";
 
@@ -9,10 +9,6 @@ export const TITLES: Record<Dimension, string> = {
   agent: "Agent",
   session: "Session",
 };
-
-/** What has a price in part is a lower bound. */
-export const costOf = ({ usd, unpricedTokens }: { usd: number | null; unpricedTokens: number }): string =>
-  `${dollars(usd)}${usd !== null && unpricedTokens > 0 ? "+" : ""}`;
 
 export function toggleFilter(page: Page, by: Dimension, key: string): void {
   const { [by]: chosen, ...others } = page.choice.only;
@@ -66,7 +62,7 @@ function rowOf(page: Page, by: Dimension, row: NamedRow, peak: number) {
     ),
     element("td", {}, fullCount(replies)),
     element("td", { title: split }, largeCount(tokenSum(tokens))),
-    element("td", {}, costOf(row)),
+    element("td", {}, costCell(row)),
   );
   return { line, filter };
 }

@@ -1,7 +1,7 @@
 import type { TokenTotals } from "../model/session";
 import { type CacheEffect, type ComputedCost, tokenSum, type UsageTotal } from "../model/usage";
-import type { Count } from "./count";
-import { costOf, expiryCostOf, kindName, type Rates, savingOf, type UserPrice, userRates } from "./prices";
+import type { RequestCount } from "./count";
+import { expiryCostOf, kindName, type Rates, savingOf, tokenCostOf, type UserPrice, userRates } from "./prices";
 import { fieldOf, NANODOLLARS } from "./rows";
 import * as Sum from "./sums";
 
@@ -10,7 +10,7 @@ export class PricedCount {
   readonly #rates: (Rates | null)[] = [];
 
   constructor(
-    readonly count: Count,
+    readonly count: RequestCount,
     readonly prices: Record<string, UserPrice>,
   ) {}
 
@@ -26,7 +26,7 @@ export class PricedCount {
 }
 
 /** Adds up some of a count's sums. */
-export class Tally {
+export class ReportTotal {
   readonly #tokens: TokenTotals = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
   #replies = 0;
   #cost = 0;
@@ -62,8 +62,8 @@ export class Tally {
     const rates = this.priced.userRatesOf(kind);
     if (rates) {
       // The user's prices have no tiers, so they can be applied to a sum.
-      const billed = { input, cacheRead, cacheWrite, hourCacheWrite: 0, expiredCacheWrite, output, webSearches: 0 };
-      this.#cost += costOf(rates, billed);
+      const billed = { input, cacheRead, cacheWrite, hourCacheWrite: 0, expiredCacheWrite, output };
+      this.#cost += tokenCostOf(rates, billed) + fieldOf(numbers, sum + Sum.SEARCH_COST);
       this.#saving += savingOf(rates, billed);
       this.#expiryCost += expiryCostOf(rates, billed);
       return;

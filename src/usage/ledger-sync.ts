@@ -3,7 +3,7 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import { errorMessage, type Problem, type ReportProblems } from "../model/problem";
 import { isGone, unreadable } from "../system/errors";
-import { Count } from "./count";
+import { RequestCount } from "./count";
 import { Ledger, type Part } from "./ledger";
 import { decodeBatches, encodeBatches } from "./part";
 import type { Batch } from "./rows";
@@ -13,7 +13,7 @@ import { loadTotals, saveTotals, type Totals, totalsFile } from "./saved-totals"
 const UNTOTALLED_PARTS = 8;
 const LEAST_ROW_BYTES = 16;
 
-const noTotals = (): Totals => ({ count: new Count(), parts: new Set() });
+const noTotals = (): Totals => ({ count: new RequestCount(), parts: new Set() });
 const loadLock = () => import("../index/lock");
 
 const damaged = (file: string): Problem => ({
@@ -23,7 +23,7 @@ const damaged = (file: string): Problem => ({
   affectsFigures: false,
 });
 
-export class Counter {
+export class LedgerSync {
   readonly ledger: Ledger;
   /** Holds only what can be worked out again. */
   readonly cacheFolder: string;
@@ -45,7 +45,7 @@ export class Counter {
     this.cacheFolder = path.join(folder, "cache");
   }
 
-  get count(): Count {
+  get count(): RequestCount {
     return this.#totals.count;
   }
 
@@ -58,7 +58,7 @@ export class Counter {
   /** Adds a batch from a transcript, if that needs nothing from the disk. */
   tryAdd(batch: Batch): boolean {
     const { count } = this;
-    const canAdd = !this.isBehind && count.reaches(batch) && count.unknownKinds(batch).length === 0;
+    const canAdd = !this.isBehind && count.canDeduplicate(batch) && count.unknownKinds(batch).length === 0;
     if (canAdd) count.add(batch, false);
     return canAdd;
   }
@@ -73,7 +73,7 @@ export class Counter {
     if (this.isBehind && !(await this.#extend(this.#totals))) await this.#reopen();
     while (this.#waiting.length > 0) {
       const batch = this.#waiting[0] as Batch;
-      if (!this.count.reaches(batch)) await this.#recount();
+      if (!this.count.canDeduplicate(batch)) await this.#recount();
       await this.#add(this.count, batch, false);
       this.#waiting.shift();
     }
@@ -180,7 +180,7 @@ export class Counter {
       if (body === "gone") return false;
       if (!body) continue;
       for (const batch of decodeBatches(body)) {
-        if (!count.reaches(batch)) return false;
+        if (!count.canDeduplicate(batch)) return false;
         await this.#add(count, batch, true);
       }
       counted.add(part.signature);
@@ -200,7 +200,7 @@ export class Counter {
   }
 
   /** Without the price table, tokens are still counted. */
-  async #add(count: Count, batch: Batch, isSaved: boolean): Promise<void> {
+  async #add(count: RequestCount, batch: Batch, isSaved: boolean): Promise<void> {
     for (const kind of count.unknownKinds(batch)) {
       try {
         count.addKind(kind, (await import("./price-table.js")).scheduleFor(kind));
