@@ -6,8 +6,7 @@ import { asCount, asFields, asList, asText, type Fields } from "../fields";
 import { ClaudeContext } from "./context";
 import { failureIn, replyContent, toolResults } from "./conversation";
 import { isAmongCopies, isCopy, noteIfOriginal } from "./copies";
-import { baseName, isSameModel } from "./models";
-import { printedModel, printedWindow } from "./printed";
+import { ModelTracker } from "./model-tracker";
 import { activityAfterTexts, promptIn } from "./prompts";
 import { contextTokens, type Envelope, envelopeOf, type Reply, replyIn } from "./records";
 import { emitSpend } from "./spend";
@@ -19,8 +18,6 @@ const REMEMBERED_RESPONSES = 4;
 const FIXED_PROMPT_TOKENS = { usual: 20_000, most: 40_000 };
 const USUAL_SUMMARY_TOKENS = 3000;
 const SYNTHETIC = "<synthetic>";
-/** Versions that record no provider still show it in the ids of its replies. */
-const PROVIDER_BY_ID_PREFIX = { msg_bdrk_: "bedrock", msg_vrtx_: "vertex" };
 
 /** The types of row that `decode` does anything with. */
 export const USED_ROW_TYPES = [
@@ -44,12 +41,14 @@ function activityAfter(stopReason: string | undefined): ActivityState | null {
 
 /** What each row of a Claude Code transcript means. */
 export class ClaudeDecoder {
+  readonly #model: ModelTracker;
   readonly #context: ClaudeContext | undefined;
 
   constructor(
     private readonly state: ClaudeState,
     private readonly output: DecoderOutput,
   ) {
+    this.#model = new ModelTracker(state, output);
     if (output.needs === "text") this.#context = new ClaudeContext(state, output);
   }
 
@@ -70,7 +69,7 @@ export class ClaudeDecoder {
         this.#system(row);
         break;
       case "attachment":
-        this.#attachment(asFields(row["attachment"]) ?? {});
+        this.#model.noteAttachment(asFields(row["attachment"]) ?? {});
         break;
       case "custom-title":
         this.#details({ userTitle: asText(row["customTitle"]) ?? null });
@@ -137,7 +136,7 @@ export class ClaudeDecoder {
   #turn(reply: Reply, at: number): void {
     const { state, output } = this;
     const { id, usage: counts, lastRequest, cacheLifetime } = reply;
-    this.#noteModel(reply);
+    this.#model.noteReply(reply);
     const tokens = contextTokens(lastRequest);
     state.leastTokens = Math.min(state.leastTokens ?? tokens, tokens);
     if (cacheLifetime === "5m" || cacheLifetime === "1h")
@@ -165,25 +164,6 @@ export class ClaudeDecoder {
     state.lastUsage = usage;
   }
 
-  #noteModel({ id, model, requestedModel }: Reply): void {
-    const { recorded, choice } = this.state;
-    if (model && model !== recorded.model) {
-      recorded.model = model;
-      const provider = Object.entries(PROVIDER_BY_ID_PREFIX).find(([prefix]) => id?.startsWith(prefix))?.[1];
-      this.#details({ model, ...(provider && { provider }) });
-    }
-    if (requestedModel) this.#choose(requestedModel);
-    // What `/model` printed holds for as long as that model replies.
-    else if (choice?.isPrinted && model && baseName(choice.model) !== baseName(model)) this.#choose(undefined);
-  }
-
-  #choose(model: string | undefined): void {
-    const { state } = this;
-    if (model === state.choice?.model && !state.choice?.isPrinted) return;
-    state.choice = model === undefined ? null : { model, isPrinted: false };
-    this.output.emit({ type: "modelChoice", model: model ?? null, isPending: false });
-  }
-
   #user(row: Fields): void {
     const { state, output } = this;
     const envelope = envelopeOf(row);
@@ -201,7 +181,7 @@ export class ClaudeDecoder {
 
     if (!noteIfOriginal(state.copies, envelope, undefined, true)) return;
     const at = this.#beginRow(envelope);
-    if (typeof content === "string" && /^[<#]/.test(content)) this.#notePrinted(content, at);
+    if (typeof content === "string" && /^[<#]/.test(content)) this.#model.notePrinted(content, at);
     if (row["isMeta"] === true || row["isCompactSummary"] === true) return;
     const texts = blocks.flatMap((block) => (block["type"] === "text" && asText(block["text"])) || []);
     const isNotification = asFields(row["origin"])?.["kind"] === "task-notification";
@@ -229,7 +209,7 @@ export class ClaudeDecoder {
     const at = this.#beginRow(envelope);
     if (subtype === "turn_duration") output.emit({ type: "activity", at, activity: IDLE });
     if (subtype === "local_command" || tag === "auto_compact_window")
-      this.#notePrinted(asText(row["content"]) ?? "", at);
+      this.#model.notePrinted(asText(row["content"]) ?? "", at);
     if (!isCompaction) return;
 
     const metadata = asFields(row["compactMetadata"]);
@@ -242,25 +222,9 @@ export class ClaudeDecoder {
     output.emit({ type: "figure", tokens, estimateReason: AFTER_COMPACTION });
   }
 
-  #attachment(attachment: Fields): void {
-    const model = attachment["type"] === "model" && asText(asFields(attachment["identity"])?.["modelId"]);
-    if (model) this.#choose(model);
-  }
-
   #exit(usd: unknown): void {
     this.output.emit({ type: "exit" });
     if (typeof usd === "number" && usd >= 0) this.output.emit({ type: "cost", usd });
-  }
-
-  #notePrinted(text: string, at: number | null): void {
-    const { state, output } = this;
-    const [tokens, model] = [printedWindow(text), printedModel(text)];
-    if (tokens !== undefined) output.emit({ type: "window", at, tokens });
-    if (model === undefined) return;
-    const isPending = !isSameModel(model, state.choice?.model ?? state.recorded.model ?? model);
-    if (state.choice && !isPending) return;
-    state.choice = { model, isPrinted: true };
-    output.emit({ type: "modelChoice", model, isPending });
   }
 
   /** Emits whatever has changed in a row's envelope, and returns the row's time. */

@@ -1,5 +1,7 @@
 // The usage page. It runs in the webview, and is drawn whole from each view that the worker sends.
-import "./style.css";
+import "./styles/page.css";
+import "./styles/chart.css";
+import "./styles/tables.css";
 import {
   DIMENSIONS,
   type UsageChoice,
