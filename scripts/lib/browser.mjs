@@ -78,5 +78,13 @@ export function installBrowser() {
 
 export function launchBrowser() {
   const { executablePath, env } = installBrowser();
-  return chromium.launch({ executablePath, env: { ...process.env, ...env }, args: [...QUIET, "--no-first-run"] });
+  // Chromium keeps crash reports and certificates in the home folder, whatever its profile.
+  const home = path.join(CACHE, "browser-home");
+  const folders = { HOME: home, XDG_CONFIG_HOME: home, XDG_CACHE_HOME: home, XDG_DATA_HOME: home };
+  fs.mkdirSync(home, { recursive: true });
+  return chromium.launch({
+    executablePath,
+    env: { ...process.env, ...folders, ...env },
+    args: [...QUIET, "--no-first-run"],
+  });
 }

@@ -79,17 +79,6 @@ describeInEditor("The usage page", { arrange, settings }, (editor) => {
     await countOf(rows("session")).toBe(3);
   });
 
-  it("takes its colours from the theme", async () => {
-    const red = () =>
-      page()
-        .locator("main")
-        .evaluate((main) => Number(/\d+/.exec(getComputedStyle(main).color)));
-    editor.configure({ "workbench.colorTheme": "Default High Contrast" });
-    await expect.poll(red).toBe(255);
-    editor.configure({ "workbench.colorTheme": "Default High Contrast Light" });
-    await expect.poll(red).toBeLessThan(64);
-  });
-
   it("exports CSV in which a title stays text", async () => {
     const file = path.join(editor.home, "usage-by-session.csv");
     await page().getByRole("button", { name: "Export CSV by session" }).click();
@@ -116,6 +105,17 @@ describeInEditor("The usage page", { arrange, settings }, (editor) => {
     await names("session").toBe("Add rate limiting");
     await editor.window.reload();
     await names("session").toBe("Add rate limiting");
+  });
+
+  it("takes its colours from the theme", async () => {
+    const red = () =>
+      page()
+        .locator("main")
+        .evaluate((main) => Number(/\d+/.exec(getComputedStyle(main).color)));
+    editor.configure({ "workbench.colorTheme": "Default High Contrast" });
+    await expect.poll(red).toBe(255);
+    editor.configure({ "workbench.colorTheme": "Default High Contrast Light" });
+    await expect.poll(red).toBeLessThan(64);
   });
 
   it("leads to a session's page, which has its cost", async () => {
