@@ -18,7 +18,7 @@ const SQLITE = "@sqlite.org/sqlite-wasm";
 const ON_DEMAND = {
   "price-table": "./src/usage/price-table.ts",
   sqlite: SQLITE,
-  ...Object.fromEntries(["chokidar", "marked", "table", "ws", "yaml"].map((name) => [name, name])),
+  ...Object.fromEntries(["chokidar", "table", "ws", "yaml"].map((name) => [name, name])),
 };
 const fileOf = (name) => `./${name}.js`;
 

@@ -1,6 +1,8 @@
+import type { Engine } from "../engine/engine";
 import type { Session } from "../model/session";
 import { oneLine, plural, truncate } from "../model/text";
 import { titleOf } from "../model/words";
+import { warn } from "./output";
 
 const CANDIDATES_SHOWN = 8;
 
@@ -24,4 +26,16 @@ export function findSessionById(sessions: Session[], typed: string): Session {
   throw new Error(
     [`${oneLine(typed)} fits ${plural(found.length, "session")}. Name one of them:`, ...lines].join("\n"),
   );
+}
+
+/** Prints the problems, unless the caller's JSON will hold them. One of them may be why the id is unknown. */
+export async function listAndFind(engine: Engine, typed: string, isJson: boolean | undefined): Promise<Session> {
+  const sessions = await engine.list("fresh");
+  let session: Session | undefined;
+  try {
+    session = findSessionById(sessions, typed);
+    return session;
+  } finally {
+    if (!isJson || !session) engine.problems().forEach(warn);
+  }
 }

@@ -4,18 +4,15 @@ import { type Breakdown, KIND_TITLES, type Part, shortName } from "../model/brea
 import type { Session } from "../model/session";
 import { oneLine, truncate } from "../model/text";
 import { figure, fullCount, titleOf } from "../model/words";
-import { findSessionById } from "./find-session";
+import { listAndFind } from "./find-session";
 import type { CommonOptions } from "./options";
-import { print, printJson, SCHEMA, warn } from "./output";
+import { print, printJson, SCHEMA } from "./output";
 
 const NAMES_PER_KIND = 5;
 const TITLE_LENGTH = 100;
 
 export async function inspect(engine: Engine, { json, args }: CommonOptions & { args: string[] }): Promise<number> {
-  const sessions = await engine.list("fresh");
-  // A problem may be why the id is unknown, so it is printed first.
-  if (!json) engine.problems().forEach(warn);
-  const session = findSessionById(sessions, args[0] ?? "");
+  const session = await listAndFind(engine, args[0] ?? "", json);
   const breakdown = await readBreakdown(engine, session);
   if (json) printJson({ schema: SCHEMA, key: session.key, ...breakdown, problems: engine.problems() });
   else print(breakdownText(session, breakdown));

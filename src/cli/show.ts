@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Engine } from "../engine/engine";
 import { markdownOf } from "../index/page/markdown";
-import { findSessionById } from "./find-session";
+import { listAndFind } from "./find-session";
 import type { CommonOptions } from "./options";
 
 async function write(text: string): Promise<void> {
@@ -10,7 +10,7 @@ async function write(text: string): Promise<void> {
 
 /** Prints a session's conversation as it is read, so that its length does not matter. */
 export async function show(engine: Engine, { json, args }: CommonOptions & { args: string[] }): Promise<number> {
-  const session = findSessionById(await engine.list("fresh"), args[0] ?? "");
+  const session = await listAndFind(engine, args[0] ?? "", json);
   const root = engine.rootOf(session);
   if (!root) throw new Error("This session's folder is gone.");
   let opening = `{"schema":1,"key":${JSON.stringify(session.key)},"markdown":"`;
@@ -18,6 +18,6 @@ export async function show(engine: Engine, { json, args }: CommonOptions & { arg
     await write(json ? opening + JSON.stringify(piece).slice(1, -1) : piece);
     opening = "";
   }
-  if (json) await write('"}\n');
+  if (json) await write(`","problems":${JSON.stringify(engine.problems())}}\n`);
   return 0;
 }

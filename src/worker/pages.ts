@@ -1,5 +1,6 @@
-import { createWriteStream } from "node:fs";
-import { pipeline } from "node:stream/promises";
+import { randomUUID } from "node:crypto";
+import fs from "node:fs/promises";
+import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Engine } from "../engine/engine";
 import { basesOf } from "../index/bases";
@@ -10,6 +11,7 @@ import { PageReducer } from "../index/page/reducer";
 import { startOf } from "../index/page/subagents";
 import { splitTranscript } from "../model/embedded";
 import { type PageCalls, type PageSource, pageIdOf } from "../model/page";
+import { replaceFile } from "../system/replace-file";
 
 interface OpenPage {
   follower: EventFollower<PageReducer>;
@@ -19,6 +21,16 @@ interface OpenPage {
   filling: { reducer?: PageReducer };
   /** By id, when each subagent began. Only for those that no tool result names. */
   subagentStarts: Map<string, number>;
+}
+
+async function writeAtomically(file: string, pieces: AsyncIterable<string>): Promise<void> {
+  const draft = path.join(path.dirname(file), `.${randomUUID()}.tmp`);
+  try {
+    await fs.writeFile(draft, pieces);
+    await replaceFile(draft, file);
+  } finally {
+    await fs.rm(draft, { force: true });
+  }
 }
 
 /** Keeps what each open page is drawn from, until it is closed. */
@@ -100,7 +112,7 @@ export function pageCalls(engine: Engine): PageCalls {
     },
     async exportPage(source, file) {
       const { session, root, unit } = find(source);
-      await pipeline(markdownOf(session, root.index, unit), createWriteStream(file));
+      await writeAtomically(file, markdownOf(session, root.index, unit));
     },
   };
 }

@@ -1,4 +1,6 @@
-import { marked } from "marked";
+import fs from "node:fs";
+import path from "node:path";
+import MarkdownIt from "markdown-it";
 import { expect, it } from "vitest";
 import { World } from "../support/world";
 import { withOpenCode } from "../unit/opencode/setting";
@@ -27,7 +29,7 @@ it("prints a conversation as Markdown, by the id in the table, and the same insi
     "## Claude Code",
     "It is `20` now.",
   ]);
-  expect(await world.json("show", id)).toEqual({ schema: 1, key: `claude:${id}`, markdown: stdout });
+  expect(await world.json("show", id)).toEqual({ schema: 1, key: `claude:${id}`, markdown: stdout, problems: [] });
 });
 
 it("prints a session from a database", async () => {
@@ -40,6 +42,10 @@ const HOSTILE = [
   "![a](https://example.invalid/a.png)",
   '<img src="https://example.invalid/b.png"> <script>alert(1)</script>',
   "[run](command:workbench.action.quit) [run](&#99;ommand:x) <vscode://file/etc>",
+  "![a[b[c[d]]]](https://example.invalid/g.png)",
+  "[a[b[c[d]]]](command:x.y)",
+  String.raw`https://example.invalid/<img src=x>`,
+  `${"*a ".repeat(8000)}${"a* ".repeat(8000)}`,
   "![by name][far]",
   "[far]: https://example.invalid/c.png",
   "| a |\n|---|\n| ![d](https://example.invalid/d.png) |",
@@ -56,7 +62,7 @@ it("prints nothing that loads, runs or redraws a terminal, and loses no text for
   for (const text of HOSTILE) session.prompt(text).reply(9000, { tool: [text, { command: text }] });
   session.prompt("[docs](https://example.invalid/docs)");
   const { stdout } = await world.cli("show", session.id);
-  const html = marked.parse(stdout);
+  const html = new MarkdownIt({ html: true, linkify: true }).render(stdout);
   expect(html).not.toMatch(/<img|<script|href="(?!https:)/);
   expect(html).toContain('<a href="https://example.invalid/docs">docs</a>');
   expect(stdout).not.toMatch(/(?!\n)\p{Cc}|\p{Bidi_Control}/u);
@@ -74,4 +80,14 @@ it("fails clearly for an id that is unknown or ambiguous, and for a session with
     [blank.id, /no transcript/],
   ])
     expect(await world.cli("show", id)).toMatchObject({ code: 1, stdout: "", stderr: expect.stringMatching(message) });
+});
+
+it.each(["show", "inspect"])("%s names what it cannot read, which may be why an id is unknown", async (command) => {
+  const world = new World();
+  const { id, file } = world.claude().turn(9000);
+  const broken = path.join(path.dirname(file), `${crypto.randomUUID()}.jsonl`);
+  fs.symlinkSync(broken, broken);
+  for (const args of [["nope"], ["nope", "--json"], [id]])
+    expect((await world.cli(command, ...args)).stderr).toContain(`${broken}: Cannot be read`);
+  expect((await world.json(command, id)).problems).toMatchObject([{ path: broken }]);
 });
