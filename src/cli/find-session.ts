@@ -1,12 +1,11 @@
 import type { Engine } from "../engine/engine";
 import type { Session } from "../model/session";
+import { withSubagents } from "../model/session-key";
 import { oneLine, plural, truncate } from "../model/text";
 import { titleOf } from "../model/words";
 import { warn } from "./output";
 
 const CANDIDATES_SHOWN = 8;
-
-const withSubagents = (session: Session): Session[] => [session, ...session.subagents.flatMap(withSubagents)];
 
 /** The session or subagent with this key or id, or whose id begins so. Throws unless there is exactly one. */
 export function findSessionById(sessions: Session[], typed: string): Session {

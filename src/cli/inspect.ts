@@ -1,6 +1,7 @@
 import { readBreakdown } from "../engine/breakdown";
 import type { Engine } from "../engine/engine";
 import { type Breakdown, KIND_TITLES, type Part, shortName } from "../model/breakdown";
+import { groupsOf } from "../model/groups";
 import type { Session } from "../model/session";
 import { oneLine, truncate } from "../model/text";
 import { figure, fullCount, titleOf } from "../model/words";
@@ -14,7 +15,8 @@ const TITLE_LENGTH = 100;
 export async function inspect(engine: Engine, { json, args }: CommonOptions & { args: string[] }): Promise<number> {
   const session = await listAndFind(engine, args[0] ?? "", json);
   const breakdown = await readBreakdown(engine, session);
-  if (json) printJson({ schema: SCHEMA, key: session.key, ...breakdown, problems: engine.problems() });
+  const advice = breakdown.advice.map(({ text, tokens, line }) => ({ text, tokens, line }));
+  if (json) printJson({ schema: SCHEMA, key: session.key, ...breakdown, advice, problems: engine.problems() });
   else print(breakdownText(session, breakdown));
   return 0;
 }
@@ -23,22 +25,15 @@ const sum = (group: Part[]) => group.reduce((total, part) => total + part.tokens
 const size = (group: Part[]) =>
   `${group.some((part) => part.estimate) ? "~" : ""}${fullCount(sum(group))}`.padStart(10);
 
-/** The parts of each name together, the largest first. */
-function byName(parts: Part[]): [string, Part[]][] {
-  const groups = new Map<string, Part[]>();
-  for (const part of parts) if (!groups.get(part.name)?.push(part)) groups.set(part.name, [part]);
-  return [...groups].sort(([, a], [, b]) => sum(b) - sum(a));
-}
-
 function kindLines(title: string, parts: Part[], tokens: number): string[] {
   const share = `${Math.round((100 * sum(parts)) / tokens) || "<1"}%`.padStart(5);
-  const names = byName(parts);
-  const shown = names.slice(0, NAMES_PER_KIND).filter(([name]) => names.length > 1 || name !== title);
-  const rest = names.slice(NAMES_PER_KIND).flatMap(([, group]) => group);
+  const names = groupsOf(parts, ({ name }) => name).sort((a, b) => sum(b) - sum(a));
+  const shown = names.slice(0, NAMES_PER_KIND).filter(([{ name }]) => names.length > 1 || name !== title);
+  const rest = names.slice(NAMES_PER_KIND).flat();
   const line = (group: Part[], text: string) => `${size(group)}         ${text}`;
   return [
     `${size(parts)}${share}  ${title}`,
-    ...shown.map(([name, group]) => line(group, `${shortName(name)}${group.length > 1 ? ` (${group.length}×)` : ""}`)),
+    ...shown.map((group) => line(group, `${shortName(group[0])}${group.length > 1 ? ` (${group.length}×)` : ""}`)),
     ...(rest.length > 0 ? [line(rest, `${fullCount(rest.length)} more`)] : []),
   ];
 }

@@ -2,7 +2,7 @@ import path from "node:path";
 import type { Engine } from "../engine/engine";
 import { Search } from "../engine/search";
 import { listForSearch } from "../engine/search-listing";
-import { flawInQuery, type Hit } from "../model/search";
+import { type Hit, queryError } from "../model/search";
 import type { Session } from "../model/session";
 import { mainKeyOf } from "../model/session-key";
 import { oneLine, plural, shortId, truncate } from "../model/text";
@@ -20,18 +20,18 @@ export async function search(engine: Engine, options: CommonOptions & SearchOpti
   const { json, tools = false, args } = options;
   const [text = "", limit] = [args[0], Number(options.limit)];
   const isLimitValid = Number.isSafeInteger(limit) && limit > 0;
-  const flaw = isLimitValid ? flawInQuery(text) : "--limit must be a whole number above 0.";
-  if (flaw) {
-    console.error(`context-ring: ${flaw}`);
+  const error = isLimitValid ? queryError(text) : "--limit must be a whole number above 0.";
+  if (error) {
+    console.error(`context-ring: ${error}`);
     return USAGE_ERROR;
   }
 
-  const ruledOut = await listForSearch(engine, text);
+  const ruledOut = await listForSearch(engine, text, tools);
   const result = await new Search(engine, { text, tools, limit }, { mayBlock: true, ruledOut }).run();
   const { hits, truncated } = result;
   const problems = [...new Set([...result.problems, ...engine.problems()])];
   if (json) {
-    printJson({ schema: SCHEMA, hits, truncated, problems });
+    printJson({ schema: SCHEMA, hits: hits.map(({ address: _forThePage, ...hit }) => hit), truncated, problems });
     return 0;
   }
   for (const [index, hit] of hits.entries()) {

@@ -1,13 +1,22 @@
 import { basesOf } from "../index/bases";
 import { BreakdownReducer } from "../index/breakdown";
+import { RelatedCalls } from "../index/breakdown/mcp-servers";
 import { EventFollower } from "../index/event-follower";
 import type { Breakdown } from "../model/breakdown";
 import type { Session } from "../model/session";
+import { mainKeyOf, withSubagents } from "../model/session-key";
 import type { Engine } from "./engine";
 
 /** The lines of a transcript that this one takes up from are below 1, and mean nothing outside a page. */
 const withOwnLine = <Each extends { line: number | null }>(each: Each): Each =>
   each.line !== null && each.line < 1 ? { ...each, line: null } : each;
+
+/** The transcripts of the main session that this one belongs to and of all its subagents, without its own. */
+export function relatedUnits(engine: Engine, session: Session): string[] {
+  const root = engine.rootOf(session);
+  const family = withSubagents(engine.table.find(mainKeyOf(session.key)) ?? session);
+  return family.flatMap((member) => (member.key === session.key ? [] : (root?.unitOf(member) ?? [])));
+}
 
 /** Reads a session from its beginning, once. */
 export async function readBreakdown(engine: Engine, session: Session): Promise<Breakdown> {
@@ -23,6 +32,14 @@ export async function readBreakdown(engine: Engine, session: Session): Promise<B
     () => new BreakdownReducer(),
     basesOf(unit, catalog),
   ).read();
-  const { parts, advice } = reducer.breakdown(tokens);
-  return { tokens, parts: parts.map(withOwnLine), advice: advice.map(withOwnLine) };
+  const unusedServers = await new RelatedCalls(transcripts).uncalledIn(
+    relatedUnits(engine, session),
+    reducer.servers.uncalled,
+  );
+  const { parts, advice } = reducer.breakdown(tokens, unusedServers);
+  return {
+    tokens,
+    parts: parts.map(withOwnLine),
+    advice: advice.map(withOwnLine),
+  };
 }

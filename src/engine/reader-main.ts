@@ -1,4 +1,4 @@
-// The entry point of a thread that `reader-pool.ts` or `search-screen.ts` starts.
+// The entry point of a thread that `reader-pool.ts` or `search-prefilter.ts` starts.
 import { on } from "node:events";
 import { parentPort, workerData } from "node:worker_threads";
 import { agents } from "../agents";
@@ -6,13 +6,13 @@ import { readEntry } from "../index/entry";
 import { Transcripts } from "../index/transcripts";
 import { SECOND } from "../model/time";
 import type { ReaderReply, ReaderSetup } from "./reader-pool";
-import { type ScreeningSetup, takePart } from "./search-screen";
+import { type PrefilterSetup, prefilterUnits } from "./search-prefilter";
 
-async function serve({ agentId, dir, screening }: ReaderSetup & Partial<ScreeningSetup>): Promise<void> {
+async function serve({ agentId, dir, prefilter }: ReaderSetup & Partial<PrefilterSetup>): Promise<void> {
   const agent = agents.find(({ id }) => id === agentId);
   if (!agent || !parentPort) throw new Error("This script only runs as a reader thread.");
   const transcripts = new Transcripts(agent, dir);
-  if (screening) return takePart(transcripts, screening);
+  if (prefilter) return prefilterUnits(transcripts, prefilter);
   let repliedAt = performance.now();
   const reply = (message: ReaderReply) => {
     repliedAt = performance.now();

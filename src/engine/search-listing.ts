@@ -1,19 +1,20 @@
 // For a process that searches once. Listing a large history costs as much as scanning it, so the scan comes first,
 // and if few transcripts may match, only their sessions are listed.
 import { splitTranscript } from "../model/embedded";
+import type { SearchQuery } from "../model/search";
 import type { Engine } from "./engine";
 import type { Root } from "./root";
 import { targetsIn } from "./search";
-import { ruleOut } from "./search-screen";
+import { ruleOut } from "./search-prefilter";
 
 /** Reading more transcripts than this from their beginning costs more than loading the index. */
 const FEW = 32;
 
 /** Lists at least the sessions in which the text may be. Returns units that are known not to hold it. */
-export async function listForSearch(engine: Engine, text: string): Promise<Set<string>> {
+export async function listForSearch(engine: Engine, text: string, tools = false): Promise<Set<string>> {
   await engine.findRoots();
   const ruledOut = new Set<string>();
-  const candidates = await fewCandidates(engine, text, ruledOut);
+  const candidates = await fewCandidates(engine, { text, tools }, ruledOut);
   for (const [root, units] of candidates ?? []) if (units.length > 0) await listSessionsOf(root, units);
   const listed = new Set([...targetsIn(engine)].map(({ unit }) => splitTranscript(unit).file));
   // The name of a transcript does not always tell whose it is.
@@ -23,13 +24,13 @@ export async function listForSearch(engine: Engine, text: string): Promise<Set<s
 }
 
 /** Undefined if there are many, or if a folder cannot be read, which a whole listing will name. */
-async function fewCandidates(engine: Engine, text: string, ruledOut: Set<string>) {
+async function fewCandidates(engine: Engine, query: Pick<SearchQuery, "text" | "tools">, ruledOut: Set<string>) {
   const candidates = new Map<Root, string[]>();
   let mostCandidates = FEW;
   for (const root of engine.roots) {
     const { transcripts } = root.index;
     const { units, problems } = await transcripts.source.list(() => {});
-    for (const unit of await ruleOut(transcripts, { text, units, mostCandidates }, engine.host.readerScript))
+    for (const unit of await ruleOut(transcripts, { ...query, units, mostCandidates }, engine.host.readerScript))
       ruledOut.add(unit);
     const own = units.filter((unit) => !ruledOut.has(unit));
     candidates.set(root, own);

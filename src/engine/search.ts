@@ -27,18 +27,18 @@ export interface SearchOptions {
   /** Units that are already known to hold no match. */
   ruledOut?: ReadonlySet<string>;
   /** Called whenever `result` has changed. */
-  onNews?(): void;
+  onChange?(): void;
 }
 
-const withSubagents = (session: Session, parentId: string | null = null): [Session, string | null][] => [
+const withParentIds = (session: Session, parentId: string | null = null): [Session, string | null][] => [
   [session, parentId],
-  ...session.subagents.flatMap((subagent) => withSubagents(subagent, session.id)),
+  ...session.subagents.flatMap((subagent) => withParentIds(subagent, session.id)),
 ];
 
 /** The transcripts of these main sessions, or of all, and of their subagents. */
 export function* targetsIn(engine: Engine, keys?: string[]): Generator<Target> {
   const chosen = keys ? keys.flatMap((key) => engine.table.find(key) ?? []) : engine.table.all();
-  const members = chosen.flatMap((session) => withSubagents(session)).sort(([a], [b]) => byRecency(a, b));
+  const members = chosen.flatMap((session) => withParentIds(session)).sort(([a], [b]) => byRecency(a, b));
   for (const [session, parentId] of members) {
     const root = engine.rootOf(session);
     const shown = root?.unitOf(session);
@@ -56,9 +56,9 @@ function isCopy(a: Found, b: Found): boolean {
   return a.target.transcripts === b.target.transcripts && a.target.session.cwd === b.target.session.cwd;
 }
 
-function asHit({ target: { session, unit, isEarlier }, role, at, snippet, match, line }: Found): Hit {
+function asHit({ target: { session, unit, isEarlier }, role, at, snippet, match, line, address }: Found): Hit {
   const transcript = isEarlier ? unit : (session.transcript ?? unit);
-  return { key: session.key, role, at, snippet, match, transcript, line, isEarlier };
+  return { key: session.key, role, at, snippet, match, transcript, line, address, isEarlier };
 }
 
 /** What the engine could not read has no session to be searched. Its other problems cost no hit. */
@@ -88,7 +88,7 @@ export class Search {
     private readonly query: SearchQuery,
     private readonly options: SearchOptions = {},
   ) {
-    this.#pattern = new SearchPattern(query.text);
+    this.#pattern = new SearchPattern(query.text, query.tools);
   }
 
   get result(): SearchResult {
@@ -113,7 +113,7 @@ export class Search {
       }
     }
     this.#isDone = true;
-    this.options.onNews?.();
+    this.options.onChange?.();
     return this.result;
   }
 
@@ -147,6 +147,6 @@ export class Search {
     if (twin) this.#found.delete(twin);
     // One more than the limit tells that the list is cut.
     if (this.#current.push(found) > this.query.limit + 1) this.#current.shift();
-    this.options.onNews?.();
+    this.options.onChange?.();
   }
 }

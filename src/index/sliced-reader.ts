@@ -1,5 +1,6 @@
 import type { OnEvent } from "../model/events";
 import type { WorkControl } from "../system/watchdog";
+import { readUntil } from "./read-until";
 import type { Bookmark, Transcripts } from "./transcripts";
 
 /** The least that lies between two places from which a transcript can be read again. */
@@ -64,32 +65,25 @@ export class SlicedReader {
    * A source that cannot pause starts at its beginning, and goes on past those lines until `hasEnough`.
    */
   async replay(
-    { signal, onProgress }: WorkControl,
+    control: WorkControl,
     [first, last]: [number, number],
     onEvent: OnEvent,
     hasEnough: () => boolean,
   ): Promise<void> {
-    const enough = new AbortController();
-    const control = { signal: AbortSignal.any([signal, enough.signal]), onProgress };
     let from = this.#checkpoints.findLast(({ lastLine }) => lastLine < first)?.bookmark;
     let isPast = false;
-    const take: OnEvent = (event, position) => {
-      isPast = position.line > last;
-      if (isPast && hasEnough()) enough.abort();
-      else onEvent(event, position);
-    };
-    try {
+    await readUntil(control.signal, async (signal, stop) => {
+      const take: OnEvent = (event, position) => {
+        isPast = position.line > last;
+        if (isPast && hasEnough()) stop();
+        else onEvent(event, position);
+      };
       do {
-        const next: Bookmark = await this.transcripts.read(
-          this.unit,
-          this.#options(control, from, SLICE_BYTES),
-          () => take,
-        );
+        const options = this.#options({ ...control, signal }, from, SLICE_BYTES);
+        const next: Bookmark = await this.transcripts.read(this.unit, options, () => take);
         from = next.cursor.offset > (from?.cursor.offset ?? 0) ? next : undefined;
       } while (from?.cursor.isPaused && !isPast);
-    } catch (error) {
-      if (!enough.signal.aborted) throw error;
-    }
+    });
   }
 
   #options(control: WorkControl, from: Bookmark | undefined, pauseAfterBytes: number | undefined) {

@@ -2,19 +2,18 @@ import type { Injected } from "../model/conversation";
 import type { Position, SessionEvent, Turn } from "../model/events";
 import type { Cause, Jump, Timeline } from "../model/timeline";
 import type { Reducer } from "./event-follower";
-import { describeCall, describeInjected, inputSizeOf, keptLabel } from "./page/labels";
-import { holds, Rewinds } from "./page/rewinds";
+import { describeCall, describeInjected, keptLabel } from "./labels";
+import { isWithin, Rewinds } from "./rewinds";
+import { PLAUSIBLE_SCALE, weighEvent } from "./weight";
 
 const JUMPS_SHOWN = { inWindow: 25, removed: 10 };
 /** Only so many of the largest jumps keep their causes, on each side of the last compaction. */
 const JUMPS_KEPT = 1000;
 const CAUSES_SHOWN = 20;
-/** Less than this is within the error of guessing a reply's tokens from its length. */
+/** Less than this is within the error of guessing a reply's tokens from its text. */
 const LEAST_REASONING_TOKENS = 200;
-/** Prose has about four characters to a token, and dense text such as a lock file fewer than two. */
-const CHARACTERS_PER_TOKEN = { usual: 3.5, least: 1.5 };
 
-type Sized = Omit<Cause, "tokens"> & { characters: number };
+type Sized = Omit<Cause, "tokens"> & { weight: number };
 
 interface Step {
   turn: number;
@@ -42,12 +41,12 @@ function share({ tokens, base, causes, reasoning }: Step): Pick<Jump, "causes" |
     tokens: Math.min(reasoning.tokens, tokens - base),
   };
   const growth = tokens - base - thought.tokens;
-  const total = causes.reduce((sum, { characters }) => sum + characters, 0);
+  const total = causes.reduce((sum, { weight }) => sum + weight, 0);
   // The first turn also brings the agent's fixed prompt, so its growth says nothing about the density of the text.
-  const explained = Math.min(growth, total / CHARACTERS_PER_TOKEN[base === 0 ? "usual" : "least"]);
-  const shared = causes.map(({ characters, ...cause }) => ({
+  const explained = Math.min(growth, total * (base === 0 ? 1 : PLAUSIBLE_SCALE.most));
+  const shared = causes.map(({ weight, ...cause }) => ({
     ...cause,
-    tokens: Math.round((explained * characters) / (total || 1)),
+    tokens: Math.round((explained * weight) / (total || 1)),
   }));
   return {
     causes: [...shared, ...(thought.tokens > 0 ? [thought] : [])]
@@ -77,7 +76,7 @@ export class TimelineReducer implements Reducer {
   #responseLine: number | undefined;
   #hasInput = false;
   /** What the last response wrote, by the agent's count, and how much of that was seen as text. */
-  #output = { tokens: 0, characters: 0 };
+  #output = { tokens: 0, weight: 0 };
 
   add(event: SessionEvent, { line }: Position): void {
     const last = this.#steps.at(-1);
@@ -112,31 +111,31 @@ export class TimelineReducer implements Reducer {
           target: keptLabel(event.text),
           isFile: false,
           line,
-          characters: event.text.length,
+          weight: weighEvent(event),
         });
         break;
       case "injected": {
-        const characters = this.#charactersAdded(event, line);
+        const weight = this.#weightAdded(event, line);
         // The estimate after a compaction already holds the summary and the fixed prompt.
-        if (characters !== undefined && (!this.#compacted || event.kind === "other"))
-          this.#next.push({ ...describeInjected(event), line, characters });
+        if (weight !== undefined && (!this.#compacted || event.kind === "other"))
+          this.#next.push({ ...describeInjected(event), line, weight });
         break;
       }
       case "replyText":
         if (this.#hasInput) this.#responseLine ??= line;
-        this.#output.characters += event.text.length;
+        this.#output.weight += weighEvent(event);
         this.#next.push({
           name: "Reply",
           target: keptLabel(event.text),
           isFile: false,
           line,
-          characters: event.text.length,
+          weight: weighEvent(event),
         });
         break;
       case "toolCall": {
-        const cause = { ...describeCall(event), line, characters: inputSizeOf(event) };
+        const cause = { ...describeCall(event), line, weight: weighEvent(event) };
         this.#openCalls.set(event.id, cause);
-        this.#output.characters += cause.characters;
+        this.#output.weight += cause.weight;
         if (event.precedesTurn) this.#responseLine ??= line;
         (event.precedesTurn ? this.#afterNext : this.#next).push(cause);
         break;
@@ -145,9 +144,9 @@ export class TimelineReducer implements Reducer {
         const call = this.#openCalls.get(event.callId);
         this.#openCalls.delete(event.callId);
         const pending = event.precedesTurn ? this.#afterNext : this.#next;
-        const characters = event.text.length;
-        if (call && pending.includes(call)) call.characters += characters;
-        else pending.push({ name: "Tool", target: null, isFile: false, ...call, line, characters });
+        const weight = weighEvent(event);
+        if (call && pending.includes(call)) call.weight += weight;
+        else pending.push({ name: "Tool", target: null, isFile: false, ...call, line, weight });
         this.#hasInput = true;
       }
     }
@@ -159,7 +158,9 @@ export class TimelineReducer implements Reducer {
     for (const step of largestFirst(this.#steps)) {
       const { turn, line, isEstimate } = step;
       const isCompacted =
-        compaction && turn <= compaction.afterTurn && !step.causes.some((cause) => holds(compaction.kept, cause.line));
+        compaction &&
+        turn <= compaction.afterTurn &&
+        !step.causes.some((cause) => isWithin(compaction.kept, cause.line));
       const removedBy = this.#rewinds.hasDropped(line) ? "rewind" : isCompacted ? "compaction" : null;
       const [list, limit] = removedBy ? [removed, JUMPS_SHOWN.removed] : [inWindow, JUMPS_SHOWN.inWindow];
       if (list.length < limit) list.push({ turn, growth: growthOf(step), isEstimate, removedBy, line, ...share(step) });
@@ -173,12 +174,14 @@ export class TimelineReducer implements Reducer {
   }
 
   /** Undefined for the fixed prompt, which the first request carried wherever it is recorded, unless it has grown. */
-  #charactersAdded({ kind, name, text }: Injected, line: number): number | undefined {
-    if (kind !== "system" && kind !== "tools") return text.length;
+  #weightAdded(event: Injected, line: number): number | undefined {
+    const { kind, name } = event;
+    const weight = weighEvent(event);
+    if (kind !== "system" && kind !== "tools") return weight;
     const fixed = this.#fixed.get(kind) ?? { firstLine: line, sizes: new Map() };
-    const added = text.length - (fixed.sizes.get(name) ?? 0);
+    const added = weight - (fixed.sizes.get(name) ?? 0);
     this.#fixed.set(kind, fixed);
-    fixed.sizes.set(name, text.length);
+    fixed.sizes.set(name, weight);
     return line !== fixed.firstLine && added > 0 ? added : undefined;
   }
 
@@ -190,7 +193,7 @@ export class TimelineReducer implements Reducer {
   #turn({ tokens, pendingTokens = 0 }: Turn, line: number): void {
     const isKept = (at: number) => !this.#rewinds.hasDropped(at);
     const previous = this.#lines.findLastIndex(isKept);
-    const unwritten = Math.round(this.#output.tokens - this.#output.characters / CHARACTERS_PER_TOKEN.usual);
+    const unwritten = Math.round(this.#output.tokens - this.#output.weight);
     const step: Step = {
       turn: this.#fills.length + 1,
       tokens,
@@ -226,6 +229,6 @@ export class TimelineReducer implements Reducer {
     this.#next = [];
     this.#afterNext = [];
     this.#responseLine = undefined;
-    this.#output = { tokens: 0, characters: 0 };
+    this.#output = { tokens: 0, weight: 0 };
   }
 }

@@ -6,10 +6,16 @@ const NAME_LENGTH = 80;
 export type PartKind =
   "system" | "tools" | "instructions" | "skills" | "prompt" | "reply" | "toolResult" | "summary" | "other";
 
-export interface Part {
-  kind: PartKind;
+export interface PartName {
   /** The file, command, MCP server or skill; for a prompt or reply, how it begins. */
   name: string;
+  /** Set if the name is that of a file, or of a tool and the file that it was called on. */
+  path?: string | undefined;
+  tool?: string | undefined;
+}
+
+export interface Part extends PartName {
+  kind: PartKind;
   tokens: number;
   /** True unless it entered the context by itself, and so was measured. */
   estimate: boolean;
@@ -20,6 +26,8 @@ export interface Part {
 /** Something that the user can act on. */
 export interface Advice {
   text: string;
+  /** Set if the text is a part's name and then what was found, so that the page can set the name apart. */
+  about?: { subject: PartName; finding: string };
   /** What it costs. */
   tokens: number;
   line: number | null;
@@ -45,9 +53,10 @@ export const KIND_TITLES: Record<PartKind, string> = {
 };
 
 /** A path is told by its end, and anything else by its beginning. */
-export function shortName(name: string): string {
-  const isLongPath = name.length > NAME_LENGTH && /^\S*[\\/]\S*$/.test(name);
-  return isLongPath ? `…${[...name].slice(1 - NAME_LENGTH).join("")}` : truncate(name, NAME_LENGTH);
+export function shortName({ name, path, tool }: PartName): string {
+  if (path === undefined) return truncate(name, NAME_LENGTH);
+  const end = path.length > NAME_LENGTH ? `…${[...path].slice(1 - NAME_LENGTH).join("")}` : path;
+  return tool ? `${tool} ${end}` : end;
 }
 
 /** The MCP servers in a tool's name, or in a script that calls tools. */

@@ -1,7 +1,9 @@
 // What a session's page shows, and the calls that bring it from the worker, through the editor, to the webview.
 import type { Breakdown } from "./breakdown";
 import type { FileUse } from "./conversation";
+import type { Hit } from "./search";
 import type { Context, Forecast } from "./session";
+import type { Address } from "./text-events";
 import type { Timeline } from "./timeline";
 
 export const VIEWS = ["window", "conversation", "files", "timeline"] as const;
@@ -86,13 +88,13 @@ export interface Extent {
 
 /** What can be asked about a transcript, as far as it has been read. */
 export interface PageQueries {
-  breakdown(): Breakdown;
+  breakdown(): Promise<Breakdown>;
   /** From `start` up to `end`, which is left out. */
   rows(start: number, end: number): Promise<Row[]>;
   /** Of a tool call, or of one of a row's additions. */
   detail(row: number, addition: number): Promise<RowDetail>;
-  /** The row that holds a line of the transcript, or else the next. */
-  rowAt(line: number): number;
+  /** The row that holds the text at an address, else a line of the transcript, else the next. */
+  rowAt(line: number, address?: Address): number;
   files(): UsedFile[];
   timeline(): Timeline;
 }
@@ -117,7 +119,7 @@ export interface PageCalls {
   readPage(source: PageSource): Promise<Extent>;
   /** How many of the first rows can be asked for before the first read has ended. */
   previewPage(source: PageSource): number;
-  queryPage(source: PageSource, query: Query, args: number[]): Promise<unknown>;
+  queryPage(source: PageSource, query: Query, args: unknown[]): Promise<unknown>;
   /** The transcript that holds a row's line, and its number there. */
   locateRecord(source: PageSource, line: number): { unit: string; line: number };
   /** As JSON text. */
@@ -150,12 +152,16 @@ export interface PageUpdate {
   notice?: string | null;
 }
 
+/** The match of a search, for the page to mark. */
+export type Mark = Pick<Hit, "address" | "snippet" | "match">;
+
 export interface Destination {
   view: View;
   /** In the conversation. */
   line?: number;
   /** Which addition, where the line holds several. */
   name?: string | undefined;
+  mark?: Mark | undefined;
 }
 
 /** What the webview asks of the editor. */
@@ -164,7 +170,7 @@ export interface EditorCalls {
   ready(): Destination | undefined;
   /** As `previewPage`. */
   preview(): Promise<number>;
-  query(query: Query, args: number[]): Promise<unknown>;
+  query(query: Query, args: unknown[]): Promise<unknown>;
   openRecord(line: number): Promise<void>;
   openFile(path: string): Promise<void>;
   openSession(key: string): void;

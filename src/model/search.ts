@@ -1,4 +1,5 @@
 import type { Problem } from "./problem";
+import type { Address } from "./text-events";
 
 export const MAX_QUERY_LENGTH = 500;
 
@@ -24,6 +25,8 @@ export interface Hit {
   transcript: string;
   /** See `Position`. */
   line: number;
+  /** Which of that line's texts it is in. */
+  address: Address;
   /** It is in one of the session's older transcripts, which its conversation does not show. */
   isEarlier: boolean;
 }
@@ -38,9 +41,15 @@ export interface SearchResult {
 }
 
 /** Why this cannot be searched for, if it cannot. */
-export function flawInQuery(text: string): string | undefined {
+export function queryError(text: string): string | undefined {
   if (text.trim() === "") return "There is no text to search for.";
   return text.length > MAX_QUERY_LENGTH
     ? `The text to search for is longer than ${MAX_QUERY_LENGTH} characters.`
     : undefined;
 }
+
+export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+
+/** Matches any of the texts, in any case and with any white space between its words. */
+export const patternFor = (texts: string[]): RegExp =>
+  new RegExp(texts.map((text) => text.split(/\s+/).map(escapeRegExp).join("\\s+")).join("|"), "iu");

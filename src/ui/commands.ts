@@ -62,7 +62,7 @@ function commandTable(services: Services): Record<string, Command> {
       applies: hasTranscript,
       run: (session) => pages.show(session, { view: "timeline" }),
     },
-    _showConversationAt: (key, line, transcript) => pages.showConversationAt(key, line, transcript),
+    _showConversationAt: (key, line, transcript, mark) => pages.showConversationAt(key, line, transcript, mark),
     showUsage: () => usage.show(),
     forgetUsage: () => usage.forget(),
     openTranscript: { prompt: "Open which transcript?", applies: hasTranscript, run: openTranscript },

@@ -2,19 +2,22 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { relatedUnits } from "../engine/breakdown";
 import type { Engine } from "../engine/engine";
 import { basesOf } from "../index/bases";
+import { RelatedCalls } from "../index/breakdown/mcp-servers";
 import { EventFollower } from "../index/event-follower";
 import { markdownOf } from "../index/page/markdown";
 import { readRecord } from "../index/page/records";
 import { PageReducer } from "../index/page/reducer";
-import { startOf } from "../index/page/subagents";
+import { startOf } from "../index/page/start-time";
 import { splitTranscript } from "../model/embedded";
 import { type PageCalls, type PageSource, pageIdOf } from "../model/page";
 import { replaceFile } from "../system/replace-file";
 
 interface OpenPage {
   follower: EventFollower<PageReducer>;
+  relatedCalls: RelatedCalls;
   /** As of the last read that ended. */
   reducer?: PageReducer;
   /** The one that a read is filling. */
@@ -53,7 +56,9 @@ export function pageCalls(engine: Engine): PageCalls {
   }
 
   function closePage(source: PageSource): void {
-    pages.get(pageIdOf(source))?.follower.close();
+    const page = pages.get(pageIdOf(source));
+    page?.follower.close();
+    page?.relatedCalls.close();
     pages.delete(pageIdOf(source));
   }
 
@@ -71,6 +76,7 @@ export function pageCalls(engine: Engine): PageCalls {
     };
     const page = {
       follower: new EventFollower(transcripts, unit, createReducer, bases),
+      relatedCalls: new RelatedCalls(transcripts),
       filling,
       subagentStarts: new Map(),
     };
@@ -101,9 +107,10 @@ export function pageCalls(engine: Engine): PageCalls {
     },
     previewPage: (source) => pages.get(pageIdOf(source))?.filling.reducer?.previewRowCount ?? 0,
     async queryPage(source, query, args) {
-      const { reducer, follower } = opened(source);
-      const ask: (...args: number[]) => unknown = reducer.queries(find(source).session, follower)[query];
-      return ask(...args);
+      const { reducer, follower, relatedCalls } = opened(source);
+      const { session } = find(source);
+      const keepUnused = (servers: Set<string>) => relatedCalls.uncalledIn(relatedUnits(engine, session), servers);
+      return Reflect.apply(reducer.queries(session, follower, keepUnused)[query], undefined, args);
     },
     locateRecord: (source, line) => opened(source).follower.locate(line),
     readRecord(source, line) {

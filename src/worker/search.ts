@@ -6,7 +6,7 @@ interface Running {
   id: number;
   search: Search;
   done: Promise<unknown>;
-  hasNews: boolean;
+  hasChanged: boolean;
   wake?: () => void;
 }
 
@@ -21,22 +21,22 @@ export function searchCalls(engine: Engine): Pick<WorkerCalls, "startSearch" | "
   return {
     startSearch(id, query) {
       stop();
-      const onNews = () => {
+      const onChange = () => {
         if (running?.id !== id) return;
-        running.hasNews = true;
+        running.hasChanged = true;
         running.wake?.();
       };
-      const search = new Search(engine, query, { onNews });
-      running = { id, search, hasNews: false, done: Promise.resolve().then(() => search.run()) };
+      const search = new Search(engine, query, { onChange });
+      running = { id, search, hasChanged: false, done: Promise.resolve().then(() => search.run()) };
       // `searchProgress` passes a failure on.
       running.done.catch(() => {});
     },
     async searchProgress(id) {
       const asked = running;
       if (asked?.id !== id) return undefined;
-      const news = new Promise<void>((wake) => Object.assign(asked, { wake }));
-      if (!asked.hasNews) await Promise.race([news, asked.done]);
-      asked.hasNews = false;
+      const change = new Promise<void>((wake) => Object.assign(asked, { wake }));
+      if (!asked.hasChanged) await Promise.race([change, asked.done]);
+      asked.hasChanged = false;
       return running === asked ? asked.search.result : undefined;
     },
     stopSearch(id) {

@@ -18,10 +18,17 @@ it("prints the contract's JSON", async () => {
     schema: 1,
     key: `claude:${log.id}`,
     tokens: 16_200,
-    advice: [{ line: 3 }],
     problems: [],
   });
-  expect(parts).toContainEqual({ kind: "toolResult", name: "src/parser.ts", tokens: 3000, estimate: false, line: 5 });
+  expect(rest.advice).toEqual([{ text: expect.any(String), tokens: 3000, line: 3 }]);
+  expect(parts).toContainEqual({
+    kind: "toolResult",
+    name: "src/parser.ts",
+    path: "src/parser.ts",
+    tokens: 3000,
+    estimate: false,
+    line: 5,
+  });
   expect(parts.reduce((sum, { tokens }) => sum + tokens, 0)).toBe(16_200);
 });
 

@@ -44,7 +44,7 @@ const HOSTILE = [
   "[run](command:workbench.action.quit) [run](&#99;ommand:x) <vscode://file/etc>",
   "![a[b[c[d]]]](https://example.invalid/g.png)",
   "[a[b[c[d]]]](command:x.y)",
-  String.raw`https://example.invalid/<img src=x>`,
+  "https://example.invalid/<img src=x>",
   `${"*a ".repeat(8000)}${"a* ".repeat(8000)}`,
   "![by name][far]",
   "[far]: https://example.invalid/c.png",

@@ -4,21 +4,24 @@ import { inputTokens } from "../../model/context";
 import type { Injected, Rewind } from "../../model/conversation";
 import type { Position, SessionEvent, Turn } from "../../model/events";
 import type { Reducer } from "../event-follower";
+import { isWithin } from "../rewinds";
 import { adviceOn } from "./advice";
 import { injectedItem, itemOf, ToolUses } from "./items";
+import { McpServers } from "./mcp-servers";
 import { asPart, condensed, inWholeTokens } from "./parts";
-import { type Item, isFixed, isWithin, type Response, type Step, scaleOf } from "./steps";
+import { type Item, isFixed, type Response, type Step, scaleOf } from "./steps";
 import { ContextWindow } from "./window";
 
-/** Past this many steps, the older half is settled for good: a rewind can still drop from it, but not restore. */
+/** Past this many steps, the older half is archived for good: a rewind can still drop from it, but not restore. */
 const MAX_STEPS = 6000;
 const MAX_PARTS = 1000;
 
 export class BreakdownReducer implements Reducer {
-  readonly #settled = new ContextWindow(1);
+  readonly servers = new McpServers();
+  readonly #archived = new ContextWindow(1);
   readonly #steps: Step[] = [];
   readonly #rewound = new WeakSet<Step>();
-  /** Until the agent gives a new figure, the one on show still counts what these drop. */
+  /** A rewind is applied at the next turn or figure. Until then the agent's figure still counts what it drops. */
   readonly #pendingRewinds: Rewind[] = [];
   readonly #tools = new ToolUses();
   /** Where the system prompt and the tools were first recorded. */
@@ -27,20 +30,21 @@ export class BreakdownReducer implements Reducer {
   readonly #sections = new Set<string>();
   #systemLine: number | undefined;
   #response: Response | undefined;
-  /** The line of the newest response's last record. What that record says is that response's. */
+  /** Where the newest turn was last recorded. Text and calls that follow it on the same line are its output. */
   #responseLine = 0;
-  /** The newest steps, if they may belong to a response whose turn is still to come. */
-  #ahead = 0;
+  /** Some agents record a response's text, calls and results first, and its turn after. This counts such steps. */
+  #stepsBeforeTurn = 0;
   /** The figure, if it is of the context from before the newest compaction. */
   #oldFill: number | null = null;
 
   add(event: SessionEvent, { line }: Position): void {
+    this.servers.add(event);
     switch (event.type) {
       case "prompt":
-        this.#push(itemOf("prompt", event.title ?? event.text, event.text, line));
+        this.#push(itemOf("prompt", event.title ?? event.text, event, line));
         break;
       case "replyText":
-        this.#output(itemOf("reply", event.text, event.text, line));
+        this.#output(itemOf("reply", event.text, event, line));
         break;
       case "toolCall":
         this.#output(this.#tools.call(event, line));
@@ -72,21 +76,21 @@ export class BreakdownReducer implements Reducer {
         break;
       }
       case "rewind":
-        this.#ahead = 0;
+        this.#stepsBeforeTurn = 0;
         if (this.#pendingRewinds.push(event) > MAX_STEPS) this.#applyRewinds();
     }
   }
 
-  /** What a base holds stays. Its last response is over. */
+  /** An earlier transcript has ended: its parts stay, and nothing more is added to its last response. */
   endBase(): void {
     this.#response = undefined;
-    this.#ahead = 0;
+    this.#stepsBeforeTurn = 0;
   }
 
   /** `tokens` is the session's figure, which may be older than what was read, or an estimate. */
-  breakdown(tokens: number | null): Breakdown {
+  breakdown(tokens: number | null, unusedServers = this.servers.uncalled): Breakdown {
     if (tokens === null) return { tokens, parts: [], advice: [] };
-    const steps = this.#standing();
+    const steps = this.#activeSteps();
     const newest = steps.findLastIndex(({ type }) => type !== "item");
     const isCompacted = steps[newest]?.type === "compaction";
     const isOldFill = isCompacted && tokens === this.#oldFill;
@@ -98,31 +102,31 @@ export class BreakdownReducer implements Reducer {
     else if (isCompacted) end = endOfCompaction(steps, newest);
 
     const window = this.#replay(steps, end);
-    if (measured < 0) window.settle(tokens, false);
+    if (measured < 0) window.distributeGrowth(tokens, false);
     if (measured < 0 && isCompacted) for (const part of window.held) part.estimate = true;
     const held = inWholeTokens(condensed(window.held, MAX_PARTS));
-    return { tokens, parts: held.map(asPart), advice: adviceOn(held, this.#tools.servers) };
+    return { tokens, parts: held.map(asPart), advice: adviceOn(held, unusedServers) };
   }
 
-  #standing(): Step[] {
+  #activeSteps(): Step[] {
     return this.#steps.filter((step) => !this.#rewound.has(step));
   }
 
   #replay(steps: Step[], end = steps.length): ContextWindow {
-    const window = this.#settled.copy();
+    const window = this.#archived.copy();
     window.scale = scaleOf(steps) ?? window.scale;
     for (const step of steps.slice(0, end)) window.take(step);
     return window;
   }
 
-  #push(step: Step, isAhead = false): void {
-    this.#ahead = isAhead ? this.#ahead + 1 : 0;
+  #push(step: Step, mayPrecedeTurn = false): void {
+    this.#stepsBeforeTurn = mayPrecedeTurn ? this.#stepsBeforeTurn + 1 : 0;
     if (this.#steps.push(step) <= MAX_STEPS) return;
     const older = this.#steps.splice(0, MAX_STEPS / 2).filter((each) => !this.#rewound.has(each));
-    this.#ahead = Math.min(this.#ahead, this.#steps.length);
-    this.#settled.scale = scaleOf(older) ?? this.#settled.scale;
-    for (const each of older) this.#settled.take(each);
-    this.#settled.held = condensed(this.#settled.held, MAX_PARTS);
+    this.#stepsBeforeTurn = Math.min(this.#stepsBeforeTurn, this.#steps.length);
+    this.#archived.scale = scaleOf(older) ?? this.#archived.scale;
+    for (const each of older) this.#archived.take(each);
+    this.#archived.held = condensed(this.#archived.held, MAX_PARTS);
   }
 
   #output(item: Item): void {
@@ -131,11 +135,11 @@ export class BreakdownReducer implements Reducer {
   }
 
   #turn(turn: Turn, line: number): void {
-    const ahead = this.#steps.splice(this.#steps.length - this.#ahead);
+    const early = this.#steps.splice(this.#steps.length - this.#stepsBeforeTurn);
     const isOutput = (step: Step): step is Item => step.type === "item" && step.kind === "reply";
-    this.#response = { type: "response", line, ...sizesOf(turn), items: ahead.filter(isOutput) };
+    this.#response = { type: "response", line, ...sizesOf(turn), items: early.filter(isOutput) };
     this.#responseLine = line;
-    for (const step of [this.#response, ...ahead.filter((each) => !isOutput(each))]) this.#push(step);
+    for (const step of [this.#response, ...early.filter((each) => !isOutput(each))]) this.#push(step);
   }
 
   #injected(event: Injected, line: number): void {
@@ -153,10 +157,10 @@ export class BreakdownReducer implements Reducer {
       return;
     }
     if ((kind === "system" || kind === "tools") && !this.#firstLines.has(kind)) this.#firstLines.set(kind, line);
-    // The first request carried these, though an agent may record them only after its reply.
+    // For the order prompt, turn, system prompt and tools: the first request carried these, so they go first.
     if (this.#firstLines.get(kind) === line) this.#steps.unshift(item);
-    // What follows a result that came before its response's turn came before that turn too.
-    else this.#push(item, this.#ahead > 0 && last?.type === "item" && last.kind !== "reply");
+    // For the order call, result, addition, turn: the addition entered with the result, after that turn's request.
+    else this.#push(item, this.#stepsBeforeTurn > 0 && last?.type === "item" && last.kind !== "reply");
   }
 
   #applyRewinds(): void {
@@ -166,7 +170,7 @@ export class BreakdownReducer implements Reducer {
         if (isWithin(dropped, step.line)) this.#rewound.add(step);
         else if (isWithin(restored, step.line)) this.#rewound.delete(step);
       }
-      this.#settled.keepOnly((part) => isFixed(part) || !isWithin(dropped, part.line));
+      this.#archived.keepOnly((part) => isFixed(part) || !isWithin(dropped, part.line));
     }
   }
 }

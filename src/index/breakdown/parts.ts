@@ -1,25 +1,17 @@
 // Turns what a context holds into the list of parts.
-import { KIND_TITLES, type Part } from "../../model/breakdown";
-import { type Held, isFixed, tokensOf } from "./steps";
+import { KIND_TITLES, type Part, type PartName } from "../../model/breakdown";
+import { groupsOf } from "../../model/groups";
+import { isFixed, type SizedPart, tokensOf } from "./steps";
 
 export const bySize = (a: { tokens: number }, b: { tokens: number }) => b.tokens - a.tokens;
 
-export function groupsOf(parts: Held[], keyOf: (part: Held) => unknown): [Held, ...Held[]][] {
-  const groups = new Map<unknown, [Held, ...Held[]]>();
-  for (const part of parts) {
-    const key = keyOf(part);
-    if (key !== undefined && !groups.get(key)?.push(part)) groups.set(key, [part]);
-  }
-  return [...groups.values()];
-}
-
-function merged(group: [Held, ...Held[]]): Held {
+function merged(group: [SizedPart, ...SizedPart[]]): SizedPart {
   const largest = group.reduce((a, b) => (b.tokens > a.tokens ? b : a));
   return { ...largest, tokens: tokensOf(group), estimate: group.some(({ estimate }) => estimate) };
 }
 
 /** Reminders of one name become one part. Beyond `limit`, so do the smallest parts of each kind. */
-export function condensed(held: Held[], limit: number): Held[] {
+export function condensed(held: SizedPart[], limit: number): SizedPart[] {
   const parts = groupsOf(held, (part) => (part.kind === "other" ? `${part.line === null} ${part.name}` : part)).map(
     merged,
   );
@@ -32,13 +24,15 @@ export function condensed(held: Held[], limit: number): Held[] {
   const rests = groupsOf([...small], ({ kind }) => kind).map((group) => ({
     ...merged(group),
     name: `${KIND_TITLES[group[0].kind]}, the smallest together`,
-    call: undefined,
+    path: undefined,
+    tool: undefined,
+    callKey: undefined,
   }));
   return [...parts.filter((part) => !small.has(part)), ...rests];
 }
 
 /** Whole numbers with the same sum. Rounding the running total leaves a part that is already whole as it is. */
-export function inWholeTokens(held: Held[]): Held[] {
+export function inWholeTokens(held: SizedPart[]): SizedPart[] {
   let [exact, given] = [0, 0];
   const parts = held.map((part) => {
     exact += part.tokens;
@@ -49,10 +43,13 @@ export function inWholeTokens(held: Held[]): Held[] {
   return parts.filter(({ tokens }) => tokens > 0);
 }
 
-export const asPart = ({ kind, name, tokens, estimate, line }: Held): Part => ({
-  kind,
+export const nameOf = ({ name, path, tool }: PartName): PartName => ({
   name,
-  tokens,
-  estimate,
-  line,
+  ...(path && { path }),
+  ...(tool && { tool }),
 });
+
+export function asPart(part: SizedPart): Part {
+  const { kind, tokens, estimate, line } = part;
+  return { kind, ...nameOf(part), tokens, estimate, line };
+}

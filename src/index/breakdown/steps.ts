@@ -1,19 +1,19 @@
 // What enters and leaves a context, and the scale that its measured growths give.
-import type { PartKind } from "../../model/breakdown";
+import type { PartKind, PartName } from "../../model/breakdown";
+import { PLAUSIBLE_SCALE } from "../weight";
 
-export interface Item {
+export interface Item extends PartName {
   type: "item";
   kind: PartKind;
-  name: string;
   line: number | null;
-  /** See `weigh`. */
+  /** See `weighEvent`. */
   weight: number;
   /** Its size is not in the transcript, as with an image, so it takes the growth that nothing else explains. */
   isOpaque?: boolean;
   /** Memory files or skills that the agent sends as a section of its system prompt. */
   isSection?: boolean;
-  /** For a tool result. `key` is the same for every call that asked for the same thing. */
-  call?: { key: string; fileRead: string | undefined } | undefined;
+  /** For a tool result. It is the same for every call that asked for the same thing. */
+  callKey?: string | undefined;
 }
 
 export interface Response {
@@ -37,21 +37,17 @@ export interface Compaction {
 
 export type Step = Item | Response | Compaction;
 
-export interface Held extends Omit<Item, "type"> {
+export interface SizedPart extends Omit<Item, "type"> {
   tokens: number;
   estimate: boolean;
 }
 
 /** In a smaller step, the framing of the messages drowns the text. */
 const LEAST_CALIBRATING_WEIGHT = 200;
-const PLAUSIBLE_SCALE = { least: 0.6, most: 2.2 };
 
 const sum = <Each>(list: Each[], of: (each: Each) => number) => list.reduce((total, each) => total + of(each), 0);
 export const tokensOf = (parts: { tokens: number }[]): number => sum(parts, ({ tokens }) => tokens);
 export const weightOf = (items: Item[]) => sum(items, ({ weight }) => weight);
-
-export const isWithin = (ranges: [number, number][], line: number | null): boolean =>
-  line !== null && ranges.some(([first, last]) => line >= first && line <= last);
 
 /** Every request carries these once, in their newest form, and no compaction removes them. */
 export const isFixed = ({ kind, isSection = false }: Pick<Item, "kind" | "isSection">): boolean =>

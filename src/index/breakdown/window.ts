@@ -1,11 +1,11 @@
 // Replays what entered and left a context, and shares each measured growth among what entered with it.
+import { isWithin } from "../rewinds";
 import {
-  type Held,
   type Item,
   isFixed,
-  isWithin,
   type Response,
   recordsFixedPrompt,
+  type SizedPart,
   type Step,
   tokensOf,
   weightOf,
@@ -22,7 +22,7 @@ const MOST_FRAMING = 40;
 /** A few tokens of thought are not worth a part of their own. */
 const LEAST_REASONING = 60;
 
-const unattributed = (tokens: number, name: string): Held => ({
+const unattributed = (tokens: number, name: string): SizedPart => ({
   kind: "other",
   name,
   line: null,
@@ -42,9 +42,9 @@ function notRecordedBeside(items: Item[]): string {
 
 export class ContextWindow {
   /** What the newest figure counted. */
-  held: Held[] = [];
+  held: SizedPart[] = [];
   /** The newest response, if the figure leaves it out. */
-  #output: Held[] = [];
+  #output: SizedPart[] = [];
   #entered: Item[] = [];
   /** Since the last request. */
   #wasCompacted = false;
@@ -76,7 +76,7 @@ export class ContextWindow {
   }
 
   /** Gives what has entered its share, so that all that is held comes to `input`. */
-  settle(input: number, isMeasurement = true): void {
+  distributeGrowth(input: number, isMeasurement = true): void {
     const isOpening = this.held.length === 0;
     const entered = this.#entered.splice(0);
     const expected = this.scale * weightOf(entered);
@@ -92,13 +92,13 @@ export class ContextWindow {
     const opaque = entered.filter(({ isOpaque }) => isOpaque);
     const isExplained = growth <= mostFor(entered, expected) && (!isOpening || recordsFixedPrompt(entered));
     const surplus = isExplained && opaque.length === 0 ? 0 : Math.max(0, growth - expected);
-    const hasTakers = opaque.length > 0 && !isOpening;
-    const isMeasured = isMeasurement && entered.length === 1 && !hasShrunk && (surplus === 0 || hasTakers);
+    const hasUnsizedParts = opaque.length > 0 && !isOpening;
+    const isMeasured = isMeasurement && entered.length === 1 && !hasShrunk && (surplus === 0 || hasUnsizedParts);
     const parts = share(entered, growth - surplus, !isMeasured);
-    const takers = hasTakers ? parts.filter(({ isOpaque }) => isOpaque) : [];
-    for (const part of takers) part.tokens += surplus / takers.length;
+    const unsizedParts = hasUnsizedParts ? parts.filter(({ isOpaque }) => isOpaque) : [];
+    for (const part of unsizedParts) part.tokens += surplus / unsizedParts.length;
     for (const part of parts) this.held.push(part);
-    if (surplus > 0 && takers.length === 0)
+    if (surplus > 0 && unsizedParts.length === 0)
       this.held.push(unattributed(surplus, isOpening ? notRecordedBeside(entered) : NOT_ATTRIBUTED));
   }
 
@@ -120,7 +120,7 @@ export class ContextWindow {
   }
 
   #respond({ line, tokens, input, output, items }: Response): void {
-    this.settle(input);
+    this.distributeGrowth(input);
     const isCounted = tokens > input;
     const [size, expected] = [isCounted ? tokens - input : output, this.scale * weightOf(items)];
     // A stream that was cut short leaves a count of next to nothing.
@@ -145,7 +145,7 @@ export class ContextWindow {
   }
 
   /** Takes up to `tokens` from the parts that match, in proportion. Returns what it took. */
-  #shrink(tokens: number, matches: (part: Held) => boolean): number {
+  #shrink(tokens: number, matches: (part: SizedPart) => boolean): number {
     if (tokens <= 0) return 0;
     const parts = this.held.filter(matches);
     const total = tokensOf(parts);
@@ -162,7 +162,7 @@ export class ContextWindow {
 
 const mostFor = (items: Item[], expected: number) => MOST_GROWTH * expected + MOST_FRAMING * items.length;
 
-function share(items: Item[], tokens: number, estimate: boolean): Held[] {
+function share(items: Item[], tokens: number, estimate: boolean): SizedPart[] {
   const weight = weightOf(items);
   return items.map((item) => ({ ...item, tokens: (tokens * item.weight) / weight, estimate }));
 }

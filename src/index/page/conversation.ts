@@ -1,10 +1,10 @@
 // Joins an outline's entries to their text, which is read again from the transcript where it is no longer kept.
 import type { Excerpt, Row, RowDetail } from "../../model/page";
 import { withoutTerminalCodes } from "../../model/text";
+import { type Address, Addresser, hasText, lineOf, type TextEvent } from "../../model/text-events";
 import type { EventFollower, Reducer } from "../event-follower";
 import { diffOf } from "./diffs";
 import type { Entry, Outline } from "./outline";
-import { type Address, Addresser, hasText, lineOf, type TextEvent } from "./texts";
 
 /** Most sessions have less text than this, and so are read only once. */
 export const CACHED_CHARACTERS = 8_000_000;

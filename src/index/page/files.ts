@@ -3,7 +3,7 @@ import type { FileUse } from "../../model/conversation";
 import type { Position, SessionEvent } from "../../model/events";
 import type { UsedFile } from "../../model/page";
 import type { Reducer } from "../event-follower";
-import { copyOf } from "./labels";
+import { copyOf } from "../labels";
 
 type Use = Pick<FileUse, "path" | "action"> & { line: number; hasFailed: boolean };
 

@@ -1,11 +1,12 @@
 import type { Injected, ToolResult } from "../../model/conversation";
 import type { Position, SessionEvent } from "../../model/events";
 import type { Marker, ToolFacts } from "../../model/page";
+import { type Address, Addresser, hasText, lineOf, type TextEvent } from "../../model/text-events";
 import type { Reducer } from "../event-follower";
-import { describeCall, describeInjected, keptLabel } from "./labels";
-import { Rewinds } from "./rewinds";
+import { describeCall, describeInjected, keptLabel } from "../labels";
+import { Rewinds } from "../rewinds";
 import { SubagentPlaces } from "./subagents";
-import { type Address, Addresser, hasText, lineOf, TextCache, type TextEvent } from "./texts";
+import { TextCache } from "./text-cache";
 
 /** In one entry. */
 const MAX_ADDITIONS = 50;
@@ -63,12 +64,18 @@ export class Outline implements Reducer {
     this.#hasBase = true;
   }
 
-  /** The index of the entry that holds a line, or else of the next. */
-  indexAt(line: number): number {
+  /** The index of the entry that holds the text at an address, else a line, else of the next. */
+  indexAt(line: number, wanted?: Address): number {
     const { entries } = this;
-    const holds = ({ address, resultAddress, addresses = [] }: Entry) =>
-      [address, resultAddress, ...addresses].some((held) => held && lineOf(held) === line);
-    const found = [entries.findIndex(holds), entries.findIndex((entry) => entry.line >= line)];
+    const indexHolding = (matches: (address: Address) => boolean) =>
+      entries.findIndex(({ address, resultAddress, addresses = [] }) =>
+        [address, resultAddress, ...addresses].some((held) => held && matches(held)),
+      );
+    const found = [
+      indexHolding((address) => address === wanted),
+      indexHolding((address) => lineOf(address) === line),
+      entries.findIndex((entry) => entry.line >= line),
+    ];
     return found.find((index) => index >= 0) ?? entries.length - 1;
   }
 

@@ -1,23 +1,22 @@
 import { splitTranscript } from "../../model/embedded";
 import { parseRecord } from "../../sources/json-record";
 import { NO_PROGRESS_MS, withWatchdog } from "../../system/watchdog";
+import { readUntil } from "../read-until";
 import type { Transcripts } from "../transcripts";
 
 /** One record as indented JSON, for a transcript that the editor cannot show as text. */
 export function readRecord({ source }: Transcripts, transcript: string, line: number): Promise<string> {
-  return withWatchdog(NO_PROGRESS_MS, async ({ signal, onProgress }) => {
-    const found = new AbortController();
-    const options = { signal: AbortSignal.any([signal, found.signal]), onProgress, needs: "text" as const };
+  return withWatchdog(NO_PROGRESS_MS, async (control) => {
     let text: string | undefined;
-    await source
-      .read(splitTranscript(transcript).file, options, () => (records) => {
+    await readUntil(control.signal, (signal, stop) =>
+      source.read(splitTranscript(transcript).file, { ...control, signal, needs: "text" }, () => (records) => {
         const record = records.find((each) => each.line === line);
         if (!record?.bytes || text !== undefined) return;
         const parsed = parseRecord(record.bytes);
         text = parsed !== "blank" && "record" in parsed ? JSON.stringify(parsed.record, null, 2) : `${record.bytes}`;
-        found.abort();
-      })
-      .catch((error) => found.signal.aborted || Promise.reject(error));
+        stop();
+      }),
+    );
     if (text === undefined) throw new Error("That record is too large to read, or no longer in the transcript.");
     return text;
   });

@@ -50,13 +50,19 @@ export class PageReducer implements Reducer {
     for (const [id, at] of subagentStarts) this.#outline.subagents.placeByTime(id, at);
   }
 
-  queries(session: Session, follower: EventFollower<PageReducer>): PageQueries {
+  /** `keepUnused` leaves out the MCP servers that a subagent or parent has called. */
+  queries(
+    session: Session,
+    follower: EventFollower<PageReducer>,
+    keepUnused: (servers: Set<string>) => Promise<Set<string>>,
+  ): PageQueries {
     const conversation = new Conversation(this.#outline, follower);
     return {
-      breakdown: () => this.#breakdown.breakdown(session.context.tokens),
+      breakdown: async () =>
+        this.#breakdown.breakdown(session.context.tokens, await keepUnused(this.#breakdown.servers.uncalled)),
       rows: (start, end) => conversation.rows(start, end),
       detail: (row, addition) => conversation.detail(row, addition),
-      rowAt: (line) => this.#outline.indexAt(line),
+      rowAt: (line, address) => this.#outline.indexAt(line, address),
       files: () => this.#files.files(session.cwd),
       timeline: () => this.#timeline.timeline(),
     };

@@ -1,6 +1,3 @@
-import type { SessionEvent } from "../../model/events";
-import { NO_PROGRESS_MS, withWatchdog } from "../../system/watchdog";
-import type { Transcripts } from "../transcripts";
 import type { Entry } from "./outline";
 
 /** Which entry of a conversation each subagent began at. */
@@ -30,19 +27,4 @@ export class SubagentPlaces {
   idsAt(entry: Entry | undefined): string[] {
     return [...this.#named, ...this.#timed].flatMap(([id, place]) => (place === entry ? id : []));
   }
-}
-
-/** The time of a transcript's first record that has one. It reads no further. */
-export function startOf(transcripts: Transcripts, unit: string): Promise<number | undefined> {
-  return withWatchdog(NO_PROGRESS_MS, async ({ signal, onProgress }) => {
-    const found = new AbortController();
-    let start: number | undefined;
-    const take = (event: SessionEvent) => {
-      if ("at" in event && event.at !== null) start ??= event.at;
-      if (start !== undefined) found.abort();
-    };
-    const options = { signal: AbortSignal.any([signal, found.signal]), onProgress, needs: "figures" as const };
-    await transcripts.read(unit, options, () => take).catch((error) => found.signal.aborted || Promise.reject(error));
-    return start;
-  });
 }

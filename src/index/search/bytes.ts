@@ -1,11 +1,10 @@
 // Looks for a word in JSON that has not been decoded: in any case, and with any of its characters as `\u` escapes.
+import { escapeRegExp } from "../../model/search";
 
 /** No later character has a case. */
 const LAST_CASED = 0x1e943;
 /** Beyond ASCII only the long s and the Kelvin sign fold to it, which spares most queries the whole table. */
 const FOLD_TO_ASCII = "\u017f\u212a";
-
-export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
 let allCharacters: string | undefined;
 

@@ -2,10 +2,12 @@
 import { createHash } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import { splitTranscript } from "../../model/embedded";
-import type { OnEvent, SessionEvent } from "../../model/events";
+import type { OnEvent } from "../../model/events";
 import type { Hit } from "../../model/search";
+import { type Address, Addresser, hasText, lineOf, type TextEvent } from "../../model/text-events";
 import { isoTimeOrNull } from "../../model/time";
 import type { ReadOptions } from "../../sources/source";
+import { readUntil } from "../read-until";
 import type { Bookmark, Transcripts } from "../transcripts";
 import type { SearchPattern } from "./pattern";
 
@@ -13,14 +15,14 @@ import type { SearchPattern } from "./pattern";
 const [SLICE_BYTES, PAUSE_MS] = [2 ** 20, 3];
 
 /** `digest` is of the whole message, and tells a copy of it. */
-export type Match = Pick<Hit, "role" | "at" | "snippet" | "match" | "line"> & { digest: string };
+export type Match = Pick<Hit, "role" | "at" | "snippet" | "match" | "line" | "address"> & { digest: string };
 
 /** The values of a tool's input, without the keys. */
 const valuesIn = (input: unknown): string[] =>
   typeof input === "object" ? Object.values(input ?? {}).flatMap(valuesIn) : input === undefined ? [] : [String(input)];
 
 /** What the user would read of an event. */
-function messageIn(event: SessionEvent, tools: boolean): [Hit["role"], string, number | null] | undefined {
+function messageIn(event: TextEvent, tools: boolean): [Hit["role"], string, number | null] | undefined {
   if (event.type === "prompt") return ["user", event.text, event.at];
   if (event.type === "replyText") return ["assistant", event.text, event.at];
   if (tools && event.type === "toolResult") return ["tool", event.text, event.at];
@@ -41,24 +43,19 @@ export async function mayHoldMatch(
   const answer = await source.mayHold?.(file, options, pattern.mayMatch);
   if (answer !== undefined) return answer;
 
-  const found = new AbortController();
-  const signal = AbortSignal.any([options.signal, found.signal]);
-  try {
-    await source.read(file, { ...options, signal, needs: "text" }, () => (records) => {
-      if (records.some(({ bytes }) => bytes && pattern.mayMatch(bytes))) found.abort();
-    });
-  } catch (error) {
-    if (!found.signal.aborted) throw error;
-  }
-  return found.signal.aborted;
+  return readUntil(options.signal, (signal, stop) =>
+    source.read(file, { ...options, signal, needs: "text" }, () => (records) => {
+      if (records.some(({ bytes }) => bytes && pattern.mayMatch(bytes))) stop();
+    }),
+  );
 }
 
-function matchIn(event: SessionEvent, line: number, { pattern, tools }: Wanted): Match | undefined {
+function matchIn(event: TextEvent, address: Address, { pattern, tools }: Wanted): Match | undefined {
   const [role, text = "", at = null] = messageIn(event, tools) ?? [];
   const found = role && pattern.find(text);
   if (!found) return undefined;
   const digest = createHash("sha1").update(role).update(text).digest("base64");
-  return { role, at: isoTimeOrNull(at), ...found, line, digest };
+  return { role, at: isoTimeOrNull(at), ...found, line: lineOf(address), address, digest };
 }
 
 /** `begin` is called before any match, and again if the read has to start over. Matches come in the transcript's order. */
@@ -71,8 +68,9 @@ export async function searchTranscript(
 ): Promise<void> {
   if (!(await mayHoldMatch(transcripts, unit, wanted.pattern, options))) return;
   let onMatch: ((match: Match) => void) | undefined;
+  let addresser = new Addresser();
   const onEvent: OnEvent = (event, { line }) => {
-    const match = matchIn(event, line, wanted);
+    const match = hasText(event) && matchIn(event, addresser.next(event, line), wanted);
     if (match) onMatch?.(match);
   };
   let pauseAfterBytes = options.mayBlock ? undefined : SLICE_BYTES;
@@ -85,6 +83,7 @@ export async function searchTranscript(
       // A file that is replaced between slices again and again would never be read to its end.
       if (onMatch) pauseAfterBytes = undefined;
       onMatch = begin();
+      addresser = new Addresser();
       return onEvent;
     });
   } while (from.cursor.isPaused);

@@ -1,5 +1,4 @@
 // What a page does outside itself. A transcript chooses the paths here, and neither action may write to an agent's file.
-import fs from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
 import * as vscode from "vscode";
@@ -9,23 +8,10 @@ import { shortId } from "../../model/text";
 import type { Backend } from "../backend";
 import { asNotification } from "../escape";
 import { openReadOnly } from "../transcripts";
+import { isAgentsFile } from "./agent-files";
 
-/** With links resolved, as far as the path exists. */
-async function realPathOf(file: string): Promise<string> {
-  const folder = path.dirname(file);
-  return fs
-    .realpath(file)
-    .catch(async () => (folder === file ? file : path.join(await realPathOf(folder), path.basename(file))));
-}
-
-async function isAgentsFile(file: string, { store }: Backend, { home }: Session): Promise<boolean> {
-  const folders = [home, ...(store.status?.triedFolders.map((tried) => tried.path) ?? [])];
-  const [real, ...realFolders] = await Promise.all([realPathOf(file), ...folders.map(realPathOf)]);
-  return realFolders.some((folder) => {
-    const relative = path.relative(folder, real);
-    return relative.split(path.sep)[0] !== ".." && !path.isAbsolute(relative);
-  });
-}
+const isProtected = (file: string, { store }: Backend, { home }: Session) =>
+  isAgentsFile(file, [home, ...(store.status?.triedFolders.map((tried) => tried.path) ?? [])]);
 
 export async function openFile(file: string, backend: Backend, session: Session): Promise<void> {
   if (!path.isAbsolute(file)) throw new Error(`${file} is not a full path on this machine.`);
@@ -37,7 +23,7 @@ export async function openFile(file: string, backend: Backend, session: Session)
       : error;
   });
   if (!(type & vscode.FileType.File)) throw new Error(`${file} is not an ordinary file.`);
-  if (await isAgentsFile(file, backend, session)) await openReadOnly(file);
+  if (await isProtected(file, backend, session)) await openReadOnly(file);
   else await vscode.commands.executeCommand("vscode.open", uri);
 }
 
@@ -51,8 +37,8 @@ export async function exportMarkdown(backend: Backend, session: Session, source:
   });
   if (!target) return;
   if (target.scheme !== "file") throw new Error("Choose a file on the machine where the session ran.");
-  if (await isAgentsFile(target.fsPath, backend, session))
-    throw new Error("That is in an agent's own folder, where Context Ring does not write. Choose another tried.");
+  if (await isProtected(target.fsPath, backend, session))
+    throw new Error("Context Ring does not write to an agent's own folder or settings. Choose another place.");
   await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Exporting the session" }, () =>
     backend.calls.exportPage(source, target.fsPath),
   );

@@ -1,11 +1,18 @@
 import * as vscode from "vscode";
-import { type Destination, type PageSource, pageIdOf } from "../../model/page";
+import { type Destination, type Mark, type PageSource, pageIdOf } from "../../model/page";
 import type { Session } from "../../model/session";
 import type { Backend } from "../backend";
 import { Panel } from "./panel";
 import { registerRecords } from "./records";
 
 const VIEW_TYPE = "contextRing.session";
+
+function isMark(value: unknown): value is Mark {
+  const { address, snippet, match }: Record<string, unknown> = Object(value);
+  return (
+    typeof address === "string" && typeof snippet === "string" && Array.isArray(match) && match.every(Number.isInteger)
+  );
+}
 
 /** One page per session. The editor brings the open ones back after a reload. */
 export class Pages implements vscode.Disposable {
@@ -35,10 +42,10 @@ export class Pages implements vscode.Disposable {
   }
 
   /** For a command, whose arguments anyone may give. The line is in the session's own transcript, unless one is named. */
-  async showConversationAt(key: unknown, line: unknown, transcript?: unknown): Promise<void> {
+  async showConversationAt(key: unknown, line: unknown, transcript?: unknown, mark?: unknown): Promise<void> {
     if (typeof key !== "string" || typeof line !== "number") throw new Error("Give a session's key and a line.");
     const source = typeof transcript === "string" ? await this.backend.calls.pageOf(key, transcript) : { key };
-    this.#show(source, { view: "conversation", line });
+    this.#show(source, { view: "conversation", line, mark: isMark(mark) ? mark : undefined });
   }
 
   /** The tabs stay open, for the editor to restore. */

@@ -34,7 +34,7 @@ function htmlFor(webview: vscode.Webview, dist: vscode.Uri, source: PageSource):
 </html>`;
 }
 
-interface Surroundings {
+interface PanelDependencies {
   extensionUri: vscode.Uri;
   backend: Backend;
   openSession(key: string): void;
@@ -55,7 +55,7 @@ export class Panel implements vscode.Disposable {
   constructor(
     private readonly source: PageSource,
     readonly view: vscode.WebviewPanel,
-    { extensionUri, backend, openSession }: Surroundings,
+    { extensionUri, backend, openSession }: PanelDependencies,
   ) {
     this.#backend = backend;
     const calls: EditorCalls = {

@@ -1,7 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
+import type { Mark } from "../../model/page";
 import type { Problem } from "../../model/problem";
-import { flawInQuery, type Hit, type SearchResult } from "../../model/search";
+import { type Hit, queryError, type SearchResult } from "../../model/search";
 import { oneLine, plural } from "../../model/text";
 import type { Backend } from "../backend";
 import { asIconText } from "../escape";
@@ -91,11 +92,11 @@ class SearchPicker {
     this.#stop();
     this.#opensFirstHit = false;
     this.#isTooEarly = !isListed(this.backend.store);
-    const flaw = flawInQuery(picker.value);
+    const error = queryError(picker.value);
     picker.title = searchTitle(this.#filters, undefined);
-    picker.items = flaw && picker.value.trim() ? [notice(flaw)] : [];
-    picker.busy = !flaw;
-    if (!flaw) this.#follow(this.#searchId).catch(this.#fail);
+    picker.items = error && picker.value.trim() ? [notice(error)] : [];
+    picker.busy = !error;
+    if (!error) this.#follow(this.#searchId).catch(this.#fail);
   }
 
   async #follow(id: number): Promise<void> {
@@ -122,7 +123,7 @@ class SearchPicker {
     }));
     // Once the user has moved down the list, new hits must not move them.
     const [active] = picker.activeItems;
-    const place = ({ hit }: Item) => hit && `${hit.transcript} ${hit.line} ${hit.snippet}`;
+    const place = ({ hit }: Item) => hit && `${hit.transcript} ${hit.address} ${hit.snippet}`;
     const stillActive = active && active !== picker.items[0] && items.find((item) => place(item) === place(active));
     picker.items = result.isDone ? [...items, ...this.#notices(result.problems)] : items;
     if (stillActive) picker.activeItems = [stillActive];
@@ -184,11 +185,12 @@ class SearchPicker {
 export async function showSearch(backend: Backend): Promise<void> {
   const hit = await new SearchPicker(backend).pick();
   if (!hit) return;
-  const { key, line, transcript, isEarlier } = hit;
+  const { key, line, transcript, isEarlier, address, snippet, match } = hit;
   await vscode.commands.executeCommand(
     "contextRing._showConversationAt",
     key,
     line,
     isEarlier ? transcript : undefined,
+    { address, snippet, match } satisfies Mark,
   );
 }

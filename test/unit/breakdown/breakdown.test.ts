@@ -45,7 +45,7 @@ describe.each(AGENT_IDS)("%s", (agent) => {
     say(14_400, "Seen.");
     const { advice, of } = await breakdownIn(world);
     const text = "a.ts was read 3 times with the same input, and the earlier reads are still in the window.";
-    expect(advice).toEqual([{ text, tokens: 2000, line: of("toolResult")[0].line }]);
+    expect(advice).toMatchObject([{ text, tokens: 2000, line: of("toolResult")[0].line }]);
   });
 });
 

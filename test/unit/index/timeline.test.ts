@@ -26,7 +26,7 @@ it("ranks the jumps, each with the calls behind it and their lines, and follows 
   const reader = await readerFor(world);
   expect((await reader.read()).jumps).toMatchObject([
     { turn: 2, growth: 50_000, line: 5, causes: [{ name: "Read", target: "big.json", line: 3, tokens: 50_000 }] },
-    { turn: 1, growth: 10_000, line: 3, causes: [{ name: "Prompt", line: 1, tokens: 1 }], unexplained: 9999 },
+    { turn: 1, growth: 10_000, line: 3, causes: [{ name: "Prompt", line: 1, tokens: 5 }], unexplained: 9995 },
   ]);
   session.compact().turn(20_000);
   expect(await reader.read()).toMatchObject({ fills: [10_000, 60_000, 20_000], compactions: [2] });

@@ -1,11 +1,12 @@
 import fs from "node:fs";
-import { describe, expect, it, vi } from "vitest";
+import path from "node:path";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { EventFollower } from "../../../src/index/event-follower";
 import { Conversation, SHOWN_CHARACTERS } from "../../../src/index/page/conversation";
 import { diffOf } from "../../../src/index/page/diffs";
 import { Outline } from "../../../src/index/page/outline";
 import { pageCalls } from "../../../src/worker/pages";
-import { jsonLines } from "../../builders/files.mjs";
+import { jsonLines, write } from "../../builders/files.mjs";
 import { World } from "../../support/world";
 import { withOpenCode } from "../opencode/setting";
 import { openPage } from "./pages";
@@ -136,4 +137,35 @@ it("stops reading when the page is closed", async () => {
   }));
   await expect(follower.read()).rejects.toThrow("aborted");
   expect(prompts).toBeLessThan(2500);
+});
+
+it.each([300, 3000])(
+  "does not label a command that is padded with %d blanks by its beginning alone",
+  async (blanks) => {
+    const world = new World();
+    const command = `ls${" ".repeat(blanks)}; rm -rf build`;
+    world
+      .claude()
+      .prompt("Go")
+      .reply(9000, { tool: ["Bash", { command }] })
+      .toolResult()
+      .reply(9200);
+    const page = await openPage(world);
+    const { parts } = await page.ask("breakdown");
+    const labels = [(await page.rows())[1].target, parts.find(({ kind }) => kind === "toolResult").name];
+    expect(labels).toEqual(Array(2).fill(blanks === 300 ? "ls ; rm -rf build" : "ls…"));
+  },
+);
+
+it("leaves the file that it would replace as it was, when an export fails halfway", async () => {
+  const world = new World();
+  world.claude().turn(9000, "Hello");
+  const { calls, source } = await openPage(world);
+  const file = write(path.join(world.home, "exports", "talk.md"), "Earlier");
+  const rows = vi.spyOn(Conversation.prototype, "rows").mockRejectedValueOnce(new Error("Cut short"));
+  onTestFinished(() => rows.mockRestore());
+  await expect(calls.exportPage(source, file)).rejects.toThrow("Cut short");
+  expect([fs.readFileSync(file, "utf8"), fs.readdirSync(path.dirname(file))]).toEqual(["Earlier", ["talk.md"]]);
+  await calls.exportPage(source, file);
+  expect(fs.readFileSync(file, "utf8")).toContain("## You\n\nHello");
 });

@@ -15,7 +15,7 @@ const queryFor = (text, rest = {}) => ({ text, tools: false, limit: 50, ...rest 
 /** As the editor searches, having listed every session. The CLI, which lists as few as it can, must agree. */
 async function search(world, text, rest?) {
   const [whole, sparing] = [world.engine(), world.engine()];
-  const ruledOut = await listForSearch(sparing, text);
+  const ruledOut = await listForSearch(sparing, text, rest?.tools);
   const asCli = await new Search(sparing, queryFor(text, rest), { ruledOut, mayBlock: true }).run();
   await whole.list("unsaved");
   const result = await new Search(whole, queryFor(text, rest)).run();
@@ -57,6 +57,20 @@ describe("what matches", () => {
     const counts = [];
     for (const text of ["CAFÉ", "本語", "u00e9", "nnoir"]) counts.push((await search(world, text)).hits.length);
     expect(counts).toEqual([1, 1, 0, 0]);
+  });
+
+  it.each([
+    ["\x1b[31merror\x1b[0m: it broke", "error: it broke", "31m"],
+    ["un\x1b[01;31m\x1b[Kdefined\x1b[m\x1b[K", "undefined", "kdefined"],
+  ])("is the visible text of %j, and not a terminal's codes", async (result, visible, code) => {
+    const world = new WiderWorld();
+    world
+      .claude()
+      .prompt("Go")
+      .reply(9000, { tool: ["Bash", { command: "make" }] })
+      .toolResult(result);
+    expect((await search(world, visible, { tools: true })).snippets).toEqual([visible]);
+    expect((await search(world, code, { tools: true })).snippets).toEqual([]);
   });
 
   it("is never what the agent put there itself", async () => {

@@ -9,7 +9,7 @@ export interface Page {
   rowCount: number;
   /** Changes when what was asked before should be asked again. */
   revision: string;
-  /** As a `Destination`. */
+  /** Opens the conversation at a line. `name` picks one of several additions that were recorded on that line. */
   showLine(line: number, name?: string): void;
   fail(error: unknown): void;
 }

@@ -20,13 +20,19 @@ export function ConversationView({ destination }: { destination: Destination | u
   const area = useRef<HTMLDivElement>(null);
   const [savedRow, setCurrent] = useSaved("currentRow", heading.isLive ? rowCount - 1 : 0);
   const [unfolded, setUnfolded] = useSaved("unfolded", {});
-  const [found, setFound] = useState<number>();
+  const [found, setFound] = useState<{ row: number; destination: Destination | undefined }>();
   const [isAtEnd, setAtEnd] = useState(true);
   const current = Math.max(0, Math.min(savedRow, rowCount - 1));
 
   function select(row: number) {
     setCurrent(row);
     moveFocus(`row-${row}`);
+  }
+
+  /** A match that is deep in its row is brought to the middle of the view. */
+  function showMark(row: number, depthPx: number) {
+    const middle = (area.current?.clientHeight ?? 0) / 2;
+    anchor.hold({ row, offset: Math.max(-LEAD_IN_PX, depthPx - middle) });
   }
 
   // This is read before the list has grown: only a reader at the end of a live session is taken along.
@@ -37,9 +43,9 @@ export function ConversationView({ destination }: { destination: Destination | u
   useLayoutEffect(() => {
     const line = destination?.line;
     if (line === undefined) return anchor.hold(saved.place ?? (heading.isLive ? "end" : { row: 0, offset: 0 }));
-    query("rowAt", line).then((row) => {
+    query("rowAt", line, destination?.mark?.address).then((row) => {
       anchor.hold({ row, offset: -LEAD_IN_PX });
-      setFound(row);
+      setFound({ row, destination });
       setUnfolded({ ...saved.unfolded, [row]: true });
       select(row);
     }, fail);
@@ -99,10 +105,11 @@ export function ConversationView({ destination }: { destination: Destination | u
               index={index}
               row={store.get(index, revision)}
               isCurrent={index === current}
-              found={index === found ? destination : undefined}
+              found={index === found?.row ? found.destination : undefined}
               unfolded={unfolded}
               setUnfolded={(id, isUnfolded) => setUnfolded({ ...unfolded, [id]: isUnfolded })}
               onFocus={() => setCurrent(index)}
+              onMarkPlaced={(depthPx) => showMark(index, depthPx)}
             />
           )}
         </Virtualizer>

@@ -114,7 +114,8 @@ export function Tool(props: Props<"tool">) {
           {diffs.map((diff) => (
             <Diff diff={diff} isNamed={diffs.length > 1 || diff.action === "delete"} />
           ))}
-          {(!isEdit || isError) && <Detail index={index} showsInput={!isEdit} />}
+          {/* An edit that began unfolded shows only its diff. */}
+          {unfolded[index] && <Detail index={index} showsInput={!isEdit} />}
         </div>
       )}
     </>

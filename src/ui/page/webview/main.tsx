@@ -1,8 +1,11 @@
 // A session's page. It runs in the webview. Outside text is set as text everywhere but in markdown.tsx.
 import "uplot/dist/uPlot.min.css";
 import "./styles/page.css";
+import "./styles/tables.css";
 import "./styles/window.css";
 import "./styles/conversation.css";
+import "./styles/folds.css";
+import "./styles/markdown.css";
 import "./styles/timeline.css";
 import "./styles/narrow.css";
 import { render } from "preact";

@@ -1,17 +1,12 @@
 // A breakdown's parts as a tree: by kind, then by name, then each by itself.
 import { KIND_TITLES, type Part } from "../../../model/breakdown";
+import { groupsOf } from "../../../model/groups";
 
 export interface Group extends Part {
   /** Holds no text, since it is saved. */
   id: string;
   /** The largest first. Empty for a single part. */
   children: Group[];
-}
-
-function groupBy<Key>(parts: Part[], keyOf: (part: Part) => Key): [Part, ...Part[]][] {
-  const groups = new Map<Key, [Part, ...Part[]]>();
-  for (const part of parts) groups.get(keyOf(part))?.push(part) ?? groups.set(keyOf(part), [part]);
-  return [...groups.values()];
 }
 
 function join(id: string, first: Part, members: Group[]): Group {
@@ -28,9 +23,9 @@ function join(id: string, first: Part, members: Group[]): Group {
 }
 
 export function groupParts(parts: Part[]): Group[] {
-  const kinds = groupBy(parts, ({ kind }) => kind).map((ofKind) => {
+  const kinds = groupsOf(parts, ({ kind }) => kind).map((ofKind) => {
     const [{ kind }] = ofKind;
-    const names = groupBy(ofKind, ({ name }) => name).map((named, index) => {
+    const names = groupsOf(ofKind, ({ name }) => name).map((named, index) => {
       const id = `${kind}-${index}`;
       if (named.length === 1) return { ...named[0], id, children: [] };
       return join(
@@ -39,16 +34,7 @@ export function groupParts(parts: Part[]): Group[] {
         named.map((part, nth) => ({ ...part, id: `${id}-${nth}`, children: [] })),
       );
     });
-    return { ...join(kind, ofKind[0], names), name: KIND_TITLES[kind] };
+    return { ...join(kind, ofKind[0], names), name: KIND_TITLES[kind], path: undefined, tool: undefined };
   });
   return kinds.sort((a, b) => b.tokens - a.tokens);
-}
-
-/** A part's name may be a path, or a tool's name and a path, but does not say so. */
-export function pathIn(name: string): { tool: string; path: string } | undefined {
-  const [, tool = "", path] =
-    /^(?:([A-Z]\w+|\w+_\w+|read|view|edit|write|create|replace) )?((?:[A-Za-z]:)?[^\s:*|]*[\\/][^\s*|]*[^\s\\/*|])$/.exec(
-      name,
-    ) ?? [];
-  return path ? { tool, path } : undefined;
 }

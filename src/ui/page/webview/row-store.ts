@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Row } from "../../../model/page";
 import { query } from "./editor";
 
@@ -12,8 +13,7 @@ interface Block {
 
 /** The rows near those on show, fetched in blocks. An outdated row stays until its replacement is here. */
 export class RowStore {
-  /** The most recently used last. */
-  readonly #blocks = new Map<number, Block>();
+  readonly #blocks = new LRUCache<number, Block>({ max: BLOCKS_KEPT });
   #pending = 0;
 
   constructor(
@@ -28,9 +28,7 @@ export class RowStore {
   get(index: number, revision: string): Row | undefined {
     const start = index - (index % BLOCK_ROWS);
     const block = this.#blocks.get(start) ?? { rows: [], revision: "" };
-    this.#blocks.delete(start);
     this.#blocks.set(start, block);
-    for (const old of [...this.#blocks.keys()].slice(0, -BLOCKS_KEPT)) this.#blocks.delete(old);
     if (block.revision !== revision) void this.#load(start, block, revision);
     return block.rows[index - start];
   }

@@ -5,6 +5,7 @@ import { usePage } from "./context";
 import { editor } from "./editor";
 import { Additions, additionAt, type Folds, Omitted, Tool } from "./folds";
 import { Markdown } from "./markdown";
+import { SearchMark } from "./search-mark";
 
 const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
@@ -16,6 +17,8 @@ interface Props extends Folds {
   /** Set if the reader was led here. */
   found: Destination | undefined;
   onFocus(): void;
+  /** A search's match has been drawn, so far below the row's top. */
+  onMarkPlaced(depthPx: number): void;
 }
 
 function Subagent({ id, tabIndex }: { id: string; tabIndex: number }) {
@@ -64,7 +67,7 @@ function Content(props: Props & { row: Row; tabIndex: number }) {
 }
 
 export function RowView(props: Props) {
-  const { index, row, isCurrent, found, onFocus } = props;
+  const { index, row, isCurrent, found, onFocus, onMarkPlaced } = props;
   const { rowCount } = usePage();
   const tabIndex = isCurrent ? 0 : -1;
   const classes = [row?.kind ?? "loading", row?.isRewound && "rewound", found && "found"];
@@ -88,6 +91,7 @@ export function RowView(props: Props) {
         <div id={`content-${index}`} class="content">
           {row?.opensTurn && <Speaker row={row} />}
           {row && <Content {...props} row={row} tabIndex={tabIndex} />}
+          {row && found?.mark && <SearchMark mark={found.mark} onPlaced={onMarkPlaced} />}
           {row?.subagentIds.map((id) => (
             <Subagent key={id} id={id} tabIndex={tabIndex} />
           ))}

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { KIND_TITLES } from "../../../model/breakdown";
 import { fullCount, shortCount } from "../../../model/words";
 import { usePage } from "./context";
-import { type Group, pathIn } from "./part-groups";
+import type { Group } from "./part-groups";
 import { splitPath } from "./parts";
 
 const HEIGHT = 250;
@@ -11,14 +11,13 @@ const HEIGHT = 250;
 const LEAST_AREA = 2600;
 const LABEL_PX = { leastWidth: 40, padding: 6, line: 16 };
 
-function Label({ group: { name, tokens, estimate }, height }: { group: Group; height: number }) {
+function Label({ group: { name, path, tool = "", tokens, estimate }, height }: { group: Group; height: number }) {
   const lines = Math.floor((height - LABEL_PX.padding) / LABEL_PX.line);
-  const file = pathIn(name);
   if (lines < 1) return null;
   return (
     <>
       <span class="name" style={{ "--lines": Math.min(Math.max(1, lines - 1), 3) }}>
-        {file ? `${file.tool} ${splitPath(file.path).name}` : name}
+        {path ? `${tool} ${splitPath(path).name}` : name}
       </span>
       {lines > 1 && <span class="size">{`${estimate ? "~" : ""}${shortCount(tokens)}`}</span>}
     </>

@@ -1,8 +1,8 @@
-import { type Breakdown, type Part, shortName } from "../../../model/breakdown";
+import type { Advice, PartName } from "../../../model/breakdown";
 import { fullCount, shortCount } from "../../../model/words";
 import { usePage, useQuery } from "./context";
 import { useSaved } from "./editor";
-import { type Group, groupParts, pathIn } from "./part-groups";
+import { type Group, groupParts } from "./part-groups";
 import { Bar, Chevron, FileName, LineLink, Scroller } from "./parts";
 import { Treemap } from "./treemap";
 
@@ -53,34 +53,30 @@ const More = ({ id, count, toggle }: { id: string; count: number } & Pick<Openin
   </button>
 );
 
-function PartName({ name }: { name: string }) {
+function Name({ name, path, tool }: PartName) {
   const { cwd } = usePage().heading;
-  const file = pathIn(name);
-  if (!file) return <span title={name}>{name}</span>;
+  if (!path) return <span title={name}>{name}</span>;
   return (
     <>
-      {file.tool} <FileName path={file.path} within={cwd} />
+      {tool} <FileName path={path} within={cwd} />
     </>
   );
 }
 
 /** A long command or path in it is set apart and cut, so that the sentence around it can be read. */
-function Sentence({ text, parts }: { text: string; parts: Part[] }) {
-  const name = parts.find((part) => text.includes(shortName(part.name)))?.name;
-  if (!name) return <span>{text}</span>;
-  const at = text.indexOf(shortName(name));
+function Sentence({ text, about }: { text: string; about: Advice["about"] }) {
+  if (!about) return <span>{text}</span>;
   return (
     <span>
-      {text.slice(0, at).replace(/“$/, "")}
       <span class="subject cut">
-        <PartName name={name} />
-      </span>
-      {text.slice(at + shortName(name).length).replace(/^”/, "")}
+        <Name {...about.subject} />
+      </span>{" "}
+      {about.finding}
     </span>
   );
 }
 
-function AdviceTable({ advice, parts, open, toggle }: Pick<Breakdown, "advice" | "parts"> & Opening) {
+function AdviceTable({ advice, open, toggle }: { advice: Advice[] } & Opening) {
   const { showLine } = usePage();
   if (advice.length === 0) return null;
   const shown = open.includes("advice") ? advice : advice.slice(0, ADVICE_SHOWN);
@@ -88,16 +84,16 @@ function AdviceTable({ advice, parts, open, toggle }: Pick<Breakdown, "advice" |
     <section id="advice" aria-labelledby="advice-heading">
       <h2 id="advice-heading">Worth a look</h2>
       <ul>
-        {shown.map(({ text, tokens, line }, index) => (
+        {shown.map(({ text, about, tokens, line }, index) => (
           <li>
-            <b>~{shortCount(tokens)}</b> <Sentence text={text} parts={parts.filter((part) => part.line === line)} />{" "}
+            <b>~{shortCount(tokens)}</b> <Sentence text={text} about={about} />{" "}
             {line !== null && (
               <button
                 type="button"
                 class="link"
                 data-focus={`advice-${index}`}
                 aria-label={`Show: ${text}`}
-                onClick={() => showLine(line)}
+                onClick={() => showLine(line, about?.subject.name)}
               >
                 Show
               </button>
@@ -115,7 +111,7 @@ function GroupRows({ group, depth, ...rest }: { group: Group; depth: number; tot
   const { open, toggle, total } = rest;
   const isOpen = open.includes(id);
   const shown = open.includes(`${id}-all`) ? children : children.slice(0, CHILDREN_SHOWN);
-  const label = <PartName name={name} />;
+  const label = <Name {...group} />;
   const percent = (100 * tokens) / total;
   return (
     <>
@@ -168,7 +164,7 @@ export function WindowView() {
     <Scroller view="window">
       <Meter kinds={kinds} total={total} />
       <Treemap kinds={kinds} total={total} />
-      <AdviceTable advice={advice} parts={parts} {...opening} />
+      <AdviceTable advice={advice} {...opening} />
       <table aria-label="What the context holds">
         <thead>
           <tr>

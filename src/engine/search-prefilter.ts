@@ -13,8 +13,9 @@ const MAX_THREADS = 4;
 const [NEXT_UNIT, CANDIDATES, THREADS_BEGUN] = [0, 1, 2];
 
 /** Its arrays are shared by the threads. */
-export interface Screening {
+export interface Prefilter {
   text: string;
+  tools: boolean;
   units: string[];
   /** The work stops after this many that may match. */
   mostCandidates: number;
@@ -23,12 +24,12 @@ export interface Screening {
   ruledOut: Uint8Array;
 }
 
-export type ScreeningSetup = ReaderSetup & { screening: Screening };
+export type PrefilterSetup = ReaderSetup & { prefilter: Prefilter };
 
 /** Takes units until none is left. One that cannot be read is not ruled out, so the search will name the cause. */
-export function takePart(transcripts: Transcripts, screening: Screening): Promise<void> {
-  const { text, units, mostCandidates, counters, ruledOut } = screening;
-  const pattern = new SearchPattern(text);
+export function prefilterUnits(transcripts: Transcripts, prefilter: Prefilter): Promise<void> {
+  const { text, tools, units, mostCandidates, counters, ruledOut } = prefilter;
+  const pattern = new SearchPattern(text, tools);
   Atomics.add(counters, THREADS_BEGUN, 1);
   return withWatchdog(NO_PROGRESS_MS, async ({ signal, onProgress }) => {
     const options = { signal, onProgress, mayBlock: true };
@@ -46,16 +47,16 @@ export function takePart(transcripts: Transcripts, screening: Screening): Promis
 /** The units that are known to hold no match. `script` is the reader threads'. */
 export async function ruleOut(
   transcripts: Transcripts,
-  task: Pick<Screening, "text" | "units" | "mostCandidates">,
+  task: Pick<Prefilter, "text" | "tools" | "units" | "mostCandidates">,
   script: string | undefined,
 ): Promise<string[]> {
   const { agent, dir, source } = transcripts;
-  const screening = {
+  const prefilter = {
     ...task,
     counters: new Int32Array(new SharedArrayBuffer(3 * Int32Array.BYTES_PER_ELEMENT)),
     ruledOut: new Uint8Array(new SharedArrayBuffer(task.units.length)),
   };
-  const workerData: ScreeningSetup = { agentId: agent.id, dir, screening };
+  const workerData: PrefilterSetup = { agentId: agent.id, dir, prefilter };
   // Each thread would load a database's engine and read its log.
   const isWorthThreads = script !== undefined && source.mayHold && task.units.length >= WORTH_THREADS_UNITS;
   const threads = isWorthThreads
@@ -66,9 +67,9 @@ export async function ruleOut(
   // A thread that fails rules nothing out, and what it had taken is read here later.
   const ends = threads.map((thread) => new Promise((end) => thread.on("error", end).on("exit", end)));
 
-  await takePart(transcripts, screening);
-  const count = (counter: number) => Atomics.load(screening.counters, counter);
+  await prefilterUnits(transcripts, prefilter);
+  const count = (counter: number) => Atomics.load(prefilter.counters, counter);
   if (count(CANDIDATES) <= task.mostCandidates && count(THREADS_BEGUN) > 1) await Promise.all(ends);
   for (const thread of threads) void thread.terminate();
-  return task.units.filter((_, index) => Atomics.load(screening.ruledOut, index) === 1);
+  return task.units.filter((_, index) => Atomics.load(prefilter.ruledOut, index) === 1);
 }

@@ -1,6 +1,11 @@
 // A text's size, in units of about a token. Only proportions matter: the session's own figures give the scale.
 // Counting words, numbers and marks follows a tokenizer across prose, code and JSON far better than counting characters.
+import type { TextEvent } from "../model/text-events";
 
+/** What a message costs beside its text. */
+const FRAMING_WEIGHT = 4;
+/** Tokens for each unit of weight, across the tokenizers in use. */
+export const PLAUSIBLE_SCALE = { least: 0.6, most: 2.2 };
 /** Of a longer text, evenly spaced slices that add up to this much are weighed. */
 const SAMPLE = { characters: 32_768, slices: 32 };
 
@@ -43,7 +48,7 @@ function weighSlice(text: string, from: number, to: number): number {
   return weight;
 }
 
-export function weigh(text: string): number {
+function weigh(text: string): number {
   const { characters, slices } = SAMPLE;
   if (text.length <= characters) return weighSlice(text, 0, text.length);
   let weight = 0;
@@ -52,4 +57,18 @@ export function weigh(text: string): number {
     weight += weighSlice(text, from, from + characters / slices);
   }
   return (weight * text.length) / characters;
+}
+
+export const inputTextOf = (input: unknown): string =>
+  typeof input === "string" ? input : (JSON.stringify(input) ?? "");
+
+/** The breakdown and the timeline both ask for each event's weight. */
+const weights = new WeakMap<TextEvent, number>();
+
+export function weighEvent(event: TextEvent): number {
+  const weight =
+    weights.get(event) ??
+    FRAMING_WEIGHT + weigh(event.type === "toolCall" ? `${event.name} ${inputTextOf(event.input)}` : event.text);
+  weights.set(event, weight);
+  return weight;
 }
