@@ -64,8 +64,12 @@ const results = await Promise.all([
     entryPoints: { page: "src/ui/page/webview/main.tsx" },
     tsconfig: "src/tsconfig.webview.json",
     target: "chrome120",
-    // The list library is written for React.
-    alias: { react: "preact/compat", "react-dom": "preact/compat" },
+    alias: {
+      // The list library is written for React.
+      react: "preact/compat",
+      "react-dom": "preact/compat",
+      entities: "./src/ui/page/webview/entities.ts",
+    },
   }),
   build({ ...common, entryPoints: { usage: "src/ui/usage/webview/main.ts" }, target: "chrome120" }),
   build({

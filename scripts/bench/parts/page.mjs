@@ -20,26 +20,29 @@ function writeTurns(home, turns, title) {
   session.raw(jsonLines(Array.from({ length: turns }, turn).flat()));
 }
 
-/** The first reply is shown while the rest is read, and the timeline only afterwards. */
-const FIRST_REPLY = { command: "Show session", selector: "article.reply .markdown" };
-const TIMELINE = { command: "Show timeline", selector: "#chart" };
+/** The first 40 rows are shown while the rest is read. */
+const SHOWN = { firstRows: "article.reply .markdown", allRows: 'article:not([aria-setsize="40"]) .markdown' };
 
-/** From the key that opens a new page until it can be read. Closing a page drops all that was read for it. */
-async function open(window, title, { command, selector } = FIRST_REPLY) {
+/** The times from the key that opens a new page until each stage is shown. Closing a page drops all that was read for it. */
+async function open(window, title) {
   await window.run("View: Close All Editors");
-  await window.run(`Context Ring: ${command}`);
+  await window.run("Context Ring: Show session");
   await window.page.locator(".quick-input-title:visible").waitFor();
   await window.type(title);
   await window.picks.filter({ hasText: title }).waitFor();
   const pressedAt = performance.now();
   await window.page.keyboard.press("Enter");
-  // Playwright's own waiting looks again at ever longer intervals.
-  const content = window.timeline.locator(selector).first();
-  while (!(await content.isVisible().catch(() => false))) {
-    assert(performance.now() - pressedAt < 30_000, "The page did not open.");
-    await delay(20);
+  const times = {};
+  for (const [stage, selector] of Object.entries(SHOWN)) {
+    // Playwright's own waiting looks again at ever longer intervals.
+    const content = window.timeline.locator(selector).first();
+    while (!(await content.isVisible().catch(() => false))) {
+      assert(performance.now() - pressedAt < 30_000, "The page did not open.");
+      await delay(20);
+    }
+    times[stage] = performance.now() - pressedAt;
   }
-  return performance.now() - pressedAt;
+  return times;
 }
 
 /** The time between frames, while the conversation moves as it does under a fast wheel. */
@@ -78,16 +81,26 @@ async function measureEditor(scratch) {
     const openings = { Brief: [], Heavy: [] };
     for (let round = 0; round < OPENINGS; round++)
       for (const [title, times] of Object.entries(openings)) times.push(await open(window, title));
-    const [heavy, brief] = [median(openings.Heavy), median(openings.Brief)];
-    report("Page of a 38 MB session, until readable", heavy, " ms", 1000, `${Math.round(brief)} ms for a small one`);
-    const whole = [];
-    for (let round = 0; round < OPENINGS; round++) whole.push(await open(window, "Heavy", TIMELINE));
-    report("The same, until all of it has been read", median(whole), " ms");
+    const timeOf = (title, stage) => median(openings[title].map((times) => times[stage]));
+    const ofSmall = (stage) => `${Math.round(timeOf("Brief", stage))} ms for a small one`;
+    report(
+      "Page of a 38 MB session, its first 40 rows",
+      timeOf("Heavy", "firstRows"),
+      " ms",
+      1000,
+      ofSmall("firstRows"),
+    );
+    report(
+      "The same, until all of it is read and shown",
+      timeOf("Heavy", "allRows"),
+      " ms",
+      undefined,
+      ofSmall("allRows"),
+    );
 
     const frames = {};
     for (const title of ["Brief", "Lengthy"]) {
       await open(window, title);
-      await window.timeline.locator('article:not([aria-setsize="40"])').first().waitFor();
       frames[title] = percentile(await scroll(window), 0.95);
     }
     const detail = `${against(frames.Lengthy, frames.Brief, "ms")} at 200 turns`;

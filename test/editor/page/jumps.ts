@@ -1,0 +1,43 @@
+import { expect, it } from "vitest";
+import { textOf } from "../editor";
+import { helpersFor, LARGE } from "./helpers";
+
+export function jumpTests(editor) {
+  const { find, button, ended, open } = helpersFor(editor);
+
+  it("names what caused each jump, and keeps those from before a compaction apart", async () => {
+    const session = ended().turn(15_000, "Causes").turn(150_000).compact();
+    session.turn(110_000, `Pasted log ${LARGE.repeat(8)}`);
+    session.prompt("<bash-input>cat build.log</bash-input>").prompt(`<bash-stdout>${LARGE}</bash-stdout>`);
+    const sizes = { "large.ts": 60_000, "medium.ts": 9000, "small.ts": 2000 };
+    const reply = session.prompt("Why?").replyRow(120_000);
+    const folder = "/a-long-folder".repeat(20);
+    const call = (id) => ({ type: "tool_use", id, name: "Read", input: { file_path: `${folder}/${id}` } });
+    session.append({ ...reply, message: { ...reply.message, content: Object.keys(sizes).map(call) } });
+    for (const [id, size] of Object.entries(sizes))
+      session.prompt([{ type: "tool_result", tool_use_id: id, content: "x".repeat(size) }]);
+    session.reply(140_000);
+
+    await open("Causes", "Show timeline");
+    const jumps = find("#jumps tr");
+    await textOf(jumps.nth(0)).toMatch(/~\+92,\d+.*Prompt Pasted log/);
+    await textOf(jumps.nth(1)).toMatch(/large\.ts.*~16,\d+.*medium\.ts.*~2,\d+.*small\.ts.*~\d{3}$/);
+    await textOf(jumps.nth(2)).toMatch(/\+10,000.*Output of !cat build\.log/);
+    await textOf(find("#removed-jumps tr").first()).toContain("+135,000");
+    const isWhole = (names) =>
+      names.map((name) => name.getBoundingClientRect().right < name.closest("button").getBoundingClientRect().right);
+    expect(await jumps.nth(1).locator(".file-name").evaluateAll(isWhole)).toEqual([true, true, true]);
+  });
+
+  it("names a background task's result and a slash command's text as causes", async () => {
+    const session = ended().turn(9000, "Quiet causes");
+    session.prompt(`<task-notification><summary>Build finished</summary>${LARGE}</task-notification>`).reply(21_000);
+    session.prompt("<command-message>review</command-message>\n<command-name>/review</command-name>");
+    session.prompt([{ type: "text", text: LARGE }], { isMeta: true }).reply(31_000);
+    await open("Quiet causes", "Show timeline");
+    await textOf(find("#jumps tr").nth(0)).toMatch(/\+12,000Added Background task: Build finished/);
+    await textOf(find("#jumps tr").nth(1)).toMatch(/\+10,000\w+ \/review/);
+    await button("Build finished").click();
+    await textOf(find("article.found")).toMatch(/Build finished.*error: it broke/);
+  });
+}
