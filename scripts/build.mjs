@@ -18,7 +18,7 @@ const SQLITE = "@sqlite.org/sqlite-wasm";
 const ON_DEMAND = {
   "price-table": "./src/usage/price-table.ts",
   sqlite: SQLITE,
-  ...Object.fromEntries(["chokidar", "marked", "table", "ws", "yaml"].map((name) => [name, name])),
+  ...Object.fromEntries(["chokidar", "table", "ws", "yaml"].map((name) => [name, name])),
 };
 const fileOf = (name) => `./${name}.js`;
 
@@ -64,8 +64,12 @@ const results = await Promise.all([
     entryPoints: { page: "src/ui/page/webview/main.tsx" },
     tsconfig: "src/tsconfig.webview.json",
     target: "chrome120",
-    // The list library is written for React.
-    alias: { react: "preact/compat", "react-dom": "preact/compat" },
+    alias: {
+      // The list library is written for React.
+      react: "preact/compat",
+      "react-dom": "preact/compat",
+      entities: "./src/ui/page/webview/entities.ts",
+    },
   }),
   build({ ...common, entryPoints: { usage: "src/ui/usage/webview/main.ts" }, target: "chrome120" }),
   build({

@@ -1,10 +1,11 @@
+import type { Engine } from "../engine/engine";
 import type { Session } from "../model/session";
+import { withSubagents } from "../model/session-key";
 import { oneLine, plural, truncate } from "../model/text";
 import { titleOf } from "../model/words";
+import { warn } from "./output";
 
 const CANDIDATES_SHOWN = 8;
-
-const withSubagents = (session: Session): Session[] => [session, ...session.subagents.flatMap(withSubagents)];
 
 /** The session or subagent with this key or id, or whose id begins so. Throws unless there is exactly one. */
 export function findSessionById(sessions: Session[], typed: string): Session {
@@ -24,4 +25,16 @@ export function findSessionById(sessions: Session[], typed: string): Session {
   throw new Error(
     [`${oneLine(typed)} fits ${plural(found.length, "session")}. Name one of them:`, ...lines].join("\n"),
   );
+}
+
+/** Prints the problems, unless the caller's JSON will hold them. One of them may be why the id is unknown. */
+export async function listAndFind(engine: Engine, typed: string, isJson: boolean | undefined): Promise<Session> {
+  const sessions = await engine.list("fresh");
+  let session: Session | undefined;
+  try {
+    session = findSessionById(sessions, typed);
+    return session;
+  } finally {
+    if (!isJson || !session) engine.problems().forEach(warn);
+  }
 }
