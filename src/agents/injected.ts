@@ -12,6 +12,12 @@ export const IMAGE: Addition = { kind: "other", name: "Image", text: "" };
 
 export const injected = (addition: Addition, at: number | null): Injected => ({ type: "injected", at, ...addition });
 
+/** No event if the record holds no text. */
+export function injectedIfText(at: number | null, kind: Injected["kind"], name: unknown, content: unknown): Injected[] {
+  const text = asText(content);
+  return text ? [{ type: "injected", at, kind, name: asText(name) ?? null, text }] : [];
+}
+
 /** `task_reminder` becomes "Task reminder". */
 export function inWords(identifier: string): string {
   const words = identifier.replace(/[_-]+/g, " ").trim();
@@ -34,7 +40,7 @@ export function toolsByServer(definitions: Fields[]): Addition[] {
 }
 
 /** Agents record their system prompt and tools again and again. `lengths` remembers them, so that only a change counts. */
-export function isNews(lengths: Record<string, number>, { kind, name, text }: Addition): boolean {
+export function recordIfChanged(lengths: Record<string, number>, { kind, name, text }: Addition): boolean {
   if (kind !== "system" && kind !== "tools") return true;
   const isSame = lengths[name] === text.length;
   lengths[name] = text.length;

@@ -10,7 +10,7 @@ import { type Listing, listFolder } from "./list-folder";
 import { type Parse, SideFiles } from "./side-files";
 
 /** Why a pointer's process is not known to run. */
-export const DOUBTS = {
+export const UNVERIFIED_REASONS = {
   elsewhere: "It runs on another host, or in a container whose processes are out of sight.",
   unidentified: "Its process has not been identified.",
 };
@@ -28,10 +28,10 @@ export class PointerFolders<Pointer> {
     this.#verifier = new ProcessVerifier(system);
   }
 
-  /** `blindSpot` says why the lack of a pointer proves nothing, if so. */
+  /** `unreadableReason` says why the lack of a pointer proves nothing, if so. */
   async read(
     folders: string[],
-  ): Promise<{ found: { file: string; pointer: Pointer }[]; blindSpot: string | undefined }> {
+  ): Promise<{ found: { file: string; pointer: Pointer }[]; unreadableReason: string | undefined }> {
     const listings = new Map(
       await Promise.all(folders.map(async (folder) => [folder, await listFolder(folder)] as const)),
     );
@@ -53,7 +53,7 @@ export class PointerFolders<Pointer> {
     this.#listings = listings;
     return {
       found: files.flatMap((file, index) => (contents[index] ? { file, pointer: contents[index] } : [])),
-      blindSpot: blindSpotOf(listings, illegible),
+      unreadableReason: unreadableReasonOf(listings, illegible),
     };
   }
 
@@ -77,7 +77,7 @@ export class PointerFolders<Pointer> {
     return [...this.#failures, ...this.#files.problems()];
   }
 
-  diagnose(pointers: { pid: number; doubt?: string }[], fixIfAbsent: string): Finding[] {
+  diagnose(pointers: { pid: number; unverifiedReason?: string }[], fixIfAbsent: string): Finding[] {
     const folders = [...this.#listings].map(([folder, listing]) => {
       if (listing.answer === "absent") return note(`Pointer folder ${folder} does not exist.`, fixIfAbsent);
       if (listing.answer === "failed") {
@@ -90,14 +90,16 @@ export class PointerFolders<Pointer> {
         `Pointer folder ${folder} lists ${plural(listing.names.filter((name) => name.endsWith(".json")).length, "pointer")}.`,
       );
     });
-    const doubts = pointers.flatMap(({ pid, doubt }) =>
-      doubt ? note(`Process ${pid} cannot be verified. ${doubt}`, "Run Context Ring where the agent runs.") : [],
+    const unverified = pointers.flatMap(({ pid, unverifiedReason }) =>
+      unverifiedReason
+        ? note(`Process ${pid} cannot be verified. ${unverifiedReason}`, "Run Context Ring where the agent runs.")
+        : [],
     );
-    return [...folders, ...doubts];
+    return [...folders, ...unverified];
   }
 }
 
-function blindSpotOf(listings: Map<string, Listing>, illegible: string[]): string | undefined {
+function unreadableReasonOf(listings: Map<string, Listing>, illegible: string[]): string | undefined {
   const failed = [...listings].find(([, { answer }]) => answer === "failed");
   if (failed) return `The pointer folder ${failed[0]} cannot be read.`;
   if (![...listings.values()].some(({ answer }) => answer === "listed")) return "No pointer folder exists.";

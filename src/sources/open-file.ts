@@ -4,6 +4,8 @@ import fs from "node:fs/promises";
 import type { WorkControl } from "../system/watchdog";
 import type { Cursor } from "./source";
 
+/** Without O_NONBLOCK, opening a pipe would wait for a writer for ever. */
+export const READ_ONLY = fs.constants.O_RDONLY | (fs.constants.O_NONBLOCK ?? 0);
 const CHUNK_BYTES = 2 * 2 ** 20;
 /** Records end alike, so the sample that tells one file's content from another's must span several. */
 const SAMPLE_BYTES = 4096;
@@ -80,11 +82,7 @@ export class OpenFile {
     mayBlock: boolean,
     use: (file: OpenFile) => Promise<Result>,
   ): Promise<Result> {
-    // Without O_NONBLOCK, opening a pipe would wait for a writer for ever.
-    const handle = await (mayBlock ? openBlocking : fs.open)(
-      path,
-      fs.constants.O_RDONLY | (fs.constants.O_NONBLOCK ?? 0),
-    );
+    const handle = await (mayBlock ? openBlocking : fs.open)(path, READ_ONLY);
     try {
       const stat = await handle.stat();
       if (!stat.isFile()) throw new Error("it is not an ordinary file");

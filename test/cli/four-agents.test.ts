@@ -5,8 +5,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { MINUTE } from "../../src/model/time";
 import { findTerminals } from "../../src/worker/terminal-finder";
 import { standIn } from "../builders/processes.mjs";
-import { WiderWorld } from "../support/copilot-pi-qwen";
-import { onLinux, snapshotOf } from "../support/world";
+import { onLinux, snapshotOf, World } from "../support/world";
 
 const COMMAND = { command: "make check" };
 const QUESTION = "Which database?";
@@ -88,7 +87,7 @@ const AGENTS = {
 
 describe.runIf(onLinux).each(Object.entries(AGENTS))("a session of %s", (id, agent) => {
   async function asked() {
-    const world = new WiderWorld();
+    const world = new World();
     const cwd = path.join(world.home, "project");
     fs.mkdirSync(cwd);
     const session = await agent.start(world, cwd);

@@ -1,5 +1,4 @@
 import { expect, it } from "vitest";
-import { WiderWorld } from "../support/copilot-pi-qwen";
 import { World } from "../support/world";
 import { AGENT_IDS, conversation } from "../unit/search/seven-agents";
 
@@ -47,7 +46,7 @@ it("prints the kinds, their largest parts and the advice", async () => {
 });
 
 it("takes each agent's id as the table prints it", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   for (const [nth, agent] of AGENT_IDS.entries()) {
     const { prompt, say } = conversation(agent, world);
     prompt("Hello");

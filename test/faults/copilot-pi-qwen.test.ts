@@ -7,9 +7,9 @@ import { blankFacts } from "../../src/model/facts";
 import { changeCopilotStore } from "../builders/copilot.mjs";
 import { jsonLines, write } from "../builders/files.mjs";
 import { literal } from "../builders/opencode.mjs";
-import { CONVERSATION, olderCopilot, richSessions } from "../support/copilot-pi-qwen";
 import { cleanRead, SOAK } from "../support/faults";
-import { NEVER_STOPPED, snapshotOf } from "../support/world";
+import { olderCopilot, richSessions } from "../support/sample-sessions";
+import { CONVERSATION, NEVER_STOPPED, snapshotOf } from "../support/world";
 
 const oddValue = fc.oneof(
   fc.jsonValue({ maxDepth: 2 }),

@@ -4,8 +4,7 @@ import { expect, it } from "vitest";
 import { write } from "../builders/files.mjs";
 import { providersWith } from "../builders/opencode.mjs";
 import { writePiModels } from "../builders/pi.mjs";
-import { WiderWorld } from "../support/copilot-pi-qwen";
-import { snapshotOf } from "../support/world";
+import { snapshotOf, World } from "../support/world";
 
 const SECRET = "planted4secret";
 /** Without a window, a project's settings for Pi would not be read. */
@@ -53,7 +52,7 @@ it.each([
     undefined,
   ],
 ])("a secret in a file that is %s reaches no output, error, log or saved file", async (_, resave, isNamed) => {
-  const world = new WiderWorld();
+  const world = new World();
   const files = await plant(world);
   for (const file of files) write(file, resave(fs.readFileSync(file, "utf8")));
 

@@ -11,10 +11,16 @@ import { Watcher } from "../../src/sources/watcher";
 import { thisSystem } from "../../src/system";
 import { ClaudeSession } from "../builders/claude.mjs";
 import { CodexThread } from "../builders/codex.mjs";
+import { CopilotSession } from "../builders/copilot.mjs";
 import { GeminiChat } from "../builders/gemini.mjs";
+import { OpenCodeDatabase, writeCatalogue } from "../builders/opencode.mjs";
+import { PiSession, writePiModels } from "../builders/pi.mjs";
+import { QwenSession } from "../builders/qwen.mjs";
 
 export const onLinux = process.platform === "linux";
 export const NEVER_STOPPED = { signal: new AbortController().signal, onProgress: () => {} };
+/** The events that only a reader of text gets, and prompts. */
+export const CONVERSATION = ["prompt", "replyText", "toolCall", "toolResult", "injected", "failure", "rewind"];
 export const CLI = path.resolve("dist/cli.js");
 
 export function scratchFolder() {
@@ -30,10 +36,20 @@ export class World {
   claudeDir = path.join(this.home, ".claude");
   codexDir = path.join(this.home, ".codex");
   geminiDir = path.join(this.home, ".gemini");
+  dirs = {
+    claude: this.claudeDir,
+    codex: this.codexDir,
+    gemini: this.geminiDir,
+    opencode: path.join(this.home, ".local", "share", "opencode"),
+    copilot: path.join(this.home, ".copilot"),
+    pi: path.join(this.home, ".pi", "agent"),
+    qwen: path.join(this.home, ".qwen"),
+  };
   pointers = path.join(this.claudeDir, "sessions");
   system = thisSystem();
   variables = {};
   reportsEveryWrite = true;
+  #openCode;
 
   constructor() {
     fs.mkdirSync(this.pointers, { recursive: true });
@@ -42,6 +58,21 @@ export class World {
   claude = (options?) => new ClaudeSession(this.claudeDir, options);
   codex = (options?) => new CodexThread(this.codexDir, options);
   gemini = (options?) => new GeminiChat(this.geminiDir, options);
+  copilot = (options?) => new CopilotSession(this.dirs.copilot, options);
+  qwen = (options?) => new QwenSession(this.dirs.qwen, options);
+
+  /** Its model `large` has a window of 200k, unless the test has written other models. */
+  pi(options?) {
+    if (!fs.existsSync(path.join(this.dirs.pi, "models.json"))) writePiModels(this.dirs.pi);
+    return new PiSession(this.dirs.pi, options);
+  }
+
+  /** Its database, which is made on first use. */
+  openCode() {
+    if (!this.#openCode) writeCatalogue(this.home, { large: { context: 200_000, output: 64_000 } });
+    this.#openCode ??= new OpenCodeDatabase(this.dirs.opencode);
+    return this.#openCode;
+  }
 
   get host() {
     return {
@@ -62,8 +93,22 @@ export class World {
   transcripts(agentId = "claude") {
     return new Transcripts(
       agents.find(({ id }) => id === agentId),
-      path.join(this.home, `.${agentId}`),
+      this.dirs[agentId],
     );
+  }
+
+  /** A transcript's events of these types, each with its line. */
+  async events(agentId, transcript, types, options = {}) {
+    const events = [];
+    await this.transcripts(agentId).read(
+      transcript,
+      { ...NEVER_STOPPED, needs: "text", ...options },
+      () =>
+        (event, { line }) => {
+          if (types.includes(event.type)) events.push({ ...event, line });
+        },
+    );
+    return events;
   }
 
   async list(settings = {}, mode = "fresh") {

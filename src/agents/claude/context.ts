@@ -3,7 +3,7 @@
 import { label } from "../../model/text";
 import type { DecoderOutput } from "../agent";
 import { asFields, asList, asText, type Fields, textIn } from "../fields";
-import { type Addition, injected, isNews } from "../injected";
+import { type Addition, injected, recordIfChanged } from "../injected";
 import { additionInText, additionsInAttachment, commandBegunBy, summaryOf, unsizedIn } from "./additions";
 import { type Branches, beginExchange, extendBranch } from "./branches";
 import { blocksOf } from "./conversation";
@@ -67,7 +67,7 @@ export class ClaudeContext {
     const at = envelope.timestamp;
     if (row["subtype"] === "compact_boundary") this.#notePreserved();
     for (const addition of this.#additionsIn(row, at))
-      if (isNews(this.#memory.lengths, addition)) this.output.emit(injected(addition, at));
+      if (recordIfChanged(this.#memory.lengths, addition)) this.output.emit(injected(addition, at));
   }
 
   #additionsIn(row: Fields, at: number | null): Addition[] {

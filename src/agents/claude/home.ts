@@ -8,10 +8,13 @@ import { label } from "../../model/text";
 import { SECOND } from "../../model/time";
 import { expandFolder } from "../../system/paths";
 import type { Home, HomeContext, SessionFiles, Transcript, Writers } from "../agent";
-import { foldersNamedBy, isOlder, maxBy, resumeLaunch } from "../homes";
 import { json } from "../json-text";
+import { maxBy } from "../max-by";
+import { resumeLaunch } from "../resume";
 import { flag, text } from "../schema";
 import { SideFiles } from "../side-files";
+import { foldersNamedBy } from "../variables";
+import { isOlder } from "../versions";
 import { diagnoseBridge } from "./bridge/diagnose";
 import { Bridge } from "./bridge/install";
 import { withReport } from "./bridge/report";
@@ -63,9 +66,9 @@ export class ClaudeHome implements Home {
     const settings = this.#files.signatureOf(userSettingsFile(this.context.dir));
     return {
       heldIds: this.#pointers.heldIds(),
-      seesAllWriters: this.#pointers.blindSpot === undefined,
+      seesAllWriters: this.#pointers.unreadableReason === undefined,
       changedIds: this.#pointers.takeChangedIds(),
-      revision: `${this.#pointers.blindSpot} ${settings}`,
+      revision: `${this.#pointers.unreadableReason} ${settings}`,
     };
   }
 

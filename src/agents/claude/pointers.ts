@@ -9,10 +9,11 @@ import { SECOND } from "../../model/time";
 import { ifMissing } from "../../system/errors";
 import type { System } from "../../system/system";
 import type { RecordedProcess } from "../../system/verifier";
-import { isOlder, maxBy } from "../homes";
 import { json } from "../json-text";
-import { DOUBTS, PointerFolders } from "../pointer-folders";
+import { maxBy } from "../max-by";
+import { PointerFolders, UNVERIFIED_REASONS } from "../pointer-folders";
 import { epochMs, flag, lenient, text } from "../schema";
+import { isOlder } from "../versions";
 import { surfaceOf } from "./surface";
 
 const FIRST_WITH_POINTERS = "2.1.112";
@@ -44,8 +45,8 @@ const schema = z.object({
 });
 const parse = json(schema);
 
-/** A pointer whose process is not known to have ended. `doubt` says why it is not known to run either. */
-export type Pointer = z.output<typeof schema> & { doubt?: string };
+/** A pointer whose process is not known to have ended. `unverifiedReason` says why it is not known to run either. */
+export type Pointer = z.output<typeof schema> & { unverifiedReason?: string };
 
 const processOf = ({ pid, procStart, procStartFt, startedAt }: Pointer): RecordedProcess => ({
   pid,
@@ -78,15 +79,15 @@ export class Pointers {
   /** By folder, the sessions whose verdict depends on whether some pointer shares it. */
   readonly #oldSessionsIn = new Map<string, Set<string>>();
   /** Why the lack of a pointer proves nothing, if so. */
-  blindSpot: string | undefined = "The pointer folders have not been read yet.";
+  unreadableReason: string | undefined = "The pointer folders have not been read yet.";
 
   constructor(private readonly system: System) {
     this.#files = new PointerFolders<Pointer>(system, parse);
   }
 
   async refresh(folders: string[]): Promise<void> {
-    const { found, blindSpot } = await this.#files.read(folders);
-    this.blindSpot = blindSpot;
+    const { found, unreadableReason } = await this.#files.read(folders);
+    this.unreadableReason = unreadableReason;
     this.#pointers = await this.#withoutTheDead(found.filter(({ pointer }) => !pointer.spare));
   }
 
@@ -97,13 +98,16 @@ export class Pointers {
     const candidates = found.filter((_, index) => isLocal[index] !== false).map(({ pointer }) => processOf(pointer));
     await this.#files.verify(candidates);
     const judged = found.map(async ({ file, pointer }, index): Promise<Pointer | undefined> => {
-      if (isLocal[index] === false) return { ...pointer, doubt: DOUBTS.elsewhere };
+      if (isLocal[index] === false) return { ...pointer, unverifiedReason: UNVERIFIED_REASONS.elsewhere };
       const verdict = this.#files.verdictOn(processOf(pointer));
       if (verdict === "alive") return pointer;
-      if (verdict === "unknown") return { ...pointer, doubt: DOUBTS.unidentified };
+      if (verdict === "unknown") return { ...pointer, unverifiedReason: UNVERIFIED_REASONS.unidentified };
       const mayRunElsewhere = isLocal[index] === undefined && (await isCopy(file));
       return mayRunElsewhere
-        ? { ...pointer, doubt: "Its pointer was copied here, perhaps from another machine on which it runs." }
+        ? {
+            ...pointer,
+            unverifiedReason: "Its pointer was copied here, perhaps from another machine on which it runs.",
+          }
         : undefined;
     });
     return (await Promise.all(judged)).filter((pointer) => pointer !== undefined);
@@ -123,8 +127,8 @@ export class Pointers {
 
   /** Of several processes on one session, the one that most needs the user. */
   pointerTo(id: string): Pointer | undefined {
-    const rank = ({ doubt, status }: Pointer) =>
-      (doubt ? 0 : 10) + ["idle", "shell", "busy", "waiting"].indexOf(status ?? "");
+    const rank = ({ unverifiedReason, status }: Pointer) =>
+      (unverifiedReason ? 0 : 10) + ["idle", "shell", "busy", "waiting"].indexOf(status ?? "");
     return maxBy(
       this.#pointers.filter(({ sessionId }) => sessionId === id),
       rank,
@@ -135,17 +139,19 @@ export class Pointers {
     const pointer = this.pointerTo(id);
     if (pointer) {
       return {
-        ...(pointer.doubt ? { ...unknown(pointer.doubt), isHeld: true } : { liveness: "alive" }),
+        ...(pointer.unverifiedReason ? { ...unknown(pointer.unverifiedReason), isHeld: true } : { liveness: "alive" }),
         activity: activityOf(pointer),
         changedAt: pointer.statusUpdatedAt ?? pointer.startedAt,
         startedAt: pointer.startedAt,
-        pids: this.#pointers.filter(({ sessionId, doubt }) => sessionId === id && !doubt).map(({ pid }) => pid),
+        pids: this.#pointers
+          .filter(({ sessionId, unverifiedReason }) => sessionId === id && !unverifiedReason)
+          .map(({ pid }) => pid),
         surface: pointer.kind === "bg" ? "background" : surfaceOf(pointer.entrypoint),
         name: pointer.name,
       };
     }
     if (isOlder(version, FIRST_WITH_POINTERS)) return unknown("This version of Claude Code leaves no sign of life.");
-    if (this.blindSpot) return unknown(this.blindSpot);
+    if (this.unreadableReason) return unknown(this.unreadableReason);
     if (cwd === null || !isOlder(version, FIRST_TO_FOLLOW_CLEAR)) return DEAD;
     this.#oldSessionsIn.set(cwd, (this.#oldSessionsIn.get(cwd) ?? new Set<string>()).add(id));
     return this.#pointers.some((other) => other.cwd === cwd)

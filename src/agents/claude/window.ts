@@ -2,7 +2,7 @@ import { configuredWindow, contextOf, percentOf, type Window } from "../../model
 import type { Facts } from "../../model/facts";
 import type { Context } from "../../model/session";
 import type { Settings } from "../../model/settings";
-import { isOlder } from "../homes";
+import { isOlder } from "../versions";
 import { belongsToLastTurn, type Report } from "./bridge/report";
 import { AUTO_WINDOW_VERSIONS, asksForExtended, baseName, EXTENDED, isSameModel, knownModel, STANDARD } from "./models";
 import { guessSizeIfUnobserved } from "./observed";

@@ -6,7 +6,7 @@ import {
   IMAGE,
   injected,
   inWords,
-  isNews,
+  recordIfChanged,
   SUMMARY,
   SYSTEM_PROMPT,
   tagIn,
@@ -84,7 +84,7 @@ export class CodexContext {
   afterRecord({ type }: Fields, payload: Fields, at: number | null): void {
     if (payload["type"] === "thread_rolled_back") this.#rollBack(asCount(payload["num_turns"]), at);
     for (const addition of this.#additionsIn(type, payload))
-      if (isNews(this.#memory.lengths, addition)) this.output.emit(injected(addition, at));
+      if (recordIfChanged(this.#memory.lengths, addition)) this.output.emit(injected(addition, at));
   }
 
   #additionsIn(type: unknown, payload: Fields): Addition[] {

@@ -9,7 +9,7 @@ import { SECOND } from "../../model/time";
 import { recordIn } from "../../sources/json-record";
 import type { Home, HomeContext, SessionFiles, Transcript, Writers } from "../agent";
 import { asFields } from "../fields";
-import { resumeLaunch } from "../homes";
+import { resumeLaunch } from "../resume";
 import { SideFiles } from "../side-files";
 import { type CodexConfig, compactsAt, parseConfig } from "./config";
 import { idsInName } from "./rollout-name";

@@ -2,16 +2,17 @@
 import path from "node:path";
 import * as z from "zod";
 import { DEAD, type Presence, unknown } from "../../model/liveness";
-import { errorMessage, type Finding, note, ok, type Problem, trouble } from "../../model/problem";
+import { type Finding, note, ok, type Problem, trouble } from "../../model/problem";
 import { plural } from "../../model/text";
 import { unreadable } from "../../system/errors";
 import type { Holder, System } from "../../system/system";
 import type { Transcript } from "../agent";
-import { isOlder } from "../homes";
+import { holdersUnknown } from "../holders-unknown";
 import { json } from "../json-text";
 import { type Listing, listFolder } from "../list-folder";
 import { positive } from "../schema";
 import type { SideFiles } from "../side-files";
+import { isOlder } from "../versions";
 
 const FIRST_WITH_LOCKS = "0.149.0";
 const HIDDEN = "Whether a process holds this thread cannot be seen from here.";
@@ -89,13 +90,7 @@ export class WriterLocks {
   }
 
   #fail(error: unknown): undefined {
-    const message = `The holders of its files cannot be looked up: ${errorMessage(error)}`;
-    this.#failure = {
-      path: this.home,
-      message,
-      fix: "Check that /proc, or lsof on macOS, is available.",
-      affectsFigures: true,
-    };
+    this.#failure = holdersUnknown(this.home, error);
   }
 
   problems(): Problem[] {

@@ -1,7 +1,7 @@
 // The text in Copilot CLI's records, for the readers that ask for it.
-import type { ConversationEvent, Injected, ToolCall } from "../../model/conversation";
+import type { ConversationEvent, ToolCall } from "../../model/conversation";
 import { asFields, asList, asText, type Fields } from "../fields";
-import { SUMMARY, SYSTEM_PROMPT } from "../injected";
+import { injectedIfText, SUMMARY, SYSTEM_PROMPT } from "../injected";
 import { toolCall } from "../tool-calls";
 
 export const SUBAGENT_TOOL = "task";
@@ -22,11 +22,6 @@ function callIn(request: Fields, name: unknown, at: number | null): ToolCall {
   if (name === SUBAGENT_TOOL) return { ...call, runsSubagent: true };
   const [asks, input] = [ASKING_TOOLS.get(name), asFields(call.input)];
   return asks ? { ...call, asks, target: asText(input?.["message"] ?? input?.["summary"]) ?? call.target } : call;
-}
-
-function injected(at: number | null, kind: Injected["kind"], name: unknown, content: unknown): Injected[] {
-  const text = asText(content);
-  return text ? [{ type: "injected", at, kind, name: asText(name) ?? null, text }] : [];
 }
 
 export function resultIn(data: Fields, at: number | null, subagentId: string | undefined): ConversationEvent {
@@ -52,20 +47,20 @@ export function textIn(type: unknown, data: Fields, at: number | null): Conversa
       return [callIn(data, data["toolName"], at)];
     case "user.message":
       if (!isInjected(data)) return [];
-      return injected(
+      return injectedIfText(
         at,
         /^skill/.test(asText(data["source"]) ?? "") ? "skills" : "other",
         data["source"],
         data["content"],
       );
     case "system.message":
-      return injected(at, "system", SYSTEM_PROMPT, data["content"]);
+      return injectedIfText(at, "system", SYSTEM_PROMPT, data["content"]);
     case "skill.invoked":
-      return injected(at, "skills", data["name"], data["content"]);
+      return injectedIfText(at, "skills", data["name"], data["content"]);
     case "system.notification":
-      return injected(at, "other", "notification", data["content"]);
+      return injectedIfText(at, "other", "notification", data["content"]);
     case "session.compaction_complete":
-      return data["success"] === true ? injected(at, "summary", SUMMARY, data["summaryContent"]) : [];
+      return data["success"] === true ? injectedIfText(at, "summary", SUMMARY, data["summaryContent"]) : [];
     case "session.error": {
       const isLimit = data["errorType"] === "quota" || PLAN_LIMIT_CODE.test(asText(data["errorCode"]) ?? "");
       const limit = isLimit ? { resetsAt: null } : undefined;

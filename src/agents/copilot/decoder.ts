@@ -30,7 +30,7 @@ export class CopilotDecoder {
     const line = { id: asText(row["id"]), at, data: asFields(row["data"]) ?? {}, thread };
     state.lastAt = at ?? state.lastAt;
     if (type === STORED_CALLS) state.storedCalls = state.storedCalls.concat(row["calls"] as StoredCall[]);
-    // A version that records usage stores the same call too.
+    // A usage record and the store can hold the same call. Taking the stored one first would count it twice.
     if (type !== "session.usage_record") this.#figures.takeStoredCalls();
     if (typeof type === "string" && type.startsWith("session.")) this.#session(type, line);
     else this.#conversation(type, line);

@@ -2,8 +2,8 @@
 import { AFTER_COMPACTION, type SessionEvent } from "../../model/events";
 import type { Spend } from "../../model/spend";
 import { asCount, asFields, asText, type Fields } from "../fields";
-import { isOlder } from "../homes";
 import { totalOf } from "../usage";
+import { isOlder } from "../versions";
 import { numberedSpend, recordedSpend, spendAtExit, usageIn } from "./spend";
 import { type CopilotState, FIRST_WITH_USAGE, type Line, type Thread } from "./state";
 import type { StoredCall } from "./store";

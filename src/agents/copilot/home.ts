@@ -7,10 +7,13 @@ import type { Context } from "../../model/session";
 import { label, plural } from "../../model/text";
 import { unreadable } from "../../system/errors";
 import type { Home, HomeContext, SessionFiles, Writers } from "../agent";
-import { isOlder, resumeLaunch } from "../homes";
-import { contextAsStated, holdsConversation, subagentPresence } from "../readings";
+import { holdsConversation } from "../holds-conversation";
+import { resumeLaunch } from "../resume";
 import { SideFiles } from "../side-files";
-import { Holds } from "./holds";
+import { contextAsStated } from "../stated-window";
+import { subagentPresence } from "../subagent-presence";
+import { isOlder } from "../versions";
+import { SessionLocks } from "./session-locks";
 import { FIRST_WITH_USAGE } from "./state";
 import { storedCalls, storeIn } from "./store";
 import { parseWorkspace } from "./workspace";
@@ -26,11 +29,11 @@ const lacksStoredUsage = ({ version, repliesWithoutUsage }: Facts): boolean =>
 
 export class CopilotHome implements Home {
   readonly #files = new SideFiles();
-  readonly #holds: Holds;
+  readonly #locks: SessionLocks;
   #storeProblem: Problem | undefined;
 
   constructor(private readonly context: HomeContext) {
-    this.#holds = new Holds(context.dir, context.system, this.#files);
+    this.#locks = new SessionLocks(context.dir, context.system, this.#files);
   }
 
   /** The list of open sessions lies beside a database that is written at every call, so that folder is not watched. */
@@ -43,7 +46,7 @@ export class CopilotHome implements Home {
     await this.#files.retryFailed();
     if (this.#storeProblem) await this.#checkStore();
     // A headless run is in no list, and is found by its transcript.
-    return { ...(await this.#holds.refresh()), seesAllWriters: false, revision: "" };
+    return { ...(await this.#locks.refresh()), seesAllWriters: false, revision: "" };
   }
 
   async read({ id, transcripts: [transcript], parent }: SessionFiles): Promise<SessionReading | undefined> {
@@ -56,10 +59,10 @@ export class CopilotHome implements Home {
       return { transcript: splitTranscript(unit).file, unit, facts: recorded, context, presence };
     }
 
-    const presence = await this.#holds.presenceOf(id, recorded);
+    const presence = await this.#locks.presenceOf(id, recorded);
     if (presence.liveness !== "alive" && !holdsConversation(recorded)) return undefined;
     if (presence.liveness === "alive" && lacksStoredUsage(recorded)) await this.#checkStore();
-    const workspace = await this.#files.read(path.join(this.#holds.folderOf(id), "workspace.yaml"), parseWorkspace);
+    const workspace = await this.#files.read(path.join(this.#locks.folderOf(id), "workspace.yaml"), parseWorkspace);
     const facts = {
       ...recorded,
       [workspace?.user_named === "true" ? "userTitle" : "agentTitle"]: label(workspace?.name),
@@ -87,15 +90,15 @@ export class CopilotHome implements Home {
   }
 
   problems(): Problem[] {
-    return [...this.#holds.problems(), ...this.#files.problems(), ...(this.#storeProblem ? [this.#storeProblem] : [])];
+    return [...this.#locks.problems(), ...this.#files.problems(), ...(this.#storeProblem ? [this.#storeProblem] : [])];
   }
 
   async diagnose(sessions: SessionReading[]): Promise<Finding[]> {
     const old = sessions.filter(({ facts }) => lacksStoredUsage(facts)).length;
-    if (old === 0) return this.#holds.diagnose();
+    if (old === 0) return this.#locks.diagnose();
     await this.#checkStore();
     const cause = this.#storeProblem ? ` ${this.#storeProblem.path}: ${this.#storeProblem.message}` : "";
     const text = `Neither the transcript nor the store gives each call's usage for ${plural(old, "session")}.${cause}`;
-    return [...this.#holds.diagnose(), note(text, UPDATE)];
+    return [...this.#locks.diagnose(), note(text, UPDATE)];
   }
 }

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { type FileLayout, FileSource } from "../../sources/file-source";
 import type { Agent } from "../agent";
-import { foldersNamedBy } from "../homes";
+import { foldersNamedBy } from "../variables";
 import { withStoredCalls } from "./source";
 
 // session-state/<id>/events.jsonl, which holds the session's subagents too

@@ -1,17 +1,17 @@
 // Transcripts are files. One that an older version began is read together with its calls from the store.
 import fs from "node:fs/promises";
 import path from "node:path";
-import { type FileCursor, versionOf } from "../../sources/open-file";
+import { type FileCursor, READ_ONLY, versionOf } from "../../sources/open-file";
 import type { BeginRead, Cursor, ReadOptions, Source } from "../../sources/source";
-import { isOlder } from "../homes";
+import { isOlder } from "../versions";
 import { FIRST_WITH_USAGE, STORED_CALLS } from "./state";
 
 const HEAD_BYTES = 4096;
 
 interface JoinedCursor extends FileCursor {
   /**
-   * `version` is the file's from before the store was read. A call is stored before its reply is written, so a reply
-   * that came in between calls for another read.
+   * The transcript's version when it was read. The cursor's own `version` is the one from before the store was read, so
+   * that a reply written between the two reads makes the unit look changed, and its stored call is fetched next time.
    */
   fileVersion: string;
   lastCallId: number;
@@ -24,8 +24,7 @@ const fileCursorIn = (cursor: Cursor): Cursor => ({
 
 /** The file's version, or undefined if it needs nothing from the store. */
 async function versionIfOlder(file: string): Promise<string | undefined> {
-  // Without O_NONBLOCK, opening a pipe would wait for a writer for ever.
-  const handle = await fs.open(file, fs.constants.O_RDONLY | (fs.constants.O_NONBLOCK ?? 0));
+  const handle = await fs.open(file, READ_ONLY);
   try {
     const [stat, head] = [await handle.stat(), Buffer.alloc(HEAD_BYTES)];
     if (stat.isFile()) await handle.read(head, 0, HEAD_BYTES, 0);

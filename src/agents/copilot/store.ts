@@ -1,7 +1,8 @@
 // `session-store.db`, in which versions before `FIRST_WITH_USAGE` keep each call's usage. It has no window.
 import path from "node:path";
 import { parseTime } from "../../model/time";
-import { isGone, MalformedError } from "../../system/errors";
+import { requireColumns } from "../../sources/sqlite/schema";
+import { isGone } from "../../system/errors";
 import { asText } from "../fields";
 
 const TABLE = "assistant_usage_events";
@@ -32,10 +33,8 @@ export async function storedCalls(
   const { LiveDatabase } = await import("../../sources/sqlite/database");
   const rows = await LiveDatabase.at(storeIn(home), [TABLE])
     .snapshot((sql) => {
-      const present = sql.columnsOf(TABLE);
-      if (present.length === 0) return [];
-      const missing = ["session_id", ...COLUMNS].find((column) => !present.includes(column));
-      if (missing) throw new MalformedError(`its schema is not one that we know: it has no column ${TABLE}.${missing}`);
+      if (sql.columnsOf(TABLE).length === 0) return [];
+      requireColumns(sql, { [TABLE]: ["session_id", ...COLUMNS] });
       return sql.all(`SELECT ${COLUMNS} FROM ${TABLE} WHERE session_id = ? AND id > ? ORDER BY id`, sessionId, afterId);
     }, onProgress)
     .catch((error) => (isGone(error) ? [] : Promise.reject(error)));

@@ -65,7 +65,7 @@ export class OpenCodeDecoder {
     state.undone = dropped;
     // A second `/undo` widens the range, and `/redo` narrows it.
     const [first, before] = [dropped?.[0] ?? (restored?.[1] ?? 0) + 1, restored?.[0] ?? Number.POSITIVE_INFINITY];
-    this.#say({
+    this.#emitIfTextNeeded({
       type: "rewind",
       at: null,
       dropped: dropped ? [dropped] : [],
@@ -80,14 +80,20 @@ export class OpenCodeDecoder {
       const part = asFields(data);
       if (!this.#isNew(partId)) continue;
       const text = asText(part?.["text"]) ?? "";
-      if (!part) this.#sayUnread(at);
+      if (!part) this.#emitUnreadPart(at);
       else if (part["type"] === "subtask") {
         const command = asText(part["command"]);
         output.emit({ type: "prompt", at, text: asText(part["prompt"]) ?? "", title: command && `/${command}` });
       } else if (part["type"] === "file")
-        this.#say({ type: "injected", at, kind: "other", name: asText(part["filename"]) ?? "Attachment", text: "" });
+        this.#emitIfTextNeeded({
+          type: "injected",
+          at,
+          kind: "other",
+          name: asText(part["filename"]) ?? "Attachment",
+          text: "",
+        });
       else if (part["type"] !== "text" || !text || part["ignored"]) continue;
-      else if (part["synthetic"]) this.#say({ type: "injected", at, kind: "other", name: null, text });
+      else if (part["synthetic"]) this.#emitIfTextNeeded({ type: "injected", at, kind: "other", name: null, text });
       else output.emit({ type: "prompt", at, text });
     }
     if (this.#isNew(id)) this.#setActivity(WORKING, at);
@@ -121,21 +127,21 @@ export class OpenCodeDecoder {
     if (!isOver || !error || !this.#isNew("error")) return;
     const text = asText(asFields(error["data"])?.["message"]) ?? asText(error["name"]) ?? null;
     const wasInterrupted = error["name"] === "MessageAbortedError";
-    if (!wasInterrupted) this.#say({ type: "failure", at, text });
+    if (!wasInterrupted) this.#emitIfTextNeeded({ type: "failure", at, text });
     this.#setActivity(wasInterrupted ? INTERRUPTED : IDLE, at);
   }
 
   #part(id: string, part: Fields | undefined, reply: Fields, isOver: boolean, replyAt: number | null): void {
     const { output } = this;
     if (!part) {
-      if (this.#isNew(id)) this.#sayUnread(replyAt);
+      if (this.#isNew(id)) this.#emitUnreadPart(replyAt);
       return;
     }
     const { start, end } = timesOf(part);
     if (part["type"] === "text") {
       const text = asText(part["text"]);
       if (text && !reply["summary"] && (end !== null || isOver) && this.#isNew(id))
-        this.#say({ type: "replyText", at: output.checkTime(end) ?? replyAt, text });
+        this.#emitIfTextNeeded({ type: "replyText", at: output.checkTime(end) ?? replyAt, text });
     }
     const { status, input, output: result, error, metadata, attachments } = stateOf(part);
     // A pending call has no input yet.
@@ -144,12 +150,12 @@ export class OpenCodeDecoder {
     const callId = asText(part["callID"]) ?? id;
     if (this.#isNew(id)) {
       const call = toolCall(output.checkTime(start) ?? replyAt, callId, asText(part["tool"]) ?? "tool", input);
-      this.#say({ ...call, asks: ASKING_TOOLS.get(part["tool"]), precedesTurn: true });
+      this.#emitIfTextNeeded({ ...call, asks: ASKING_TOOLS.get(part["tool"]), precedesTurn: true });
     }
     if (status === "running" || !this.#isNew(`${id} result`)) return;
     const at = output.checkTime(end) ?? replyAt;
     if (!isOver) output.emit({ type: "progress", at });
-    this.#say({
+    this.#emitIfTextNeeded({
       type: "toolResult",
       at,
       callId,
@@ -158,7 +164,7 @@ export class OpenCodeDecoder {
       subagentId: part["tool"] === "task" ? asText(asFields(metadata)?.["sessionId"]) : undefined,
       precedesTurn: true,
     });
-    if (asList(attachments).length > 0) this.#say(injected(IMAGE, at));
+    if (asList(attachments).length > 0) this.#emitIfTextNeeded(injected(IMAGE, at));
   }
 
   /** OpenCode writes a reply's usage only when its tools have finished. */
@@ -170,9 +176,9 @@ export class OpenCodeDecoder {
     const isSummary = reply["summary"] === true;
     if (isSummary && reply["finish"] && !reply["error"]) {
       output.emit({ type: "compaction", at });
-      if (kept) this.#say({ type: "kept", lines: [kept] });
+      if (kept) this.#emitIfTextNeeded({ type: "kept", lines: [kept] });
       const text = parts.flatMap((part) => (part["type"] === "text" ? (asText(part["text"]) ?? []) : [])).join("\n");
-      this.#say({ type: "injected", at, kind: "summary", name: SUMMARY, text });
+      this.#emitIfTextNeeded({ type: "injected", at, kind: "summary", name: SUMMARY, text });
     }
 
     if (isShown && isSummary) this.#showFigure(reply, tokens, true);
@@ -182,7 +188,7 @@ export class OpenCodeDecoder {
       output.emit({ type: "turn", at, tokens, usage });
     } else if (tokens === 0 && reply["finish"] === "stop" && !reply["error"])
       output.emit({ type: "replyWithoutUsage", isMalformed: asFields(reply["tokens"])?.["output"] !== 0 });
-    // Its tools have all finished by now, and a read for figures does not look at them.
+    // A reply that is no turn still counts as progress. Its tool results cannot show that: a read for figures skips them.
     if (!isShown || isSummary) output.emit({ type: "progress", at });
 
     if (tokens > 0 && at !== null) {
@@ -215,11 +221,17 @@ export class OpenCodeDecoder {
     this.output.emit({ type: "activity", at: state.lastAt, activity });
   }
 
-  #sayUnread(at: number | null): void {
-    this.#say({ type: "injected", at, kind: "other", name: "A part that is too large or damaged to read", text: "" });
+  #emitUnreadPart(at: number | null): void {
+    this.#emitIfTextNeeded({
+      type: "injected",
+      at,
+      kind: "other",
+      name: "A part that is too large or damaged to read",
+      text: "",
+    });
   }
 
-  #say(event: ConversationEvent): void {
+  #emitIfTextNeeded(event: ConversationEvent): void {
     if (this.output.needs === "text") this.output.emit(event);
   }
 

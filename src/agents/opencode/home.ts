@@ -1,32 +1,28 @@
 import path from "node:path";
 import type { SessionReading } from "../../model/compose";
 import { configuredWindow, contextOf } from "../../model/context";
-import type { Presence } from "../../model/liveness";
 import { type Finding, note, ok, type Problem } from "../../model/problem";
 import type { Launch } from "../../model/session";
 import { databaseOf } from "../../sources/sqlite/source";
 import type { Home, HomeContext, SessionFiles, Writers } from "../agent";
-import { maxBy, resumeLaunch } from "../homes";
+import { maxBy } from "../max-by";
+import { resumeLaunch } from "../resume";
+import { subagentPresence } from "../subagent-presence";
+import { DatabaseProcesses } from "./database-processes";
 import { USUAL_DATABASE } from "./folders";
-import { Holders } from "./holders";
 import { ModelLimits } from "./limits";
 
 const REPLACED_LIMITS = "This provider sets its limits when OpenCode starts, so OpenCode may use another window.";
 
-/** A subagent runs in its parent's process, and takes its activity from its own rows. */
-function within({ liveness, reason, activity }: Presence): Presence {
-  return { liveness, activity, ...(reason && { reason }) };
-}
-
 export class OpenCodeHome implements Home {
-  readonly #holders: Holders;
+  readonly #processes: DatabaseProcesses;
   readonly #limits: ModelLimits;
 
   constructor(
     private readonly context: HomeContext,
     isDatabase: (name: string) => boolean,
   ) {
-    this.#holders = new Holders(context.dir, isDatabase, context.system);
+    this.#processes = new DatabaseProcesses(context.dir, isDatabase, context.system);
     this.#limits = new ModelLimits(context.environment);
   }
 
@@ -35,16 +31,14 @@ export class OpenCodeHome implements Home {
   }
 
   async findWriters(): Promise<Writers> {
-    const revisions = await Promise.all([this.#holders.refresh(), this.#limits.refresh()]);
-    return { heldIds: await this.#holders.heldIds(), seesAllWriters: false, revision: revisions.join(" ") };
+    const revisions = await Promise.all([this.#processes.refresh(), this.#limits.refresh()]);
+    return { heldIds: await this.#processes.heldIds(), seesAllWriters: false, revision: revisions.join(" ") };
   }
 
   async read({ id, transcripts, parent }: SessionFiles): Promise<SessionReading | undefined> {
-    // A copy of the database beside it holds the same sessions.
-    const transcript = maxBy(
-      transcripts,
-      ({ path: unit, facts }) => (facts.lastRecordAt ?? 0) + (databaseOf(unit).endsWith(USUAL_DATABASE) ? 0.5 : 0),
-    );
+    // A copy of the database beside it holds the same sessions. Of equals `maxBy` takes the first, so the usual one leads.
+    const usual = transcripts.filter(({ path: unit }) => path.basename(databaseOf(unit)) === USUAL_DATABASE);
+    const transcript = maxBy([...usual, ...transcripts], ({ facts }) => facts.lastRecordAt ?? 0);
     if (!transcript) return undefined;
     const { facts } = transcript;
     // Some front ends create a session before anything is said. One that has not been read has no version.
@@ -61,7 +55,7 @@ export class OpenCodeHome implements Home {
       unit: transcript.path,
       facts,
       context,
-      presence: parent ? within(parent) : this.#holders.presenceOf(id, file, facts),
+      presence: parent ? subagentPresence(parent) : this.#processes.presenceOf(id, file, facts),
       resume: parent ? null : this.#resume(id, file),
     };
   }
@@ -76,7 +70,7 @@ export class OpenCodeHome implements Home {
   }
 
   problems(): Problem[] {
-    return [...this.#holders.problems(), ...this.#limits.problems()];
+    return [...this.#processes.problems(), ...this.#limits.problems()];
   }
 
   async diagnose(): Promise<Finding[]> {
@@ -84,7 +78,7 @@ export class OpenCodeHome implements Home {
     const fix =
       "OpenCode downloads it at start-up. Until then, only a model with a limit in its settings has a percent.";
     return [
-      ...this.#holders.diagnose(),
+      ...this.#processes.diagnose(),
       this.#limits.hasCatalogue ? ok(`${catalogue} was read.`) : note(`${catalogue} was not read.`, fix),
     ];
   }

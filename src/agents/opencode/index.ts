@@ -2,7 +2,7 @@ import path from "node:path";
 import type { DatabaseLayout } from "../../sources/sqlite/layout";
 import { DatabaseSource, sessionIdOf } from "../../sources/sqlite/source";
 import type { Agent } from "../agent";
-import { foldersNamedBy } from "../homes";
+import { foldersNamedBy } from "../variables";
 import { USUAL_DATABASE, xdgFolders } from "./folders";
 
 const layout: DatabaseLayout = {

@@ -9,10 +9,10 @@ import { KeyedQueue } from "../../system/keyed-queue";
 import { localPath } from "../../system/paths";
 import type { Environment } from "../agent";
 import { asCount, asFields, asText } from "../fields";
-import { foldersNamedBy } from "../homes";
 import { parseJson } from "../json-text";
 import { flag, lenient } from "../schema";
 import { SideFiles } from "../side-files";
+import { foldersNamedBy } from "../variables";
 import { xdgFolders } from "./folders";
 
 const SETTINGS_NAMES = ["opencode.json", "opencode.jsonc"];

@@ -1,4 +1,4 @@
-// Rows are updated in place, but only from the newest reply on. A read takes up there, and the decoder skips what it
+// Rows are updated in position, but only from the newest reply on. A read takes up there, and the decoder skips what it
 // has seen. If earlier rows have been deleted, the session is read again from its beginning.
 import type { EventNeeds } from "../../model/events";
 import { DAY } from "../../model/time";
@@ -10,23 +10,23 @@ import type { Lines, MessageRecord, SessionRecord } from "./rows";
 
 const PAGE_BYTES = 4 * 2 ** 20;
 
-interface Mark {
+interface MessagePosition {
   key: Key;
   line: number;
 }
 
-interface Place {
+interface ReadPosition {
   /** The last message that will not be read again. */
-  settled: Mark;
+  settled: MessagePosition;
   /** The last message that was read. */
-  seen: Mark;
+  seen: MessagePosition;
   /** The last reply that a later one superseded before it was completed, and when it was last updated. */
   abandoned: [id: string, updatedAt: number] | null;
   /** A settled prompt has text that can be the session's title. */
   hasTitle?: boolean;
 }
 
-const START: Mark = { key: [Number.MIN_SAFE_INTEGER, ""], line: 0 };
+const START: MessagePosition = { key: [Number.MIN_SAFE_INTEGER, ""], line: 0 };
 
 const numberFrom = (sql: Sql, ...query: Parameters<Sql["all"]>) => sql.all<[number | null]>(...query)[0]?.[0] ?? 0;
 
@@ -58,18 +58,18 @@ function stamps(sql: Sql, id?: string): Map<string, Stamp> {
     SELECT id, time_updated, coalesce(${sequenceIn(sql)}, CASE WHEN time_updated > ? THEN ${LAST_CHANGE} END)
     FROM session s WHERE ${id === undefined ? "typeof(id) = 'text'" : "id = ?"}`;
   const rows = sql.all<[string, number, string]>(query, Date.now() - DAY, ...(id === undefined ? [] : [id]));
-  // A size would start reader threads, which would each load the engine and read the log.
+  // The size is given as 0 to keep a scan on one thread: each reader thread would load SQLite and index the log again.
   return new Map(rows.map(([id, at, change]) => [id, { version: `${at} ${change}`, size: 0, modifiedAt: at }]));
 }
 
-function fits(sql: Sql, id: string, { seen, abandoned }: Place): boolean {
+function fits(sql: Sql, id: string, { seen, abandoned }: ReadPosition): boolean {
   const updatedAt = (message: string) => numberFrom(sql, "SELECT time_updated FROM message WHERE id = ?", message);
   if (abandoned && updatedAt(abandoned[0]) !== abandoned[1]) return false;
   return lineOf(sql, id, seen.key) === seen.line;
 }
 
 /** It always takes in the newest reply, however large. */
-function nearEnd(sql: Sql, id: string, bytes: number, from: Place | undefined): Place | undefined {
+function nearEnd(sql: Sql, id: string, bytes: number, from: ReadPosition | undefined): ReadPosition | undefined {
   const query = `
     SELECT time_created, id, octet_length(data) + (SELECT total(octet_length(data)) FROM part WHERE message_id = m.id)
     FROM message m WHERE session_id = ? AND (time_created, id) < (?, ?) ORDER BY time_created DESC, id DESC LIMIT 1`;
@@ -81,8 +81,8 @@ function nearEnd(sql: Sql, id: string, bytes: number, from: Place | undefined): 
     if (taken >= bytes && hasReplyAfter(sql, id, key)) break;
     taken += row[2];
   }
-  const mark = { key, line: lineOf(sql, id, key) };
-  return { settled: mark, seen: mark, abandoned: null };
+  const messagePosition = { key, line: lineOf(sql, id, key) };
+  return { settled: messagePosition, seen: messagePosition, abandoned: null };
 }
 
 function hasReplyAfter(sql: Sql, id: string, key: Key): boolean {
@@ -94,35 +94,35 @@ function hasReplyAfter(sql: Sql, id: string, key: Key): boolean {
  * A page is whole groups of a reply and the prompts after it. Prompts that are queued behind an unfinished reply wait
  * for it, so that the order of events does not depend on when they were read.
  */
-function page(sql: Sql, id: string, from: Place | undefined, needs: EventNeeds): Page<Place> {
-  const place = { settled: START, seen: START, abandoned: null, ...from } as Place;
+function page(sql: Sql, id: string, from: ReadPosition | undefined, needs: EventNeeds): Page<ReadPosition> {
+  const position = { settled: START, seen: START, abandoned: null, ...from } as ReadPosition;
   const sessionCreatedAt = numberFrom(sql, "SELECT time_created FROM session WHERE id = ?", id);
-  const records: Page<Place>["records"] = [];
-  let { line } = place.settled;
+  const records: Page<ReadPosition>["records"] = [];
+  let { line } = position.settled;
   let bytes = 0;
 
   const add = ({ key, state, updatedAt, compactionId, data }: Message, isSuperseded: boolean) => {
     // The parts of finished messages are nearly all of a session, and hold no figure.
-    const isDone = isSuperseded && (state === "completed" || (state === "prompt" && place.hasTitle));
+    const isDone = isSuperseded && (state === "completed" || (state === "prompt" && position.hasTitle));
     const parts = needs === "figures" && isDone ? "[]" : partsJson(sql, key[1]);
     if (isSuperseded && state === "prompt")
-      place.hasTitle ||= (JSON.parse(parts) as MessageRecord["parts"]).some((part) => isTyped(part.data));
+      position.hasTitle ||= (JSON.parse(parts) as MessageRecord["parts"]).some((part) => isTyped(part.data));
     const head = `"row":"message","id":${JSON.stringify(key[1])},"createdAt":${key[0]},"isCopy":${key[0] < sessionCreatedAt}`;
     const kept = compactionId ? linesFrom(sql, id, partsJson(sql, compactionId), "tail_start_id", line) : null;
     const json = `{${head},"isSuperseded":${isSuperseded},"kept":${JSON.stringify(kept)},"data":${data},"parts":${parts}}`;
-    const mark = { key, line: ++line };
+    const messagePosition = { key, line: ++line };
     records.push({ line, offset: line, json });
     bytes += json.length;
-    if (line >= place.seen.line) place.seen = mark;
-    if (isSuperseded) place.settled = mark;
-    if (isSuperseded && state === "open") place.abandoned = [key[1], updatedAt];
+    if (line >= position.seen.line) position.seen = messagePosition;
+    if (isSuperseded) position.settled = messagePosition;
+    if (isSuperseded && state === "open") position.abandoned = [key[1], updatedAt];
   };
 
   let group: Message[] = [];
-  for (const message of messagesAfter(sql, id, place.settled.key)) {
+  for (const message of messagesAfter(sql, id, position.settled.key)) {
     if (isReply(message)) {
       for (const member of group) add(member, true);
-      if (bytes >= PAGE_BYTES) return { records, place };
+      if (bytes >= PAGE_BYTES) return { records, position };
       group = [];
     }
     group.push(message);
@@ -132,7 +132,7 @@ function page(sql: Sql, id: string, from: Place | undefined, needs: EventNeeds):
   const last = Math.max(1, line);
   records.push({ line: last, offset: last, json: JSON.stringify(sessionRecord(sql, id, line)) });
   const sequence = numberFrom(sql, `SELECT ${sequenceIn(sql)} FROM session s WHERE id = ?`, id);
-  return { records, place, progress: line + sequence };
+  return { records, position, progress: line + sequence };
 }
 
 function sessionRecord(sql: Sql, id: string, lastLine: number): Partial<SessionRecord> {
@@ -155,7 +155,7 @@ function sessionRecord(sql: Sql, id: string, lastLine: number): Partial<SessionR
   return { row: "session", parentId, directory, title, version, createdAt, cost, undone, isInNewerFormat };
 }
 
-export const queries: Queries<Place> = {
+export const queries: Queries<ReadPosition> = {
   tables: {
     session: ["id", "parent_id", "directory", "title", "version", "revert", "time_created", "time_updated"],
     message: ["id", "session_id", "time_created", "time_updated", "data"],

@@ -1,7 +1,7 @@
 // The text in Pi's entries, for the readers that ask for it.
 import type { ConversationEvent, Injected } from "../../model/conversation";
 import { asFields, asList, asText, type Fields, textIn } from "../fields";
-import { IMAGE, SUMMARY, SYSTEM_PROMPT } from "../injected";
+import { IMAGE, injectedIfText, SUMMARY, SYSTEM_PROMPT } from "../injected";
 import { toolCall } from "../tool-calls";
 
 const SECTION_KINDS = new Map<string, Injected["kind"]>([
@@ -12,10 +12,6 @@ const SECTION_KINDS = new Map<string, Injected["kind"]>([
 const SKILL = /^<skill name="([^"]+)"[^>]*>\n(.*?)\n<\/skill>(?:\n\n(.*))?$/s;
 /** Pi's own words for a ChatGPT plan's limit. */
 const PLAN_LIMIT = /^You have hit your .*usage limit/;
-
-function injected(at: number | null, kind: Injected["kind"], name: string | null, text = ""): Injected[] {
-  return text ? [{ type: "injected", at, kind, name, text }] : [];
-}
 
 const imagesIn = (message: Fields, at: number | null): Injected[] =>
   asList(message["content"]).flatMap(({ type }) => (type === "image" ? { type: "injected", at, ...IMAGE } : []));
@@ -49,7 +45,7 @@ function systemPromptIn({ content, sections, toolsAdded, toolsRemoved }: Fields,
       ? [{ type: "injected", at, kind, name: asText(name) ?? null, text }]
       : [];
   return [
-    ...injected(at, "system", SYSTEM_PROMPT, textIn(content)),
+    ...injectedIfText(at, "system", SYSTEM_PROMPT, textIn(content)),
     ...Object.entries(asFields(sections) ?? {}).flatMap(([name, text]) =>
       part(SECTION_KINDS.get(name) ?? "system", name, asText(text) ?? ""),
     ),
@@ -68,7 +64,7 @@ function messageEvents(message: Fields, entryId: string, at: number | null): Con
     }
     case "user": {
       const [, skill = null, text] = SKILL.exec(textIn(message["content"])) ?? [];
-      return [...injected(at, "skills", skill, text), ...imagesIn(message, at)];
+      return [...injectedIfText(at, "skills", skill, text), ...imagesIn(message, at)];
     }
     case "system":
       return systemPromptIn(message, at);
@@ -80,7 +76,7 @@ function messageEvents(message: Fields, entryId: string, at: number | null): Con
       return [call, { type: "toolResult", at, callId: entryId, text, isError }];
     }
     case "custom":
-      return injected(at, "other", asText(message["customType"]) ?? null, textIn(message["content"]));
+      return injectedIfText(at, "other", asText(message["customType"]) ?? null, textIn(message["content"]));
     default:
       return [];
   }
@@ -94,9 +90,9 @@ export function conversationIn(entry: Fields, at: number | null): ConversationEv
     case "custom_message":
       return messageEvents({ ...entry, role: "custom" }, id, at);
     case "compaction":
-      return injected(at, "summary", SUMMARY, asText(entry["summary"]));
+      return injectedIfText(at, "summary", SUMMARY, asText(entry["summary"]));
     case "branch_summary":
-      return injected(at, "summary", "Summary of another branch", asText(entry["summary"]));
+      return injectedIfText(at, "summary", "Summary of another branch", asText(entry["summary"]));
     default:
       return [];
   }

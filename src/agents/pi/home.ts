@@ -5,9 +5,11 @@ import type { Facts } from "../../model/facts";
 import { unknown } from "../../model/liveness";
 import { type Finding, note, ok, type Problem } from "../../model/problem";
 import type { Home, HomeContext, SessionFiles, Writers } from "../agent";
-import { maxBy, resumeLaunch } from "../homes";
-import { folderInUse, holdsConversation } from "../readings";
+import { holdsConversation } from "../holds-conversation";
+import { maxBy } from "../max-by";
+import { resumeLaunch } from "../resume";
 import { SideFiles } from "../side-files";
+import { folderInUse } from "../variables";
 import { Config } from "./config";
 
 const NO_EVIDENCE = "Pi leaves no sign of whether it is running.";
@@ -38,7 +40,7 @@ export class PiHome implements Home {
     const { dir, namedDir } = this.context;
     const { path: file, facts } = transcript;
     const folder = path.relative(dir, path.dirname(file));
-    const config = folder === "" ? this.#borrow() : this.#own;
+    const config = folder === "" ? this.#defaultConfig() : this.#own;
     const isShallow = !folder.includes(path.sep);
     return {
       transcript: file,
@@ -52,7 +54,7 @@ export class PiHome implements Home {
     };
   }
 
-  #borrow(): Config {
+  #defaultConfig(): Config {
     const dir = folderInUse("PI_CODING_AGENT_DIR", path.join(".pi", "agent"), this.context.environment());
     if (this.#borrowed?.dir !== dir) this.#borrowed = new Config(dir, this.#files);
     return this.#borrowed;

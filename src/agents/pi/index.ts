@@ -1,7 +1,7 @@
 import path from "node:path";
 import { type FileLayout, FileSource } from "../../sources/file-source";
 import type { Agent } from "../agent";
-import { foldersNamedBy } from "../homes";
+import { foldersNamedBy } from "../variables";
 
 const TRANSCRIPT = /^\d{4}-[\d-]+T[\d-]+Z_(.+)\.jsonl$/s;
 

@@ -31,9 +31,9 @@ export class QwenDecoder {
 
   decode(row: Fields, line: number): void {
     const at = this.output.checkTime(parseTime(asText(row["timestamp"])));
-    if (this.state.recorded.cwd === undefined) this.#note("cwd", row["cwd"]);
-    this.#note("branch", row["gitBranch"]);
-    this.#note("version", row["version"]);
+    if (this.state.recorded.cwd === undefined) this.#emitDetailIfChanged("cwd", row["cwd"]);
+    this.#emitDetailIfChanged("branch", row["gitBranch"]);
+    this.#emitDetailIfChanged("version", row["version"]);
     switch (row["type"]) {
       case "user":
         this.#user(row, at, line);
@@ -60,13 +60,13 @@ export class QwenDecoder {
     else if (text && output.needs === "text")
       output.emit({ type: "injected", at, kind: "other", name: asText(subtype) ?? null, text });
     if (output.needs === "text") state.prompts.push({ parentUuid: asText(row["parentUuid"]) ?? null, line });
-    this.#settle(at, WORKING);
+    this.#closeCalls(at, WORKING);
   }
 
   #reply(row: Fields, at: number | null): void {
     const { state, output } = this;
     const calls = callsIn(row, at);
-    this.#note("model", row["model"]);
+    this.#emitDetailIfChanged("model", row["model"]);
     this.#turn(row, at);
     if (output.needs === "text") {
       const text = wordsIn(row["message"]);
@@ -80,7 +80,7 @@ export class QwenDecoder {
     state.hasResponse = false;
     // A subagent's text and its calls are separate rows, so its text does not show that it has finished.
     if (calls.length > 0) this.#continue(at);
-    else this.#settle(at, state.isSubagent ? WORKING : ending);
+    else this.#closeCalls(at, state.isSubagent ? WORKING : ending);
   }
 
   #turn(row: Fields, at: number | null): void {
@@ -108,7 +108,7 @@ export class QwenDecoder {
     output.emit({ type: "progress", at });
     if (output.needs === "text") for (const result of results) output.emit(result);
     // When the user refuses or interrupts a call, the model is not asked again.
-    if (asFields(row["toolCallResult"])?.["status"] === "cancelled") this.#settle(at, INTERRUPTED);
+    if (asFields(row["toolCallResult"])?.["status"] === "cancelled") this.#closeCalls(at, INTERRUPTED);
     else this.#continue(at);
   }
 
@@ -139,7 +139,7 @@ export class QwenDecoder {
         break;
       case "rewind":
         if (output.needs === "text") this.#rewind(asText(row["parentUuid"]) ?? null, at, line);
-        this.#settle(at, IDLE);
+        this.#closeCalls(at, IDLE);
     }
   }
 
@@ -157,7 +157,7 @@ export class QwenDecoder {
     if (event["event.name"] === "qwen-code.api_error") {
       if (event["subagent_name"] || !asText(event["prompt_id"])?.includes(PROMPT_ID_MARK)) return;
       if (output.needs === "text") output.emit(failureIn(event, at));
-      this.#settle(at, IDLE);
+      this.#closeCalls(at, IDLE);
     }
     const id = asText(row["uuid"]);
     if (event["event.name"] !== "qwen-code.api_response" || id === undefined || at === null) return;
@@ -182,12 +182,12 @@ export class QwenDecoder {
   }
 
   /** No call is open any more. */
-  #settle(at: number | null, activity: ActivityState): void {
+  #closeCalls(at: number | null, activity: ActivityState): void {
     this.state.calls = [];
     this.output.emit({ type: "activity", at, activity });
   }
 
-  #note(key: "cwd" | "branch" | "version" | "model", value: unknown): void {
+  #emitDetailIfChanged(key: "cwd" | "branch" | "version" | "model", value: unknown): void {
     const { recorded } = this.state;
     if (typeof value !== "string" || value === recorded[key]) return;
     recorded[key] = value;

@@ -8,11 +8,15 @@ import type { Context } from "../../model/session";
 import { label } from "../../model/text";
 import { expandFolder, localPath } from "../../system/paths";
 import type { Home, HomeContext, SessionFiles, Transcript, Writers } from "../agent";
-import { foldersNamedBy, maxBy, resumeLaunch } from "../homes";
+import { holdsConversation } from "../holds-conversation";
 import { json, parseJson } from "../json-text";
-import { contextAsStated, folderInUse, holdsConversation, subagentPresence } from "../readings";
+import { maxBy } from "../max-by";
+import { resumeLaunch } from "../resume";
 import { lenient, text } from "../schema";
 import { SideFiles } from "../side-files";
+import { contextAsStated } from "../stated-window";
+import { subagentPresence } from "../subagent-presence";
+import { folderInUse, foldersNamedBy } from "../variables";
 import { Pointers } from "./pointers";
 
 const DEFAULT_THRESHOLD = 0.85;
@@ -68,7 +72,7 @@ export class QwenHome implements Home {
     this.#files.expire();
     await this.#files.retryFailed();
     const [own] = await Promise.all([this.#settingsIn(), this.#pointers.refresh(this.#pointerFolder)]);
-    const revision = `${this.#pointers.blindSpot} ${own?.context?.autoCompactThreshold}`;
+    const revision = `${this.#pointers.unreadableReason} ${own?.context?.autoCompactThreshold}`;
     // A headless run writes no pointer.
     return { heldIds: this.#pointers.heldIds(), seesAllWriters: false, revision };
   }

@@ -10,7 +10,7 @@ import { ownPidScope, type PidScope } from "../../system/boot";
 import type { System } from "../../system/system";
 import type { RecordedProcess } from "../../system/verifier";
 import { json } from "../json-text";
-import { DOUBTS, PointerFolders } from "../pointer-folders";
+import { PointerFolders, UNVERIFIED_REASONS } from "../pointer-folders";
 import { epochMs, positive, text } from "../schema";
 import type { SideFiles } from "../side-files";
 
@@ -29,8 +29,8 @@ const schema = z.object({
 });
 const parseRuntime = json(z.object({ hostname: text }));
 
-/** A pointer whose process is not known to have ended. `doubt` says why it is not known to run either. */
-type Pointer = z.output<typeof schema> & { doubt?: string };
+/** A pointer whose process is not known to have ended. `unverifiedReason` says why it is not known to run either. */
+type Pointer = z.output<typeof schema> & { unverifiedReason?: string };
 
 const processOf = ({ pid, procStart, startedAt }: Pointer): RecordedProcess => ({
   pid,
@@ -45,7 +45,7 @@ export class Pointers {
   /** The sessions that a pointer has named. `/clear` leaves no other trace that a terminal had one. */
   readonly #seenIds = new Set<string>();
   /** Why the lack of a pointer proves nothing, if so. */
-  blindSpot: string | undefined = "The pointer folder has not been read yet.";
+  unreadableReason: string | undefined = "The pointer folder has not been read yet.";
 
   /** `dir` is the folder that holds `projects`. */
   constructor(
@@ -57,18 +57,18 @@ export class Pointers {
   }
 
   async refresh(folder: string): Promise<void> {
-    const { found, blindSpot } = await this.#folders.read([folder]);
+    const { found, unreadableReason } = await this.#folders.read([folder]);
     const placed = await Promise.all(
       found.map(async ({ pointer }) => ({ pointer, place: await this.#placeOf(pointer) })),
     );
     await this.#folders.verify(placed.flatMap(({ pointer, place }) => (place === "here" ? processOf(pointer) : [])));
-    this.blindSpot = blindSpot;
+    this.unreadableReason = unreadableReason;
     this.#pointers = placed.flatMap(({ pointer, place }): Pointer[] => {
       this.#seenIds.add(pointer.sessionId);
-      if (place === "elsewhere") return [{ ...pointer, doubt: DOUBTS.elsewhere }];
+      if (place === "elsewhere") return [{ ...pointer, unverifiedReason: UNVERIFIED_REASONS.elsewhere }];
       const verdict = place === "here" ? this.#folders.verdictOn(processOf(pointer)) : "dead";
       if (verdict === "dead") return [];
-      return [verdict === "alive" ? pointer : { ...pointer, doubt: DOUBTS.unidentified }];
+      return [verdict === "alive" ? pointer : { ...pointer, unverifiedReason: UNVERIFIED_REASONS.unidentified }];
     });
   }
 
@@ -96,15 +96,19 @@ export class Pointers {
 
   pointerTo(id: string): Pointer | undefined {
     const own = this.#pointers.filter(({ sessionId }) => sessionId === id);
-    return own.find(({ doubt }) => !doubt) ?? own[0];
+    return own.find(({ unverifiedReason }) => !unverifiedReason) ?? own[0];
   }
 
   async presenceOf(id: string, transcript: string): Promise<Presence> {
     const pointer = this.pointerTo(id);
     if (pointer) {
-      const { doubt, startedAt, name, kind } = pointer;
-      const pids = this.#pointers.filter((other) => other.sessionId === id && !other.doubt).map(({ pid }) => pid);
-      const liveness: Presence = doubt ? { ...unknown(doubt), isHeld: true } : { liveness: "alive" };
+      const { unverifiedReason, startedAt, name, kind } = pointer;
+      const pids = this.#pointers
+        .filter((other) => other.sessionId === id && !other.unverifiedReason)
+        .map(({ pid }) => pid);
+      const liveness: Presence = unverifiedReason
+        ? { ...unknown(unverifiedReason), isHeld: true }
+        : { liveness: "alive" };
       return {
         ...liveness,
         pids,
@@ -116,7 +120,7 @@ export class Pointers {
     }
     const folder = path.dirname(transcript);
     if (path.basename(folder) === "archive") return DEAD;
-    if (this.blindSpot) return unknown(this.blindSpot);
+    if (this.unreadableReason) return unknown(this.unreadableReason);
     return this.#seenIds.has(id) || (await this.#runtimeOf(folder, id)) ? DEAD : unknown(HEADLESS);
   }
 

@@ -8,7 +8,7 @@ import { type DatabaseImage, ReadOnlyVfs } from "./vfs";
 const MAX_VALUE_BYTES = 32 * 2 ** 20;
 const CACHE_KILOBYTES = 2048;
 
-export interface Engine {
+export interface SqliteRuntime {
   sqlite: Sqlite3Static;
   vfs: ReadOnlyVfs;
 }
@@ -19,13 +19,13 @@ type RawCalls = Record<
   (statement: number, column?: number) => number
 >;
 
-let engine: Promise<Engine> | undefined;
+let runtime: Promise<SqliteRuntime> | undefined;
 
-export function loadEngine(): Promise<Engine> {
-  engine ??= import("@sqlite.org/sqlite-wasm")
+export function loadRuntime(): Promise<SqliteRuntime> {
+  runtime ??= import("@sqlite.org/sqlite-wasm")
     .then((module) => module.default())
     .then((sqlite) => ({ sqlite, vfs: new ReadOnlyVfs(sqlite) }));
-  return engine;
+  return runtime;
 }
 
 /** Queries on one state of a database. It caches pages, so the next state needs a new connection. */
@@ -35,13 +35,13 @@ export class Connection implements Sql {
   #database: Database | undefined;
 
   constructor(
-    private readonly engine: Engine,
+    private readonly runtime: SqliteRuntime,
     private readonly tables: string[],
   ) {}
 
   /** Queries may only be made within `use`. */
   reading<Result>(image: DatabaseImage, use: (sql: Sql) => Result): Result {
-    const { sqlite, vfs } = this.engine;
+    const { sqlite, vfs } = this.runtime;
     return vfs.serving(image, () => {
       try {
         return use(this);
@@ -56,7 +56,7 @@ export class Connection implements Sql {
   all<Row extends SqlValue[]>(query: string, ...parameters: SqlValue[]): Row[] {
     const statement = this.#statements.get(query) ?? this.#open().prepare(query);
     this.#statements.set(query, statement);
-    const { capi, wasm, SQLite3Error } = this.engine.sqlite;
+    const { capi, wasm, SQLite3Error } = this.runtime.sqlite;
     const [raw, pointer] = [wasm.exports as RawCalls, statement.pointer as number];
     const rows: SqlValue[][] = [];
     try {
@@ -83,7 +83,7 @@ export class Connection implements Sql {
   }
 
   #rowOf(statement: number): SqlValue[] {
-    const { capi, wasm } = this.engine.sqlite;
+    const { capi, wasm } = this.runtime.sqlite;
     const raw = wasm.exports as RawCalls;
     const row: SqlValue[] = [];
     for (let column = 0, count = raw.sqlite3_column_count(statement); column < count; column++) {
@@ -104,8 +104,8 @@ export class Connection implements Sql {
 
   #open(): Database {
     if (this.#database) return this.#database;
-    const { capi, oo1 } = this.engine.sqlite;
-    const database = new oo1.DB({ filename: "database", flags: "r", vfs: this.engine.vfs.name });
+    const { capi, oo1 } = this.runtime.sqlite;
+    const database = new oo1.DB({ filename: "database", flags: "r", vfs: this.runtime.vfs.name });
     this.#database = database;
     capi.sqlite3_limit(database, capi.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
     // Agents keep credentials in other tables of the same database.

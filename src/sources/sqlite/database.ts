@@ -1,16 +1,15 @@
 // A database that another process is writing, read with no lock: its log is laid over its main file.
-import { type BigIntStats, closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { type BigIntStats, closeSync, fstatSync, openSync, readSync } from "node:fs";
 import fs from "node:fs/promises";
 import pLimit from "p-limit";
 import { ifMissing, isGone } from "../../system/errors";
-import { Connection, loadEngine } from "./connection";
+import { READ_ONLY } from "../open-file";
+import { Connection, loadRuntime } from "./connection";
 import type { Sql } from "./layout";
 import type { DatabaseImage } from "./vfs";
 import { readHeader, WalIndex } from "./wal";
 
 const ATTEMPTS = 20;
-/** Without O_NONBLOCK, opening a pipe would wait for a writer for ever. */
-const READ_ONLY = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0);
 
 const identityOf = ({ dev, ino }: BigIntStats) => `${dev} ${ino}`;
 const versionOf = ({ size, mtimeNs }: BigIntStats) => `${size} ${mtimeNs}`;
@@ -69,7 +68,7 @@ export class LiveDatabase {
     onProgress: () => void,
   ): Promise<{ result: Result } | { error: unknown } | undefined> {
     const main = await this.#openMain();
-    const engine = await loadEngine();
+    const runtime = await loadRuntime();
     const before = fstatSync(main, { bigint: true });
     const pagesFromMain = new Set<number>();
 
@@ -77,7 +76,7 @@ export class LiveDatabase {
       const wal = this.#wal;
       const state = `${versionOf(before)} ${wal.header.toString("hex")} ${wal.end}`;
       if (this.#cached?.state !== state) this.#disconnect();
-      this.#cached ??= { state, connection: new Connection(engine, this.tables) };
+      this.#cached ??= { state, connection: new Connection(runtime, this.tables) };
       const image: DatabaseImage = {
         size: wal.pageCount * wal.pageSize || Number(before.size),
         read(into, position) {

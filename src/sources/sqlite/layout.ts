@@ -12,29 +12,29 @@ export interface Sql {
   columnsOf(table: string): string[];
 }
 
-export interface Page<Place> {
+export interface Page<ReadPosition> {
   records: (Position & { json: string })[];
   /** Where the next page, or the next read, takes up. */
-  place: Place;
+  position: ReadPosition;
   /** Set on the last page: `Cursor.offset`. */
   progress?: number;
 }
 
 /**
- * A `Place` is how far a session has been read, as plain JSON. Any of these functions may be run again, or on pages
+ * A `ReadPosition` is how far a session has been read, as plain JSON. Any of these functions may be run again, or on pages
  * that do not belong together, so none may have an effect.
  */
-export interface Queries<Place = unknown> {
+export interface Queries<ReadPosition = unknown> {
   /** The columns that must exist, by table. A table with none is optional. No other table can be read. */
   tables: Record<string, string[]>;
   /** By session id: of one session, or of all. */
   stamps(sql: Sql, id?: string): Map<string, Stamp>;
-  /** Whether what was read up to this place still stands. */
-  fits(sql: Sql, id: string, place: Place): boolean;
-  /** A place about this many bytes before the end, if that would skip anything after `from`. */
-  nearEnd(sql: Sql, id: string, bytes: number, from: Place | undefined): Place | undefined;
+  /** Whether what was read up to this position still stands. */
+  fits(sql: Sql, id: string, position: ReadPosition): boolean;
+  /** A position about this many bytes before the end, if that would skip anything after `from`. */
+  nearEnd(sql: Sql, id: string, bytes: number, from: ReadPosition | undefined): ReadPosition | undefined;
   /** Few enough records that a write seldom falls within their reading. */
-  page(sql: Sql, id: string, from: Place | undefined, needs: EventNeeds): Page<Place>;
+  page(sql: Sql, id: string, from: ReadPosition | undefined, needs: EventNeeds): Page<ReadPosition>;
 }
 
 export interface DatabaseLayout {

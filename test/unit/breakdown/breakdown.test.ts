@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, it } from "vitest";
 import { readBreakdown } from "../../../src/engine/breakdown";
-import { WiderWorld } from "../../support/copilot-pi-qwen";
+import { World } from "../../support/world";
 import { AGENT_IDS, conversation, OUTPUT, START } from "../search/seven-agents";
 
 /** Of about this many tokens. */
@@ -51,7 +51,7 @@ describe.each(AGENT_IDS)("%s", (agent) => {
 
 describe("sharing a growth", () => {
   it("divides it by size among what entered together, as estimates", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const log = world.claude().turn(10_000).prompt("Go");
     log.reply(10_110, { tool: ["Bash", { command: "make" }] }).toolResult(words(3000));
     log.prompt(words(1000)).reply(10_210 + 5200);
@@ -61,7 +61,7 @@ describe("sharing a growth", () => {
   });
 
   it("takes the scale from the session, and shows growth that no text explains as such", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const log = world
       .claude()
       .turn(10_000)
@@ -73,7 +73,7 @@ describe("sharing a growth", () => {
   });
 
   it.each(["image", "tool_reference"])("gives it to a result whose %s has no size in the transcript", async (type) => {
-    const world = new WiderWorld();
+    const world = new World();
     const log = world.claude().prompt("Look");
     log.reply(10_000, { tool: ["Fetch", { url: "/logo" }] }).toolResult([{ type }]);
     log.reply(14_100);
@@ -94,7 +94,7 @@ describe("sharing a growth", () => {
 
 describe("Claude Code", () => {
   function withFixedPrompt() {
-    const world = new WiderWorld();
+    const world = new World();
     const log = world.claude({ clock: START }).prompt("Hello");
     const tool = (name) => ({ name, description: words(1000) });
     attach(log, { type: "instructions", files: [{ path: "/p/CLAUDE.md", content: words(6000) }] });
@@ -132,7 +132,7 @@ describe("Claude Code", () => {
   });
 
   it("drops what a rewind dropped, once the figure does", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const log = world.claude({ clock: START });
     const add = (row, parent) => log.append(Object.assign(row, { parentUuid: parent?.uuid ?? null })) && row;
     const first = add(log.replyRow(10_000), add(log.userRow("First")));
@@ -144,7 +144,7 @@ describe("Claude Code", () => {
   });
 
   it("gives a subagent its own", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     world.claude().turn(50_000).subagent("a1").turn(8000, "Explore");
     const { tokens, names } = await breakdownIn(world, ([main]) => main.subagents[0]);
     expect([tokens, names("prompt")]).toEqual([8000, ["Explore"]]);

@@ -5,8 +5,7 @@ import { EventFollower } from "../../../src/index/event-follower";
 import { TimelineReducer } from "../../../src/index/timeline";
 import { CopilotSession } from "../../builders/copilot.mjs";
 import { write } from "../../builders/files.mjs";
-import { CONVERSATION, WiderWorld } from "../../support/copilot-pi-qwen";
-import { onLinux } from "../../support/world";
+import { CONVERSATION, onLinux, World } from "../../support/world";
 
 /** A live session, whose lock is held as Windows would tell it. */
 function opened(world) {
@@ -18,7 +17,7 @@ function opened(world) {
 
 describe("the figure", () => {
   it("is the last call's input and output over the prompt limit, and says how the footer differs", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     world.copilot().turn(20_000).turn(42_000).usage(3000, { interactionType: "conversation-background" });
     expect(await world.only()).toMatchObject({
       turns: 2,
@@ -36,7 +35,7 @@ describe("the figure", () => {
   });
 
   it("is an estimate after a compaction, and is kept by one that failed", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = world.copilot().turn(140_000).compact(1, { success: false });
     expect(await world.only()).toMatchObject({ compactions: 0, context: { tokens: 140_000 } });
     session.compact(14_000);
@@ -44,13 +43,13 @@ describe("the figure", () => {
   });
 
   it("stays the estimate when a compaction in the background falls between a call's usage and its text", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     world.copilot().prompt("Go").usage(140_000).compact(14_000).record("assistant.message", { content: "Done." });
     expect((await world.only()).context).toMatchObject({ tokens: 14_000, estimate: true });
   });
 
   it("has a guessed window between a change of model and its first reply", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = world.copilot().turn(20_000).record("session.model_change", { newModel: "gpt-5.4" });
     expect(await world.only()).toMatchObject({ model: "gpt-5.4", context: { window: 168_000, windowSource: "guess" } });
     session.usage(30_000, { model: "gpt-5.4", maxPromptTokens: 272_000 });
@@ -58,7 +57,7 @@ describe("the figure", () => {
   });
 
   it("goes back with a rewind, which cuts the file and its subagents", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = world.copilot().turn(20_000);
     const kept = fs.readFileSync(session.file);
     session.prompt("More").call(50_000, "task").subagent("Look").turn(9000);
@@ -72,7 +71,7 @@ describe("the figure", () => {
     ["1.0.92", "records no usage", []],
     ["1.0.102", "No usage came", [expect.stringContaining("Format drift")]],
   ])("is missing where %s writes no usage, and says why", async (version, caveat, messages) => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = world.copilot({ version });
     for (const text of ["One", "Two"]) session.prompt(text).record("assistant.message", { content: "Done." });
     const { sessions, problems } = await world.list();
@@ -88,13 +87,13 @@ it.each([
   ["name: |-\n  Two\n  lines", "Two lines"],
   ["", "Tidy the styles"],
 ])("the title in a workspace file with %j is %j", async (lines, title) => {
-  const world = new WiderWorld();
+  const world = new World();
   world.copilot().turn(20_000).workspace(lines);
   expect((await world.only()).title).toBe(title);
 });
 
 it("follows the activity through tools, approvals, questions, errors and a restart", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const session = opened(world);
   const steps = [
     [() => session.prompt("Go"), "working"],
@@ -121,7 +120,7 @@ it("follows the activity through tools, approvals, questions, errors and a resta
 
 describe("a subagent", () => {
   function delegating() {
-    const world = new WiderWorld();
+    const world = new World();
     const session = opened(world).prompt("Delegate").call(30_000, "task", { description: "Look around" });
     return { world, session, subagent: session.subagent("Look around").prompt("List the files").call(9000) };
   }
@@ -196,7 +195,7 @@ describe("a subagent", () => {
 });
 
 it("emits the conversation only to a reader of text", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const session = world.copilot().prompt("Go").record("system.message", { content: "Be brief" });
   session.call(20_000, "ask_user", { message: "Which colour?" });
   session.result("", { success: false, result: undefined, error: { message: "Declined" } });
@@ -223,7 +222,7 @@ it("emits the conversation only to a reader of text", async () => {
 });
 
 it("bills compactions too, and marks a fork's copies, which keep the original's ids", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const session = world
     .copilot({ clock: Date.now() - 60_000 })
     .turn(20_000)
@@ -246,7 +245,7 @@ it("bills compactions too, and marks a fork's copies, which keep the original's 
 
 describe("liveness", () => {
   it.runIf(onLinux)("is alive from launch, and dead after a kill that leaves the hold and the list", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = await world.copilot({ isBlank: true }).listAsOpen().run();
     const alive = { liveness: "alive", pids: [session.process.pid], activity: "idle", cwd: "/projects/web" };
     expect(await world.only()).toMatchObject({ ...alive, transcript: null });
@@ -258,13 +257,13 @@ describe("liveness", () => {
   });
 
   it.runIf(onLinux)("is alive for a headless run, which is in no list", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     await world.copilot().prompt("Go").run();
     expect((await world.only()).liveness).toBe("alive");
   });
 
   it("is unknown where a missing hold proves nothing, and a session that never had a prompt is not listed", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const clock = Date.now() - 60_000;
     const resumed = world.copilot({ clock }).turn(20_000).record("session.shutdown").at(undefined).listAsOpen();
     const stillListed = world.copilot({ clock }).listAsOpen().at(undefined).turn(20_000).record("session.shutdown");
@@ -281,7 +280,7 @@ describe("liveness", () => {
     ["hidden", async (files) => new Map([[files[0], "hidden"]]), { liveness: "unknown", held: true }, 0],
     ["not to be looked up", () => Promise.reject(new Error("no lsof")), { liveness: "unknown", held: true }, 1],
   ])("follows a lock that is %s", async (_, lockHolders, wanted, problemCount) => {
-    const world = new WiderWorld();
+    const world = new World();
     world.system = { ...world.system, lockHolders };
     write(path.join(world.copilot().turn(20_000).folder, "inuse.4242.hold"), "");
     const { sessions, problems } = await world.list();
@@ -291,7 +290,7 @@ describe("liveness", () => {
 });
 
 it("is found through COPILOT_HOME, and resumed there", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const dir = path.join(world.home, "elsewhere");
   world.variables = { COPILOT_HOME: dir };
   const { id } = new CopilotSession(dir).turn(20_000);
@@ -303,7 +302,7 @@ it("is found through COPILOT_HOME, and resumed there", async () => {
 });
 
 it("has the autopilot's summary for its last words", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const session = opened(world).prompt("Go").call(20_000, "task_complete", { summary: "Made three files." });
   session.record("tool.execution_complete", { toolCallId: session.callId });
   session.record("session.task_complete", { summary: "Made three files." }).record("assistant.turn_end");

@@ -5,8 +5,8 @@ import { FileSource } from "../../../src/sources/file-source";
 import { LiveDatabase } from "../../../src/sources/sqlite/database";
 import { changeCopilotStore } from "../../builders/copilot.mjs";
 import { write } from "../../builders/files.mjs";
-import { olderCopilot, WiderWorld } from "../../support/copilot-pi-qwen";
-import { onLinux } from "../../support/world";
+import { olderCopilot } from "../../support/sample-sessions";
+import { onLinux, World } from "../../support/world";
 
 const unstored = (session, prompt = "Go") =>
   session
@@ -113,7 +113,7 @@ it.runIf(onLinux)("a store of an unknown schema is a named problem that costs on
 });
 
 it("leaves the store unopened for a version that records its usage", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   world.copilot().store(20_000).turn(20_000);
   const opening = vi.spyOn(LiveDatabase, "at");
   expect((await world.only()).turns).toBe(1);

@@ -3,7 +3,6 @@ import { expect, it } from "vitest";
 import { EventFollower } from "../../../src/index/event-follower";
 import { TimelineReducer } from "../../../src/index/timeline";
 import { jsonLines } from "../../builders/files.mjs";
-import { WiderWorld } from "../../support/copilot-pi-qwen";
 import { World } from "../../support/world";
 
 const LARGE = "error: it broke\n".repeat(2500);
@@ -149,7 +148,7 @@ it("does not blame a system prompt that is recorded after the request that carri
 });
 
 it("counts as in the window what a compaction kept, and what a rewind to before it brought back", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const pi = world.pi().turn(10_000).turn(50_000);
   const firstKeptEntryId = pi.prompt("Kept").leaf;
   const { leaf } = pi.reply(70_000);

@@ -3,22 +3,21 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, it, vi } from "vitest";
 import { readBreakdown } from "../../../src/engine/breakdown";
-import { WiderWorld } from "../../support/copilot-pi-qwen";
 import { World } from "../../support/world";
 import { LONG_AGO, withOpenCode } from "../opencode/setting";
 import { openPage } from "./pages";
 
 const RESULT = "export const limit = 10;\n".repeat(2000);
 
-function inWiderWorld(build) {
-  const world = new WiderWorld();
+function inWorld(build) {
+  const world = new World();
   return { world, log: build(world) };
 }
 
 /** Each asks, reads src/limit.ts, and replies at 30,000 tokens. */
 const SESSIONS = {
   claude: () =>
-    inWiderWorld((world) =>
+    inWorld((world) =>
       world
         .claude()
         .prompt("Look")
@@ -27,7 +26,7 @@ const SESSIONS = {
         .reply(30_000),
     ),
   codex: () =>
-    inWiderWorld((world) =>
+    inWorld((world) =>
       world
         .codex()
         .prompt("Look")
@@ -38,7 +37,7 @@ const SESSIONS = {
         .count(30_000),
     ),
   gemini: () =>
-    inWiderWorld((world) => {
+    inWorld((world) => {
       const result = [{ functionResponse: { id: "call", name: "read_file", response: { output: RESULT } } }];
       const call = { id: "call", name: "read_file", args: { file_path: "src/limit.ts" }, status: "success", result };
       return world
@@ -49,15 +48,15 @@ const SESSIONS = {
         .reply(30_000);
     }),
   copilot: () =>
-    inWiderWorld((world) =>
+    inWorld((world) =>
       world.copilot().prompt("Look").call(10_000, "view", { path: "src/limit.ts" }).result(RESULT).reply(30_000),
     ),
   pi: () =>
-    inWiderWorld((world) =>
+    inWorld((world) =>
       world.pi().prompt("Look").call(10_000, "read", { path: "src/limit.ts" }).result(RESULT).reply(30_000),
     ),
   qwen: () =>
-    inWiderWorld((world) =>
+    inWorld((world) =>
       world
         .qwen()
         .prompt("Look")
@@ -183,7 +182,7 @@ describe("a Codex thread that takes up from another", () => {
 
 describe("a rewind", () => {
   it("marks the branch that Pi left, and unmarks it on the way back", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const pi = world.pi().turn(10_000, "Root");
     const [fork, left] = [pi.leaf, pi.turn(50_000, "Left").leaf];
     pi.goTo(fork).turn(12_000, "Right");
@@ -220,7 +219,7 @@ describe("a subagent", () => {
     (await page.rows()).flatMap(({ name, subagentIds }) => subagentIds.map((id) => [name, id]));
 
   it("of Copilot CLI has its own page, though its lines are in its parent's file", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const parent = world.copilot().prompt("Delegate").call(10_000, "task", { description: "Explore" });
     const child = parent.subagent("Explore").prompt("List").reply(5000, "Three files");
     parent.result().reply(11_000);

@@ -4,14 +4,14 @@ import { describe, expect, it } from "vitest";
 import { Tree } from "../../../src/agents/pi/tree";
 import { write } from "../../builders/files.mjs";
 import { piUsage, writePiModels } from "../../builders/pi.mjs";
-import { CONVERSATION, WiderWorld } from "../../support/copilot-pi-qwen";
+import { CONVERSATION, World } from "../../support/world";
 
 /** Text that Pi takes for this many tokens. */
 const sized = (tokens) => "four".repeat(tokens);
 
 describe("the figure", () => {
   it("is the last good reply's total, and Pi's estimate of what came after", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = world.pi().message("system", { sections: { rules: sized(100) } });
     const steps = [
       [() => session.prompt(sized(10)), 110, true, "working"],
@@ -30,7 +30,7 @@ describe("the figure", () => {
   });
 
   it("is missing from a compaction until the next good reply", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = world.pi().turn(190_000).compact().prompt("More").fail("No");
     expect(await world.only()).toMatchObject({
       compactions: 1,
@@ -41,7 +41,7 @@ describe("the figure", () => {
   });
 
   it("is estimated afresh after an edit of the context", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = world.pi().turn(30_000, sized(1000));
     const firstKeptEntryId = session.prompt(sized(50)).leaf;
     const targetId = session.result(sized(700)).leaf;
@@ -51,7 +51,7 @@ describe("the figure", () => {
   });
 
   it("follows the current branch, even back over a compaction, while the cost counts every branch", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = world.pi().turn(30_000);
     const { leaf } = session;
     session.turn(190_000).compact().prompt("More");
@@ -72,7 +72,7 @@ describe("the window", () => {
     ["an override's", { modelOverrides: { m: { contextWindow: 70_000 } } }, 70_000, "agent-settings"],
     ["the catalogue's", {}, 400_000, "model"],
   ])("is %s, as soon as the model is chosen", async (_, acme, window, windowSource) => {
-    const world = new WiderWorld();
+    const world = new World();
     const providers = JSON.stringify({ other: { models: [{ id: "m", contextWindow: 9 }] }, acme });
     write(path.join(world.dirs.pi, "models.json"), `// Mine\n{"providers": ${providers},}`);
     write(path.join(world.dirs.pi, "models-store.json"), { acme: { models: [{ id: "m", contextWindow: 400_000 }] } });
@@ -81,7 +81,7 @@ describe("the window", () => {
   });
 
   it("is not invented for a model that no file names, which Doctor says", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     world.pi().prompt("Go").reply(30_000, { model: "rare" });
     expect((await world.only()).context).toMatchObject({ tokens: 30_000, percent: null });
     expect((await world.cli("doctor")).stdout).toContain("Unknown model rare");
@@ -89,7 +89,7 @@ describe("the window", () => {
   });
 
   it("changes in a window when the models file does", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = world.pi({ clock: Date.now() - 3_600_000 }).turn(30_000);
     const watch = await world.watch();
     writePiModels(world.dirs.pi, [{ id: "large", contextWindow: 60_000 }]);
@@ -104,7 +104,7 @@ describe("the window", () => {
     [{ enabled: false }, {}, null],
     [{ enabled: false }, { enabled: true }, 183_616],
   ])("with the user's compaction settings %j and the project's %j compacts at %j", async (own, project, compactsAt) => {
-    const world = new WiderWorld();
+    const world = new World();
     const cwd = path.join(world.home, "project");
     write(path.join(world.dirs.pi, "settings.json"), { compaction: own });
     write(path.join(cwd, ".pi", "settings.json"), { compaction: project });
@@ -114,7 +114,7 @@ describe("the window", () => {
 });
 
 it("emits the conversation only to a reader of text", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const sections = { rules: "Be brief", project_context: "Use tabs", skills: null };
   const session = world.pi().message("system", { sections, toolsAdded: [{ name: "read" }] });
   session.prompt('<skill name="pdf" location="/pdf">\nUse qpdf\n</skill>\n\nMerge these');
@@ -142,7 +142,7 @@ it("emits the conversation only to a reader of text", async () => {
 });
 
 it("says which lines of its branch a compaction keeps, and what a later system message removes", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const session = world.pi().turn(10_000);
   const firstKeptEntryId = session.prompt("Go").leaf;
   session.reply(20_000).goTo(firstKeptEntryId).reply(30_000).compact({ firstKeptEntryId });
@@ -163,7 +163,7 @@ it("says which lines of its branch a compaction keeps, and what a later system m
 
 describe("a move in the tree", () => {
   it("drops one branch and restores another, and a reader of only the end sees none where there is none", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = world.pi().turn(10_000);
     const trunk = session.leaf;
     const first = session.turn(20_000).leaf;
@@ -204,7 +204,7 @@ describe("a move in the tree", () => {
 });
 
 it("bills every branch, summary and cache warming, and marks a fork's copies, which keep the original's ids", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const session = world.pi({ clock: Date.now() - 60_000 }).turn(10_000);
   const { leaf } = session;
   session.turn(20_000).goTo(leaf).prompt("Again").fail("No").compact();
@@ -223,7 +223,7 @@ it("bills every branch, summary and cache warming, and marks a fork's copies, wh
 });
 
 it("takes its title from /name, and lists no file that holds no conversation", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   world.pi().entry("model_change", { provider: "local", modelId: "large" });
   const { id } = world.pi({ cwd: "/projects/c#-tools" }).turn(10_000).entry("session_info", { name: "Port" });
   const env = { PI_CODING_AGENT_DIR: world.dirs.pi, PI_CODING_AGENT_SESSION_DIR: null };
@@ -235,7 +235,7 @@ it("takes its title from /name, and lists no file that holds no conversation", a
 });
 
 it("finds a flat folder of sessions, follows it, and takes the window from Pi's own folder", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const folder = path.join(world.home, "flat");
   world.variables = { PI_CODING_AGENT_SESSION_DIR: folder };
   const session = world.pi({ folder }).turn(10_000);

@@ -3,12 +3,11 @@ import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { write } from "../../builders/files.mjs";
 import { QwenSession } from "../../builders/qwen.mjs";
-import { CONVERSATION, WiderWorld } from "../../support/copilot-pi-qwen";
-import { onLinux } from "../../support/world";
+import { CONVERSATION, onLinux, World } from "../../support/world";
 
 describe("the figure", () => {
   it("is the last reply's input over its window, and stays through an interrupt and a rewind", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = world.qwen().turn(20_000);
     const { leaf } = session;
     session.turn(50_000).prompt("More").reply(0, undefined, { usageMetadata: undefined }).rewindTo(leaf);
@@ -19,13 +18,13 @@ describe("the figure", () => {
   });
 
   it("is the agent's estimate after a compression", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     world.qwen().turn(170_000).compact(12_000);
     expect(await world.only()).toMatchObject({ compactions: 1, context: { tokens: 12_000, estimate: true } });
   });
 
   it("has a guessed window between /model and the next reply", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = world.qwen().turn(20_000).system("slash_command", { rawCommand: "/model small" });
     expect((await world.only()).context).toMatchObject({ window: 200_000, windowSource: "guess" });
     session.reply(20_000, undefined, { model: "small", contextWindowSize: 100_000 });
@@ -41,7 +40,7 @@ describe("the figure", () => {
   ])(
     "of %i, with the user's threshold %s and the project's %s, compacts at %i",
     async (size, own, project, trigger) => {
-      const world = new WiderWorld();
+      const world = new World();
       const cwd = path.join(world.home, "project");
       write(path.join(world.dirs.qwen, "settings.json"), { context: { autoCompactThreshold: own } });
       write(path.join(cwd, ".qwen", "settings.json"), { context: { autoCompactThreshold: project } });
@@ -52,7 +51,7 @@ describe("the figure", () => {
 });
 
 it("prefers the user's title to the agent's, and both to the first prompt", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const session = world.qwen().turn(20_000);
   const titleAfter = async (customTitle, titleSource) =>
     session.system("custom_title", { customTitle, titleSource }) && (await world.only()).title;
@@ -62,7 +61,7 @@ it("prefers the user's title to the agent's, and both to the first prompt", asyn
 });
 
 it("follows the activity through tools, questions, refusals and errors", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const session = world.qwen();
   const steps = [
     [() => session.prompt("Go"), "working"],
@@ -85,7 +84,7 @@ it("follows the activity through tools, questions, refusals and errors", async (
 });
 
 it("emits the conversation only to a reader of text", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const session = world.qwen().prompt("Go\nFrom a hook", { systemPayload: { displayText: "Go" } });
   session.call(20_000, "ask_user_question", { questions: [{ question: "Which?" }] }).result({ error: "Declined" });
   session.reply(21_000, [{ text: "Hmm", thought: true }, { text: "Done." }]).compact(8000);
@@ -106,7 +105,7 @@ it("emits the conversation only to a reader of text", async () => {
 });
 
 it("a rewind drops the lines from the prompt that it goes back to", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const session = world.qwen().turn(10_000);
   const { leaf } = session;
   session.turn(20_000).turn(30_000).rewindTo(leaf).turn(15_000).rewindTo(null);
@@ -117,7 +116,7 @@ it("a rewind drops the lines from the prompt that it goes back to", async () => 
 });
 
 it("bills each request once, with summaries and subagents, and marks a fork's copies", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const session = world.qwen().turn(20_000).compact(8000).prompt("Go").call(9000, "agent");
   const subagent = session.subagent("Look", "small").turn(5000);
   // This provider counts 50 tokens of thought beside the output.
@@ -141,7 +140,7 @@ describe("a subagent", () => {
     ["qwen3-coder", 200_000],
     ["small", null],
   ])("on %s has its own figure, and the window %s", async (model, window) => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = (await world.qwen().run()).prompt("Go").call(30_000, "agent");
     const subagent = session.subagent("Look around", model).turn(9000);
     expect(await world.only()).toMatchObject({
@@ -155,7 +154,7 @@ describe("a subagent", () => {
   });
 
   it("that an earlier process left running has ended", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = world
       .qwen({ clock: Date.now() - 60_000 })
       .prompt("Go")
@@ -168,7 +167,7 @@ describe("a subagent", () => {
 
 describe("liveness", () => {
   it("is alive from launch, and dead after a kill that leaves the pointer", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = await world.qwen().run();
     const alive = { liveness: "alive", pids: [session.process.pid], activity: "idle", surface: "terminal" };
     expect(await world.only()).toMatchObject({ ...alive, transcript: null, cwd: "/projects/help" });
@@ -177,7 +176,7 @@ describe("liveness", () => {
   });
 
   it("is unknown for a headless run, and dead once it is archived", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const { file } = world.qwen().turn(20_000);
     fs.mkdirSync(path.join(world.dirs.qwen, "sessions"));
     expect(await world.only()).toMatchObject({
@@ -189,7 +188,7 @@ describe("liveness", () => {
   });
 
   it("is dead for the session that a window saw /clear leave", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = await world.qwen().turn(20_000).run();
     const watch = await world.watch();
     fs.rmSync(session.file.replace(".jsonl", ".runtime.json"));
@@ -206,7 +205,7 @@ describe("liveness", () => {
     ["another machine that is not Linux", () => ({ procStart: null, hostname: "other" }), "unknown"],
     ["no start token", () => ({ procStart: null }), "alive"],
   ])("of a pointer with %s", async (_, fieldsFor, liveness) => {
-    const world = new WiderWorld();
+    const world = new World();
     const boot = fs.readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
     await world.qwen().turn(20_000).run(fieldsFor(boot));
     expect(await world.only()).toMatchObject({ liveness, held: liveness !== "dead" });
@@ -214,7 +213,7 @@ describe("liveness", () => {
 });
 
 it("joins transcripts under QWEN_RUNTIME_DIR to the pointers in its home", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   const runtime = path.join(world.home, "runtime");
   world.variables = { QWEN_RUNTIME_DIR: runtime };
   const session = new QwenSession(runtime).turn(20_000);

@@ -8,8 +8,8 @@ import { Transcripts } from "../../../src/index/transcripts";
 import { embeddedTranscript } from "../../../src/model/embedded";
 import { write } from "../../builders/files.mjs";
 import { claudeLine, codexLine } from "../../support/arbitraries";
-import { richSessions, WiderWorld } from "../../support/copilot-pi-qwen";
-import { NEVER_STOPPED } from "../../support/world";
+import { richSessions } from "../../support/sample-sessions";
+import { NEVER_STOPPED, World } from "../../support/world";
 import { AGENT_IDS, conversation } from "./seven-agents";
 
 const SEARCHED = ["prompt", "replyText", "toolCall", "toolResult"];
@@ -63,7 +63,7 @@ it.each([
   ["claude", claudeLine],
   ["codex", codexLine],
 ])("so do generated records of %s, with copies and odd spellings", async (agent, line) => {
-  const world = new WiderWorld();
+  const world = new World();
   const { file } = world[agent]();
   await fc.assert(
     fc.asyncProperty(fc.array(line, { maxLength: 25, size: "max" }), fc.nat(), async (lines, salt) => {

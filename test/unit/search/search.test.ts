@@ -6,8 +6,8 @@ import { Search } from "../../../src/engine/search";
 import { listForSearch } from "../../../src/engine/search-listing";
 import { searchCalls } from "../../../src/worker/search";
 import { write } from "../../builders/files.mjs";
-import { WiderWorld } from "../../support/copilot-pi-qwen";
 import { failAt, fileHandlePrototype, pauseAt } from "../../support/pause";
+import { World } from "../../support/world";
 import { AGENT_IDS, conversation, START } from "./seven-agents";
 
 const queryFor = (text, rest = {}) => ({ text, tools: false, limit: 50, ...rest });
@@ -50,7 +50,7 @@ describe.each(AGENT_IDS)("%s", (agent) => {
 
 describe("what matches", () => {
   it("is the text behind escapes, and not the escapes", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const log = world.claude().turn(9000, "Café\nnoir 日本語");
     const escape16 = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
     write(log.file, fs.readFileSync(log.file, "utf8").replace(/[^\0-~]/g, escape16));
@@ -60,7 +60,7 @@ describe("what matches", () => {
   });
 
   it("is never what the agent put there itself", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const log = world.claude().turn(9000).prompt("<system-reminder>heron</system-reminder>");
     log.prompt("heron", { isMeta: true }).prompt("heron", { isCompactSummary: true });
     log.append(log.row({ type: "attachment", attachment: { type: "instructions", files: [{ content: "heron" }] } }));
@@ -68,13 +68,13 @@ describe("what matches", () => {
   });
 
   it("is a command as it was typed, though it is recorded in parts", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     world.pi().turn(9000, '<skill name="lint" location="/s">\nRules\n</skill>\n\nthe parser');
     expect((await search(world, "/skill:lint the")).snippets).toEqual(["/skill:lint the parser"]);
   });
 
   it("is found in a compressed rollout, and at any place in a large file", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     execFileSync("zstd", ["-q", "--rm", world.codex({ clock: START }).turn(9000, "A packed heron").file]);
     // A chunk of 2 MB ends within the first word, and the second is in a line that is longer than a chunk.
     const log = world.claude({ clock: START - 1000 }).turn(9000);
@@ -88,7 +88,7 @@ describe("what matches", () => {
 
 describe("whose hit it is", () => {
   it("is a subagent's, whether that has a file of its own or not", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const claude = world.claude({ clock: START + 1000 }).turn(9000);
     claude.subagent("a1").turn(5000, "Find the heron");
     const copilot = world.copilot({ clock: START }).prompt("Delegate").call(9000, "task");
@@ -107,7 +107,7 @@ describe("whose hit it is", () => {
   });
 
   it("is the new id's, for a conversation that moved", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const [old, moved] = [world.claude({ clock: START }).turn(9000, "A heron"), world.claude({ clock: START + 1 })];
     moved.raw(fs.readFileSync(old.file, "utf8")).turn(9500);
     old.append({ type: "continued-in", continuedInSessionId: moved.id });
@@ -115,14 +115,14 @@ describe("whose hit it is", () => {
   });
 
   it("says so if it is in a transcript that the session has left", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const first = world.codex({ clock: START }).turn(9000, "A heron");
     world.codex({ id: first.id, rolloutId: crypto.randomUUID(), day: "2026/03/05", clock: START + 1000 }).turn(9000);
     expect((await search(world, "heron")).hits).toMatchObject([{ transcript: first.file, isEarlier: true }]);
   });
 
   it("is found on a branch that Pi has left", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     world.pi().turn(9000, "A heron").goTo(null).turn(9000, "Start again");
     expect((await search(world, "heron")).hits).toMatchObject([{ line: 2 }]);
   });
@@ -141,7 +141,7 @@ describe("a copied message is one hit", () => {
   );
 
   it("in a fork of Claude Code, and where a compaction appends it again", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const log = world.claude({ clock: START }).turn(9000, "A heron");
     const history = fs.readFileSync(log.file, "utf8");
     world
@@ -156,7 +156,7 @@ describe("a copied message is one hit", () => {
   });
 
   it("in a fork of Codex, which stamps its copies anew: the original's", async () => {
-    const world = new WiderWorld();
+    const world = new World();
     const original = world.codex({ clock: START }).turn(9000, "A heron");
     const fork = world.codex({ clock: START + 60_000 }).record("session_meta", { id: original.id });
     fork
@@ -169,7 +169,7 @@ describe("a copied message is one hit", () => {
 
 describe("the list", () => {
   function herons(count) {
-    const world = new WiderWorld();
+    const world = new World();
     const logs = Array.from({ length: count }, (_, nth) =>
       world
         .claude({ clock: START + nth })
@@ -269,7 +269,7 @@ describe("the list", () => {
     });
 
     it("reads a large file in slices, and starts again if it is replaced between two", async () => {
-      const world = new WiderWorld();
+      const world = new World();
       const log = world.claude();
       const fill = (word) => {
         for (let nth = 0; nth < 5; nth++) log.turn(9000, `${word} ${nth} ${"x".repeat(2 ** 20)}`);
@@ -293,7 +293,7 @@ describe("the list", () => {
     });
 
     it("stops within a large file", async () => {
-      const world = new WiderWorld();
+      const world = new World();
       const log = world.claude();
       for (let nth = 0; nth < 8; nth++) log.turn(9000, "x".repeat(2 ** 20));
       const engine = world.engine();

@@ -1,7 +1,7 @@
 // One conversation, in the files of any agent.
 import path from "node:path";
 import { OpenCodeDatabase } from "../../builders/opencode.mjs";
-import { WiderWorld } from "../../support/copilot-pi-qwen";
+import { World } from "../../support/world";
 
 export const START = Date.parse("2026-03-04T12:00:00Z");
 /** Every builder gives each response this much output. */
@@ -89,7 +89,7 @@ const WRITERS = {
 
 export const AGENT_IDS = Object.keys(WRITERS);
 
-export function conversation(agent, world = new WiderWorld(), options = {}) {
+export function conversation(agent, world = new World(), options = {}) {
   const writer = WRITERS[agent](world, { clock: START, ...options });
   return { world, ...writer, prompt: (text) => writer.log.prompt(text), key: `${agent}:${writer.log.id}` };
 }

@@ -5,7 +5,6 @@ import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { HOUR, MINUTE } from "../../../src/model/time";
 import { write } from "../../builders/files.mjs";
-import { WiderWorld } from "../../support/copilot-pi-qwen";
 import { World } from "../../support/world";
 import { withOpenCode } from "../opencode/setting";
 import { NOON, rowsIn, spent, tokensBySession } from "./spending";
@@ -126,7 +125,7 @@ describe("a fork adds only its own replies, and a deleted session keeps its own"
     ["pi", 0],
     ["qwen", 100],
   ])("in %s", async (agent, output) => {
-    const world = new WiderWorld();
+    const world = new World();
     const session = world[agent]({ clock: NOON }).turn(1000).turn(2000);
     const fork = session.fork({ clock: NOON + HOUR }).turn(4000);
     const expected = { [session.id]: 3000 + 2 * output, [fork.id]: 4000 + output };
@@ -157,7 +156,7 @@ it.each([
   ["copilot", 3000],
   ["qwen", 3200],
 ])("a subagent in %s counts once, toward its main session", async (agent, tokens) => {
-  const world = new WiderWorld();
+  const world = new World();
   const session = world[agent]({ clock: NOON }).prompt("Go").call(1000, "task");
   const subagent = session.subagent("Look").turn(2000);
   if (agent === "qwen") session.billed(2000, { subagent_name: "explore", prompt_id: `${session.id}#${subagent.id}#0` });

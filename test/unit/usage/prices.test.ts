@@ -5,7 +5,6 @@ import { describe, expect, it } from "vitest";
 import { costText, dollars } from "../../../src/model/usage-words";
 import { scheduleFor } from "../../../src/usage/price-table";
 import { ratesAt } from "../../../src/usage/prices";
-import { WiderWorld } from "../../support/copilot-pi-qwen";
 import { snapshotOf, World } from "../../support/world";
 import { billed, ledgerOf, NOON, spent } from "./spending";
 
@@ -89,7 +88,7 @@ describe("a model with no price", () => {
 });
 
 it("the setting outranks the agent's own figure, which outranks the table", async () => {
-  const world = new WiderWorld();
+  const world = new World();
   world.pi().prompt("Go").reply(100_000, { model: "claude-sonnet-4-6" });
   expect((await spent(world)).total.usd).toBe(0.1);
   const prices = { "claude-sonnet-4-6": { input: 20, output: 20 } };

@@ -3,14 +3,15 @@ import path from "node:path";
 import * as z from "zod";
 import type { Facts } from "../../model/facts";
 import { DEAD, type Presence, unknown } from "../../model/liveness";
-import { errorMessage, type Finding, note, ok, type Problem } from "../../model/problem";
+import { type Finding, note, ok, type Problem } from "../../model/problem";
 import { plural } from "../../model/text";
 import type { Holder, System } from "../../system/system";
-import { isOlder } from "../homes";
+import { holdersUnknown } from "../holders-unknown";
 import { json } from "../json-text";
 import { listFolder } from "../list-folder";
 import { lenient, timestamp } from "../schema";
 import type { SideFiles } from "../side-files";
+import { isOlder } from "../versions";
 
 /** The oldest that was seen to take the lock. */
 const FIRST_WITH_HOLDS = "1.0.92";
@@ -26,7 +27,7 @@ const parseOpenSessions = json(
   }),
 );
 
-export class Holds {
+export class SessionLocks {
   /** When each terminal session was opened. The list keeps those that were killed, and some that quit. */
   #openedAt = new Map<string, number>();
   /** The sessions that were last seen to be held, or whose holder is hidden. */
@@ -119,10 +120,3 @@ export class Holds {
     return hidden > 0 ? [held, note(`The holder of ${plural(hidden, "session")} cannot be seen.`, fix)] : [held];
   }
 }
-
-const holdersUnknown = (home: string, error: unknown): Problem => ({
-  path: home,
-  message: `The holders of its files cannot be looked up: ${errorMessage(error)}`,
-  fix: "Check that /proc, or lsof on macOS, is available.",
-  affectsFigures: true,
-});

@@ -2,10 +2,11 @@
 import path from "node:path";
 import { type Facts, IDLE } from "../../model/facts";
 import { DEAD, LATE_RECORDS_MS, type Presence, RECENT_MS, unknown } from "../../model/liveness";
-import { errorMessage, type Finding, note, ok, type Problem } from "../../model/problem";
+import { type Finding, note, ok, type Problem } from "../../model/problem";
 import { SECOND } from "../../model/time";
 import { unreadable } from "../../system/errors";
 import type { Holder, System } from "../../system/system";
+import { holdersUnknown } from "../holders-unknown";
 import { listFolder } from "../list-folder";
 import { sessionsInMidTurn } from "./open-turns";
 
@@ -15,17 +16,17 @@ const NOT_YET_SEEN = "It has been written to since we last looked for OpenCode."
 /** A process's start time is not exact. */
 const START_SLACK_MS = 2 * SECOND;
 
-interface User {
+interface OpenCodeProcess {
   pid: number;
   startedAt: number;
   cwd: string | undefined;
 }
 
 /** Who has a database open. `unnamed` if someone does, but not all of them can be identified. */
-type Users = User[] | "hidden" | "unnamed";
+type Processes = OpenCodeProcess[] | "hidden" | "unnamed";
 
-export class Holders {
-  #users = new Map<string, Users>();
+export class DatabaseProcesses {
+  #byDatabase = new Map<string, Processes>();
   #refreshedAt = 0;
   #failure: Problem | undefined;
   /** By session: the process that wrote it, and the record that showed so. */
@@ -39,27 +40,27 @@ export class Holders {
     private readonly system: System,
   ) {}
 
-  /** The result differs when the users of a database have changed. */
+  /** The result differs when the processes that have a database open have changed. */
   async refresh(): Promise<string> {
     const startedAt = Date.now();
     const listing = await listFolder(this.dir);
     const names = listing.answer === "listed" ? listing.names : [];
     this.#failure = listing.answer === "failed" ? unreadable(this.dir, listing.error) : undefined;
-    const users = names.filter(this.isDatabase).map(async (name): Promise<[string, Users]> => {
+    const processes = names.filter(this.isDatabase).map(async (name): Promise<[string, Processes]> => {
       const file = path.join(this.dir, name);
       // The log exists for as long as any process has the database open.
-      return [file, names.includes(`${name}-wal`) ? await this.#usersOf(file) : []];
+      return [file, names.includes(`${name}-wal`) ? await this.#processesWith(file) : []];
     });
-    this.#users = new Map(await Promise.all(users));
+    this.#byDatabase = new Map(await Promise.all(processes));
     this.#refreshedAt = startedAt;
-    return JSON.stringify([...this.#users]);
+    return JSON.stringify([...this.#byDatabase]);
   }
 
   async heldIds(): Promise<string[]> {
     const written = [...this.#writers].flatMap(([id, { pid }]) => (this.system.isRunning(pid) ? id : []));
-    const unfinished = [...this.#users].map(([file, users]) => {
-      if (!Array.isArray(users) || users.length === 0) return [];
-      const since = Math.min(...users.map(({ startedAt }) => startedAt)) - START_SLACK_MS;
+    const unfinished = [...this.#byDatabase].map(([file, processes]) => {
+      if (!Array.isArray(processes) || processes.length === 0) return [];
+      const since = Math.min(...processes.map(({ startedAt }) => startedAt)) - START_SLACK_MS;
       // The listing names a database that cannot be read.
       return sessionsInMidTurn(file, since).catch(() => []);
     });
@@ -68,9 +69,9 @@ export class Holders {
 
   presenceOf(id: string, file: string, facts: Facts): Presence {
     const recordAt = facts.lastRecordAt ?? 0;
-    const users = this.#users.get(file) ?? [];
-    const possible = Array.isArray(users)
-      ? users.filter(({ startedAt }) => startedAt <= recordAt + START_SLACK_MS)
+    const processes = this.#byDatabase.get(file) ?? [];
+    const possible = Array.isArray(processes)
+      ? processes.filter(({ startedAt }) => startedAt <= recordAt + START_SLACK_MS)
       : [];
     // Only a new record can show that another process has taken the session.
     const found = this.#writers.get(id)?.recordAt === recordAt ? undefined : this.#writerAmong(possible, facts);
@@ -87,49 +88,43 @@ export class Holders {
       this.#writers.delete(id);
     }
 
-    if (users === "hidden" || this.#failure) return unknown(HIDDEN);
-    if (users === "unnamed" || possible.length > 0) return unknown(NOT_RECORDED);
+    if (processes === "hidden" || this.#failure) return unknown(HIDDEN);
+    if (processes === "unnamed" || possible.length > 0) return unknown(NOT_RECORDED);
     // The process that wrote the last record has gone. A turn that it left open is never completed.
-    if (users.length > 0) return { ...unknown(NOT_RECORDED), activity: IDLE, changedAt: recordAt };
+    if (processes.length > 0) return { ...unknown(NOT_RECORDED), activity: IDLE, changedAt: recordAt };
     return recordAt > this.#refreshedAt && recordAt <= Date.now() ? unknown(NOT_YET_SEEN) : DEAD;
   }
 
   /**
-   * A record that is only just written comes from the one process that could have written it. Among several, and for a
-   * turn that has been open for longer, it is the only one that runs in the session's folder.
+   * Guesses which process wrote the last record. If the record is new and only one process can have written it, that
+   * one did. Otherwise, for a new record or an open turn, it is the only process that runs in the session's folder.
    */
-  #writerAmong(possible: User[], { lastRecordAt, activity, cwd }: Facts): User | undefined {
+  #writerAmong(possible: OpenCodeProcess[], { lastRecordAt, activity, cwd }: Facts): OpenCodeProcess | undefined {
     const age = this.#refreshedAt - (lastRecordAt ?? 0);
     const isFresh = age < LATE_RECORDS_MS;
     if (age < 0 || !(isFresh || (activity && activity.state !== "idle"))) return undefined;
-    const [only, another] = isFresh && possible.length === 1 ? possible : possible.filter((user) => user.cwd === cwd);
+    const [only, another] = isFresh && possible.length === 1 ? possible : possible.filter((one) => one.cwd === cwd);
     return another ? undefined : only;
   }
 
   /** Linux shows who locks the database. macOS shows who has a file open, and looks again once the log has changed. */
-  async #usersOf(file: string): Promise<Users> {
+  async #processesWith(file: string): Promise<Processes> {
     try {
       const found = await this.system.lockHolders([`${file}-wal`, file], "shared");
       const holder: Holder = [...found.values()].find((holder) => holder !== "free") ?? "free";
       if (holder === "free") return [];
       if (typeof holder === "string") return holder === "held" ? "unnamed" : holder;
-      return await this.#identify([holder.pid, ...(holder.otherPids ?? [])], this.#users.get(file));
+      return await this.#identify([holder.pid, ...(holder.otherPids ?? [])], this.#byDatabase.get(file));
     } catch (error) {
-      const message = `The processes that have it open cannot be looked up: ${errorMessage(error)}`;
-      this.#failure = {
-        path: file,
-        message,
-        fix: "Check that /proc, or lsof on macOS, is available.",
-        affectsFigures: true,
-      };
+      this.#failure = holdersUnknown(this.dir, error);
       return "hidden";
     }
   }
 
   /** Each process is looked at once. */
-  async #identify(pids: number[], before: Users | undefined): Promise<Users> {
+  async #identify(pids: number[], before: Processes | undefined): Promise<Processes> {
     const known = Array.isArray(before) ? before.filter(({ pid }) => pids.includes(pid)) : [];
-    const added = pids.filter((pid) => !known.some((user) => user.pid === pid));
+    const added = pids.filter((pid) => !known.some((one) => one.pid === pid));
     if (added.length === 0) return known;
     const [identities, invocations] = await Promise.all([this.system.identify(added), this.system.invocations(added)]);
     if (identities.length < added.length) return "unnamed";
@@ -142,15 +137,15 @@ export class Holders {
   }
 
   diagnose(): Finding[] {
-    if (this.#users.size === 0)
+    if (this.#byDatabase.size === 0)
       return [
         note(`${this.dir} holds no database.`, "OpenCode 1.2 and later create one. Earlier versions are not read."),
       ];
     const meanwhile = "Its sessions count as live for ten minutes after a record.";
-    return [...this.#users].map(([file, users]) => {
-      if (users === "hidden") return note(`Who has ${file} open cannot be seen.`, meanwhile);
-      if (users === "unnamed") return ok(`A process that cannot be named has ${file} open. ${meanwhile}`);
-      return ok(`${file} is open in: ${users.map(({ pid }) => `process ${pid}`).join(", ") || "no process"}.`);
+    return [...this.#byDatabase].map(([file, processes]) => {
+      if (processes === "hidden") return note(`Who has ${file} open cannot be seen.`, meanwhile);
+      if (processes === "unnamed") return ok(`A process that cannot be named has ${file} open. ${meanwhile}`);
+      return ok(`${file} is open in: ${processes.map(({ pid }) => `process ${pid}`).join(", ") || "no process"}.`);
     });
   }
 }
