@@ -16,7 +16,7 @@ export const UNVERIFIED_REASONS = {
 };
 
 export class PointerFolders<Pointer> {
-  readonly #files = new SideFiles();
+  readonly #files = new SideFiles({ keepsValueIfEmpty: true });
   readonly #verifier: ProcessVerifier;
   #listings = new Map<string, Listing>();
   #failures: Problem[] = [];

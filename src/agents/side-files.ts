@@ -25,6 +25,9 @@ export class SideFiles {
   readonly #queue = new KeyedQueue();
   readonly #checked = new Map<string, Promise<Cached>>();
 
+  /** `keepsValueIfEmpty` is for files whose writer truncates them before each write. */
+  constructor(private readonly options: { keepsValueIfEmpty?: boolean } = {}) {}
+
   /** From now on, the first read of each file checks the disk again. */
   expire(): void {
     this.#checked.clear();
@@ -35,7 +38,7 @@ export class SideFiles {
     await Promise.all([...this.#problems].map(([file, { parse }]) => this.read(file, parse)));
   }
 
-  /** Undefined if the file is missing. One that stops parsing is a problem, and keeps its last good value. */
+  /** Undefined if the file is missing or empty. One that stops parsing is a problem, and keeps its last good value. */
   async read<Value>(file: string, parse: Parse<Value>): Promise<Value | undefined> {
     const check = this.#checked.get(file) ?? this.#check(file, parse);
     this.#checked.set(file, check);
@@ -45,6 +48,12 @@ export class SideFiles {
   /** Differs whenever the file, as last read, does. */
   signatureOf(file: string): string {
     return this.#cache.get(file)?.signature ?? "";
+  }
+
+  /** The same, after reading it. */
+  async currentSignature(file: string, parse: Parse<unknown>): Promise<string> {
+    await this.read(file, parse);
+    return this.signatureOf(file);
   }
 
   /** Forgets the files that are known to be gone. */
@@ -59,9 +68,9 @@ export class SideFiles {
   async #check(file: string, parse: Parse<unknown>): Promise<Cached> {
     const before = this.#cache.get(file);
     const after = await this.#queue
-      .run(file, () => load(file, parse, before))
+      .run(file, () => load(file, parse, before, this.options.keepsValueIfEmpty))
       .catch((error): Cached | undefined =>
-        isGone(error) ? undefined : { signature: "", value: before?.value, problem: unreadable(file, error) },
+        isGone(error) ? undefined : { signature: "unreadable", value: before?.value, problem: unreadable(file, error) },
       );
     this.#remember(file, after);
     if (after?.problem) this.#problems.set(file, { problem: after.problem, parse });
@@ -75,12 +84,18 @@ export class SideFiles {
   }
 }
 
-async function load(file: string, parse: Parse<unknown>, before: Cached | undefined): Promise<Cached> {
+async function load(
+  file: string,
+  parse: Parse<unknown>,
+  before: Cached | undefined,
+  keepsValueIfEmpty = false,
+): Promise<Cached> {
   const stat = await statFile(file);
   const signature = versionOf(stat);
   if (signature === before?.signature) return before;
   if (!stat.isFile()) throw new Error("it is not an ordinary file");
   if (stat.size > MAX_BYTES) throw new Error(`it is larger than ${MAX_BYTES / 2 ** 20} MB`);
   const text = new TextDecoder().decode(await fs.readFile(file));
-  return { signature, value: text.trim() ? parse(text, stat.mtimeMs) : before?.value };
+  if (text.trim()) return { signature, value: parse(text, stat.mtimeMs) };
+  return { signature, value: keepsValueIfEmpty ? before?.value : undefined };
 }
