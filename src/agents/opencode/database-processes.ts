@@ -1,18 +1,23 @@
 // Who is running a session. Every OpenCode has the one database open, and nothing says which session it shows.
+import fs from "node:fs/promises";
 import path from "node:path";
 import { type Facts, IDLE } from "../../model/facts";
 import { DEAD, LATE_RECORDS_MS, type Presence, RECENT_MS, unknown } from "../../model/liveness";
 import { type Finding, note, ok, type Problem } from "../../model/problem";
 import { SECOND } from "../../model/time";
-import { unreadable } from "../../system/errors";
+import { type DatabaseFiles, locate } from "../../sources/sqlite/files";
+import { isGone, unreadable } from "../../system/errors";
 import type { Holder, System } from "../../system/system";
 import { holdersUnknown } from "../holders-unknown";
 import { listFolder } from "../list-folder";
+import { isHeadless } from "./arguments";
 import { sessionsInMidTurn } from "./open-turns";
 
 const HIDDEN = "Whether a process has OpenCode's database open cannot be seen from here.";
 const NOT_RECORDED = "OpenCode is running, and does not record which session it shows.";
 const NOT_YET_SEEN = "It has been written to since we last looked for OpenCode.";
+const NO_DATABASE_FIX =
+  "OpenCode 1.2 and later create one. If OPENCODE_DB gives it another name, set that variable for Context Ring too.";
 /** A process's start time is not exact. */
 const START_SLACK_MS = 2 * SECOND;
 
@@ -20,17 +25,25 @@ interface OpenCodeProcess {
   pid: number;
   startedAt: number;
   cwd: string | undefined;
+  isJob: boolean;
 }
 
 /** Who has a database open. `unnamed` if someone does, but not all of them can be identified. */
 type Processes = OpenCodeProcess[] | "hidden" | "unnamed";
+
+/** The log exists for as long as any process has the database open. Throws ENOENT if there is none. */
+async function filesIfInUse(file: string): Promise<DatabaseFiles> {
+  const files = await locate(file);
+  await fs.access(files.log);
+  return files;
+}
 
 export class DatabaseProcesses {
   #byDatabase = new Map<string, Processes>();
   #refreshedAt = 0;
   #failure: Problem | undefined;
   /** By session: the process that wrote it, and the record that showed so. */
-  readonly #writers = new Map<string, { pid: number; recordAt: number }>();
+  readonly #writers = new Map<string, OpenCodeProcess & { recordAt: number }>();
   /** By process: the time of the newest record in any of its sessions. */
   readonly #newest = new Map<number, number>();
 
@@ -48,8 +61,7 @@ export class DatabaseProcesses {
     this.#failure = listing.answer === "failed" ? unreadable(this.dir, listing.error) : undefined;
     const processes = names.filter(this.isDatabase).map(async (name): Promise<[string, Processes]> => {
       const file = path.join(this.dir, name);
-      // The log exists for as long as any process has the database open.
-      return [file, names.includes(`${name}-wal`) ? await this.#processesWith(file) : []];
+      return [file, await this.#processesWith(file)];
     });
     this.#byDatabase = new Map(await Promise.all(processes));
     this.#refreshedAt = startedAt;
@@ -75,15 +87,16 @@ export class DatabaseProcesses {
       : [];
     // Only a new record can show that another process has taken the session.
     const found = this.#writers.get(id)?.recordAt === recordAt ? undefined : this.#writerAmong(possible, facts);
-    if (found) this.#writers.set(id, { pid: found.pid, recordAt });
+    if (found) this.#writers.set(id, { ...found, recordAt });
 
     const writer = this.#writers.get(id);
     if (writer) {
-      const { pid } = writer;
+      const { pid, isJob } = writer;
       const newestAt = Math.max(recordAt, this.#newest.get(pid) ?? 0);
       this.#newest.set(pid, newestAt);
       const hasMovedOn = recordAt < newestAt && Date.now() - recordAt > RECENT_MS && facts.activity?.state === "idle";
-      if (this.system.isRunning(pid) && !hasMovedOn) return { liveness: "alive", pids: [pid] };
+      if (this.system.isRunning(pid) && !hasMovedOn)
+        return { liveness: "alive", pids: [pid], surface: isJob ? "job" : undefined };
       if (writer.recordAt === recordAt || Date.now() - recordAt > LATE_RECORDS_MS) return DEAD;
       this.#writers.delete(id);
     }
@@ -109,8 +122,11 @@ export class DatabaseProcesses {
 
   /** Linux shows who locks the database. macOS shows who has a file open, and looks again once the log has changed. */
   async #processesWith(file: string): Promise<Processes> {
+    // Reading the database names the cause of a failure.
+    const files = await filesIfInUse(file).catch((error) => (isGone(error) ? undefined : ("hidden" as const)));
+    if (typeof files !== "object") return files ?? [];
     try {
-      const found = await this.system.lockHolders([`${file}-wal`, file], "shared");
+      const found = await this.system.lockHolders([files.log, files.main], "shared");
       const holder: Holder = [...found.values()].find((holder) => holder !== "free") ?? "free";
       if (holder === "free") return [];
       if (typeof holder === "string") return holder === "held" ? "unnamed" : holder;
@@ -128,8 +144,11 @@ export class DatabaseProcesses {
     if (added.length === 0) return known;
     const [identities, invocations] = await Promise.all([this.system.identify(added), this.system.invocations(added)]);
     if (identities.length < added.length) return "unnamed";
-    const cwdOf = (pid: number) => invocations.find((invocation) => invocation.pid === pid)?.cwd;
-    return [...known, ...identities.map(({ pid, startedAt }) => ({ pid, startedAt, cwd: cwdOf(pid) }))];
+    const identified = identities.map(({ pid, startedAt }) => {
+      const { cwd, args = [] } = invocations.find((invocation) => invocation.pid === pid) ?? {};
+      return { pid, startedAt, cwd, isJob: isHeadless(args) };
+    });
+    return [...known, ...identified];
   }
 
   problems(): Problem[] {
@@ -137,10 +156,7 @@ export class DatabaseProcesses {
   }
 
   diagnose(): Finding[] {
-    if (this.#byDatabase.size === 0)
-      return [
-        note(`${this.dir} holds no database.`, "OpenCode 1.2 and later create one. Earlier versions are not read."),
-      ];
+    if (this.#byDatabase.size === 0) return [note(`${this.dir} holds no database.`, NO_DATABASE_FIX)];
     const meanwhile = "Its sessions count as live for ten minutes after a record.";
     return [...this.#byDatabase].map(([file, processes]) => {
       if (processes === "hidden") return note(`Who has ${file} open cannot be seen.`, meanwhile);

@@ -96,7 +96,9 @@ export class OpenCodeDecoder {
       else if (part["synthetic"]) this.#emitIfTextNeeded({ type: "injected", at, kind: "other", name: null, text });
       else output.emit({ type: "prompt", at, text });
     }
-    if (this.#isNew(id)) this.#setActivity(WORKING, at);
+    // Plugins show notices as messages whose parts are all ignored. They get no reply. The parts follow their message's row.
+    const isForModel = parts.some(({ data }) => !asFields(data)?.["ignored"]);
+    if (isForModel && this.#isNew(id)) this.#setActivity(WORKING, at);
   }
 
   #reply(message: MessageRecord, reply: Fields): void {

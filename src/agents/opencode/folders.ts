@@ -19,3 +19,15 @@ export function xdgFolders(kind: keyof typeof XDG, environment: Environment): st
   ];
   return bases.map((base) => path.join(base, "opencode"));
 }
+
+/** The files that `OPENCODE_DB` names. A relative one is in the data folder. */
+export function namedDatabases(environment: Environment): string[] {
+  const [data = ""] = xdgFolders("data", environment);
+  return foldersNamedBy("OPENCODE_DB", environment).map(({ dir: file }) => path.resolve(data, file));
+}
+
+/** A build outside the release channels has `opencode-<channel>.db`. */
+export function isDatabase(name: string, environment: Environment | undefined): boolean {
+  const named = environment ? namedDatabases(environment) : [];
+  return /^opencode(-.+)?\.db$/.test(name) || named.some((file) => path.basename(file) === name);
+}

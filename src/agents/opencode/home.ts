@@ -6,6 +6,7 @@ import type { Launch } from "../../model/session";
 import { databaseOf } from "../../sources/sqlite/source";
 import type { Home, HomeContext, SessionFiles, Writers } from "../agent";
 import { maxBy } from "../max-by";
+import { RecentProjects } from "../recent-projects";
 import { resumeLaunch } from "../resume";
 import { subagentPresence } from "../subagent-presence";
 import { DatabaseProcesses } from "./database-processes";
@@ -17,6 +18,7 @@ const REPLACED_LIMITS = "This provider sets its limits when OpenCode starts, so 
 export class OpenCodeHome implements Home {
   readonly #processes: DatabaseProcesses;
   readonly #limits: ModelLimits;
+  readonly #projects = new RecentProjects((folder) => this.#limits.signatureFor(folder));
 
   constructor(
     private readonly context: HomeContext,
@@ -32,7 +34,8 @@ export class OpenCodeHome implements Home {
 
   async findWriters(): Promise<Writers> {
     const revisions = await Promise.all([this.#processes.refresh(), this.#limits.refresh()]);
-    return { heldIds: await this.#processes.heldIds(), seesAllWriters: false, revision: revisions.join(" ") };
+    const [heldIds, changedIds] = await Promise.all([this.#processes.heldIds(), this.#projects.changedIds()]);
+    return { heldIds, changedIds, seesAllWriters: false, revision: revisions.join(" ") };
   }
 
   async read({ id, transcripts, parent }: SessionFiles): Promise<SessionReading | undefined> {
@@ -47,6 +50,7 @@ export class OpenCodeHome implements Home {
     const { provider, model, cwd } = facts;
     const configured = configuredWindow(this.context.settings(), `${provider}/${model}`, model);
     const window = model === null ? null : await this.#limits.windowOf(provider ?? "", model, cwd, configured);
+    if (model !== null) await this.#projects.add(id, facts);
     const context = contextOf(facts, window);
     if (window?.source === "guess") context.caveats.push(REPLACED_LIMITS);
     const file = databaseOf(transcript.path);

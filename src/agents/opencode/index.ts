@@ -1,15 +1,16 @@
 import path from "node:path";
 import type { DatabaseLayout } from "../../sources/sqlite/layout";
 import { DatabaseSource, sessionIdOf } from "../../sources/sqlite/source";
-import type { Agent } from "../agent";
-import { foldersNamedBy } from "../variables";
-import { USUAL_DATABASE, xdgFolders } from "./folders";
+import type { Agent, Environment } from "../agent";
+import { isDatabase, namedDatabases, USUAL_DATABASE, xdgFolders } from "./folders";
 
-const layout: DatabaseLayout = {
-  // A build outside the release channels has `opencode-<channel>.db`.
-  isDatabase: (name) => /^opencode(-.+)?\.db$/.test(name),
+/** By folder. A source is opened with no environment, so it uses that of the folder's home, which is opened first. */
+const environments = new Map<string, () => Environment>();
+
+const layoutOf = (dir: string): DatabaseLayout => ({
+  isDatabase: (name) => isDatabase(name, environments.get(dir)?.()),
   loadQueries: async () => (await import("./queries")).queries,
-};
+});
 
 export const opencode: Agent = {
   id: "opencode",
@@ -17,14 +18,15 @@ export const opencode: Agent = {
   folderSetting: "opencode.dirs",
   transcriptFolders: [USUAL_DATABASE],
   unseenWriterFix: "Its database is held out of sight, as in a container. Run Context Ring where OpenCode runs.",
-  candidates: (environment) => [
-    ...foldersNamedBy("OPENCODE_DB", environment)
-      .filter(({ dir: file }) => path.isAbsolute(file))
-      .map(({ dir: file }) => ({ dir: path.dirname(file) })),
-    ...xdgFolders("data", environment).map((dir) => ({ dir })),
-  ],
-  openSource: (dir) => new DatabaseSource(dir, layout),
+  candidates: (environment) =>
+    [...namedDatabases(environment).map((file) => path.dirname(file)), ...xdgFolders("data", environment)].map(
+      (dir) => ({ dir }),
+    ),
+  openSource: (dir) => new DatabaseSource(dir, layoutOf(dir)),
   identify: (unit) => ({ id: sessionIdOf(unit.at(-1) ?? "") }),
   loadFormat: async () => (await import("./format")).format,
-  openHome: async (context) => new (await import("./home")).OpenCodeHome(context, layout.isDatabase),
+  async openHome(context) {
+    environments.set(context.dir, context.environment);
+    return new (await import("./home")).OpenCodeHome(context, layoutOf(context.dir).isDatabase);
+  },
 };

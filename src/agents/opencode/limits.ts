@@ -1,4 +1,5 @@
 // A model's limits are not in the database. They come from OpenCode's settings, laid over its catalogue of models.
+import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
@@ -12,10 +13,11 @@ import { asCount, asFields, asText } from "../fields";
 import { parseJson } from "../json-text";
 import { flag, lenient } from "../schema";
 import { SideFiles } from "../side-files";
-import { foldersNamedBy } from "../variables";
+import { valueOfVariable } from "../variables";
 import { xdgFolders } from "./folders";
 
 const SETTINGS_NAMES = ["opencode.json", "opencode.jsonc"];
+const USUAL_CATALOGUE_URL = "https://models.opencode.ai";
 const MAX_OUTPUT_TOKENS = 32_000;
 const MAX_RESERVED_TOKENS = 20_000;
 /** Its plugin replaces the catalogue's limits with those of the account, which are not on disk. */
@@ -100,9 +102,17 @@ export class ModelLimits {
     return [...settings, catalogue].map((file) => this.#files.signatureOf(file)).join();
   }
 
+  /** Differs when one of the settings files that apply in a folder has changed. */
+  async signatureFor(cwd: string): Promise<string> {
+    const files = this.#settingsFiles(await this.#foldersOf(cwd));
+    return (await Promise.all(files.map((file) => this.#files.currentSignature(file, parseSettings)))).join();
+  }
+
   get catalogueFile(): string {
     const [cache = ""] = xdgFolders("cache", this.environment());
-    return this.#variable("OPENCODE_MODELS_PATH") ?? path.join(cache, "models.json");
+    const url = this.#variable("OPENCODE_MODELS_URL") ?? USUAL_CATALOGUE_URL;
+    const suffix = url === USUAL_CATALOGUE_URL ? "" : `-${createHash("sha1").update(url).digest("hex")}`;
+    return this.#variable("OPENCODE_MODELS_PATH") ?? path.join(cache, `models${suffix}.json`);
   }
 
   get hasCatalogue(): boolean {
@@ -156,7 +166,7 @@ export class ModelLimits {
   }
 
   #variable(name: string): string | undefined {
-    return foldersNamedBy(name, this.environment())[0]?.dir;
+    return valueOfVariable(name, this.environment());
   }
 
   #isSet(name: string): boolean {

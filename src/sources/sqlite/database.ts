@@ -1,10 +1,10 @@
 // A database that another process is writing, read with no lock: its log is laid over its main file.
 import { type BigIntStats, closeSync, fstatSync, openSync, readSync } from "node:fs";
-import fs from "node:fs/promises";
 import pLimit from "p-limit";
 import { ifMissing, isGone } from "../../system/errors";
 import { READ_ONLY } from "../open-file";
 import { Connection, loadRuntime } from "./connection";
+import { locate } from "./files";
 import type { Sql } from "./layout";
 import type { DatabaseImage } from "./vfs";
 import { readHeader, WalIndex } from "./wal";
@@ -67,12 +67,12 @@ export class LiveDatabase {
     query: (sql: Sql) => Result,
     onProgress: () => void,
   ): Promise<{ result: Result } | { error: unknown } | undefined> {
-    const main = await this.#openMain();
+    const { main, logFile } = await this.#openMain();
     const runtime = await loadRuntime();
     const before = fstatSync(main, { bigint: true });
     const pagesFromMain = new Set<number>();
 
-    const { wal, end, hasCommits, outcome } = await this.#withLog(onProgress, (log) => {
+    const { wal, end, hasCommits, outcome } = await this.#withLog(logFile, onProgress, (log) => {
       const wal = this.#wal;
       const state = `${versionOf(before)} ${wal.header.toString("hex")} ${wal.end}`;
       if (this.#cached?.state !== state) this.#disconnect();
@@ -96,7 +96,7 @@ export class LiveDatabase {
       }
     });
 
-    const hasRestarted = await this.#withLog(onProgress, (log) => !readHeader(log).equals(wal.header));
+    const hasRestarted = await this.#withLog(logFile, onProgress, (log) => !readHeader(log).equals(wal.header));
     if (hasRestarted || this.#wal !== wal) return undefined;
     // A checkpoint writes only pages that are in the log, so these are the only ones that can have changed under us.
     if (wal.end > end && ("error" in outcome || [...pagesFromMain].some((page) => wal.offsets.has(page))))
@@ -107,8 +107,12 @@ export class LiveDatabase {
   }
 
   /** Brings the index up to date, and calls `use` while the log is open. */
-  async #withLog<Result>(onProgress: () => void, use: (log: number | undefined) => Result): Promise<Result> {
-    const log = openIfThere(`${this.file}-wal`);
+  async #withLog<Result>(
+    file: string,
+    onProgress: () => void,
+    use: (log: number | undefined) => Result,
+  ): Promise<Result> {
+    const log = openIfThere(file);
     try {
       const header = readHeader(log);
       const isCutShort = log !== undefined && this.#wal.pageCount > 0 && fstatSync(log).size < this.#wal.end;
@@ -121,17 +125,17 @@ export class LiveDatabase {
   }
 
   /** The engine can only read by blocking. This call does not block, so it is the one that waits for a lost disk. */
-  async #openMain(): Promise<number> {
-    const stat = await fs.stat(this.file, { bigint: true }).catch((error) => {
+  async #openMain(): Promise<{ main: number; logFile: string }> {
+    const { stat, log: logFile } = await locate(this.file).catch((error) => {
       if (isGone(error)) this.#closeMain();
       throw error;
     });
-    if (this.#main?.identity === identityOf(stat)) return this.#main.descriptor;
+    if (this.#main?.identity === identityOf(stat)) return { main: this.#main.descriptor, logFile };
     this.#closeMain();
     if (!stat.isFile()) throw new Error("it is not an ordinary file");
     const descriptor = openSync(this.file, READ_ONLY);
     this.#main = { descriptor, identity: identityOf(fstatSync(descriptor, { bigint: true })) };
-    return descriptor;
+    return { main: descriptor, logFile };
   }
 
   #closeMain(): void {

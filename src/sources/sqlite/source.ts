@@ -5,10 +5,10 @@ import type { Problem } from "../../model/problem";
 import { ifMissing, isGone, MalformedError, unreadable } from "../../system/errors";
 import { KeyedQueue } from "../../system/keyed-queue";
 import type { BeginRead, Cursor, ReadOptions, Source, Stamp, UnitListing, WatchPlan } from "../source";
+import { LOG_SUFFIX, locate } from "./files";
 import type { DatabaseLayout } from "./layout";
 import type { DatabaseCursor, DatabaseSessions } from "./sessions";
 
-const LOG_SUFFIX = "-wal";
 const ignoreProgress = () => {};
 
 const unitOf = (file: string, id: string) => file + path.sep + encodeURIComponent(id);
@@ -26,18 +26,22 @@ export class DatabaseSource implements Source {
   readonly #databases = new Map<string, Promise<DatabaseSessions>>();
   /** By database: its sessions as of the last change that was reported. */
   readonly #reported = new Map<string, Map<string, Stamp>>();
+  /** By database: where its log is, as of the last listing. That of a linked one is in another folder. */
+  readonly #logs = new Map<string, string>();
 
   constructor(
     private readonly root: string,
     private readonly layout: DatabaseLayout,
   ) {
+    const folders = () => [...new Set([root, ...[...this.#logs.values()].map((log) => path.dirname(log))])];
     this.watchPlan = {
-      folders: [root],
-      enters: (folder) => folder === root,
+      get folders() {
+        return folders();
+      },
+      enters: (folder) => folders().includes(folder),
       // Every commit goes to the log. On macOS, watching the main file would open and close it: see `LiveDatabase`.
-      isWatched: (file) =>
-        path.dirname(file) === root && file.endsWith(LOG_SUFFIX) && layout.isDatabase(path.basename(file, LOG_SUFFIX)),
-      unitsAt: (log) => this.#changedIn(log.slice(0, -LOG_SUFFIX.length)),
+      isWatched: (file) => this.#databasesWith(file).length > 0,
+      unitsAt: async (log) => (await Promise.all(this.#databasesWith(log).map((file) => this.#changedIn(file)))).flat(),
     };
   }
 
@@ -50,6 +54,7 @@ export class DatabaseSource implements Source {
     // Looking at one that has been deleted closes it, which frees its disk space.
     const files = [...new Set([...present, ...(names ? this.#databases.keys() : [])])];
     const units = files.map(async (file) => {
+      await this.#findLog(file);
       const stamps = await this.#stampsIn(file, undefined, onProgress).catch(
         (error) => void problems.push(problemWith(file, error)),
       );
@@ -76,6 +81,20 @@ export class DatabaseSource implements Source {
 
   async read(unit: string, options: ReadOptions, begin: BeginRead): Promise<Cursor> {
     return (await this.#open(databaseOf(unit))).read(sessionIdOf(unit), options, begin);
+  }
+
+  async #findLog(file: string): Promise<void> {
+    // Reading the database names the cause.
+    const found = await this.#queue.run(file, () => locate(file)).catch(() => undefined);
+    if (found) this.#logs.set(file, found.log);
+    else this.#logs.delete(file);
+  }
+
+  #databasesWith(log: string): string[] {
+    const listed = [...this.#logs].flatMap(([file, own]) => (own === log ? file : []));
+    const name = log.endsWith(LOG_SUFFIX) && path.dirname(log) === this.root && path.basename(log, LOG_SUFFIX);
+    // A database that is newer than the last listing is known by its name.
+    return [...new Set(name && this.layout.isDatabase(name) ? [...listed, path.join(this.root, name)] : listed)];
   }
 
   async #changedIn(file: string): Promise<string[]> {

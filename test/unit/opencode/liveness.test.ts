@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { HOUR, MINUTE } from "../../../src/model/time";
 import { onLinux, stepClock } from "../../support/world";
@@ -48,6 +49,51 @@ describe.runIf(onLinux)("with real holders", () => {
       .prompt()
       .begin();
     expect(await world.only()).toMatchObject({ liveness: "dead", activity: null });
+  });
+
+  it("a linked database has its log and its holders beside the link's target", async () => {
+    const { world, database, hold } = withOpenCode();
+    const session = database.session().turn(20_000);
+    database.checkpoint();
+    const target = path.join(world.home, "big", "moved.db");
+    fs.mkdirSync(path.dirname(target));
+    fs.renameSync(database.file, target);
+    for (const suffix of ["-wal", "-shm"]) fs.rmSync(database.file + suffix, { force: true });
+    fs.symlinkSync(target, database.file);
+    const holder = await hold();
+    session.turn(150_000);
+    expect(await world.only()).toMatchObject({ context: { tokens: 150_000 }, liveness: "alive", pids: [holder.pid] });
+
+    // No check follows a session that does not exist yet, so only an event can show it.
+    const watch = await world.watch({}, { events: true });
+    await watch.recheck();
+    const next = database.session().turn(30_000);
+    await expect.poll(() => watch.session(next)?.context.tokens, { timeout: 8000 }).toBe(30_000);
+  });
+
+  it("a message that the model is not sent starts no turn", async () => {
+    const { world, database, hold } = withOpenCode();
+    await hold();
+    const session = database.session().turn(5000).message({ role: "user" });
+    expect((await world.only()).activity).toBe("idle");
+    session.part({ type: "text", text: "Pruned 3 tools", ignored: true });
+    expect((await world.only()).activity).toBe("idle");
+    session.part({ type: "text", text: "Go on" });
+    expect((await world.only()).activity).toBe("working");
+  });
+
+  it.each([
+    [["run", "Fix it"], "job"],
+    [["--log-level", "DEBUG", "--print-logs", "run", "Fix it"], "job"],
+    [["run", "--interactive"], null],
+    [["--prompt", "run"], null],
+    [[], null],
+  ])("a holder with the arguments %j has the surface %s", async (args, surface) => {
+    const { world, database, hold } = withOpenCode();
+    const { pid } = await hold();
+    world.system = { ...world.system, invocations: async () => [{ pid, args: ["opencode", ...args], cwd: "/" }] };
+    database.session().prompt().begin();
+    expect(await world.only()).toMatchObject({ liveness: "alive", surface });
   });
 
   it("two holders leave it unknown", async () => {

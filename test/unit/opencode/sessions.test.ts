@@ -35,6 +35,24 @@ it("finds a database that a variable or a channel names", async () => {
     expect((await world.only()).resume.env.OPENCODE_DB).toBe(database.file);
 });
 
+it("reads a database of any name that OPENCODE_DB gives, and no other beside it", async () => {
+  const { world, dir } = withOpenCode();
+  const database = new OpenCodeDatabase(path.join(world.home, "data"), { name: "work.db" });
+  database.session().turn(30_000);
+  write(path.join(world.home, "data", "notes.db"), "not a database");
+  world.variables = { OPENCODE_DB: database.file };
+  expect(await world.list()).toMatchObject({
+    sessions: [{ transcript: database.file, resume: { env: { OPENCODE_DB: database.file } } }],
+    problems: [],
+  });
+  expect((await world.cli("doctor")).stdout).not.toContain("holds no database");
+
+  const relative = new OpenCodeDatabase(path.join(dir, "mine"), { name: "side.sqlite" });
+  relative.session().turn(40_000);
+  world.variables = { OPENCODE_DB: path.join("mine", "side.sqlite") };
+  expect((await world.only()).transcript).toBe(relative.file);
+});
+
 it("keeps the figure and model of the last reply with output", async () => {
   const { world, database } = withOpenCode();
   const session = database.session().turn(30_000);
@@ -98,6 +116,18 @@ describe("the window", () => {
       expect(await contextIn(world)).toMatchObject({ window: 100_000 + rank, windowSource: "agent-settings" });
     }
     expect((await contextIn(world, { contextWindows: { "acme/large": 60_000 } })).percent).toBe(50);
+  });
+
+  it("comes from the catalogue of OPENCODE_MODELS_URL, and not from one left over", async () => {
+    const { world, database } = withOpenCode();
+    database.session().turn(30_000);
+    world.variables = { OPENCODE_MODELS_URL: "https://models.example" };
+    expect((await contextIn(world)).window).toBeNull();
+    const name = "models-d5901026aedd505c709438b1674293c10bb08442.json";
+    write(path.join(world.home, ".cache", "opencode", name), providersWith({ large: { context: 60_000 } }));
+    expect((await contextIn(world)).window).toBe(60_000);
+    world.variables = { OPENCODE_MODELS_URL: "https://models.opencode.ai" };
+    expect((await contextIn(world)).window).toBe(200_000);
   });
 
   it("is a guess for a provider that replaces the catalogue's", async () => {
