@@ -82,3 +82,11 @@ it.each([
   const contents = saved.map((file) => fs.readFileSync(file, "latin1"));
   expect(JSON.stringify([runs, posted, saved, contents])).not.toContain(SECRET);
 });
+
+it("a YAML alias that names nothing is a problem that does not quote it", async () => {
+  const world = new World();
+  const { folder } = world.copilot().turn(20_000).workspace(`name: *${SECRET}`);
+  const { problems } = await world.list();
+  expect(problems).toMatchObject([{ path: path.join(folder, "workspace.yaml") }]);
+  expect(JSON.stringify(problems)).not.toContain(SECRET);
+});

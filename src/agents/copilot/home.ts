@@ -27,10 +27,16 @@ const UPDATE = `Update Copilot CLI: ${FIRST_WITH_USAGE} records usage in its tra
 const lacksStoredUsage = ({ version, repliesWithoutUsage }: Facts): boolean =>
   repliesWithoutUsage > 0 && isOlder(version, FIRST_WITH_USAGE);
 
+interface StoreFailure {
+  /** Whose calls could not be read. Damage to the store can spare other sessions'. */
+  sessionId: string;
+  problem: Problem;
+}
+
 export class CopilotHome implements Home {
   readonly #files = new SideFiles();
   readonly #locks: SessionLocks;
-  #storeProblem: Problem | undefined;
+  #storeFailure: StoreFailure | undefined;
 
   constructor(private readonly context: HomeContext) {
     this.#locks = new SessionLocks(context.dir, context.system, this.#files);
@@ -44,7 +50,7 @@ export class CopilotHome implements Home {
   async findWriters(): Promise<Writers> {
     this.#files.expire();
     await this.#files.retryFailed();
-    if (this.#storeProblem) await this.#checkStore();
+    if (this.#storeFailure) this.#storeFailure = await this.#failureOfStore(this.#storeFailure.sessionId);
     // A headless run is in no list, and is found by its transcript.
     return { ...(await this.#locks.refresh()), seesAllWriters: false, revision: "" };
   }
@@ -61,7 +67,10 @@ export class CopilotHome implements Home {
 
     const presence = await this.#locks.presenceOf(id, recorded);
     if (presence.liveness !== "alive" && !holdsConversation(recorded)) return undefined;
-    if (presence.liveness === "alive" && lacksStoredUsage(recorded)) await this.#checkStore();
+    if (lacksStoredUsage(recorded) && !this.#storeFailure) {
+      const failure = await this.#failureOfStore(id);
+      this.#storeFailure ??= failure;
+    }
     const workspace = await this.#files.read(path.join(this.#locks.folderOf(id), "workspace.yaml"), parseWorkspace);
     const facts = {
       ...recorded,
@@ -80,24 +89,28 @@ export class CopilotHome implements Home {
     return context;
   }
 
-  /** It loads SQLite, so it is done only where a figure is missing. */
-  async #checkStore(): Promise<void> {
+  /** It loads SQLite, so it is done only for a session whose figure is missing. */
+  async #failureOfStore(sessionId: string): Promise<StoreFailure | undefined> {
     const { dir } = this.context;
-    this.#storeProblem = await storedCalls(dir, "", 0).then(
+    return storedCalls(dir, sessionId, 0).then(
       () => undefined,
-      (error) => ({ ...unreadable(storeIn(dir), error), fix: UPDATE }),
+      (error) => ({ sessionId, problem: { ...unreadable(storeIn(dir), error), fix: UPDATE } }),
     );
   }
 
   problems(): Problem[] {
-    return [...this.#locks.problems(), ...this.#files.problems(), ...(this.#storeProblem ? [this.#storeProblem] : [])];
+    return [
+      ...this.#locks.problems(),
+      ...this.#files.problems(),
+      ...(this.#storeFailure ? [this.#storeFailure.problem] : []),
+    ];
   }
 
   async diagnose(sessions: SessionReading[]): Promise<Finding[]> {
     const old = sessions.filter(({ facts }) => lacksStoredUsage(facts)).length;
     if (old === 0) return this.#locks.diagnose();
-    await this.#checkStore();
-    const cause = this.#storeProblem ? ` ${this.#storeProblem.path}: ${this.#storeProblem.message}` : "";
+    const problem = this.#storeFailure?.problem;
+    const cause = problem ? ` ${problem.path}: ${problem.message}` : "";
     const text = `Neither the transcript nor the store gives each call's usage for ${plural(old, "session")}.${cause}`;
     return [...this.#locks.diagnose(), note(text, UPDATE)];
   }

@@ -12,6 +12,7 @@ import { listFolder } from "../list-folder";
 import { lenient, timestamp } from "../schema";
 import type { SideFiles } from "../side-files";
 import { isOlder } from "../versions";
+import { isHeadless } from "./arguments";
 
 /** The oldest that was seen to take the lock. */
 const FIRST_WITH_HOLDS = "1.0.92";
@@ -72,13 +73,13 @@ export class SessionLocks {
 
   /** Undefined if the session has no hold file. */
   async #look(id: string): Promise<Presence | undefined> {
-    const presence = await this.#presenceIn(this.folderOf(id));
+    const presence = await this.#presenceIn(this.folderOf(id), this.#held.get(id));
     if (presence?.liveness === "alive" || presence?.isHeld) this.#held.set(id, presence);
     else this.#held.delete(id);
     return presence;
   }
 
-  async #presenceIn(folder: string): Promise<Presence | undefined> {
+  async #presenceIn(folder: string, before: Presence | undefined): Promise<Presence | undefined> {
     const listing = await listFolder(folder);
     // The listing of transcripts reports the folder.
     if (listing.answer === "failed") return unknown("The session's folder cannot be read.");
@@ -89,8 +90,15 @@ export class SessionLocks {
       if (holder === "held") return Number(HOLD.exec(names[index] ?? "")?.[1]);
       return typeof holder === "object" ? holder.pid : [];
     });
-    if (pids.length > 0) return { liveness: "alive", pids };
+    if (pids.length > 0) return { liveness: "alive", pids, surface: await this.#surfaceOf(pids, before) };
     return holders.includes("hidden") ? { ...unknown(HIDDEN), isHeld: true } : DEAD;
+  }
+
+  /** The same holders are looked at only once. If that fails, the session keeps the longer stall limit. */
+  async #surfaceOf(pids: number[], before: Presence | undefined): Promise<Presence["surface"]> {
+    if (before?.pids?.join() === pids.join()) return before.surface;
+    const invocations = await this.system.invocations(pids).catch(() => []);
+    return invocations.length > 0 && invocations.every(({ args }) => isHeadless(args)) ? "job" : undefined;
   }
 
   #holderOf(file: string): Promise<Holder> {

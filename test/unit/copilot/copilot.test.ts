@@ -308,3 +308,15 @@ it("has the autopilot's summary for its last words", async () => {
   session.record("session.task_complete", { summary: "Made three files." }).record("assistant.turn_end");
   expect(await world.only()).toMatchObject({ activity: "idle", lastWords: "Made three files." });
 });
+
+it.each([
+  [["-p", "Fix it"], "job"],
+  [["--allow-all", "--prompt=Fix it"], "job"],
+  [["-i", "Explain", "-p"], null],
+  [["--resume"], null],
+])("a holder with the arguments %j has the surface %s", async (args, surface) => {
+  const world = new World();
+  opened(world).prompt("Fix it");
+  world.system.invocations = async ([pid]) => [{ pid, args: ["copilot", ...args], cwd: "/" }];
+  expect(await world.only()).toMatchObject({ liveness: "alive", surface });
+});

@@ -119,3 +119,11 @@ it("leaves the store unopened for a version that records its usage", async () =>
   expect((await world.only()).turns).toBe(1);
   expect(opening).not.toHaveBeenCalled();
 });
+
+it("a corrupt store is a problem for an ended session too, in the listing and in usage", async () => {
+  const { world, session, store } = olderCopilot();
+  quit(unstored(session), 1, 20_000);
+  write(store, "garbage".repeat(999));
+  for (const command of ["sessions", "usage"])
+    expect((await world.json(command)).problems).toMatchObject([{ path: store }]);
+});
