@@ -28,6 +28,12 @@ const parseModels = parserFor(z.object({ providers }));
 const parseCatalogue = parserFor(providers);
 const parseSettings = parserFor(z.object({ compaction: lenient(compaction), sessionDir: text }));
 
+export const parseSessionDir = (source: string) => parseSettings(source)?.sessionDir;
+
+/** Differs when a project's own settings have changed. */
+export const projectSignature = (files: SideFiles, project: string): Promise<string> =>
+  files.currentSignature(path.join(project, ".pi", "settings.json"), parseSettings);
+
 /** One of Pi's own folders. */
 export class Config {
   constructor(
@@ -39,7 +45,7 @@ export class Config {
   async revision(): Promise<string> {
     await Promise.all([this.#custom(), this.#catalogue(), this.#settingsIn(this.dir)]);
     const names = ["models.json", "models-store.json", "settings.json"];
-    return names.map((name) => this.files.signatureOf(path.join(this.dir, name))).join();
+    return [this.dir, ...names.map((name) => this.files.signatureOf(path.join(this.dir, name)))].join();
   }
 
   async windowOf(provider: string, model: string): Promise<{ tokens: number; source: WindowSource } | undefined> {
@@ -62,10 +68,6 @@ export class Config {
     if (layers.find(({ enabled }) => enabled !== undefined)?.enabled === false) return null;
     const choices = [...layers.map(({ modelOverrides }) => modelOverrides.get(`${provider}/${model}`)), ...layers];
     return choices.find((choice) => choice?.reserveTokens !== undefined)?.reserveTokens ?? DEFAULT_RESERVE_TOKENS;
-  }
-
-  async sessionDir(): Promise<string | undefined> {
-    return (await this.#settingsIn(this.dir))?.sessionDir;
   }
 
   #custom() {

@@ -3,25 +3,38 @@ import type { SessionReading } from "../../model/compose";
 import { configuredWindow, contextOf, type Window } from "../../model/context";
 import type { Facts } from "../../model/facts";
 import { unknown } from "../../model/liveness";
-import { type Finding, note, ok, type Problem } from "../../model/problem";
+import { type Finding, ok, type Problem } from "../../model/problem";
 import type { Home, HomeContext, SessionFiles, Writers } from "../agent";
 import { holdsConversation } from "../holds-conversation";
 import { maxBy } from "../max-by";
+import { MovedTranscripts } from "../moved-transcripts";
+import { RecentProjects } from "../recent-projects";
 import { resumeLaunch } from "../resume";
 import { SideFiles } from "../side-files";
 import { folderInUse } from "../variables";
-import { Config } from "./config";
+import { Config, parseSessionDir, projectSignature } from "./config";
 
 const NO_EVIDENCE = "Pi leaves no sign of whether it is running.";
+/** Below a root, the folders in which transcripts can lie with no folder for each project. */
+const FLAT_FOLDERS = ["", "sessions"];
 
 export class PiHome implements Home {
   readonly #files = new SideFiles();
   readonly #own: Config;
-  /** Set once this has turned out to be a folder of transcripts alone: the one that holds Pi's models and settings. */
-  #borrowed: Config | undefined;
+  readonly #moved: MovedTranscripts;
+  readonly #projects = new RecentProjects((folder) => projectSignature(this.#files, folder));
+  /** For the flat folders that have turned out to hold transcripts, by their path below this one. */
+  readonly #flatConfigs = new Map<string, Promise<Config>>();
 
   constructor(private readonly context: HomeContext) {
     this.#own = new Config(context.dir, this.#files);
+    this.#moved = new MovedTranscripts(context, {
+      name: "sessionDir",
+      parse: parseSessionDir,
+      listedIn: "pi.dirs",
+      usualHome: () => this.#usualHome(),
+      targets: FLAT_FOLDERS,
+    });
   }
 
   livenessFolders(): string[] {
@@ -30,8 +43,17 @@ export class PiHome implements Home {
 
   async findWriters(): Promise<Writers> {
     this.#files.expire();
+    this.#moved.expire();
     await this.#files.retryFailed();
-    return { heldIds: [], seesAllWriters: false, revision: await (this.#borrowed ?? this.#own).revision() };
+    for (const folder of this.#flatConfigs.keys()) this.#flatConfigs.set(folder, this.#findFlatConfig(folder));
+    const configs = [this.#own, ...(await Promise.all(this.#flatConfigs.values()))];
+    const revisions = await Promise.all(configs.map((config) => config.revision()));
+    return {
+      heldIds: [],
+      changedIds: await this.#projects.changedIds(),
+      seesAllWriters: false,
+      revision: revisions.join(" "),
+    };
   }
 
   async read({ id, transcripts }: SessionFiles): Promise<SessionReading | undefined> {
@@ -40,24 +62,41 @@ export class PiHome implements Home {
     const { dir, namedDir } = this.context;
     const { path: file, facts } = transcript;
     const folder = path.relative(dir, path.dirname(file));
-    const config = folder === "" ? this.#defaultConfig() : this.#own;
-    const isShallow = !folder.includes(path.sep);
+    const isFlat = FLAT_FOLDERS.includes(folder);
+    const config = isFlat ? await this.#flatConfig(folder) : this.#own;
+    const window = await this.#window(config, facts);
+    if (window) await this.#projects.add(id, facts);
     return {
       transcript: file,
       facts,
-      context: contextOf(facts, await this.#window(config, facts)),
+      context: contextOf(facts, window),
       presence: unknown(NO_EVIDENCE),
       resume: resumeLaunch(id, "pi", "--session", {
         PI_CODING_AGENT_DIR: config === this.#own ? namedDir : config.dir,
-        PI_CODING_AGENT_SESSION_DIR: isShallow ? path.join(namedDir, folder) : null,
+        PI_CODING_AGENT_SESSION_DIR: isFlat ? path.join(namedDir, folder) : null,
       }),
     };
   }
 
+  #flatConfig(folder: string): Promise<Config> {
+    const config = this.#flatConfigs.get(folder) ?? this.#findFlatConfig(folder);
+    this.#flatConfigs.set(folder, config);
+    return config;
+  }
+
+  /** That of the home whose `sessionDir` names the folder. With none, a variable or a flag chose it. */
+  async #findFlatConfig(folder: string): Promise<Config> {
+    const home = await this.#moved.homeOf(folder);
+    if (home) return new Config(home, this.#files);
+    return folder === "" ? this.#defaultConfig() : this.#own;
+  }
+
   #defaultConfig(): Config {
-    const dir = folderInUse("PI_CODING_AGENT_DIR", path.join(".pi", "agent"), this.context.environment());
-    if (this.#borrowed?.dir !== dir) this.#borrowed = new Config(dir, this.#files);
-    return this.#borrowed;
+    return new Config(this.#usualHome(), this.#files);
+  }
+
+  #usualHome(): string {
+    return folderInUse("PI_CODING_AGENT_DIR", path.join(".pi", "agent"), this.context.environment());
   }
 
   async #window(config: Config, facts: Facts): Promise<Window | null> {
@@ -76,11 +115,7 @@ export class PiHome implements Home {
   }
 
   async diagnose(): Promise<Finding[]> {
-    const findings = [ok(`${NO_EVIDENCE} Its sessions count as live for ten minutes after a record.`)];
-    if (await this.#own.sessionDir()) {
-      const fix = "List both this folder and that one in contextRing.pi.dirs.";
-      findings.push(note("Its sessionDir setting puts transcripts in a folder that is not discovered.", fix));
-    }
-    return findings;
+    const liveness = ok(`${NO_EVIDENCE} Its sessions count as live for ten minutes after a record.`);
+    return [liveness, ...(await this.#moved.diagnose())];
   }
 }

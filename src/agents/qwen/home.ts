@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { SessionReading } from "../../model/compose";
 import { blankFacts, type Facts, IDLE } from "../../model/facts";
 import type { Presence } from "../../model/liveness";
-import { type Finding, note, type Problem } from "../../model/problem";
+import type { Finding, Problem } from "../../model/problem";
 import type { Context } from "../../model/session";
 import { label } from "../../model/text";
 import { expandFolder, localPath } from "../../system/paths";
@@ -11,6 +11,8 @@ import type { Home, HomeContext, SessionFiles, Transcript, Writers } from "../ag
 import { holdsConversation } from "../holds-conversation";
 import { json, parseJson } from "../json-text";
 import { maxBy } from "../max-by";
+import { MovedTranscripts } from "../moved-transcripts";
+import { RecentProjects } from "../recent-projects";
 import { resumeLaunch } from "../resume";
 import { lenient, text } from "../schema";
 import { SideFiles } from "../side-files";
@@ -42,18 +44,31 @@ export class QwenHome implements Home {
   readonly #pointers: Pointers;
   /** By session. A subagent's rows state no window, and a parent is always read before its subagents. */
   readonly #windows = new Map<string | null, Pick<Facts, "model"> & Pick<Facts["window"], "stated">>();
+  readonly #moved: MovedTranscripts;
+  readonly #projects = new RecentProjects((folder) =>
+    this.#files.currentSignature(path.join(folder, ".qwen", "settings.json"), parseSettings),
+  );
+  /** Set if this folder holds only transcripts: the one that has their pointers and settings. */
+  #movedFrom: string | undefined;
 
   constructor(private readonly context: HomeContext) {
     this.#pointers = new Pointers(context.dir, context.system, this.#files);
+    this.#moved = new MovedTranscripts(context, {
+      name: "runtimeOutputDir",
+      parse: (source) => parseSettings(source)?.advanced?.runtimeOutputDir,
+      listedIn: "qwen.dirs",
+      usualHome: () => folderInUse("QWEN_HOME", ".qwen", context.environment()),
+      targets: [""],
+    });
   }
 
-  /** `QWEN_RUNTIME_DIR` moves the transcripts, and leaves the pointers and settings where they were. */
-  get #movedFrom(): string | undefined {
+  /** `QWEN_RUNTIME_DIR` and the `runtimeOutputDir` setting both move the transcripts, and nothing else. */
+  async #findMovedFrom(): Promise<string | undefined> {
     const environment = this.context.environment();
-    const isMoved = foldersNamedBy("QWEN_RUNTIME_DIR", environment).some(
+    const isNamedByVariable = foldersNamedBy("QWEN_RUNTIME_DIR", environment).some(
       ({ dir }) => expandFolder(dir, environment.userHome) === this.context.namedDir,
     );
-    return isMoved ? folderInUse("QWEN_HOME", ".qwen", environment) : undefined;
+    return isNamedByVariable ? folderInUse("QWEN_HOME", ".qwen", environment) : this.#moved.homeOf();
   }
 
   get #pointerFolder(): string {
@@ -70,11 +85,14 @@ export class QwenHome implements Home {
 
   async findWriters(): Promise<Writers> {
     this.#files.expire();
+    this.#moved.expire();
     await this.#files.retryFailed();
+    this.#movedFrom = await this.#findMovedFrom();
     const [own] = await Promise.all([this.#settingsIn(), this.#pointers.refresh(this.#pointerFolder)]);
-    const revision = `${this.#pointers.unreadableReason} ${own?.context?.autoCompactThreshold}`;
+    const changedIds = await this.#projects.changedIds();
+    const revision = `${this.#movedFrom} ${this.#pointers.unreadableReason} ${own?.context?.autoCompactThreshold}`;
     // A headless run writes no pointer.
-    return { heldIds: this.#pointers.heldIds(), seesAllWriters: false, revision };
+    return { heldIds: this.#pointers.heldIds(), changedIds, seesAllWriters: false, revision };
   }
 
   async read({ id, transcripts, parent }: SessionFiles): Promise<SessionReading | undefined> {
@@ -91,7 +109,7 @@ export class QwenHome implements Home {
       transcript: transcript?.path ?? null,
       facts,
       context: await this.#contextOf(facts),
-      presence: await this.#pointers.presenceOf(id, transcript?.path ?? ""),
+      presence: await this.#pointers.presenceOf(id, transcript?.path ?? "", recorded),
       resume: resumeLaunch(id, "qwen", "--resume", {
         QWEN_HOME: movedFrom ?? namedDir,
         QWEN_RUNTIME_DIR: movedFrom ? namedDir : null,
@@ -117,6 +135,7 @@ export class QwenHome implements Home {
       project ? await this.#settingsIn(path.join(project, ".qwen")) : undefined,
       await this.#settingsIn(),
     ];
+    if (facts.id !== null) await this.#projects.add(facts.id, facts);
     const threshold = layers.find((layer) => layer?.context)?.context?.autoCompactThreshold ?? DEFAULT_THRESHOLD;
     return contextAsStated(facts, this.context.settings(), (window) => compactsAt(window, threshold));
   }
@@ -126,12 +145,6 @@ export class QwenHome implements Home {
   }
 
   async diagnose(): Promise<Finding[]> {
-    const findings = this.#pointers.diagnose();
-    if (!(await this.#settingsIn())?.advanced?.runtimeOutputDir) return findings;
-    const fix = "List both this folder and that one in contextRing.qwen.dirs.";
-    return [
-      ...findings,
-      note("Its runtimeOutputDir setting puts transcripts in a folder that is not discovered.", fix),
-    ];
+    return [...this.#pointers.diagnose(), ...(await this.#moved.diagnose())];
   }
 }

@@ -3,6 +3,7 @@
 import os from "node:os";
 import path from "node:path";
 import * as z from "zod";
+import { type Facts, INTERRUPTED } from "../../model/facts";
 import { DEAD, type Presence, unknown } from "../../model/liveness";
 import type { Finding, Problem } from "../../model/problem";
 import { sameName } from "../../model/text";
@@ -99,7 +100,7 @@ export class Pointers {
     return own.find(({ unverifiedReason }) => !unverifiedReason) ?? own[0];
   }
 
-  async presenceOf(id: string, transcript: string): Promise<Presence> {
+  async presenceOf(id: string, transcript: string, facts: Facts): Promise<Presence> {
     const pointer = this.pointerTo(id);
     if (pointer) {
       const { unverifiedReason, startedAt, name, kind } = pointer;
@@ -112,6 +113,7 @@ export class Pointers {
       return {
         ...liveness,
         pids,
+        activity: this.#wasCutShort(id, facts) ? INTERRUPTED : undefined,
         startedAt,
         changedAt: startedAt,
         name,
@@ -122,6 +124,12 @@ export class Pointers {
     if (path.basename(folder) === "archive") return DEAD;
     if (this.unreadableReason) return unknown(this.unreadableReason);
     return this.#seenIds.has(id) || (await this.#runtimeOf(folder, id)) ? DEAD : unknown(HEADLESS);
+  }
+
+  /** A crash leaves a turn open. It is over if every process that has the session began after its last record. */
+  #wasCutShort(id: string, { activity, lastRecordAt }: Facts): boolean {
+    if (!activity || activity.state === "idle" || lastRecordAt === null) return false;
+    return this.#pointers.every(({ sessionId, startedAt = 0 }) => sessionId !== id || startedAt > lastRecordAt);
   }
 
   problems(): Problem[] {

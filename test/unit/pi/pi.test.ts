@@ -248,3 +248,25 @@ it("finds a flat folder of sessions, follows it, and takes the window from Pi's 
   session.turn(50_000);
   await expect.poll(() => watch.session(session).context.percent).toBe(25);
 });
+
+describe("a profile's sessionDir", () => {
+  it.each([
+    ["a folder of its own", "~/flat", "flat", "flat"],
+    ["a folder named sessions", "~/kept/sessions", "kept/sessions", "kept"],
+    ["a folder in each project", ".pi/flat", "app/.pi/flat", "app/.pi/flat"],
+  ])("that is %s takes the profile's window and Resume once both are listed", async (_, sessionDir, flat, named) => {
+    const world = new World();
+    const [profile, folder, listed] = ["work", flat, named].map((name) => path.join(world.home, name));
+    writePiModels(world.dirs.pi, [{ id: "large", contextWindow: 1_000_000 }]);
+    writePiModels(profile);
+    write(path.join(profile, "settings.json"), { sessionDir });
+    world.pi({ folder }).turn(180_000);
+    expect(await world.only({ "pi.dirs": [profile, listed] })).toMatchObject({
+      context: { percent: 90 },
+      resume: { env: { PI_CODING_AGENT_DIR: profile, PI_CODING_AGENT_SESSION_DIR: folder } },
+    });
+    const doctor = async (...flags) => (await world.cli("doctor", "--pi-dir", profile, ...flags)).stdout;
+    expect(await doctor()).toContain("sessionDir");
+    expect(await doctor("--pi-dir", listed)).not.toContain("sessionDir");
+  });
+});

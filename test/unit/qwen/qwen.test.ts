@@ -175,6 +175,19 @@ describe("liveness", () => {
     expect((await world.only()).liveness).toBe("dead");
   });
 
+  it("is idle when it is resumed after a crash in mid-turn, until the next prompt", async () => {
+    const world = new World();
+    const session = await world
+      .qwen({ clock: Date.now() - 60_000 })
+      .prompt("Go")
+      .call(20_000)
+      .run();
+    expect(await world.only()).toMatchObject({ liveness: "alive", activity: "idle", attention: null, doing: null });
+    session.clock = undefined;
+    session.prompt("Go on");
+    expect((await world.only()).activity).toBe("working");
+  });
+
   it("is unknown for a headless run, and dead once it is archived", async () => {
     const world = new World();
     const { file } = world.qwen().turn(20_000);
@@ -224,3 +237,30 @@ it("joins transcripts under QWEN_RUNTIME_DIR to the pointers in its home", async
     resume: { args: ["--resume", session.id], env: { QWEN_HOME: world.dirs.qwen, QWEN_RUNTIME_DIR: runtime } },
   });
 });
+
+it("joins transcripts under runtimeOutputDir to the pointers and settings in its home, once both are listed", async () => {
+  const world = new World();
+  const [home, runtime] = ["work", "runtime"].map((name) => path.join(world.home, name));
+  write(path.join(home, "settings.json"), {
+    advanced: { runtimeOutputDir: "~/runtime" },
+    context: { autoCompactThreshold: 0.5 },
+  });
+  await Object.assign(new QwenSession(runtime).turn(20_000), { home }).run();
+  expect(await world.only({ "qwen.dirs": [home, runtime] })).toMatchObject({
+    liveness: "alive",
+    context: { tokens: 20_000, compactsAt: 100_000 },
+    resume: { env: { QWEN_HOME: home, QWEN_RUNTIME_DIR: runtime } },
+  });
+  const doctor = async (...flags) => (await world.cli("doctor", "--qwen-dir", home, ...flags)).stdout;
+  expect(await doctor()).toContain("runtimeOutputDir");
+  expect(await doctor("--qwen-dir", runtime)).not.toContain("runtimeOutputDir");
+});
+
+it.each([".qwen", "."])(
+  "Doctor does not take a runtimeOutputDir of %s for the agent's own folder",
+  async (runtimeOutputDir) => {
+    const world = new World();
+    write(path.join(world.dirs.qwen, "settings.json"), { advanced: { runtimeOutputDir } });
+    expect((await world.cli("doctor")).stdout).toContain("runtimeOutputDir");
+  },
+);
