@@ -12,6 +12,8 @@ const SESSIONS_PER_COMMIT = 50;
 const [PROMPTS, REPLIES_PER_PROMPT] = [12, 5];
 const COMMIT_EVERY_MS = 22;
 const ROUNDS = 5;
+/** The new frames of the log, the table of sessions and the last reply. One whole session is about 330 KB. */
+const MAX_TURN_KB = 500;
 
 const tokensAt = (session, reply) => 20_000 + 1000 * reply + session;
 
@@ -130,5 +132,6 @@ export async function measure({ scratch }) {
   const larger = (await measureListing(scratch, history)).cold;
   report("OpenCode, 2 GB against 1 GB, peak memory", larger.mb / cold.mb, "×", 1.1);
   const { p95, read } = await measureTurns(scratch, history);
-  report("OpenCode, a turn, p95", p95, " ms", 100, `${read} bytes read`);
+  report("OpenCode, a turn, p95", p95, " ms", 100);
+  report("OpenCode, a turn, read", read / 1024, " KB", MAX_TURN_KB, "of a 2 GB database");
 }

@@ -20,6 +20,9 @@ export interface OpenCodeState {
   usd: number;
   undone: SessionRecord["undone"];
   hasFigure: boolean;
+  /** As last emitted. */
+  model?: string | null;
+  provider?: string | null;
 }
 
 export class OpenCodeDecoder {
@@ -29,10 +32,10 @@ export class OpenCodeDecoder {
   ) {}
 
   decodeMessage(message: MessageRecord): void {
-    const data = asFields(message.data);
+    const { data } = message;
     // A prompt's own row is not needed, and is the one that grows too large to read. Only a reply has steps.
     const hasOnlyPromptParts = () =>
-      message.parts.length > 0 && !message.parts.some((part) => asFields(part.data)?.["type"] === "step-start");
+      message.parts.length > 0 && !message.parts.some((part) => part.data?.["type"] === "step-start");
     if (data?.["role"] === "assistant") this.#reply(message, data);
     else if (data ? data["role"] === "user" : hasOnlyPromptParts()) this.#prompt(message);
     else if (!data && this.#isNew(message.id))
@@ -76,8 +79,7 @@ export class OpenCodeDecoder {
   #prompt({ id, createdAt, parts }: MessageRecord): void {
     const { output } = this;
     const at = output.checkTime(asTime(createdAt));
-    for (const { id: partId, data } of parts) {
-      const part = asFields(data);
+    for (const { id: partId, data: part } of parts) {
       if (!this.#isNew(partId)) continue;
       const text = asText(part?.["text"]) ?? "";
       if (!part) this.#emitUnreadPart(at);
@@ -97,7 +99,7 @@ export class OpenCodeDecoder {
       else output.emit({ type: "prompt", at, text });
     }
     // Plugins show notices as messages whose parts are all ignored. They get no reply. The parts follow their message's row.
-    const isForModel = parts.some(({ data }) => !asFields(data)?.["ignored"]);
+    const isForModel = parts.some(({ data }) => !data?.["ignored"]);
     if (isForModel && this.#isNew(id)) this.#setActivity(WORKING, at);
   }
 
@@ -108,14 +110,14 @@ export class OpenCodeDecoder {
     const createdAt = asTime(message.createdAt);
     const completedAt = asTime(asFields(reply["time"])?.["completed"]);
     const isOver = completedAt !== null || isSuperseded;
-    const parts = asList(message.parts.map(({ data }) => data));
+    const parts = message.parts.map(({ data }) => data).filter((data) => data !== undefined);
     const lastPartAt = () =>
       parts.map(timesOf).reduce<number | null>((at, { start, end }) => latest(at, start, end), createdAt);
     const at = output.checkTime(completedAt ?? lastPartAt());
 
     if (!state.seen.includes("end")) {
       if (!state.hasFigure) this.#nameModel(reply);
-      for (const part of message.parts) this.#part(part.id, asFields(part.data), reply, isOver, at);
+      for (const part of message.parts) this.#part(part.id, part.data, reply, isOver, at);
       if (isOver) this.#end(message, reply, parts, at);
       else {
         // Usage is written a moment before the reply is completed, and a crash can fall between the two.
@@ -213,8 +215,11 @@ export class OpenCodeDecoder {
 
   /** The window is that of the model behind the figure, so a later model is not named until it has one. */
   #nameModel(reply: Fields): void {
-    const details = { model: asText(reply["modelID"]) ?? null, provider: asText(reply["providerID"]) ?? null };
-    this.output.emit({ type: "details", details });
+    const { state } = this;
+    const [model, provider] = [asText(reply["modelID"]) ?? null, asText(reply["providerID"]) ?? null];
+    if (model === state.model && provider === state.provider) return;
+    Object.assign(state, { model, provider });
+    this.output.emit({ type: "details", details: { model, provider } });
   }
 
   #setActivity(activity: ActivityState, at: number | null): void {

@@ -1,3 +1,4 @@
+import type { DatabaseRecord } from "../../sources/sqlite/record";
 import type { Format } from "../agent";
 import { OpenCodeDecoder, type OpenCodeState } from "./decoder";
 import type { MessageRecord, SessionRecord } from "./rows";
@@ -7,10 +8,11 @@ export const format: Format<OpenCodeState> = {
   createDecoder(state, output) {
     const decoder = new OpenCodeDecoder(state, output);
     return (records) => {
-      for (const record of records) {
-        const parsed = output.parse(record) as MessageRecord | SessionRecord | undefined;
-        if (parsed?.row === "message") decoder.decodeMessage(parsed);
-        else if (parsed) decoder.decodeSession(parsed);
+      for (const record of records as DatabaseRecord[]) {
+        const value = record.value as MessageRecord | SessionRecord;
+        output.moveTo(record);
+        if (value.row === "message") decoder.decodeMessage(value);
+        else decoder.decodeSession(value);
       }
     };
   },

@@ -86,7 +86,8 @@ async function projectFolders(folder: string): Promise<string[]> {
 export class ModelLimits {
   readonly #files = new SideFiles();
   readonly #queue = new KeyedQueue();
-  readonly #projects = new Map<string, Promise<string[]>>();
+  /** By folder, since the last `refresh`. */
+  readonly #projectFiles = new Map<string | null, Promise<string[]>>();
   #catalogue: Limits | undefined;
 
   constructor(private readonly environment: () => Environment) {}
@@ -94,7 +95,7 @@ export class ModelLimits {
   /** Looks at the files that all projects share. The result differs when one of them has changed. */
   async refresh(): Promise<string> {
     this.#files.expire();
-    this.#projects.clear();
+    this.#projectFiles.clear();
     await this.#files.retryFailed();
     const [settings, catalogue] = [this.#settingsFiles([]), this.catalogueFile];
     await Promise.all(settings.map((file) => this.#files.read(file, parseSettings)));
@@ -104,7 +105,7 @@ export class ModelLimits {
 
   /** Differs when one of the settings files that apply in a folder has changed. */
   async signatureFor(cwd: string): Promise<string> {
-    const files = this.#settingsFiles(await this.#foldersOf(cwd));
+    const files = await this.#filesFor(cwd);
     return (await Promise.all(files.map((file) => this.#files.currentSignature(file, parseSettings)))).join();
   }
 
@@ -121,7 +122,7 @@ export class ModelLimits {
 
   /** `configured` is the user's own window for the model. */
   async windowOf(provider: string, model: string, cwd: string | null, configured?: number): Promise<Window | null> {
-    const files = this.#settingsFiles(await this.#foldersOf(cwd));
+    const files = await this.#filesFor(cwd);
     const layers = await Promise.all(files.map((file) => this.#files.read(file, parseSettings)));
     const own: Limit = Object.assign({}, ...layers.map((layer) => layer?.limits.get(`${provider}/${model}`)));
     const limit = { ...this.#catalogue?.get(`${provider}/${own.id ?? model}`), ...own };
@@ -140,13 +141,17 @@ export class ModelLimits {
     return this.#files.problems();
   }
 
+  #filesFor(cwd: string | null): Promise<string[]> {
+    const files = this.#projectFiles.get(cwd) ?? this.#foldersOf(cwd).then((folders) => this.#settingsFiles(folders));
+    this.#projectFiles.set(cwd, files);
+    return files;
+  }
+
   async #foldersOf(recorded: string | null): Promise<string[]> {
     const cwd = localPath(recorded ?? "");
     if (!cwd || this.#isSet("OPENCODE_DISABLE_PROJECT_CONFIG")) return [];
     // If the folder hangs, reading its settings names the problem.
-    const folders = this.#projects.get(cwd) ?? this.#queue.run(cwd, () => projectFolders(cwd)).catch(() => [cwd]);
-    this.#projects.set(cwd, folders);
-    return folders;
+    return this.#queue.run(cwd, () => projectFolders(cwd)).catch(() => [cwd]);
   }
 
   /** A later file wins. */

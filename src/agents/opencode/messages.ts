@@ -1,7 +1,9 @@
 // Reads the `message` and `part` tables within fixed bounds. Users report single rows of hundreds of megabytes.
+import { MAX_NESTING, recordIn } from "../../sources/json-record";
 import type { Sql } from "../../sources/sqlite/layout";
 import { MalformedError } from "../../system/errors";
 import { asFields, asText, type Fields } from "../fields";
+import type { Part } from "./rows";
 
 /** Only a prompt's row grows past this, with the diffs of its turn. */
 export const MAX_MESSAGE_BYTES = 256 * 1024;
@@ -19,13 +21,17 @@ export interface Message {
   state: "open" | "completed" | "prompt" | "other";
   /** For a summary: the prompt that asked for the compaction. */
   compactionId: string | undefined;
-  /** JSON text, which is `null` if the row is too large or is not JSON. */
-  data: string;
+  /** Undefined if the row is too large or is not JSON. */
+  data: Fields | undefined;
+  /** The length of its text. */
+  size: number;
 }
 
 export const isReply = ({ state }: Message): boolean => state === "open" || state === "completed";
 
 export function parseRow(json: string | null): Fields | undefined {
+  // Only a long row can nest deeply enough to need the slower reader, which refuses that.
+  if (json && json.length > MAX_NESTING) return asFields(recordIn(Buffer.from(json)));
   try {
     return asFields(JSON.parse(json ?? "null"));
   } catch {
@@ -54,15 +60,16 @@ export function* messagesAfter(sql: Sql, sessionId: string, after: Key): Generat
         updatedAt,
         state: fields?.["role"] === "assistant" ? reply : fields?.["role"] === "user" ? "prompt" : "other",
         compactionId: fields?.["summary"] === true ? asText(fields["parentID"]) : undefined,
-        data: (fields && json) ?? "null",
+        data: fields,
+        size: json?.length ?? 0,
       };
     }
     if (rows.length < MESSAGES_AT_ONCE) return;
   }
 }
 
-/** A message's parts, as the JSON text of `MessageRecord.parts`. */
-export function partsJson(sql: Sql, messageId: string): string {
+/** A message's parts, and the bytes that were read for them. */
+export function partsOf(sql: Sql, messageId: string): { parts: Part[]; size: number } {
   const sizes = sql.all<[number, string, number]>(
     "SELECT rowid, id, octet_length(data) FROM part WHERE message_id = ? ORDER BY id",
     messageId,
@@ -72,7 +79,7 @@ export function partsJson(sql: Sql, messageId: string): string {
     const fits = size <= Math.min(MAX_PART_BYTES, bytesLeft);
     const json = fits ? (sql.all<[string]>("SELECT data FROM part WHERE rowid = ?", rowid)[0]?.[0] ?? null) : null;
     if (fits) bytesLeft -= size;
-    return `{"id":${JSON.stringify(id)},"data":${parseRow(json) ? json : null}}`;
+    return { id, data: parseRow(json) };
   });
-  return `[${parts.join(",")}]`;
+  return { parts, size: MAX_PARTS_BYTES - bytesLeft };
 }

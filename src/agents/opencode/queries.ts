@@ -4,11 +4,15 @@ import type { EventNeeds } from "../../model/events";
 import { DAY } from "../../model/time";
 import type { Stamp } from "../../sources/source";
 import type { Page, Queries, Sql } from "../../sources/sqlite/layout";
-import { isReply, type Key, type Message, messagesAfter, partsJson } from "./messages";
+import { asText } from "../fields";
+import { isReply, type Key, type Message, messagesAfter, partsOf } from "./messages";
 import { isTyped } from "./replies";
 import type { Lines, MessageRecord, SessionRecord } from "./rows";
 
 const PAGE_BYTES = 4 * 2 ** 20;
+/** So that a page of empty rows ends too. */
+const RECORD_OVERHEAD_BYTES = 128;
+const NO_PARTS = { parts: [], size: 0 };
 
 interface MessagePosition {
   key: Key;
@@ -33,13 +37,16 @@ const numberFrom = (sql: Sql, ...query: Parameters<Sql["all"]>) => sql.all<[numb
 const lineOf = (sql: Sql, id: string, key: Key) =>
   numberFrom(sql, "SELECT count(*) FROM message WHERE session_id = ? AND (time_created, id) <= (?, ?)", id, ...key);
 
-/** From the message that a field of this JSON text names, to a last line. Null if it names none before that. */
-function linesFrom(sql: Sql, id: string, json: string | null | undefined, field: string, last: number): Lines | null {
-  const messageId = new RegExp(`"${field}":\\s*"([^"]+)"`).exec(json ?? "")?.[1];
+/** From a message to a last line. Null if there is no such message before that. */
+function linesFrom(sql: Sql, id: string, messageId: string | null | undefined, last: number): Lines | null {
   const [key] = messageId ? sql.all<Key>("SELECT time_created, id FROM message WHERE id = ?", messageId) : [];
   const first = key ? lineOf(sql, id, key) : 0;
   return first > 0 && first <= last ? [first, last] : null;
 }
+
+/** The first message that a compaction left in the context. */
+const firstKeptBy = (sql: Sql, compactionId: string): string | undefined =>
+  partsOf(sql, compactionId).parts.flatMap(({ data }) => asText(data?.["tail_start_id"]) ?? [])[0];
 
 /** Rises at each change to session `s`. Older versions do not keep it. */
 const sequenceIn = (sql: Sql) =>
@@ -101,18 +108,24 @@ function page(sql: Sql, id: string, from: ReadPosition | undefined, needs: Event
   let { line } = position.settled;
   let bytes = 0;
 
-  const add = ({ key, state, updatedAt, compactionId, data }: Message, isSuperseded: boolean) => {
+  const add = ({ key, state, updatedAt, compactionId, data, size }: Message, isSuperseded: boolean) => {
     // The parts of finished messages are nearly all of a session, and hold no figure.
     const isDone = isSuperseded && (state === "completed" || (state === "prompt" && position.hasTitle));
-    const parts = needs === "figures" && isDone ? "[]" : partsJson(sql, key[1]);
-    if (isSuperseded && state === "prompt")
-      position.hasTitle ||= (JSON.parse(parts) as MessageRecord["parts"]).some((part) => isTyped(part.data));
-    const head = `"row":"message","id":${JSON.stringify(key[1])},"createdAt":${key[0]},"isCopy":${key[0] < sessionCreatedAt}`;
-    const kept = compactionId ? linesFrom(sql, id, partsJson(sql, compactionId), "tail_start_id", line) : null;
-    const json = `{${head},"isSuperseded":${isSuperseded},"kept":${JSON.stringify(kept)},"data":${data},"parts":${parts}}`;
+    const { parts, size: partsSize } = needs === "figures" && isDone ? NO_PARTS : partsOf(sql, key[1]);
+    if (isSuperseded && state === "prompt") position.hasTitle ||= parts.some((part) => isTyped(part.data));
+    const value: MessageRecord = {
+      row: "message",
+      id: key[1],
+      createdAt: key[0],
+      isCopy: key[0] < sessionCreatedAt,
+      isSuperseded,
+      kept: compactionId ? linesFrom(sql, id, firstKeptBy(sql, compactionId), line) : null,
+      data,
+      parts,
+    };
     const messagePosition = { key, line: ++line };
-    records.push({ line, offset: line, json });
-    bytes += json.length;
+    records.push({ line, offset: line, value });
+    bytes += RECORD_OVERHEAD_BYTES + size + partsSize;
     if (line >= position.seen.line) position.seen = messagePosition;
     if (isSuperseded) position.settled = messagePosition;
     if (isSuperseded && state === "open") position.abandoned = [key[1], updatedAt];
@@ -130,24 +143,24 @@ function page(sql: Sql, id: string, from: ReadPosition | undefined, needs: Event
   for (const member of group[0]?.state === "open" ? group.slice(0, 1) : group) add(member, false);
 
   const last = Math.max(1, line);
-  records.push({ line: last, offset: last, json: JSON.stringify(sessionRecord(sql, id, line)) });
+  records.push({ line: last, offset: last, value: sessionRecord(sql, id, line) });
   const sequence = numberFrom(sql, `SELECT ${sequenceIn(sql)} FROM session s WHERE id = ?`, id);
   return { records, position, progress: line + sequence };
 }
 
 function sessionRecord(sql: Sql, id: string, lastLine: number): Partial<SessionRecord> {
-  // `revert` also holds a diff of any size, after the id.
+  // `revert` also holds a diff of any size.
   const query = `
     SELECT parent_id, directory, substr(title, 1, 1000), version, time_created,
       ${sql.columnsOf("session").includes("cost") ? "cost" : "NULL"},
-      CASE WHEN octet_length(revert) < ${PAGE_BYTES} THEN substr(revert, 1, 200) END
+      CASE WHEN octet_length(revert) < ${PAGE_BYTES} AND json_valid(revert) THEN revert ->> '$.messageID' END
     FROM session WHERE id = ?`;
   type Row = [string | null, string, string, string, number, number | null, string | null];
   const [row] = sql.all<Row>(query, id);
   if (!row) return { row: "session" };
-  const [parentId, directory, title, version, createdAt, cost, revert] = row;
+  const [parentId, directory, title, version, createdAt, cost, firstUndone] = row;
 
-  const undone = linesFrom(sql, id, revert, "messageID", lastLine);
+  const undone = linesFrom(sql, id, firstUndone, lastLine);
   const isInNewerFormat =
     lastLine === 0 &&
     sql.columnsOf("session_message").includes("type") &&

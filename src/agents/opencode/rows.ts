@@ -1,7 +1,13 @@
 // The records that `queries.ts` makes of OpenCode's rows. A message's line is its place in the session, from 1.
+import type { Fields } from "../fields";
 
 /** A first and a last. */
 export type Lines = [number, number];
+
+export interface Part {
+  id: string;
+  data: Fields | undefined;
+}
 
 export interface MessageRecord {
   row: "message";
@@ -13,9 +19,9 @@ export interface MessageRecord {
   isSuperseded: boolean;
   /** For a summary: the recent messages that stay in the context beside it. */
   kept: Lines | null;
-  /** Null for a row that is too large or is not JSON, and likewise in `parts`. */
-  data: unknown;
-  parts: { id: string; data: unknown }[];
+  /** Undefined for a row that is too large or is not JSON, and likewise in `parts`. */
+  data: Fields | undefined;
+  parts: Part[];
 }
 
 /** The last record of every read. */

@@ -13,7 +13,7 @@ export interface Sql {
 }
 
 export interface Page<ReadPosition> {
-  records: (Position & { json: string })[];
+  records: (Position & { value: object })[];
   /** Where the next page, or the next read, takes up. */
   position: ReadPosition;
   /** Set on the last page: `Cursor.offset`. */

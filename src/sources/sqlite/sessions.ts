@@ -2,6 +2,7 @@
 import type { BeginRead, Cursor, RawRecord, ReadOptions, ReadStart, Stamp } from "../source";
 import { LiveDatabase } from "./database";
 import type { Queries, Sql } from "./layout";
+import { DatabaseRecord } from "./record";
 import { requireColumns } from "./schema";
 
 /** Above this, one query for all sessions is quicker than one for each. */
@@ -57,7 +58,7 @@ export class DatabaseSessions {
 
       if (take && start === "beginning") restarts++;
       if (!take || start === "beginning") take = begin(start);
-      take(page.records.map(({ line, offset, json }) => ({ line, offset, bytes: Buffer.from(json) })));
+      take(page.records.map(({ line, offset, value }) => new DatabaseRecord(line, offset, value)));
       // The first page's, so that a change during the read calls for another.
       version ??= stamp.version;
       position = page.position;

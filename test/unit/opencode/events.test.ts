@@ -186,3 +186,16 @@ it("rows past the limits cost only themselves, and are said to be missing", asyn
     { type: "damaged", line: 3 },
   ]);
 });
+
+it("a part that nests too deeply is left out and marked, and costs nothing else of its message", async () => {
+  const { database, read } = withOpenCode();
+  const input = `${"[".repeat(20_000)}${"]".repeat(20_000)}`;
+  const session = database.session().prompt().begin();
+  session.part(`{"type":"tool","tool":"bash","state":{"status":"running","input":${input}}}`).say("Done").finish(5000);
+  const { of } = await read(session, { mayMatter: (bytes) => bytes.includes("Done") });
+  expect(of("injected", "replyText", "turn", "damaged")).toMatchObject([
+    { name: expect.stringContaining("too large or damaged") },
+    { text: "Done" },
+    { tokens: 5000 },
+  ]);
+});
