@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { OUTPUT_TOKENS, SIDE_TOKENS } from "./mock-chat-api.mjs";
+import { ccusageTotals } from "./ccusage.mjs";
+import { CACHED_TOKENS, OUTPUT_TOKENS, SIDE_TOKENS } from "./mock-chat-api.mjs";
 import { Rig } from "./rig.mjs";
 
 export const API_KEY = "sk-made-up-for-the-mock";
@@ -42,6 +43,34 @@ export class ChatRig extends Rig {
     const others = tokens.output / OUTPUT_TOKENS - scripted.length;
     assert(others >= 0 && others <= this.api.billed.length - scripted.length, `${others} unscripted requests`);
     assert.equal(tokens.input + tokens.cacheRead, sum(scripted) + others * SIDE_TOKENS);
+  }
+
+  /** The input of each request that the agent made for itself, such as for a summary. */
+  get sideRequests() {
+    return this.api.billed.filter((input) => input === SIDE_TOKENS);
+  }
+
+  /**
+   * ccusage gives our tokens on the same files, less the requests that it is known to leave out, which are given by their
+   * input. `variables` lead it to the files, and `correct` undoes what it is known to count differently.
+   */
+  async expectUsageAsCcusage({ variables, leftOut = [], correct = (totals) => totals }) {
+    const theirs = correct(ccusageTotals(this.agent, { ...this.env, ...variables }));
+    const { tokens, usd } = (await this.cli("usage")).total;
+    assert.deepEqual(tokens, {
+      input: theirs.inputTokens + sum(leftOut) - leftOut.length * CACHED_TOKENS,
+      cacheRead: theirs.cacheReadTokens + leftOut.length * CACHED_TOKENS,
+      cacheWrite: theirs.cacheCreationTokens,
+      output: theirs.outputTokens + leftOut.length * OUTPUT_TOKENS,
+    });
+    return { ours: usd, theirs: theirs.totalCost };
+  }
+
+  /** A headless run is a job while its reply is outstanding, and has ended once that has come. */
+  async expectJob(...args) {
+    this.spawn([...args, "One job [in=7000] [hold]"]);
+    const { id } = await this.lists({ surface: "job", liveness: "alive", activity: "working" });
+    await this.releasing(() => this.lists({ id, liveness: "dead", tokens: 7000 + OUTPUT_TOKENS }));
   }
 
   /** Fails if any of these is in what we print or save. */

@@ -8,6 +8,7 @@ import path from "node:path";
 import { installCodeServer } from "../../scripts/lib/code-server.mjs";
 import { findProgram } from "../../scripts/lib/programs.mjs";
 import { write } from "../builders/files.mjs";
+import { CCUSAGE_VERSION } from "./ccusage.mjs";
 
 const PACKAGES = {
   claude: "@anthropic-ai/claude-code",
@@ -17,6 +18,7 @@ const PACKAGES = {
   pi: "@earendil-works/pi-coding-agent",
   qwen: "@qwen-code/qwen-code",
 };
+const COMPARED_WITH_CCUSAGE = ["opencode", "copilot", "pi", "qwen"];
 const SUFFIX = ".check.mjs";
 
 const agentOf = (topic) => topic.split("/")[0];
@@ -34,16 +36,19 @@ function topicsNamed(name) {
   return topics;
 }
 
+const specOf = (name) => `${name}@${name === "ccusage" ? CCUSAGE_VERSION : "latest"}`;
+
 function install(folder, packages) {
   write(path.join(folder, "package.json"), { private: true });
-  const newest = packages.map((name) => `${name}@latest`);
-  execFileSync("npm", ["install", "--ignore-scripts", "--prefix", folder, ...newest], { stdio: "inherit" });
+  execFileSync("npm", ["install", "--ignore-scripts", "--prefix", folder, ...packages.map(specOf)], {
+    stdio: "inherit",
+  });
   return folder;
 }
 
 function printVersion(folder, name) {
   const manifest = path.join(folder, "node_modules", name, "package.json");
-  if (!fs.existsSync(manifest)) throw new Error(`Run: npm install --ignore-scripts --prefix ${folder} ${name}`);
+  if (!fs.existsSync(manifest)) throw new Error(`Run: npm install --ignore-scripts --prefix ${folder} ${specOf(name)}`);
   console.log(name, JSON.parse(fs.readFileSync(manifest, "utf8")).version);
 }
 
@@ -62,6 +67,7 @@ const missing = ["tmux", "unshare", "ip", "git"].filter((program) => !findProgra
 if (missing.length > 0) throw new Error(`The real agents are only run with: ${missing.join(", ")}.`);
 const topics = process.argv.length > 2 ? process.argv.slice(2).flatMap(topicsNamed) : TOPICS;
 const packages = [...new Set(topics.map((topic) => PACKAGES[agentOf(topic)]))];
+if (topics.some((topic) => COMPARED_WITH_CCUSAGE.includes(agentOf(topic)))) packages.push("ccusage");
 
 const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "agents-")));
 try {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import { API_KEY } from "../chat-rig.mjs";
+import { SIDE_TOKENS } from "../mock-chat-api.mjs";
 import { startCopilot } from "./rig.mjs";
 
 describe("a session of Copilot CLI", () => {
@@ -80,8 +81,14 @@ describe("a session of Copilot CLI", () => {
 
   it("has the usage that the API billed", () => rig.expectUsageAsBilled());
 
-  it("is dead after it quits, and our resume launch takes it up", async () => {
+  it("is dead after it quits, with the usage that ccusage gives, and the compactions' too", async () => {
     await rig.say("/exit");
+    await rig.lists({ liveness: "dead" });
+    // The automatic compaction's request holds the prompt "Go on", so the mock gives it that prompt's input.
+    await rig.expectUsageAsCcusage({ variables: { COPILOT_HOME: rig.dir }, leftOut: [SIDE_TOKENS, 20_000] });
+  });
+
+  it("is taken up by our resume launch", async () => {
     const { id, resume, cwd } = await rig.lists({ liveness: "dead" });
     rig.launch({ ...resume, cwd });
     await rig.shows(/Reply at 20000[\s\S]*measured/);
@@ -95,4 +102,6 @@ describe("a session of Copilot CLI", () => {
     await rig.lists({ id, liveness: "dead", activity: null });
     await rig.expectNoLeak(API_KEY);
   });
+
+  it("is a job when it is headless", () => rig.expectJob("-p"));
 });

@@ -77,6 +77,18 @@ describe("a session of OpenCode", () => {
 
   it("has the usage that the API billed", () => rig.expectUsageAsBilled());
 
+  it("has the usage and cost that ccusage gives", async () => {
+    const { ours, theirs } = await rig.expectUsageAsCcusage({
+      variables: { OPENCODE_DATA_DIR: rig.dir },
+      // Its total has the reasoning that its output leaves out.
+      correct: (totals) => ({
+        ...totals,
+        outputTokens: totals.totalTokens - totals.inputTokens - totals.cacheReadTokens,
+      }),
+    });
+    assert.equal(ours.toFixed(4), theirs.toFixed(4));
+  });
+
   it("is dead after a kill, though its log stays", async () => {
     await rig.say("Choose again [in=20000] [call=question]");
     const { id, pids } = await rig.lists({ liveness: "alive", activity: "waiting" });
@@ -94,5 +106,10 @@ describe("a session of OpenCode", () => {
     await rig.say("/exit");
     await rig.lists({ id, liveness: "dead" });
     await rig.expectNoLeak(API_KEY);
+  });
+
+  it("is a job when it is headless", async () => {
+    rig.variables.XDG_DATA_HOME = rig.home;
+    await rig.expectJob("run");
   });
 });

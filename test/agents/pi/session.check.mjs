@@ -70,6 +70,12 @@ describe("a session of Pi", () => {
 
   it("has the usage that the API billed", () => rig.expectUsageAsBilled());
 
+  it("has the usage that ccusage gives, and the summaries' too", () =>
+    rig.expectUsageAsCcusage({
+      variables: { PI_AGENT_DIR: path.join(rig.dir, "sessions") },
+      leftOut: rig.sideRequests,
+    }));
+
   it("leaves no sign of quitting, and our resume launch takes it up", async () => {
     await rig.say("/quit");
     await rig.shows(/Pane is dead/);

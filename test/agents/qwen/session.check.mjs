@@ -80,6 +80,14 @@ describe("a session of Qwen Code", () => {
 
   it("has the usage that the API billed", () => rig.expectUsageAsBilled());
 
+  it("has the usage that ccusage gives, and that of its subagent and its own requests too", () =>
+    rig.expectUsageAsCcusage({
+      variables: { QWEN_DATA_DIR: rig.dir },
+      leftOut: [9000, ...rig.sideRequests],
+      // Its input includes what was cached.
+      correct: (totals) => ({ ...totals, inputTokens: totals.inputTokens - totals.cacheReadTokens }),
+    }));
+
   it("is dead after it quits, and our resume launch takes it up", async () => {
     await rig.say("/quit");
     const { id, resume, cwd } = await rig.lists({ liveness: "dead" });
@@ -92,8 +100,15 @@ describe("a session of Qwen Code", () => {
   });
 
   it("is dead after a kill, though its pointer stays", async () => {
-    const { id, pids } = await rig.lists({ liveness: "alive" });
+    await rig.say("Never answered [in=65000] [hold]");
+    const { id, pids } = await rig.lists({ liveness: "alive", activity: "working" });
     process.kill(pids[0], "SIGKILL");
     await rig.lists({ id, liveness: "dead", activity: null });
+  });
+
+  it("is idle when it is resumed after that", async () => {
+    const { id, resume, cwd } = await rig.lists({ liveness: "dead" });
+    rig.launch({ ...resume, cwd });
+    await rig.lists({ id, liveness: "alive", activity: "idle" });
   });
 });

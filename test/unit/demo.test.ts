@@ -1,0 +1,15 @@
+import { expect, it } from "vitest";
+import { createDemo } from "../../scripts/lib/demo.mjs";
+import { agents } from "../../src/agents";
+import { World } from "../support/world";
+
+it("the demo has a session with a percent for each of the seven agents, and no problem", async () => {
+  const world = new World();
+  const { settings } = await createDemo(world.home);
+  const own = Object.entries(settings).map(([key, value]) => [key.replace("contextRing.", ""), value]);
+  const { sessions, problems } = await world.list(Object.fromEntries(own));
+  const shown = new Set(sessions.flatMap(({ agent, context }) => (context.percent === null ? [] : agent)));
+  expect(shown.size).toBe(7);
+  expect(shown).toEqual(new Set(agents.map(({ id }) => id)));
+  expect(problems).toEqual([]);
+});
