@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { Environment } from "../agent";
-import { foldersNamedBy } from "../homes";
+import { foldersNamedBy } from "../variables";
 
 export const USUAL_DATABASE = "opencode.db";
 
@@ -18,4 +18,16 @@ export function xdgFolders(kind: keyof typeof XDG, environment: Environment): st
     path.join(environment.userHome, usual),
   ];
   return bases.map((base) => path.join(base, "opencode"));
+}
+
+/** The files that `OPENCODE_DB` names. A relative one is in the data folder. */
+export function namedDatabases(environment: Environment): string[] {
+  const [data = ""] = xdgFolders("data", environment);
+  return foldersNamedBy("OPENCODE_DB", environment).map(({ dir: file }) => path.resolve(data, file));
+}
+
+/** A build outside the release channels has `opencode-<channel>.db`. */
+export function isDatabase(name: string, environment: Environment | undefined): boolean {
+  const named = environment ? namedDatabases(environment) : [];
+  return /^opencode(-.+)?\.db$/.test(name) || named.some((file) => path.basename(file) === name);
 }

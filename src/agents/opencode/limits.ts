@@ -1,4 +1,5 @@
 // A model's limits are not in the database. They come from OpenCode's settings, laid over its catalogue of models.
+import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
@@ -9,13 +10,14 @@ import { KeyedQueue } from "../../system/keyed-queue";
 import { localPath } from "../../system/paths";
 import type { Environment } from "../agent";
 import { asCount, asFields, asText } from "../fields";
-import { foldersNamedBy } from "../homes";
 import { parseJson } from "../json-text";
 import { flag, lenient } from "../schema";
 import { SideFiles } from "../side-files";
+import { valueOfVariable } from "../variables";
 import { xdgFolders } from "./folders";
 
 const SETTINGS_NAMES = ["opencode.json", "opencode.jsonc"];
+const USUAL_CATALOGUE_URL = "https://models.opencode.ai";
 const MAX_OUTPUT_TOKENS = 32_000;
 const MAX_RESERVED_TOKENS = 20_000;
 /** Its plugin replaces the catalogue's limits with those of the account, which are not on disk. */
@@ -84,7 +86,8 @@ async function projectFolders(folder: string): Promise<string[]> {
 export class ModelLimits {
   readonly #files = new SideFiles();
   readonly #queue = new KeyedQueue();
-  readonly #projects = new Map<string, Promise<string[]>>();
+  /** By folder, since the last `refresh`. */
+  readonly #projectFiles = new Map<string | null, Promise<string[]>>();
   #catalogue: Limits | undefined;
 
   constructor(private readonly environment: () => Environment) {}
@@ -92,7 +95,7 @@ export class ModelLimits {
   /** Looks at the files that all projects share. The result differs when one of them has changed. */
   async refresh(): Promise<string> {
     this.#files.expire();
-    this.#projects.clear();
+    this.#projectFiles.clear();
     await this.#files.retryFailed();
     const [settings, catalogue] = [this.#settingsFiles([]), this.catalogueFile];
     await Promise.all(settings.map((file) => this.#files.read(file, parseSettings)));
@@ -100,9 +103,17 @@ export class ModelLimits {
     return [...settings, catalogue].map((file) => this.#files.signatureOf(file)).join();
   }
 
+  /** Differs when one of the settings files that apply in a folder has changed. */
+  async signatureFor(cwd: string): Promise<string> {
+    const files = await this.#filesFor(cwd);
+    return (await Promise.all(files.map((file) => this.#files.currentSignature(file, parseSettings)))).join();
+  }
+
   get catalogueFile(): string {
     const [cache = ""] = xdgFolders("cache", this.environment());
-    return this.#variable("OPENCODE_MODELS_PATH") ?? path.join(cache, "models.json");
+    const url = this.#variable("OPENCODE_MODELS_URL") ?? USUAL_CATALOGUE_URL;
+    const suffix = url === USUAL_CATALOGUE_URL ? "" : `-${createHash("sha1").update(url).digest("hex")}`;
+    return this.#variable("OPENCODE_MODELS_PATH") ?? path.join(cache, `models${suffix}.json`);
   }
 
   get hasCatalogue(): boolean {
@@ -111,7 +122,7 @@ export class ModelLimits {
 
   /** `configured` is the user's own window for the model. */
   async windowOf(provider: string, model: string, cwd: string | null, configured?: number): Promise<Window | null> {
-    const files = this.#settingsFiles(await this.#foldersOf(cwd));
+    const files = await this.#filesFor(cwd);
     const layers = await Promise.all(files.map((file) => this.#files.read(file, parseSettings)));
     const own: Limit = Object.assign({}, ...layers.map((layer) => layer?.limits.get(`${provider}/${model}`)));
     const limit = { ...this.#catalogue?.get(`${provider}/${own.id ?? model}`), ...own };
@@ -130,13 +141,17 @@ export class ModelLimits {
     return this.#files.problems();
   }
 
+  #filesFor(cwd: string | null): Promise<string[]> {
+    const files = this.#projectFiles.get(cwd) ?? this.#foldersOf(cwd).then((folders) => this.#settingsFiles(folders));
+    this.#projectFiles.set(cwd, files);
+    return files;
+  }
+
   async #foldersOf(recorded: string | null): Promise<string[]> {
     const cwd = localPath(recorded ?? "");
     if (!cwd || this.#isSet("OPENCODE_DISABLE_PROJECT_CONFIG")) return [];
     // If the folder hangs, reading its settings names the problem.
-    const folders = this.#projects.get(cwd) ?? this.#queue.run(cwd, () => projectFolders(cwd)).catch(() => [cwd]);
-    this.#projects.set(cwd, folders);
-    return folders;
+    return this.#queue.run(cwd, () => projectFolders(cwd)).catch(() => [cwd]);
   }
 
   /** A later file wins. */
@@ -156,7 +171,7 @@ export class ModelLimits {
   }
 
   #variable(name: string): string | undefined {
-    return foldersNamedBy(name, this.environment())[0]?.dir;
+    return valueOfVariable(name, this.environment());
   }
 
   #isSet(name: string): boolean {
