@@ -1,13 +1,17 @@
 // Turns what a context holds into the list of parts.
 import { KIND_TITLES, type Part, type PartName } from "../../model/breakdown";
 import { groupsOf } from "../../model/groups";
-import { isFixed, type SizedPart, tokensOf } from "./steps";
+import { isFixed, type SizedPart, sizedPart, tokensOf } from "./steps";
 
 export const bySize = (a: { tokens: number }, b: { tokens: number }) => b.tokens - a.tokens;
 
 function merged(group: [SizedPart, ...SizedPart[]]): SizedPart {
   const largest = group.reduce((a, b) => (b.tokens > a.tokens ? b : a));
-  return { ...largest, tokens: tokensOf(group), estimate: group.some(({ estimate }) => estimate) };
+  return sizedPart(
+    largest,
+    tokensOf(group),
+    group.some(({ estimate }) => estimate),
+  );
 }
 
 /** Reminders of one name become one part. Beyond `limit`, so do the smallest parts of each kind. */
@@ -21,13 +25,10 @@ export function condensed(held: SizedPart[], limit: number): SizedPart[] {
       .sort(bySize)
       .slice(limit),
   );
-  const rests = groupsOf([...small], ({ kind }) => kind).map((group) => ({
-    ...merged(group),
-    name: `${KIND_TITLES[group[0].kind]}, the smallest together`,
-    path: undefined,
-    tool: undefined,
-    callKey: undefined,
-  }));
+  const rests = groupsOf([...small], ({ kind }) => kind).map((group) => {
+    const { kind, line, weight, tokens, estimate } = merged(group);
+    return sizedPart({ kind, name: `${KIND_TITLES[kind]}, the smallest together`, line, weight }, tokens, estimate);
+  });
   return [...parts.filter((part) => !small.has(part)), ...rests];
 }
 

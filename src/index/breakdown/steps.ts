@@ -42,11 +42,17 @@ export interface SizedPart extends Omit<Item, "type"> {
   estimate: boolean;
 }
 
+/** Each turn passes over all that is held, which is several times quicker if every part has the same fields. */
+export function sizedPart(item: Omit<Item, "type">, tokens: number, estimate: boolean): SizedPart {
+  const { kind, name, path, tool, line, weight, isOpaque = false, isSection = false, callKey } = item;
+  return { kind, name, path, tool, line, weight, isOpaque, isSection, callKey, tokens, estimate };
+}
+
 /** In a smaller step, the framing of the messages drowns the text. */
 const LEAST_CALIBRATING_WEIGHT = 200;
 
 const sum = <Each>(list: Each[], of: (each: Each) => number) => list.reduce((total, each) => total + of(each), 0);
-export const tokensOf = (parts: { tokens: number }[]): number => sum(parts, ({ tokens }) => tokens);
+export const tokensOf = (parts: { tokens: number }[]): number => parts.reduce((total, part) => total + part.tokens, 0);
 export const weightOf = (items: Item[]) => sum(items, ({ weight }) => weight);
 
 /** Every request carries these once, in their newest form, and no compaction removes them. */

@@ -7,6 +7,7 @@ import {
   recordsFixedPrompt,
   type SizedPart,
   type Step,
+  sizedPart,
   tokensOf,
   weightOf,
 } from "./steps";
@@ -22,14 +23,10 @@ const MOST_FRAMING = 40;
 /** A few tokens of thought are not worth a part of their own. */
 const LEAST_REASONING = 60;
 
-const unattributed = (tokens: number, name: string): SizedPart => ({
-  kind: "other",
-  name,
-  line: null,
-  weight: 0,
-  tokens,
-  estimate: true,
-});
+const unattributed = (tokens: number, name: string) =>
+  sizedPart({ kind: "other", name, line: null, weight: 0 }, tokens, true);
+
+const copyOf = (part: SizedPart) => sizedPart(part, part.tokens, part.estimate);
 
 const isNotRecorded = ({ name, line }: Omit<Item, "type">) => line === null && name.startsWith(NOT_RECORDED);
 
@@ -53,8 +50,8 @@ export class ContextWindow {
 
   copy(): ContextWindow {
     const copy = new ContextWindow(this.scale);
-    copy.held = this.held.map((part) => ({ ...part }));
-    copy.#output = this.#output.map((part) => ({ ...part }));
+    copy.held = this.held.map(copyOf);
+    copy.#output = this.#output.map(copyOf);
     copy.#entered = [...this.#entered];
     copy.#wasCompacted = this.#wasCompacted;
     return copy;
@@ -112,7 +109,7 @@ export class ContextWindow {
         return;
       }
       if (older) {
-        Object.assign(older, item, { tokens: (older.tokens * item.weight) / older.weight, estimate: true });
+        Object.assign(older, sizedPart(item, (older.tokens * item.weight) / older.weight, true));
         return;
       }
     }
@@ -130,8 +127,7 @@ export class ContextWindow {
     }
     const hasReasoning = items.length === 0 || size > mostFor(items, expected) + LEAST_REASONING;
     const parts = share(items, hasReasoning ? expected : size, hasReasoning || items.length > 1);
-    if (hasReasoning)
-      parts.push({ kind: "reply", name: REASONING, line, weight: 0, tokens: size - expected, estimate: true });
+    if (hasReasoning) parts.push(sizedPart({ kind: "reply", name: REASONING, line, weight: 0 }, size - expected, true));
     (isCounted ? this.held : this.#output).push(...parts);
   }
 
@@ -164,5 +160,5 @@ const mostFor = (items: Item[], expected: number) => MOST_GROWTH * expected + MO
 
 function share(items: Item[], tokens: number, estimate: boolean): SizedPart[] {
   const weight = weightOf(items);
-  return items.map((item) => ({ ...item, tokens: (tokens * item.weight) / weight, estimate }));
+  return items.map((item) => sizedPart(item, (tokens * item.weight) / weight, estimate));
 }
