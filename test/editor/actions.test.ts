@@ -78,7 +78,8 @@ describeInEditor("A session's actions", { arrange, settings }, (editor) => {
     await window.row("Growing").getByRole("button", { name: "Resume session" }).dblclick();
     await textOf(window.terminal).toContain("claude runs");
     await window.chooseFromMenu(window.row("Growing"), "Resume session");
-    await window.terminal.click({ force: true });
+    // A toast can cover its middle.
+    await window.terminal.click({ force: true, position: { x: 20, y: 10 } });
     await window.page.keyboard.type("No login\n");
     await textOf(window.terminal).toMatch(/No login.*No login.*exit code 3\. Press Enter/);
     expect(launches()).toEqual([session.id]);

@@ -108,7 +108,7 @@ describeInEditor("An activation that fails", { opensWindow: false }, (editor) =>
     editor.window = await editor.browser.openWindow(editor.workspace, { waitsForRing: false });
     const toast = editor.window.toast(/Context Ring could not start.*contextRing\.doctor/);
     await toast.getByRole("button", { name: "Show log" }).click({ timeout: 90_000 });
-    await textOf(editor.window.page.locator(".output-view .view-lines")).toContain("_callActivate");
+    await textOf(editor.window.page.locator(".output-view .view-lines")).toMatch(/ at .*extensionHostProcess/);
     await countOf(editor.window.ring).toBe(0);
   });
 });
