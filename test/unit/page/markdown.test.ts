@@ -57,7 +57,7 @@ describe("an export", () => {
 
 describe("the page", () => {
   const textOf = (text) =>
-    htmlOf(text)
+    htmlOf(text, "/project")
       .replace(/<[^>]*>/g, "")
       .trim();
 
@@ -66,6 +66,7 @@ describe("the page", () => {
     ["[a.ts](/abs/設定.ts:12)", "a.ts (/abs/設定.ts:12)"],
     ["[a.ts](a.ts) <vscode://file/a>", "a.ts vscode://file/a"],
     ["![logo](https://example.invalid/a.png)", "image: logo https://example.invalid/a.png"],
+    ["[src/a.ts:12](/project/src/a.ts#L12) [b](/project/src/b.ts)", "src/a.ts:12 b (src/b.ts)"],
     ["- [x] Done", "☑ Done"],
   ])("shows %j as %j", (text, shown) => expect(textOf(text)).toBe(shown));
 
@@ -81,6 +82,6 @@ describe("the page", () => {
 
   it("makes no markup of a text that nests too deeply", () => {
     const texts = [`${"*a ".repeat(8000)}${"a* ".repeat(8000)}`, `${">".repeat(20_000)} a`, `${"- ".repeat(200)}a`];
-    expect(texts.map(htmlOf)).toEqual([undefined, undefined, undefined]);
+    expect(texts.map((text) => htmlOf(text))).toEqual([undefined, undefined, undefined]);
   });
 });

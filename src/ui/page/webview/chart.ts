@@ -140,9 +140,15 @@ export class Chart {
       .map((turn) => plot.valToPos(turn + 0.5, "x", true))
       .filter((x) => x >= bbox.left && x <= bbox.left + bbox.width);
     const color = TEXT();
+    // Above the plot, where the fill never is, and only where the label before leaves room.
+    const labelWidth = ctx.measureText("compacted ").width;
+    let freeFrom = 0;
     for (const x of visible) {
       line(color, x, bbox.top, x, bbox.top + bbox.height);
-      if (visible.length <= 6) ctx.fillText("compacted", x + 4 * unit, bbox.top + bbox.height - 4 * unit);
+      const left = Math.min(x - labelWidth / 2, ctx.canvas.width - labelWidth);
+      if (left < freeFrom) continue;
+      ctx.fillText("compacted", left, bbox.top - 2 * unit);
+      freeFrom = left + labelWidth;
     }
     if (compactsAt !== null) {
       const y = plot.valToPos(compactsAt, "y", true);

@@ -21,13 +21,16 @@ const { rules } = parser.renderer;
 rules["image"] = (tokens, at) => asCode(`image: ${tokens[at]?.content} ${readable(tokens[at])}`);
 rules["link_open"] = (tokens, at, options, _, renderer) =>
   isWebAddress(addressOf(tokens[at])) ? renderer.renderToken(tokens, at, options) : "";
-rules["link_close"] = (tokens, at) => {
+rules["link_close"] = (tokens, at, _, { cwd }: { cwd: string | null }) => {
   let start = at;
   while (start > 0 && tokens[start]?.type !== "link_open") start--;
   const link = tokens[start];
   if (isWebAddress(addressOf(link))) return "</a>";
-  const showsAddress = link?.info === "auto" || readable(link) === "" || tokens[start + 1]?.content === readable(link);
-  return showsAddress ? "" : ` <span>(${parser.utils.escapeHtml(readable(link))})</span>`;
+  const whole = readable(link);
+  const address = cwd && whole.startsWith(`${cwd}/`) ? whole.slice(cwd.length + 1) : whole;
+  // Agents write `[src/a.ts:12](/project/src/a.ts#L12)`, whose words already say all of it.
+  const isInWords = [whole, address, address.replace(/#L(?=\d+$)/, ":")].includes(tokens[start + 1]?.content ?? "");
+  return isInWords || link?.info === "auto" || !address ? "" : ` <span>(${parser.utils.escapeHtml(address)})</span>`;
 };
 
 function adapt(token: Token, index: number, tokens: Token[]): void {
@@ -42,10 +45,10 @@ function adapt(token: Token, index: number, tokens: Token[]): void {
 
 const isTooDeep = ({ level, children }: Token): boolean => level > MAX_NESTING || (children?.some(isTooDeep) ?? false);
 
-/** Undefined for a text that nests too deeply to be drawn. */
-export function htmlOf(text: string): string | undefined {
+/** Undefined for a text that nests too deeply to be drawn. Paths are shown from `cwd`. */
+export function htmlOf(text: string, cwd: string | null = null): string | undefined {
   const tokens = parser.parse(text, {});
   if (tokens.some(isTooDeep)) return undefined;
   tokens.forEach(adapt);
-  return parser.renderer.render(tokens, parser.options, {});
+  return parser.renderer.render(tokens, parser.options, { cwd });
 }

@@ -2,6 +2,7 @@
 // sanitised, and the page's policy would load nothing even if both of those failed.
 import DOMPurify from "dompurify";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { usePage } from "./context";
 import { htmlOf } from "./markdown-html";
 
 const ALLOWED = {
@@ -15,8 +16,8 @@ const ALLOWED = {
   ALLOW_DATA_ATTR: false,
 };
 
-function nodesOf(text: string): Node {
-  const html = htmlOf(text);
+function nodesOf(text: string, cwd: string | null): Node {
+  const html = htmlOf(text, cwd);
   if (html === undefined) return Object.assign(document.createElement("pre"), { textContent: text });
   const nodes = DOMPurify.sanitize(html, { ...ALLOWED, RETURN_DOM_FRAGMENT: true }) ?? new DocumentFragment();
   // A link's words can say anything, so its address is shown on hover.
@@ -25,7 +26,8 @@ function nodesOf(text: string): Node {
 }
 
 export function Markdown({ text }: { text: string }) {
+  const { cwd } = usePage().heading;
   const container = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => container.current?.replaceChildren(nodesOf(text)), [text]);
+  useLayoutEffect(() => container.current?.replaceChildren(nodesOf(text, cwd)), [text, cwd]);
   return <div class="markdown" ref={container} />;
 }

@@ -1,4 +1,4 @@
-import { hierarchy, treemap } from "d3-hierarchy";
+import { hierarchy, treemap, treemapSquarify } from "d3-hierarchy";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { KIND_TITLES } from "../../../model/breakdown";
 import { fullCount, shortCount } from "../../../model/words";
@@ -8,7 +8,10 @@ import { splitPath } from "./parts";
 
 const HEIGHT = 250;
 /** In square pixels. The smaller parts of a kind share one tile. */
-const LEAST_AREA = 2600;
+const LEAST_AREA = 3200;
+/** Tiles are laid out as squares and then stretched, since a name needs width. */
+const STRETCH = 2.2;
+const GAP = 2;
 const LABEL_PX = { leastWidth: 40, padding: 6, line: 16 };
 
 function Label({ group: { name, path, tool = "", tokens, estimate }, height }: { group: Group; height: number }) {
@@ -39,6 +42,21 @@ function withSmallJoined(kind: Group, leastTokens: number): Group {
   };
 }
 
+function tilesOf(kinds: Group[], total: number, width: number) {
+  const children = kinds.map((kind) => withSmallJoined(kind, (total * LEAST_AREA) / (width * HEIGHT)));
+  const root = hierarchy({ children } as Group).sum((node) => (node.children.length === 0 ? node.tokens : 0));
+  const layOut = treemap<Group>()
+    .tile(treemapSquarify.ratio(1))
+    .size([(width + GAP) / STRETCH, HEIGHT + GAP]);
+  return layOut(root)
+    .leaves()
+    .map(({ data, x0, x1, y0, y1 }) => {
+      const [left, top] = [Math.round(x0 * STRETCH), Math.round(y0)];
+      const size = (length: number) => Math.max(1, Math.round(length) - GAP);
+      return { group: data, left, top, width: size(x1 * STRETCH - left), height: size(y1 - top) };
+    });
+}
+
 /** Each part as an area. The table below says the same to a keyboard or a screen reader. */
 export function Treemap({ kinds, total }: { kinds: Group[]; total: number }) {
   const { showLine } = usePage();
@@ -50,23 +68,21 @@ export function Treemap({ kinds, total }: { kinds: Group[]; total: number }) {
     return () => observer.disconnect();
   }, []);
 
-  const children = kinds.map((kind) => withSmallJoined(kind, (total * LEAST_AREA) / (width * HEIGHT)));
-  const root = hierarchy({ children } as Group).sum((node) => (node.children.length === 0 ? node.tokens : 0));
-  const tiles = width > 0 ? treemap<Group>().size([width, HEIGHT]).paddingInner(2).round(true)(root).leaves() : [];
+  const tiles = width > 0 ? tilesOf(kinds, total, width) : [];
   return (
     <div class="treemap" ref={container} style={{ height: `${HEIGHT}px` }} aria-hidden="true">
-      {tiles.map(({ data, data: { id, kind, name, tokens, estimate, line }, x0, x1, y0, y1 }) => (
+      {tiles.map(({ group, group: { id, kind, name, tokens, estimate, line }, ...box }) => (
         <button
           key={id}
           type="button"
           tabIndex={-1}
           disabled={line === null}
           data-kind={kind}
-          style={{ left: `${x0}px`, top: `${y0}px`, width: `${x1 - x0}px`, height: `${y1 - y0}px` }}
+          style={{ left: `${box.left}px`, top: `${box.top}px`, width: `${box.width}px`, height: `${box.height}px` }}
           title={`${KIND_TITLES[kind]}: ${name}\n${estimate ? "~" : ""}${fullCount(tokens)} tokens`}
           onClick={() => line !== null && showLine(line, name)}
         >
-          {x1 - x0 >= LABEL_PX.leastWidth && <Label group={data} height={y1 - y0} />}
+          {box.width >= LABEL_PX.leastWidth && <Label group={group} height={box.height} />}
         </button>
       ))}
     </div>
