@@ -38,6 +38,7 @@ export function helpersFor(editor) {
     await editor.window.run("View: Close All Editors");
     await editor.window.openView();
     await editor.window.chooseFromMenu(editor.window.row(title).first(), command);
+    await editor.window.moveMouseAway();
     await textOf(find("#title")).toContain(title);
   }
 

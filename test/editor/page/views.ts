@@ -117,7 +117,8 @@ export function viewTests(editor) {
     const first = add(session.replyRow(10_000), add(session.userRow("Dividers")));
     add(session.replyRow(11_000, { text: "Dead end" }), add(session.userRow("First try"), first));
     add(session.replyRow(12_000), add(session.userRow("Second try"), first));
-    session.compact();
+    const boundary = add(session.row({ type: "system", subtype: "compact_boundary", compactMetadata: {} }));
+    add(session.userRow("A summary", { isCompactSummary: true }), boundary);
     await open("Dividers");
     await textOf(find(".divider")).toBe("Rewound Compacted at 12,000 tokens");
     await textOf(find("article.rewound")).toMatch(/^You.*rewound\s*First try.*rewound\s*Dead end[^a-z]*$/);
