@@ -3,6 +3,7 @@
 import os from "node:os";
 import path from "node:path";
 import * as z from "zod";
+import { type Facts, INTERRUPTED } from "../../model/facts";
 import { DEAD, type Presence, unknown } from "../../model/liveness";
 import type { Finding, Problem } from "../../model/problem";
 import { sameName } from "../../model/text";
@@ -10,7 +11,7 @@ import { ownPidScope, type PidScope } from "../../system/boot";
 import type { System } from "../../system/system";
 import type { RecordedProcess } from "../../system/verifier";
 import { json } from "../json-text";
-import { DOUBTS, PointerFolders } from "../pointer-folders";
+import { PointerFolders, UNVERIFIED_REASONS } from "../pointer-folders";
 import { epochMs, positive, text } from "../schema";
 import type { SideFiles } from "../side-files";
 
@@ -29,8 +30,8 @@ const schema = z.object({
 });
 const parseRuntime = json(z.object({ hostname: text }));
 
-/** A pointer whose process is not known to have ended. `doubt` says why it is not known to run either. */
-type Pointer = z.output<typeof schema> & { doubt?: string };
+/** A pointer whose process is not known to have ended. `unverifiedReason` says why it is not known to run either. */
+type Pointer = z.output<typeof schema> & { unverifiedReason?: string };
 
 const processOf = ({ pid, procStart, startedAt }: Pointer): RecordedProcess => ({
   pid,
@@ -45,7 +46,7 @@ export class Pointers {
   /** The sessions that a pointer has named. `/clear` leaves no other trace that a terminal had one. */
   readonly #seenIds = new Set<string>();
   /** Why the lack of a pointer proves nothing, if so. */
-  blindSpot: string | undefined = "The pointer folder has not been read yet.";
+  unreadableReason: string | undefined = "The pointer folder has not been read yet.";
 
   /** `dir` is the folder that holds `projects`. */
   constructor(
@@ -57,18 +58,18 @@ export class Pointers {
   }
 
   async refresh(folder: string): Promise<void> {
-    const { found, blindSpot } = await this.#folders.read([folder]);
+    const { found, unreadableReason } = await this.#folders.read([folder]);
     const placed = await Promise.all(
       found.map(async ({ pointer }) => ({ pointer, place: await this.#placeOf(pointer) })),
     );
     await this.#folders.verify(placed.flatMap(({ pointer, place }) => (place === "here" ? processOf(pointer) : [])));
-    this.blindSpot = blindSpot;
+    this.unreadableReason = unreadableReason;
     this.#pointers = placed.flatMap(({ pointer, place }): Pointer[] => {
       this.#seenIds.add(pointer.sessionId);
-      if (place === "elsewhere") return [{ ...pointer, doubt: DOUBTS.elsewhere }];
+      if (place === "elsewhere") return [{ ...pointer, unverifiedReason: UNVERIFIED_REASONS.elsewhere }];
       const verdict = place === "here" ? this.#folders.verdictOn(processOf(pointer)) : "dead";
       if (verdict === "dead") return [];
-      return [verdict === "alive" ? pointer : { ...pointer, doubt: DOUBTS.unidentified }];
+      return [verdict === "alive" ? pointer : { ...pointer, unverifiedReason: UNVERIFIED_REASONS.unidentified }];
     });
   }
 
@@ -96,18 +97,23 @@ export class Pointers {
 
   pointerTo(id: string): Pointer | undefined {
     const own = this.#pointers.filter(({ sessionId }) => sessionId === id);
-    return own.find(({ doubt }) => !doubt) ?? own[0];
+    return own.find(({ unverifiedReason }) => !unverifiedReason) ?? own[0];
   }
 
-  async presenceOf(id: string, transcript: string): Promise<Presence> {
+  async presenceOf(id: string, transcript: string, facts: Facts): Promise<Presence> {
     const pointer = this.pointerTo(id);
     if (pointer) {
-      const { doubt, startedAt, name, kind } = pointer;
-      const pids = this.#pointers.filter((other) => other.sessionId === id && !other.doubt).map(({ pid }) => pid);
-      const liveness: Presence = doubt ? { ...unknown(doubt), isHeld: true } : { liveness: "alive" };
+      const { unverifiedReason, startedAt, name, kind } = pointer;
+      const pids = this.#pointers
+        .filter((other) => other.sessionId === id && !other.unverifiedReason)
+        .map(({ pid }) => pid);
+      const liveness: Presence = unverifiedReason
+        ? { ...unknown(unverifiedReason), isHeld: true }
+        : { liveness: "alive" };
       return {
         ...liveness,
         pids,
+        activity: this.#wasCutShort(id, facts) ? INTERRUPTED : undefined,
         startedAt,
         changedAt: startedAt,
         name,
@@ -116,8 +122,14 @@ export class Pointers {
     }
     const folder = path.dirname(transcript);
     if (path.basename(folder) === "archive") return DEAD;
-    if (this.blindSpot) return unknown(this.blindSpot);
+    if (this.unreadableReason) return unknown(this.unreadableReason);
     return this.#seenIds.has(id) || (await this.#runtimeOf(folder, id)) ? DEAD : unknown(HEADLESS);
+  }
+
+  /** A crash leaves a turn open. It is over if every process that has the session began after its last record. */
+  #wasCutShort(id: string, { activity, lastRecordAt }: Facts): boolean {
+    if (!activity || activity.state === "idle" || lastRecordAt === null) return false;
+    return this.#pointers.every(({ sessionId, startedAt = 0 }) => sessionId !== id || startedAt > lastRecordAt);
   }
 
   problems(): Problem[] {

@@ -1,35 +1,49 @@
 // Who is running a session. Every OpenCode has the one database open, and nothing says which session it shows.
+import fs from "node:fs/promises";
 import path from "node:path";
 import { type Facts, IDLE } from "../../model/facts";
 import { DEAD, LATE_RECORDS_MS, type Presence, RECENT_MS, unknown } from "../../model/liveness";
-import { errorMessage, type Finding, note, ok, type Problem } from "../../model/problem";
+import { type Finding, note, ok, type Problem } from "../../model/problem";
 import { SECOND } from "../../model/time";
-import { unreadable } from "../../system/errors";
+import { type DatabaseFiles, locate } from "../../sources/sqlite/files";
+import { isGone, unreadable } from "../../system/errors";
 import type { Holder, System } from "../../system/system";
+import { holdersUnknown } from "../holders-unknown";
 import { listFolder } from "../list-folder";
+import { isHeadless } from "./arguments";
 import { sessionsInMidTurn } from "./open-turns";
 
 const HIDDEN = "Whether a process has OpenCode's database open cannot be seen from here.";
 const NOT_RECORDED = "OpenCode is running, and does not record which session it shows.";
 const NOT_YET_SEEN = "It has been written to since we last looked for OpenCode.";
+const NO_DATABASE_FIX =
+  "OpenCode 1.2 and later create one. If OPENCODE_DB gives it another name, set that variable for Context Ring too.";
 /** A process's start time is not exact. */
 const START_SLACK_MS = 2 * SECOND;
 
-interface User {
+interface OpenCodeProcess {
   pid: number;
   startedAt: number;
   cwd: string | undefined;
+  isJob: boolean;
 }
 
 /** Who has a database open. `unnamed` if someone does, but not all of them can be identified. */
-type Users = User[] | "hidden" | "unnamed";
+type Processes = OpenCodeProcess[] | "hidden" | "unnamed";
 
-export class Holders {
-  #users = new Map<string, Users>();
+/** The log exists for as long as any process has the database open. Throws ENOENT if there is none. */
+async function filesIfInUse(file: string): Promise<DatabaseFiles> {
+  const files = await locate(file);
+  await fs.access(files.log);
+  return files;
+}
+
+export class DatabaseProcesses {
+  #byDatabase = new Map<string, Processes>();
   #refreshedAt = 0;
   #failure: Problem | undefined;
   /** By session: the process that wrote it, and the record that showed so. */
-  readonly #writers = new Map<string, { pid: number; recordAt: number }>();
+  readonly #writers = new Map<string, OpenCodeProcess & { recordAt: number }>();
   /** By process: the time of the newest record in any of its sessions. */
   readonly #newest = new Map<number, number>();
 
@@ -39,27 +53,26 @@ export class Holders {
     private readonly system: System,
   ) {}
 
-  /** The result differs when the users of a database have changed. */
+  /** The result differs when the processes that have a database open have changed. */
   async refresh(): Promise<string> {
     const startedAt = Date.now();
     const listing = await listFolder(this.dir);
     const names = listing.answer === "listed" ? listing.names : [];
     this.#failure = listing.answer === "failed" ? unreadable(this.dir, listing.error) : undefined;
-    const users = names.filter(this.isDatabase).map(async (name): Promise<[string, Users]> => {
+    const processes = names.filter(this.isDatabase).map(async (name): Promise<[string, Processes]> => {
       const file = path.join(this.dir, name);
-      // The log exists for as long as any process has the database open.
-      return [file, names.includes(`${name}-wal`) ? await this.#usersOf(file) : []];
+      return [file, await this.#processesWith(file)];
     });
-    this.#users = new Map(await Promise.all(users));
+    this.#byDatabase = new Map(await Promise.all(processes));
     this.#refreshedAt = startedAt;
-    return JSON.stringify([...this.#users]);
+    return JSON.stringify([...this.#byDatabase]);
   }
 
   async heldIds(): Promise<string[]> {
     const written = [...this.#writers].flatMap(([id, { pid }]) => (this.system.isRunning(pid) ? id : []));
-    const unfinished = [...this.#users].map(([file, users]) => {
-      if (!Array.isArray(users) || users.length === 0) return [];
-      const since = Math.min(...users.map(({ startedAt }) => startedAt)) - START_SLACK_MS;
+    const unfinished = [...this.#byDatabase].map(([file, processes]) => {
+      if (!Array.isArray(processes) || processes.length === 0) return [];
+      const since = Math.min(...processes.map(({ startedAt }) => startedAt)) - START_SLACK_MS;
       // The listing names a database that cannot be read.
       return sessionsInMidTurn(file, since).catch(() => []);
     });
@@ -68,73 +81,74 @@ export class Holders {
 
   presenceOf(id: string, file: string, facts: Facts): Presence {
     const recordAt = facts.lastRecordAt ?? 0;
-    const users = this.#users.get(file) ?? [];
-    const possible = Array.isArray(users)
-      ? users.filter(({ startedAt }) => startedAt <= recordAt + START_SLACK_MS)
+    const processes = this.#byDatabase.get(file) ?? [];
+    const possible = Array.isArray(processes)
+      ? processes.filter(({ startedAt }) => startedAt <= recordAt + START_SLACK_MS)
       : [];
     // Only a new record can show that another process has taken the session.
     const found = this.#writers.get(id)?.recordAt === recordAt ? undefined : this.#writerAmong(possible, facts);
-    if (found) this.#writers.set(id, { pid: found.pid, recordAt });
+    if (found) this.#writers.set(id, { ...found, recordAt });
 
     const writer = this.#writers.get(id);
     if (writer) {
-      const { pid } = writer;
+      const { pid, isJob } = writer;
       const newestAt = Math.max(recordAt, this.#newest.get(pid) ?? 0);
       this.#newest.set(pid, newestAt);
       const hasMovedOn = recordAt < newestAt && Date.now() - recordAt > RECENT_MS && facts.activity?.state === "idle";
-      if (this.system.isRunning(pid) && !hasMovedOn) return { liveness: "alive", pids: [pid] };
+      if (this.system.isRunning(pid) && !hasMovedOn)
+        return { liveness: "alive", pids: [pid], surface: isJob ? "job" : undefined };
       if (writer.recordAt === recordAt || Date.now() - recordAt > LATE_RECORDS_MS) return DEAD;
       this.#writers.delete(id);
     }
 
-    if (users === "hidden" || this.#failure) return unknown(HIDDEN);
-    if (users === "unnamed" || possible.length > 0) return unknown(NOT_RECORDED);
+    if (processes === "hidden" || this.#failure) return unknown(HIDDEN);
+    if (processes === "unnamed" || possible.length > 0) return unknown(NOT_RECORDED);
     // The process that wrote the last record has gone. A turn that it left open is never completed.
-    if (users.length > 0) return { ...unknown(NOT_RECORDED), activity: IDLE, changedAt: recordAt };
+    if (processes.length > 0) return { ...unknown(NOT_RECORDED), activity: IDLE, changedAt: recordAt };
     return recordAt > this.#refreshedAt && recordAt <= Date.now() ? unknown(NOT_YET_SEEN) : DEAD;
   }
 
   /**
-   * A record that is only just written comes from the one process that could have written it. Among several, and for a
-   * turn that has been open for longer, it is the only one that runs in the session's folder.
+   * Guesses which process wrote the last record. If the record is new and only one process can have written it, that
+   * one did. Otherwise, for a new record or an open turn, it is the only process that runs in the session's folder.
    */
-  #writerAmong(possible: User[], { lastRecordAt, activity, cwd }: Facts): User | undefined {
+  #writerAmong(possible: OpenCodeProcess[], { lastRecordAt, activity, cwd }: Facts): OpenCodeProcess | undefined {
     const age = this.#refreshedAt - (lastRecordAt ?? 0);
     const isFresh = age < LATE_RECORDS_MS;
     if (age < 0 || !(isFresh || (activity && activity.state !== "idle"))) return undefined;
-    const [only, another] = isFresh && possible.length === 1 ? possible : possible.filter((user) => user.cwd === cwd);
+    const [only, another] = isFresh && possible.length === 1 ? possible : possible.filter((one) => one.cwd === cwd);
     return another ? undefined : only;
   }
 
   /** Linux shows who locks the database. macOS shows who has a file open, and looks again once the log has changed. */
-  async #usersOf(file: string): Promise<Users> {
+  async #processesWith(file: string): Promise<Processes> {
+    // Reading the database names the cause of a failure.
+    const files = await filesIfInUse(file).catch((error) => (isGone(error) ? undefined : ("hidden" as const)));
+    if (typeof files !== "object") return files ?? [];
     try {
-      const found = await this.system.lockHolders([`${file}-wal`, file], "shared");
+      const found = await this.system.lockHolders([files.log, files.main], "shared");
       const holder: Holder = [...found.values()].find((holder) => holder !== "free") ?? "free";
       if (holder === "free") return [];
       if (typeof holder === "string") return holder === "held" ? "unnamed" : holder;
-      return await this.#identify([holder.pid, ...(holder.otherPids ?? [])], this.#users.get(file));
+      return await this.#identify([holder.pid, ...(holder.otherPids ?? [])], this.#byDatabase.get(file));
     } catch (error) {
-      const message = `The processes that have it open cannot be looked up: ${errorMessage(error)}`;
-      this.#failure = {
-        path: file,
-        message,
-        fix: "Check that /proc, or lsof on macOS, is available.",
-        affectsFigures: true,
-      };
+      this.#failure = holdersUnknown(this.dir, error);
       return "hidden";
     }
   }
 
   /** Each process is looked at once. */
-  async #identify(pids: number[], before: Users | undefined): Promise<Users> {
+  async #identify(pids: number[], before: Processes | undefined): Promise<Processes> {
     const known = Array.isArray(before) ? before.filter(({ pid }) => pids.includes(pid)) : [];
-    const added = pids.filter((pid) => !known.some((user) => user.pid === pid));
+    const added = pids.filter((pid) => !known.some((one) => one.pid === pid));
     if (added.length === 0) return known;
     const [identities, invocations] = await Promise.all([this.system.identify(added), this.system.invocations(added)]);
     if (identities.length < added.length) return "unnamed";
-    const cwdOf = (pid: number) => invocations.find((invocation) => invocation.pid === pid)?.cwd;
-    return [...known, ...identities.map(({ pid, startedAt }) => ({ pid, startedAt, cwd: cwdOf(pid) }))];
+    const identified = identities.map(({ pid, startedAt }) => {
+      const { cwd, args = [] } = invocations.find((invocation) => invocation.pid === pid) ?? {};
+      return { pid, startedAt, cwd, isJob: isHeadless(args) };
+    });
+    return [...known, ...identified];
   }
 
   problems(): Problem[] {
@@ -142,15 +156,12 @@ export class Holders {
   }
 
   diagnose(): Finding[] {
-    if (this.#users.size === 0)
-      return [
-        note(`${this.dir} holds no database.`, "OpenCode 1.2 and later create one. Earlier versions are not read."),
-      ];
+    if (this.#byDatabase.size === 0) return [note(`${this.dir} holds no database.`, NO_DATABASE_FIX)];
     const meanwhile = "Its sessions count as live for ten minutes after a record.";
-    return [...this.#users].map(([file, users]) => {
-      if (users === "hidden") return note(`Who has ${file} open cannot be seen.`, meanwhile);
-      if (users === "unnamed") return ok(`A process that cannot be named has ${file} open. ${meanwhile}`);
-      return ok(`${file} is open in: ${users.map(({ pid }) => `process ${pid}`).join(", ") || "no process"}.`);
+    return [...this.#byDatabase].map(([file, processes]) => {
+      if (processes === "hidden") return note(`Who has ${file} open cannot be seen.`, meanwhile);
+      if (processes === "unnamed") return ok(`A process that cannot be named has ${file} open. ${meanwhile}`);
+      return ok(`${file} is open in: ${processes.map(({ pid }) => `process ${pid}`).join(", ") || "no process"}.`);
     });
   }
 }

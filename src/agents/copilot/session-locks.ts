@@ -3,14 +3,16 @@ import path from "node:path";
 import * as z from "zod";
 import type { Facts } from "../../model/facts";
 import { DEAD, type Presence, unknown } from "../../model/liveness";
-import { errorMessage, type Finding, note, ok, type Problem } from "../../model/problem";
+import { type Finding, note, ok, type Problem } from "../../model/problem";
 import { plural } from "../../model/text";
 import type { Holder, System } from "../../system/system";
-import { isOlder } from "../homes";
+import { holdersUnknown } from "../holders-unknown";
 import { json } from "../json-text";
 import { listFolder } from "../list-folder";
 import { lenient, timestamp } from "../schema";
 import type { SideFiles } from "../side-files";
+import { isOlder } from "../versions";
+import { isHeadless } from "./arguments";
 
 /** The oldest that was seen to take the lock. */
 const FIRST_WITH_HOLDS = "1.0.92";
@@ -26,7 +28,7 @@ const parseOpenSessions = json(
   }),
 );
 
-export class Holds {
+export class SessionLocks {
   /** When each terminal session was opened. The list keeps those that were killed, and some that quit. */
   #openedAt = new Map<string, number>();
   /** The sessions that were last seen to be held, or whose holder is hidden. */
@@ -71,13 +73,13 @@ export class Holds {
 
   /** Undefined if the session has no hold file. */
   async #look(id: string): Promise<Presence | undefined> {
-    const presence = await this.#presenceIn(this.folderOf(id));
+    const presence = await this.#presenceIn(this.folderOf(id), this.#held.get(id));
     if (presence?.liveness === "alive" || presence?.isHeld) this.#held.set(id, presence);
     else this.#held.delete(id);
     return presence;
   }
 
-  async #presenceIn(folder: string): Promise<Presence | undefined> {
+  async #presenceIn(folder: string, before: Presence | undefined): Promise<Presence | undefined> {
     const listing = await listFolder(folder);
     // The listing of transcripts reports the folder.
     if (listing.answer === "failed") return unknown("The session's folder cannot be read.");
@@ -88,8 +90,15 @@ export class Holds {
       if (holder === "held") return Number(HOLD.exec(names[index] ?? "")?.[1]);
       return typeof holder === "object" ? holder.pid : [];
     });
-    if (pids.length > 0) return { liveness: "alive", pids };
+    if (pids.length > 0) return { liveness: "alive", pids, surface: await this.#surfaceOf(pids, before) };
     return holders.includes("hidden") ? { ...unknown(HIDDEN), isHeld: true } : DEAD;
+  }
+
+  /** The same holders are looked at only once. If that fails, the session keeps the longer stall limit. */
+  async #surfaceOf(pids: number[], before: Presence | undefined): Promise<Presence["surface"]> {
+    if (before?.pids?.join() === pids.join()) return before.surface;
+    const invocations = await this.system.invocations(pids).catch(() => []);
+    return invocations.length > 0 && invocations.every(({ args }) => isHeadless(args)) ? "job" : undefined;
   }
 
   #holderOf(file: string): Promise<Holder> {
@@ -119,10 +128,3 @@ export class Holds {
     return hidden > 0 ? [held, note(`The holder of ${plural(hidden, "session")} cannot be seen.`, fix)] : [held];
   }
 }
-
-const holdersUnknown = (home: string, error: unknown): Problem => ({
-  path: home,
-  message: `The holders of its files cannot be looked up: ${errorMessage(error)}`,
-  fix: "Check that /proc, or lsof on macOS, is available.",
-  affectsFigures: true,
-});
