@@ -16,7 +16,7 @@ export interface MoveSetting {
   listedIn: FolderSetting;
   /** Where the agent keeps its settings, if no folder is listed. */
   usualHome(): string;
-  /** The folders below a listed one, with "" for itself, that the setting can name and still have its transcripts found. */
+  /** Where transcripts are found below a listed folder, with "" for the folder itself. */
   targets: string[];
 }
 

@@ -98,7 +98,7 @@ export class OpenCodeDecoder {
       else if (part["synthetic"]) this.#emitIfTextNeeded({ type: "injected", at, kind: "other", name: null, text });
       else output.emit({ type: "prompt", at, text });
     }
-    // Plugins show notices as messages whose parts are all ignored. They get no reply. The parts follow their message's row.
+    // A plugin's notice has only ignored parts, and gets no reply. A message's row is written before its parts.
     const isForModel = parts.some(({ data }) => !data?.["ignored"]);
     if (isForModel && this.#isNew(id)) this.#setActivity(WORKING, at);
   }

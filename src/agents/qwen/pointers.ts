@@ -7,6 +7,8 @@ import { type Facts, INTERRUPTED } from "../../model/facts";
 import { DEAD, type Presence, unknown } from "../../model/liveness";
 import type { Finding, Problem } from "../../model/problem";
 import { sameName } from "../../model/text";
+import { SECOND } from "../../model/time";
+import { stampFiles } from "../../sources/stats";
 import { ownPidScope, type PidScope } from "../../system/boot";
 import type { System } from "../../system/system";
 import type { RecordedProcess } from "../../system/verifier";
@@ -16,6 +18,8 @@ import { epochMs, positive, text } from "../schema";
 import type { SideFiles } from "../side-files";
 
 const HEADLESS = "It has no pointer, but a headless run of Qwen Code writes none.";
+/** A pointer is written late in start-up, so a prompt from the command line may be recorded before its `startedAt`. */
+const START_SLACK_MS = 5 * SECOND;
 
 const schema = z.object({
   pid: z.int32().positive(),
@@ -113,7 +117,7 @@ export class Pointers {
       return {
         ...liveness,
         pids,
-        activity: this.#wasCutShort(id, facts) ? INTERRUPTED : undefined,
+        activity: (await this.#wasCutShort(id, transcript, facts)) ? INTERRUPTED : undefined,
         startedAt,
         changedAt: startedAt,
         name,
@@ -126,10 +130,17 @@ export class Pointers {
     return this.#seenIds.has(id) || (await this.#runtimeOf(folder, id)) ? DEAD : unknown(HEADLESS);
   }
 
-  /** A crash leaves a turn open. It is over if every process that has the session began after its last record. */
-  #wasCutShort(id: string, { activity, lastRecordAt }: Facts): boolean {
+  /**
+   * A crash leaves a turn open. It is over if every process that has the session began after its last record. The file's
+   * own time must agree, because the facts can be behind it: with `follow` off, the next prompt may not have been read.
+   */
+  async #wasCutShort(id: string, transcript: string, { activity, lastRecordAt }: Facts): Promise<boolean> {
     if (!activity || activity.state === "idle" || lastRecordAt === null) return false;
-    return this.#pointers.every(({ sessionId, startedAt = 0 }) => sessionId !== id || startedAt > lastRecordAt);
+    const starts = this.#pointers.flatMap(({ sessionId, startedAt = 0 }) => (sessionId === id ? startedAt : []));
+    const isBeforeStart = (at: number) => at < Math.min(...starts) - START_SLACK_MS;
+    if (!isBeforeStart(lastRecordAt)) return false;
+    const stamp = (await stampFiles([transcript], () => {})).get(transcript);
+    return typeof stamp === "object" && isBeforeStart(stamp.modifiedAt);
   }
 
   problems(): Problem[] {

@@ -21,8 +21,8 @@ export interface Page<ReadPosition> {
 }
 
 /**
- * A `ReadPosition` is how far a session has been read, as plain JSON. Any of these functions may be run again, or on pages
- * that do not belong together, so none may have an effect.
+ * A `ReadPosition` is how far a session has been read, as plain JSON. Any of these functions may be run again, or on
+ * pages that do not belong together, so none may have an effect.
  */
 export interface Queries<ReadPosition = unknown> {
   /** The columns that must exist, by table. A table with none is optional. No other table can be read. */

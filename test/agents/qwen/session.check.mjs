@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { after, before, describe, it } from "node:test";
+import { setTimeout as delay } from "node:timers/promises";
 import { API_KEY } from "../chat-rig.mjs";
 import { startQwen } from "./rig.mjs";
 
@@ -108,6 +109,8 @@ describe("a session of Qwen Code", () => {
 
   it("is idle when it is resumed after that", async () => {
     const { id, resume, cwd } = await rig.lists({ liveness: "dead" });
+    // A record from just before a process began is taken for its own.
+    await delay(5000);
     rig.launch({ ...resume, cwd });
     await rig.lists({ id, liveness: "alive", activity: "idle" });
   });

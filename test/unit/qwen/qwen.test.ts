@@ -182,9 +182,11 @@ describe("liveness", () => {
       .prompt("Go")
       .call(20_000)
       .run();
+    fs.utimesSync(session.file, new Date(session.clock), new Date(session.clock));
     expect(await world.only()).toMatchObject({ liveness: "alive", activity: "idle", attention: null, doing: null });
     session.clock = undefined;
     session.prompt("Go on");
+    expect((await world.only({}, "cached")).activity).toBe("working");
     expect((await world.only()).activity).toBe("working");
   });
 
