@@ -12,8 +12,8 @@ const SESSIONS_PER_COMMIT = 50;
 const [PROMPTS, REPLIES_PER_PROMPT] = [12, 5];
 const COMMIT_EVERY_MS = 22;
 const ROUNDS = 5;
-/** The new frames of the log, the table of sessions and the last reply. One whole session is about 330 KB. */
-const MAX_TURN_KB = 500;
+/** The new frames of the log, the table of sessions and the last reply. A whole session would add 300 KB. */
+const MAX_TURN_KB = 400;
 
 const tokensAt = (session, reply) => 20_000 + 1000 * reply + session;
 
