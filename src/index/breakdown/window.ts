@@ -1,12 +1,13 @@
 // Replays what entered and left a context, and shares each measured growth among what entered with it.
+import { isWithin } from "../rewinds";
 import {
-  type Held,
   type Item,
   isFixed,
-  isWithin,
   type Response,
   recordsFixedPrompt,
+  type SizedPart,
   type Step,
+  sizedPart,
   tokensOf,
   weightOf,
 } from "./steps";
@@ -22,14 +23,10 @@ const MOST_FRAMING = 40;
 /** A few tokens of thought are not worth a part of their own. */
 const LEAST_REASONING = 60;
 
-const unattributed = (tokens: number, name: string): Held => ({
-  kind: "other",
-  name,
-  line: null,
-  weight: 0,
-  tokens,
-  estimate: true,
-});
+const unattributed = (tokens: number, name: string) =>
+  sizedPart({ kind: "other", name, line: null, weight: 0 }, tokens, true);
+
+const copyOf = (part: SizedPart) => sizedPart(part, part.tokens, part.estimate);
 
 const isNotRecorded = ({ name, line }: Omit<Item, "type">) => line === null && name.startsWith(NOT_RECORDED);
 
@@ -42,9 +39,9 @@ function notRecordedBeside(items: Item[]): string {
 
 export class ContextWindow {
   /** What the newest figure counted. */
-  held: Held[] = [];
+  held: SizedPart[] = [];
   /** The newest response, if the figure leaves it out. */
-  #output: Held[] = [];
+  #output: SizedPart[] = [];
   #entered: Item[] = [];
   /** Since the last request. */
   #wasCompacted = false;
@@ -53,8 +50,8 @@ export class ContextWindow {
 
   copy(): ContextWindow {
     const copy = new ContextWindow(this.scale);
-    copy.held = this.held.map((part) => ({ ...part }));
-    copy.#output = this.#output.map((part) => ({ ...part }));
+    copy.held = this.held.map(copyOf);
+    copy.#output = this.#output.map(copyOf);
     copy.#entered = [...this.#entered];
     copy.#wasCompacted = this.#wasCompacted;
     return copy;
@@ -76,7 +73,7 @@ export class ContextWindow {
   }
 
   /** Gives what has entered its share, so that all that is held comes to `input`. */
-  settle(input: number, isMeasurement = true): void {
+  distributeGrowth(input: number, isMeasurement = true): void {
     const isOpening = this.held.length === 0;
     const entered = this.#entered.splice(0);
     const expected = this.scale * weightOf(entered);
@@ -92,13 +89,13 @@ export class ContextWindow {
     const opaque = entered.filter(({ isOpaque }) => isOpaque);
     const isExplained = growth <= mostFor(entered, expected) && (!isOpening || recordsFixedPrompt(entered));
     const surplus = isExplained && opaque.length === 0 ? 0 : Math.max(0, growth - expected);
-    const hasTakers = opaque.length > 0 && !isOpening;
-    const isMeasured = isMeasurement && entered.length === 1 && !hasShrunk && (surplus === 0 || hasTakers);
+    const hasUnsizedParts = opaque.length > 0 && !isOpening;
+    const isMeasured = isMeasurement && entered.length === 1 && !hasShrunk && (surplus === 0 || hasUnsizedParts);
     const parts = share(entered, growth - surplus, !isMeasured);
-    const takers = hasTakers ? parts.filter(({ isOpaque }) => isOpaque) : [];
-    for (const part of takers) part.tokens += surplus / takers.length;
+    const unsizedParts = hasUnsizedParts ? parts.filter(({ isOpaque }) => isOpaque) : [];
+    for (const part of unsizedParts) part.tokens += surplus / unsizedParts.length;
     for (const part of parts) this.held.push(part);
-    if (surplus > 0 && takers.length === 0)
+    if (surplus > 0 && unsizedParts.length === 0)
       this.held.push(unattributed(surplus, isOpening ? notRecordedBeside(entered) : NOT_ATTRIBUTED));
   }
 
@@ -112,7 +109,7 @@ export class ContextWindow {
         return;
       }
       if (older) {
-        Object.assign(older, item, { tokens: (older.tokens * item.weight) / older.weight, estimate: true });
+        Object.assign(older, sizedPart(item, (older.tokens * item.weight) / older.weight, true));
         return;
       }
     }
@@ -120,7 +117,7 @@ export class ContextWindow {
   }
 
   #respond({ line, tokens, input, output, items }: Response): void {
-    this.settle(input);
+    this.distributeGrowth(input);
     const isCounted = tokens > input;
     const [size, expected] = [isCounted ? tokens - input : output, this.scale * weightOf(items)];
     // A stream that was cut short leaves a count of next to nothing.
@@ -130,8 +127,7 @@ export class ContextWindow {
     }
     const hasReasoning = items.length === 0 || size > mostFor(items, expected) + LEAST_REASONING;
     const parts = share(items, hasReasoning ? expected : size, hasReasoning || items.length > 1);
-    if (hasReasoning)
-      parts.push({ kind: "reply", name: REASONING, line, weight: 0, tokens: size - expected, estimate: true });
+    if (hasReasoning) parts.push(sizedPart({ kind: "reply", name: REASONING, line, weight: 0 }, size - expected, true));
     (isCounted ? this.held : this.#output).push(...parts);
   }
 
@@ -145,7 +141,7 @@ export class ContextWindow {
   }
 
   /** Takes up to `tokens` from the parts that match, in proportion. Returns what it took. */
-  #shrink(tokens: number, matches: (part: Held) => boolean): number {
+  #shrink(tokens: number, matches: (part: SizedPart) => boolean): number {
     if (tokens <= 0) return 0;
     const parts = this.held.filter(matches);
     const total = tokensOf(parts);
@@ -162,7 +158,7 @@ export class ContextWindow {
 
 const mostFor = (items: Item[], expected: number) => MOST_GROWTH * expected + MOST_FRAMING * items.length;
 
-function share(items: Item[], tokens: number, estimate: boolean): Held[] {
+function share(items: Item[], tokens: number, estimate: boolean): SizedPart[] {
   const weight = weightOf(items);
-  return items.map((item) => ({ ...item, tokens: (tokens * item.weight) / weight, estimate }));
+  return items.map((item) => sizedPart(item, (tokens * item.weight) / weight, estimate));
 }
