@@ -1,2 +1,0 @@
-export * from "./sample-sessions";
-export { CONVERSATION, World as WiderWorld } from "./world";
