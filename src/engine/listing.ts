@@ -1,9 +1,10 @@
+import type { Facts } from "../model/facts";
 import { DAY } from "../model/time";
 import type { Root } from "./root";
 
 /**
  * `fresh` reads what is new and saves it, `unsaved` only reads it, and `cached` only checks the saved index.
- * `recent` is `fresh`, but lists only the sessions that are held or were active in the last week.
+ * `recent` is `fresh`, but lists only the sessions that are held, were active in the last week or lack some usage.
  * `live` reads only what may be live, saves no index, and lists only the live sessions.
  */
 export type ListMode = "fresh" | "recent" | "unsaved" | "cached" | "live";
@@ -15,6 +16,10 @@ function allBut({ heldIds, index }: Root, units: string[]): (id: string) => bool
   const ids = new Set([...heldIds, ...units.flatMap((unit) => index.catalog.mainIdAt(unit) ?? [])]);
   return (id) => !ids.has(id);
 }
+
+/** Assembling a session finds its plan limits, and the reason why any of its usage is missing. */
+const bearsOnUsageReport = ({ lastRecordAt, repliesWithoutUsage }: Facts) =>
+  Date.now() - (lastRecordAt ?? 0) < 7 * DAY || repliesWithoutUsage > 0;
 
 /** One look at a root, for a process that does not follow it. Its sessions end up in the table. */
 export async function listRoot(root: Root, mode: ListMode): Promise<void> {
@@ -32,11 +37,8 @@ export async function listRoot(root: Root, mode: ListMode): Promise<void> {
     await root.findWriters();
   }
   if (mode === "recent") {
-    const recent = index.catalog.all().filter(({ facts }) => Date.now() - (facts.lastRecordAt ?? 0) < 7 * DAY);
-    isWithheld = allBut(
-      root,
-      recent.map(({ path }) => path),
-    );
+    const units = index.catalog.all().flatMap(({ path, facts }) => (bearsOnUsageReport(facts) ? path : []));
+    isWithheld = allBut(root, units);
   }
   if (isSaving(mode)) await root.tidy();
   await root.usage.all.settle();

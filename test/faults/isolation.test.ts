@@ -86,7 +86,7 @@ it.each([
   expect(watch.status().problems.map((problem) => problem.path)).toEqual([folder]);
   for (const denial of denials) denial.mockRestore();
   await watch.recheck();
-  expect([watch.status().problems, watch.engine.table.all()]).toEqual([[], await cleanRead(world)]);
+  await expect.poll(() => [watch.status().problems, watch.engine.table.all()]).toEqual([[], await cleanRead(world)]);
 });
 
 it("deleting a file takes its problem with it", async () => {

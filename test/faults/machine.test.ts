@@ -87,7 +87,8 @@ it("with the watch limit exhausted it says so, and the periodic check finds even
   gemini.turn(300_000);
   world.gemini().turn(5000);
   await watch.recheck();
-  expect(watch.engine.table.all()).toEqual(await cleanRead(world));
+  // Costs follow the figures.
+  await expect.poll(() => watch.engine.table.all()).toEqual(await cleanRead(world));
 });
 
 it.each(["", "projects"])("a root whose folder %j vanishes and returns is followed again", async (part) => {

@@ -26,7 +26,7 @@ describe("a window that has just opened", () => {
     world.claude().turn(30_000);
     ended.turn(20_000);
     const watch = await world.watch(settings);
-    expect(watch.engine.table.all()).toEqual(await cleanRead(world));
+    await expect.poll(() => watch.engine.table.all()).toEqual(await cleanRead(world));
     expect(watch.status().unread).toBe(0);
   });
 

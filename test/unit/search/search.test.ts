@@ -63,7 +63,7 @@ describe("what matches", () => {
     ["\x1b[31merror\x1b[0m: it broke", "error: it broke", "31m"],
     ["un\x1b[01;31m\x1b[Kdefined\x1b[m\x1b[K", "undefined", "kdefined"],
   ])("is the visible text of %j, and not a terminal's codes", async (result, visible, code) => {
-    const world = new WiderWorld();
+    const world = new World();
     world
       .claude()
       .prompt("Go")
