@@ -53,9 +53,21 @@ export class Workbench {
   }
 
   async run(title) {
-    await this.page.keyboard.press("F1");
-    await this.type(`>${title}`);
-    await this.picks.filter({ hasText: title }).first().click();
+    await (await this.#offer(title)).click();
+  }
+
+  /** A page takes the focus a moment after it is shown, which closes the palette. So it may need opening again. */
+  async #offer(title, attemptsLeft = 4) {
+    const command = this.picks.filter({ hasText: title }).first();
+    try {
+      await this.page.keyboard.press("F1");
+      await this.page.locator(".quick-input-box input").fill(`>${title}`, { timeout: 10_000 });
+      await command.waitFor({ timeout: 10_000 });
+      return command;
+    } catch (error) {
+      if (attemptsLeft === 1) throw error;
+      return this.#offer(title, attemptsLeft - 1);
+    }
   }
 
   async runInNewTerminal(command) {
