@@ -6,18 +6,9 @@ export const DAY = 24 * HOUR;
 export const isoTime = (at: number): string => new Date(at).toISOString();
 export const isoTimeOrNull = (at: number | null): string | null => (at === null ? null : isoTime(at));
 
-/** Records come seconds apart, and `Date.parse` is a twentieth of a first scan. */
-let lastMinute = { text: "", at: Number.NaN };
-
 /** Epoch milliseconds of an ISO timestamp. `Date.parse` alone would take "1" for a date. */
 export function parseTime(text: string | null | undefined): number | null {
-  if (!text) return null;
-  let at: number;
-  if (/^\d{4}-\d\d-\d\dT\d\d:\d\d:[0-5]\d\.\d{3}Z$/.test(text)) {
-    const minute = text.slice(0, 17);
-    if (minute !== lastMinute.text) lastMinute = { text: minute, at: Date.parse(`${minute}00Z`) };
-    at = lastMinute.at + Math.round(Number(text.slice(17, 23)) * SECOND);
-  } else at = /^\d{4}-\d\d-\d\dT/.test(text) ? Date.parse(text) : Number.NaN;
+  const at = text && /^\d{4}-\d\d-\d\dT/.test(text) ? Date.parse(text) : Number.NaN;
   return Number.isNaN(at) ? null : at;
 }
 
