@@ -23,7 +23,8 @@ const server = await startCodeServer({
   env: scratchEnvironment(scratch),
   settings,
 });
-const browser = await connectTo(server, { viewport: { width: 1280, height: 760 }, deviceScaleFactor: 1.5 });
+// At a higher scale, the images would take the .vsix past 1.5 MB.
+const browser = await connectTo(server, { viewport: { width: 1280, height: 760 } });
 try {
   const window = await browser.openWindow(demo.workspace);
   const shoot = (name, options) => window.page.screenshot({ path: path.join(values.out, `${name}.png`), ...options });

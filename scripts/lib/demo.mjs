@@ -77,13 +77,19 @@ export async function createDemo(scratch) {
   if (findProgram("flock")) await checkout.run();
   const guide = new GeminiChat(homes.gemini, { cwd: docs })
     .turn(140_000, "Rewrite the quick start")
-    .turn(188_000, "Shorter, please");
+    .prompt("Shorter, please")
+    .reply(188_000, { content: "The quick start is now five steps." });
   const contrast = new CopilotSession(homes.copilot, { cwd: shop }).prompt("Fix the contrast of the sale badges");
   contrast.call(64_000, "task").subagent("Find the badge styles").prompt("Find the badge styles").call(12_000);
   if (findProgram("flock")) await contrast.listAsOpen().run();
   writePiModels(homes.pi);
-  const release = new PiSession(homes.pi, { cwd: api }).turn(47_000, "Port the release script to TypeScript");
-  await new QwenSession(homes.qwen, { cwd: docs }).turn(88_000, "Translate the help pages").run();
+  const release = new PiSession(homes.pi, { cwd: api })
+    .prompt("Port the release script to TypeScript")
+    .reply(47_000, { content: [{ type: "text", text: "It is ported, and a dry run gives the same tag." }] });
+  await new QwenSession(homes.qwen, { cwd: docs })
+    .prompt("Translate the help pages")
+    .reply(88_000, [{ text: "All 12 pages are translated." }])
+    .run();
   const limit = { context: 400_000, input: 272_000, output: 128_000 };
   write(path.join(docs, "opencode.json"), { provider: { acme: { models: { "gpt-5": { limit } } } } });
   await writeDatabase(homes.opencode, (database) => {
