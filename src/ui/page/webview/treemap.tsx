@@ -17,9 +17,12 @@ const LABEL_PX = { leastWidth: 40, padding: 6, line: 16 };
 function Label({ group: { name, path, tool = "", tokens, estimate }, height }: { group: Group; height: number }) {
   const lines = Math.floor((height - LABEL_PX.padding) / LABEL_PX.line);
   if (lines < 1) return null;
+  const nameLines = Math.min(Math.max(1, lines - 1), 3);
+  // Cut between words, one line of "Edit a-long-name.ts" would be only "Edit…".
+  const wordBreak = nameLines === 1 ? "break-all" : "normal";
   return (
     <>
-      <span class="name" style={{ "--lines": Math.min(Math.max(1, lines - 1), 3) }}>
+      <span class="name" style={{ "--lines": nameLines, wordBreak }}>
         {path ? `${tool} ${splitPath(path).name}` : name}
       </span>
       {lines > 1 && <span class="size">{`${estimate ? "~" : ""}${shortCount(tokens)}`}</span>}
