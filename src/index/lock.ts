@@ -24,7 +24,7 @@ export class LockLostError extends Error {
 
 export interface HeldLock {
   /** Replaces a file in the locked folder atomically. Throws `LockLostError` instead if the lock was lost. */
-  publish(name: string, content: string | Buffer): Promise<void>;
+  publish(name: string, content: string | Buffer[]): Promise<void>;
   release(): Promise<void>;
 }
 
@@ -122,7 +122,7 @@ export async function acquireLock(folder: string): Promise<HeldLock | undefined>
   return undefined;
 }
 
-async function publish(stagingDir: string, target: string, content: string | Buffer): Promise<void> {
+async function publish(stagingDir: string, target: string, content: string | Buffer[]): Promise<void> {
   const draft = path.join(stagingDir, `${randomUUID()}.tmp`);
   try {
     await fs.writeFile(draft, content, { mode: 0o600 });

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
+import { setImmediate as nextTask } from "node:timers/promises";
 import { LAST_TIME } from "../model/time";
 import { recordIn } from "../sources/json-record";
 import { versionOf } from "../sources/open-file";
@@ -28,9 +29,35 @@ export interface LastRescan {
   error: string | null;
 }
 
+/** How many entries are serialised before a live update gets its turn. */
+const SLICE = 100;
+
 const sha1 = (data: string | Buffer) => createHash("sha1").update(data).digest("hex");
-const prefixFor = (index: string | Buffer) => `{"sha1":"${sha1(index)}","index":`;
-const PREFIX_LENGTH = prefixFor("").length;
+const prefixFor = (checksum: string) => `{"sha1":"${checksum}","index":`;
+const PREFIX_LENGTH = prefixFor(sha1("")).length;
+
+/** As pure ASCII the index loads in half the time. */
+const asciiJson = (value: unknown) =>
+  JSON.stringify(value).replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+function* jsonSlices({ entries, ...head }: SavedIndex): Generator<string> {
+  yield `${asciiJson(head).slice(0, -1)},"entries":[`;
+  for (let start = 0; start < entries.length; start += SLICE)
+    yield `${start > 0 ? "," : ""}${asciiJson(entries.slice(start, start + SLICE)).slice(1, -1)}`;
+  yield "]}";
+}
+
+async function serialise(index: SavedIndex): Promise<Buffer[]> {
+  const hash = createHash("sha1");
+  const slices: Buffer[] = [];
+  for (const json of jsonSlices(index)) {
+    const slice = Buffer.from(json, "latin1");
+    hash.update(slice);
+    slices.push(slice);
+    await nextTask();
+  }
+  return [Buffer.from(prefixFor(hash.digest("hex"))), ...slices, Buffer.from("}")];
+}
 
 export const rootsFolder = (stateDir: string): string => path.join(stateDir, "roots");
 
@@ -39,6 +66,8 @@ export class Store {
   readonly folder: string;
   readonly indexFile: string;
   #seen: string | undefined;
+  /** Never rejects: `save` throws the failure. */
+  #publishing: Promise<void> | undefined;
 
   constructor(stateDir: string, agentId: string, root: string) {
     this.folder = path.join(rootsFolder(stateDir), `${agentId}-${sha1(root).slice(0, 16)}`);
@@ -47,24 +76,25 @@ export class Store {
 
   /** There is no schema check: a matching checksum means that this format version wrote it. */
   async loadIfChanged(): Promise<SavedIndex | "unchanged" | "absent" | "damaged"> {
+    // The watcher can report our own save before it is noted as seen.
+    await this.#publishing;
     const signature = await this.#signature();
     if (signature === undefined) return "absent";
     if (signature === this.#seen) return "unchanged";
     const bytes = await fs.readFile(this.indexFile);
     this.#seen = signature;
     const index = bytes.subarray(PREFIX_LENGTH, -1);
-    const isWhole = bytes.toString("latin1", 0, PREFIX_LENGTH) === prefixFor(index) && bytes.at(-1) === 0x7d;
+    const isWhole = bytes.toString("latin1", 0, PREFIX_LENGTH) === prefixFor(sha1(index)) && bytes.at(-1) === 0x7d;
     return isWhole ? JSON.parse(index.toString("latin1")) : "damaged";
   }
 
   async save(lock: HeldLock, index: SavedIndex): Promise<void> {
-    // As pure ASCII it loads in half the time.
-    const json = JSON.stringify(index).replace(
-      /[\u0080-\uffff]/g,
-      (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
-    );
-    await lock.publish(INDEX_NAME, `${prefixFor(json)}${json}}`);
-    this.#seen = await this.#signature();
+    const slices = await serialise(index);
+    const publishing = lock.publish(INDEX_NAME, slices).then(async () => {
+      this.#seen = await this.#signature();
+    });
+    this.#publishing = publishing.catch(() => {});
+    await publishing;
   }
 
   async hasOlderIndex(): Promise<boolean> {

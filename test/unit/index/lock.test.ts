@@ -106,7 +106,7 @@ describe("a holder that lost the lock", () => {
 it("publishes bytes as they are", async () => {
   const folder = scratchFolder();
   const lock = await acquireLock(folder);
-  await lock.publish("index", Buffer.from([0, 0xff]));
+  await lock.publish("index", [Buffer.from([0]), Buffer.from([0xff])]);
   await lock.release();
   expect([...fs.readFileSync(path.join(folder, "index"))]).toEqual([0, 0xff]);
 });
