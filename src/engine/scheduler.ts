@@ -232,13 +232,16 @@ export class RootScheduler {
     const { root, watcher } = this;
     const { index } = root;
     const hadUnlistableFolders = index.problems.hasUnlistableFolders;
+    const isWatcherNew = this.#listedAt === undefined;
     this.#listedAt = performance.now();
     const added = await index.list();
     const isListableAgain = hadUnlistableFolders && !index.problems.hasUnlistableFolders;
     if (isListableAgain) watcher.reset();
     // Without events, any transcript may have changed.
     const mayHaveMissedEvents = isListableAgain || watcher.state === "failed";
-    await this.#read(mayHaveMissedEvents ? [...index.catalog.readPaths(), ...added] : added);
+    if (mayHaveMissedEvents) return this.#read([...index.catalog.readPaths(), ...added]);
+    // Nothing reports a write that was made before the watcher was ready.
+    await this.#read(isWatcherNew ? [...(await index.changedUnnoticed()), ...added] : added);
   }
 
   /** Staleness asks for a rescan, but only once publishing is over. */

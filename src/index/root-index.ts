@@ -128,6 +128,12 @@ export class RootIndex {
     return changed;
   }
 
+  /** The units that have changed since they were last read or probed. */
+  async changedUnnoticed(): Promise<string[]> {
+    const changed = await this.changedAmong(this.catalog.readPaths());
+    return changed.flatMap(({ unit, stamp }) => (stamp?.version === this.newestVersionOf(unit) ? [] : unit));
+  }
+
   /** Reads what is new in these units. */
   async follow(units: string[]): Promise<void> {
     await pLimit(UNITS_AT_ONCE).map(await this.changedAmong(units), ({ unit }) => this.read(unit));

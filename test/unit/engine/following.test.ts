@@ -4,6 +4,7 @@ import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { RECHECK_MS } from "../../../src/engine/live-engine";
 import { DAY, HOUR } from "../../../src/model/time";
+import { Watcher } from "../../../src/sources/watcher";
 import { write } from "../../builders/files.mjs";
 import { pauseAt } from "../../support/pause";
 import { World } from "../../support/world";
@@ -41,6 +42,16 @@ describe("with events", () => {
     const session = world.claude().turn(10_000);
     const watch = await world.watch({}, { events: true });
     session.turn(20_000);
+    await expect.poll(() => watch.session(session).context.tokens).toBe(20_000);
+  });
+
+  it("makes up for a turn that a drained session added before the watcher was ready", async () => {
+    const world = new World();
+    const session = world.claude().turn(10_000);
+    const watch = await world.watch();
+    session.turn(20_000);
+    vi.mocked(Watcher.prototype.watch).mockRestore();
+    await watch.recheck();
     await expect.poll(() => watch.session(session).context.tokens).toBe(20_000);
   });
 });
