@@ -240,8 +240,9 @@ export class RootScheduler {
     // Without events, any transcript may have changed.
     const mayHaveMissedEvents = isListableAgain || watcher.state === "failed";
     if (mayHaveMissedEvents) return this.#read([...index.catalog.readPaths(), ...added]);
-    // Nothing reports a write that was made before the watcher was ready.
-    await this.#read(isWatcherNew ? [...(await index.changedUnnoticed()), ...added] : added);
+    // Nothing reports a write made before the watcher was ready. What is known to lag is left for a rescan.
+    const unreported = isWatcherNew ? await index.changedUnnoticed() : [];
+    await this.#read([...unreported, ...added]);
   }
 
   /** Staleness asks for a rescan, but only once publishing is over. */
