@@ -27,6 +27,7 @@ export function summarise(facts: Facts, event: SessionEvent): void {
     case "activity":
       facts.lastRecordAt = event.at ?? facts.lastRecordAt;
       facts.activity = event.activity;
+      if (facts.unknown) facts.unknown.inARow = 0;
       break;
     case "progress":
       facts.progressAt = event.at ?? facts.progressAt;
@@ -65,6 +66,11 @@ export function summarise(facts: Facts, event: SessionEvent): void {
     case "embedded":
       summarise(embeddedFacts(facts, event.subagentId), event.event);
       break;
+    case "unknownRecord":
+      facts.unknown ??= { conversation: 0, inARow: 0 };
+      facts.unknown.inARow++;
+      if (event.mayBeConversation) facts.unknown.conversation++;
+      break;
     case "damaged":
       facts.damaged = { lines: (facts.damaged?.lines ?? 0) + 1, reason: event.reason, afterLastTurn: true };
   }
@@ -79,6 +85,7 @@ function takeTurn(facts: Facts, { at, tokens, usage, pendingTokens = 0, cacheLif
   facts.cacheExpiresAt = cacheLifetimeMs ? at + cacheLifetimeMs : null;
   facts.repliesWithoutUsage = facts.malformedReplies = 0;
   if (facts.damaged) facts.damaged.afterLastTurn = false;
+  if (facts.unknown) delete facts.unknown;
   addUsage(facts.totals, usage, 1);
 }
 

@@ -1,4 +1,4 @@
-import type { Facts } from "./facts";
+import { type Facts, hasUnknownFormat } from "./facts";
 import type { Context, TokenTotals, WindowSource } from "./session";
 import type { Settings } from "./settings";
 import { plural, sameName } from "./text";
@@ -7,6 +7,7 @@ const DAMAGED = {
   olderFigure: "A line after the last turn could not be read, so the figure may be an older one.",
   noFigure: "The transcript is damaged, and no turn in it could be read.",
 };
+const UNKNOWN_FORMAT = "The newest records are in a format that is not understood, so the figure may be an older one.";
 
 export interface Window {
   tokens: number;
@@ -33,12 +34,14 @@ export function contextOf(facts: Facts, window: Window | null, percent = percent
     tokens !== null && !window && "This model's window is not known. Set it in contextRing.contextWindows.",
     repliesWithoutUsage > 0 && `No usage came with the last ${plural(repliesWithoutUsage, "response")}.`,
     damaged?.afterLastTurn && (tokens === null ? DAMAGED.noFigure : DAMAGED.olderFigure),
+    hasUnknownFormat(facts) && UNKNOWN_FORMAT,
   ];
   return {
     tokens,
     window: window?.tokens ?? null,
     percent: tokens !== null && window ? percent(tokens, window.tokens) : null,
-    estimate: (tokens !== null && estimateReason !== null) || damaged?.afterLastTurn === true,
+    estimate:
+      (tokens !== null && estimateReason !== null) || damaged?.afterLastTurn === true || hasUnknownFormat(facts),
     ...(facts.isOldFill && { oldFill: true }),
     windowSource: window?.source ?? null,
     compactsAt: window?.compactsAt ?? null,

@@ -54,6 +54,8 @@ export type FigureEvent =
   | { type: "limits"; bucket: string; limits: LimitReport[] }
   /** An event of a subagent whose records are in this transcript. Its `spend` is also emitted as the transcript's own. */
   | { type: "embedded"; subagentId: string; event: SessionEvent }
+  /** A record of a type that the decoder does not know. Several in a row mean that the format has changed. */
+  | { type: "unknownRecord"; mayBeConversation: boolean }
   /** A record that could not be parsed. The reason never quotes it. */
   | { type: "damaged"; reason: string };
 

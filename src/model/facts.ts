@@ -93,6 +93,8 @@ export interface Facts extends Details {
   repliesWithoutUsage: number;
   /** Those of them whose usage could not be read: the sign that the format has moved. */
   malformedReplies: number;
+  /** Records of unknown types: those since the last turn that may be conversation, and all since the last known one. */
+  unknown?: { conversation: number; inARow: number };
   damaged: { lines: number; reason: string; afterLastTurn: boolean } | null;
 
   /** The subagents whose records are in this transcript. */
@@ -152,6 +154,10 @@ export function blankFacts(details: Partial<Details>): Facts {
 /** A fork or revert that has had no reply yet, and so has its base's figure. */
 export const needsBase = ({ base, tokens, estimateReason }: Facts): boolean =>
   base !== null && tokens === null && estimateReason === null;
+
+/** One record can be a broken stream, and a release can add a few kinds of bookkeeping. */
+export const hasUnknownFormat = ({ unknown }: Facts): boolean =>
+  unknown !== undefined && (unknown.conversation >= 2 || unknown.inARow >= 6);
 
 export const IDLE: ActivityState = { state: "idle", detail: null };
 export const INTERRUPTED: ActivityState = { ...IDLE, wasInterrupted: true };

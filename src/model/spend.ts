@@ -3,14 +3,20 @@ import type { TokenTotals } from "./session";
 /** One billed request. Most are turns, but compactions, titles and an advisor's iterations are billed too. */
 export interface Spend {
   type: "spend";
+  /** As the record gives it, even if that is in the future. `checkTime` depends on our clock, so it must not be used. */
   at: number;
   /**
-   * Tells this request from every other of the agent's, in any transcript. A later event with the same id replaces
-   * the earlier one, and a copy in another transcript has the original's id. The ledger keeps it, so how it is made
-   * can never change. Events that share an id must be
-   * within a day of each other, and where their times are equal the one with more tokens is taken for the later.
+   * Tells this request from every other of the agent's, in any transcript, and comes from the transcript alone.
+   * A later event with the same id replaces the earlier one, and a copy in another transcript has the original's id.
+   * The ledger keeps it, so a decoder that changes how it makes ids must give the old one as `formerId`.
    */
   id: string;
+  /** Another id under which the ledger may already hold this request. That row then stops counting. */
+  formerId?: string | undefined;
+  /** Set if version 1 of the ledger may hold this request under ids made from our clock. They are found by usage. */
+  hadClockId?: boolean;
+  /** Set if the usage is a share of a total, or otherwise partial. A recorded figure with the same id outranks it. */
+  isEstimate?: boolean;
   /** Set if the transcript says that this is a copy of what another session spent. */
   isCopy?: boolean;
   model: string | null;
