@@ -10,24 +10,26 @@ import { findProgram } from "../../scripts/lib/programs.mjs";
 import { write } from "../builders/files.mjs";
 import { CCUSAGE_VERSION } from "./ccusage.mjs";
 
+/** By the folder of the agent's checks. */
 const PACKAGES = {
-  claude: "@anthropic-ai/claude-code",
-  codex: "@openai/codex",
-  opencode: "opencode-ai",
-  copilot: "@github/copilot",
-  pi: "@earendil-works/pi-coding-agent",
-  qwen: "@qwen-code/qwen-code",
+  claude: ["@anthropic-ai/claude-code"],
+  codex: ["@openai/codex"],
+  gemini: ["@google/gemini-cli"],
+  opencode: ["opencode-ai", "ccusage"],
+  // Version 1 writes the database that version 2 then upgrades.
+  opencode2: ["@opencode/cli", "opencode-ai"],
+  copilot: ["@github/copilot", "ccusage"],
+  pi: ["@earendil-works/pi-coding-agent", "ccusage"],
+  qwen: ["@qwen-code/qwen-code", "ccusage"],
 };
-const COMPARED_WITH_CCUSAGE = ["opencode", "copilot", "pi", "qwen"];
 const SUFFIX = ".check.mjs";
 
 const agentOf = (topic) => topic.split("/")[0];
-const TOPICS = Object.keys(PACKAGES).flatMap((agent) =>
-  fs
-    .readdirSync(`test/agents/${agent}`)
-    .filter((name) => name.endsWith(SUFFIX))
-    .map((name) => `${agent}/${path.basename(name, SUFFIX)}`),
-);
+const TOPICS = fs
+  .readdirSync("test/agents", { recursive: true })
+  .filter((file) => file.endsWith(SUFFIX))
+  .map((file) => file.slice(0, -SUFFIX.length))
+  .sort();
 
 function topicsNamed(name) {
   const topics = TOPICS.filter((topic) => topic === name || agentOf(topic) === name);
@@ -66,8 +68,7 @@ function nodeFor(topics) {
 const missing = ["tmux", "unshare", "ip", "git"].filter((program) => !findProgram(program));
 if (missing.length > 0) throw new Error(`The real agents are only run with: ${missing.join(", ")}.`);
 const topics = process.argv.length > 2 ? process.argv.slice(2).flatMap(topicsNamed) : TOPICS;
-const packages = [...new Set(topics.map((topic) => PACKAGES[agentOf(topic)]))];
-if (topics.some((topic) => COMPARED_WITH_CCUSAGE.includes(agentOf(topic)))) packages.push("ccusage");
+const packages = [...new Set(topics.flatMap((topic) => PACKAGES[agentOf(topic)]))];
 
 const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "agents-")));
 try {
