@@ -49,7 +49,21 @@ class CopilotThread extends Log {
   }
 
   reply(tokens, content = "Done.") {
-    return this.usage(tokens).record("assistant.message", { content, toolRequests: [] }).record("assistant.turn_end");
+    return this.usage(tokens)
+      .record("assistant.message", { model: this.model, content, toolRequests: [] })
+      .record("assistant.turn_end");
+  }
+
+  /** A turn as the versions without usage records write it, with no row in the store. */
+  unstoredTurn(outputTokens, fields) {
+    const reply = { model: this.model, content: "Done.", outputTokens, ...fields };
+    return this.prompt("Go").record("assistant.message", reply).record("assistant.turn_end");
+  }
+
+  /** An exit whose totals hold this many calls. */
+  quit(count, inputTokens, outputTokens = 100 * count) {
+    const modelMetrics = { [this.model]: { requests: { count }, usage: { inputTokens, outputTokens } } };
+    return this.record("session.shutdown", { currentTokens: 12_345, modelMetrics });
   }
 
   turn(tokens, text = "Tidy the styles") {
@@ -60,7 +74,11 @@ class CopilotThread extends Log {
     const toolCallId = `call_${randomUUID()}`;
     this.callId = toolCallId;
     return this.usage(tokens)
-      .record("assistant.message", { content: "", toolRequests: [{ toolCallId, name, arguments: args }] })
+      .record("assistant.message", {
+        model: this.model,
+        content: "",
+        toolRequests: [{ toolCallId, name, arguments: args }],
+      })
       .record("tool.execution_start", { toolCallId, toolName: name, arguments: args });
   }
 

@@ -18,7 +18,7 @@ export class CopilotDecoder {
     private readonly state: CopilotState,
     private readonly output: DecoderOutput,
   ) {
-    this.#figures = new Figures(state, (thread, event) => this.#emit(thread, event));
+    this.#figures = new Figures(state, (subagentId, event) => this.#emit({ subagentId }, event));
   }
 
   decode(row: Fields): void {
@@ -26,12 +26,13 @@ export class CopilotDecoder {
     const { type } = row;
     const thread = this.#threadOf(asText(row["agentId"]));
     if (!thread) return;
-    const at = this.output.checkTime(parseTime(asText(row["timestamp"])));
-    const line = { id: asText(row["id"]), at, data: asFields(row["data"]) ?? {}, thread };
-    state.lastAt = at ?? state.lastAt;
+    const recordedAt = parseTime(asText(row["timestamp"]));
+    const at = this.output.checkTime(recordedAt);
+    const line = { id: asText(row["id"]), at, recordedAt, data: asFields(row["data"]) ?? {}, thread };
+    state.lastAt = recordedAt ?? state.lastAt;
     if (type === STORED_CALLS) state.storedCalls = state.storedCalls.concat(row["calls"] as StoredCall[]);
     // A usage record and the store can hold the same call. Taking the stored one first would count it twice.
-    if (type !== "session.usage_record") this.#figures.takeStoredCalls();
+    if (type !== "session.usage_record") this.#figures.takeStoredCalls(line);
     if (typeof type === "string" && type.startsWith("session.")) this.#session(type, line);
     else this.#conversation(type, line);
     if (this.output.needs === "text") for (const event of textIn(type, line.data, at)) this.#emit(thread, event);
@@ -39,15 +40,16 @@ export class CopilotDecoder {
 
   #session(type: string, line: Line): void {
     const { state } = this;
-    const { at, data, thread } = line;
+    const { data, thread } = line;
     switch (type) {
       case "session.start":
-        state.startedAt = at;
+        state.startedAt = line.recordedAt;
         state.version = asText(data["copilotVersion"]) ?? null;
         this.#emit(thread, { type: "details", details: { version: state.version } });
         this.#open(line);
         break;
       case "session.resume":
+        this.#figures.resume();
         this.#open(line);
         break;
       case "session.context_changed":
@@ -58,6 +60,15 @@ export class CopilotDecoder {
         break;
       case "session.usage_record":
         this.#figures.usageRecord(line);
+        break;
+      case "session.usage_checkpoint":
+        this.#figures.checkpoint(line);
+        break;
+      case "session.context_cleared":
+        this.#figures.clearing(line);
+        break;
+      case "session.truncation":
+        this.#figures.truncation(line);
         break;
       case "session.compaction_complete":
         this.#figures.compaction(line);
@@ -213,7 +224,7 @@ export class CopilotDecoder {
     return thread;
   }
 
-  #emit({ subagentId }: Thread, event: SessionEvent): void {
+  #emit({ subagentId }: Pick<Thread, "subagentId">, event: SessionEvent): void {
     this.output.emit(subagentId === null ? event : { type: "embedded", subagentId, event });
   }
 }

@@ -1,30 +1,38 @@
 // The turns, figures and spend in a Copilot CLI transcript.
 import { AFTER_COMPACTION, type SessionEvent } from "../../model/events";
 import type { Spend } from "../../model/spend";
-import { asCount, asFields, asText, type Fields } from "../fields";
+import { asCount, asFields, asList, asText, type Fields } from "../fields";
 import { totalOf } from "../usage";
 import { isOlder } from "../versions";
-import { numberedSpend, recordedSpend, spendAtExit, usageIn } from "./spend";
+import { NumberedCalls } from "./numbered-calls";
+import { cacheLifetimeIn, isCopied, recordedSpend, usageIn } from "./spend";
 import { type CopilotState, FIRST_WITH_USAGE, type Line, type Thread } from "./state";
 import type { StoredCall } from "./store";
 
 /** The calls that carry another context than the conversation's. They are billed, and are no turns. */
 const SIDE_CALLS: unknown[] = ["conversation-compaction", "conversation-sampling", "conversation-background"];
 const COUNTED_AT_EXIT = "This is Copilot CLI's own count of the context when it last quit.";
+const CLEARED = "The context was cleared. Its size is not recorded until the next reply.";
+const TRUNCATED = "Estimated after Copilot CLI dropped old messages, until the next reply.";
 
 export class Figures {
+  readonly #numbered: NumberedCalls;
+
   constructor(
     private readonly state: CopilotState,
-    private readonly emit: (thread: Thread, event: SessionEvent) => void,
-  ) {}
+    private readonly emitFor: (subagentId: string | null, event: SessionEvent) => void,
+  ) {
+    this.#numbered = new NumberedCalls(state.id, state.models, (subagentId, spend) => this.#spend(subagentId, spend));
+  }
 
   /** A model's window is recorded only with its replies. */
   select({ at, thread }: Line, model: string | undefined): void {
     if (!model) return;
-    this.emit(thread, { type: "details", details: { model } });
+    if (thread === this.state.main) this.state.chosenModel = model === "auto" ? null : model;
+    this.#emit(thread, { type: "details", details: { model } });
     if (thread.model === null) return;
-    this.emit(thread, { type: "modelChoice", model, isPending: model !== thread.model });
-    this.emit(thread, { type: "window", at, tokens: thread.window });
+    this.#emit(thread, { type: "modelChoice", model, isPending: model !== thread.model });
+    this.#emit(thread, { type: "window", at, tokens: thread.window });
   }
 
   usageRecord(line: Line): void {
@@ -35,23 +43,25 @@ export class Figures {
   }
 
   /** Takes the stored calls that the transcript has reached. */
-  takeStoredCalls(): void {
+  takeStoredCalls({ at }: Line): void {
     const { storedCalls, lastAt, hasUsageRecords } = this.state;
     while (storedCalls[0] && storedCalls[0].at <= lastAt) {
       const call = storedCalls.shift() as StoredCall;
       // A compaction's usage is in its own line.
-      if (!hasUsageRecords && !call.isCompaction) this.#storedCall(call);
+      if (!hasUsageRecords && !call.isCompaction) this.#storedCall(call, Math.min(call.at, at ?? call.at));
     }
   }
 
-  reply({ data, thread }: Line): void {
+  reply(line: Line): void {
+    const { data, thread } = line;
     const { turn, call } = thread;
-    if (turn && call.hasUsage) this.emit(thread, { type: "revision", ...turn, replacedUsage: turn.usage });
+    this.#replySpend(line);
+    if (turn && call.hasUsage) this.#emit(thread, { type: "revision", ...turn, replacedUsage: turn.usage });
     if (call.hasUsage || asCount(data["chunkIndex"]) > 0) return;
     // The chosen model can be `auto`.
     const model = asText(data["model"]);
-    if (model) this.emit(thread, { type: "details", details: { model } });
-    this.emit(thread, { type: "replyWithoutUsage", isMalformed: !isOlder(this.state.version, FIRST_WITH_USAGE) });
+    if (model) this.#emit(thread, { type: "details", details: { model } });
+    this.#emit(thread, { type: "replyWithoutUsage", isMalformed: !isOlder(this.state.version, FIRST_WITH_USAGE) });
   }
 
   compaction(line: Line): void {
@@ -64,31 +74,77 @@ export class Figures {
     const leavesOutFixed = after < fixed + asCount(data["conversationTokens"]) / 2;
     const tokens = (leavesOutFixed ? after + fixed : after) || null;
     thread.turn = null;
-    this.emit(thread, { type: "compaction", at });
-    this.emit(thread, { type: "figure", tokens, estimateReason: AFTER_COMPACTION });
+    this.#emit(thread, { type: "compaction", at });
+    this.#emit(thread, { type: "figure", tokens, estimateReason: AFTER_COMPACTION });
+  }
+
+  clearing({ at, thread }: Line): void {
+    thread.turn = null;
+    this.#emit(thread, { type: "compaction", at });
+    this.#emit(thread, { type: "figure", tokens: null, estimateReason: CLEARED });
+  }
+
+  truncation({ data, thread }: Line): void {
+    const { turn } = thread;
+    const removed = asCount(data["tokensRemovedDuringTruncation"]);
+    if (!turn || removed === 0) return;
+    thread.turn = null;
+    // What was removed can include results that came after the last call.
+    const tokens = Math.max(turn.tokens - removed, asCount(data["postTruncationTokensInMessages"])) || null;
+    this.#emit(thread, { type: "figure", tokens, estimateReason: TRUNCATED });
+  }
+
+  /** Only this line gives the cache's lifetime in the versions that write no usage records. It follows a prompt's last call. */
+  checkpoint({ data, thread }: Line): void {
+    for (const cache of asList(data["modelCacheState"])) {
+      const [model, cacheLifetimeMs, { turn }] = [asText(cache["modelId"]), cacheLifetimeIn(cache), thread];
+      if (!model || !cacheLifetimeMs) continue;
+      this.#numbered.of(model).cacheLifetimeMs = cacheLifetimeMs;
+      if (!turn || turn.cacheLifetimeMs || model !== thread.model) continue;
+      turn.cacheLifetimeMs = cacheLifetimeMs;
+      this.#emit(thread, { type: "revision", ...turn, replacedUsage: turn.usage });
+    }
+  }
+
+  /** The process before may have been killed, and then left no totals. */
+  resume(): void {
+    this.#numbered.endRun();
   }
 
   /** Where nothing else gave the calls' usage, the line at exit has its sum and a count of the context. */
-  exit({ at, data, thread }: Line): void {
+  exit({ recordedAt, data, thread }: Line): void {
     const { state } = this;
-    const isCopy = at === null || at < (state.startedAt ?? 0);
-    if (isCopy || state.hasUsageRecords || !isOlder(state.version, FIRST_WITH_USAGE)) return;
-    const spends = spendAtExit(state, at, data["modelMetrics"]);
-    if (spends.length === 0) return;
-    state.billedUntil = at;
-    for (const spend of spends) this.#spend(thread, spend);
+    if (recordedAt === null || !this.#lacksUsageRecords) return;
+    const hasShared = this.#numbered.addTotals(data["modelMetrics"], recordedAt, isCopied(state, recordedAt));
+    this.#numbered.endRun();
+    if (!hasShared) return;
+    state.billedUntil = recordedAt;
     const tokens = asCount(data["currentTokens"]);
-    if (tokens && !thread.call.hasUsage) this.emit(thread, { type: "figure", tokens, estimateReason: COUNTED_AT_EXIT });
+    if (tokens && !thread.call.hasUsage)
+      this.#emit(thread, { type: "figure", tokens, estimateReason: COUNTED_AT_EXIT });
   }
 
-  #storedCall({ at, subagentId, usage: counts }: StoredCall): void {
+  get #lacksUsageRecords(): boolean {
+    return !this.state.hasUsageRecords && isOlder(this.state.version, FIRST_WITH_USAGE);
+  }
+
+  #replySpend({ recordedAt: at, data, thread }: Line): void {
+    const { state } = this;
+    const model = asText(data["model"]);
+    if (at === null || !this.#lacksUsageRecords || isCopied(state, at) || (!model && thread.call.hasUsage)) return;
+    const reply = { at, output: asCount(data["outputTokens"]), subagentId: thread.subagentId };
+    this.#numbered.addReply(model, state.chosenModel, reply, asCount(data["chunkIndex"]) > 0);
+  }
+
+  /** `turnAt` is the call's time, unless that lies in the future. */
+  #storedCall({ at, subagentId, usage: counts }: StoredCall, turnAt: number): void {
     const { state } = this;
     const thread = [state.main, ...state.subagents].find((known) => known.subagentId === subagentId);
     const usage = usageIn(counts);
     if (totalOf(usage) > 0 && at > state.billedUntil)
-      this.#spend(thread ?? state.main, numberedSpend(state, at, asText(counts["model"]) ?? "", usage));
+      this.#numbered.addStored(asText(counts["model"]) ?? "", at, thread?.subagentId ?? null, usage);
     // The store keeps the calls that a rewind has cut from the transcript.
-    if (thread && !thread.call.hasUsage && at >= (thread.call.beganAt ?? at + 1)) this.#turn(thread, at, counts);
+    if (thread && !thread.call.hasUsage && at >= (thread.call.beganAt ?? at + 1)) this.#turn(thread, turnAt, counts);
   }
 
   #turn(thread: Thread, at: number | null, counts: Fields): void {
@@ -97,20 +153,25 @@ export class Figures {
     thread.call.hasUsage = true;
     thread.model = asText(counts["model"]) ?? thread.model;
     thread.window = asCount(counts["maxPromptTokens"]) || null;
-    if (thread.model) this.emit(thread, { type: "details", details: { model: thread.model } });
-    thread.turn = { at, tokens: totalOf(usage), usage };
-    this.emit(thread, { type: "turn", ...thread.turn });
-    this.emit(thread, { type: "window", at, tokens: thread.window });
+    if (thread.model) this.#emit(thread, { type: "details", details: { model: thread.model } });
+    const cacheLifetimeMs = cacheLifetimeIn(counts) ?? this.#numbered.of(thread.model ?? "").cacheLifetimeMs;
+    thread.turn = { at, tokens: totalOf(usage), usage, cacheLifetimeMs };
+    this.#emit(thread, { type: "turn", ...thread.turn });
+    this.#emit(thread, { type: "window", at, tokens: thread.window });
   }
 
-  #recordedSpend({ id, at, thread }: Line, counts: Fields): void {
+  #recordedSpend({ id, recordedAt: at, thread }: Line, counts: Fields): void {
     if (id === undefined || at === null) return;
     const spend = recordedSpend(this.state, id, at, counts, thread.model);
-    if (totalOf(spend.usage) > 0) this.#spend(thread, spend);
+    if (totalOf(spend.usage) > 0) this.#spend(thread.subagentId, spend);
   }
 
-  #spend(thread: Thread, spend: Spend): void {
-    this.emit(thread, spend);
-    if (thread !== this.state.main) this.emit(this.state.main, spend);
+  #spend(subagentId: string | null, spend: Spend): void {
+    this.emitFor(subagentId, spend);
+    if (subagentId !== null) this.emitFor(null, spend);
+  }
+
+  #emit({ subagentId }: Thread, event: SessionEvent): void {
+    this.emitFor(subagentId, event);
   }
 }

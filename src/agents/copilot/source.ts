@@ -15,6 +15,8 @@ interface JoinedCursor extends FileCursor {
    */
   fileVersion: string;
   lastCallId: number;
+  /** Set if the store could not be read. */
+  lacksCalls: boolean;
 }
 
 const fileCursorIn = (cursor: Cursor): Cursor => ({
@@ -46,6 +48,9 @@ export function withStoredCalls(home: string, files: Required<Source>): Source {
     const { storedCalls } = await import("./store");
     // A store that cannot be read must not cost the conversation. The home names the cause.
     const calls = await storedCalls(home, id, afterId, options.onProgress).catch(() => undefined);
+    const readWhole = () => read(unit, { ...options, from: undefined, lastBytes: undefined }, begin);
+    // The calls replace the estimates that stood in for them, and so must be read in step with their lines.
+    if (from?.lacksCalls && calls?.length) return readWhole();
     let lacksEarlierCalls = false;
     const cursor = await files.read(unit, { ...options, from: from && fileCursorIn(from) }, (start) => {
       const take = begin(start);
@@ -54,9 +59,9 @@ export function withStoredCalls(home: string, files: Required<Source>): Source {
       if (calls?.length) take([{ line, offset, bytes: Buffer.from(JSON.stringify({ type: STORED_CALLS, calls })) }]);
       return take;
     });
-    if (lacksEarlierCalls) return read(unit, { ...options, from: undefined, lastBytes: undefined }, begin);
+    if (lacksEarlierCalls) return readWhole();
 
-    const joined = { fileVersion: cursor.version, lastCallId: calls?.at(-1)?.id ?? afterId };
+    const joined = { fileVersion: cursor.version, lastCallId: calls?.at(-1)?.id ?? afterId, lacksCalls: !calls };
     return { ...cursor, ...joined, version: calls && !cursor.isPaused ? version : "" };
   }
 

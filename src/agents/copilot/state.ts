@@ -1,7 +1,7 @@
 import type { Turn } from "../../model/events";
 import { type ActivityState, type Details, IDLE, WORKING } from "../../model/facts";
-import type { TokenTotals } from "../../model/session";
 import type { Fields } from "../fields";
+import type { ModelCalls } from "./numbered-calls";
 import type { StoredCall } from "./store";
 
 /** Before it, usage is kept only in `session-store.db`. Versions between 1.0.92 and this one were not seen. */
@@ -27,6 +27,8 @@ export interface Thread {
 export interface Line {
   id: string | undefined;
   at: number | null;
+  /** As the line gives it, even if that is in the future. Spend must not depend on our clock. */
+  recordedAt: number | null;
   data: Fields;
   thread: Thread;
 }
@@ -39,16 +41,12 @@ export interface Wait {
   wants: NonNullable<ActivityState["wants"]>;
 }
 
-/** What has been counted of one model's calls, from the store or the totals at exit. */
-export interface Billed extends TokenTotals {
-  model: string;
-  calls: number;
-}
-
 export interface CopilotState {
   id: string | null;
   startedAt: number | null;
   version: string | null;
+  /** Unless it is `auto`. */
+  chosenModel: string | null;
   main: Thread;
   /** Those that have not finished. */
   subagents: Thread[];
@@ -63,8 +61,8 @@ export interface CopilotState {
   hasUsageRecords: boolean;
   /** Those that are newer than the last line. */
   storedCalls: StoredCall[];
-  billed: Billed[];
-  /** The last exit whose totals were counted. */
+  models: ModelCalls[];
+  /** The last exit whose totals stood in for calls that the store had not given. */
   billedUntil: number;
 }
 
@@ -81,6 +79,7 @@ export const initialState = ({ id = null }: Partial<Details>): CopilotState => (
   id,
   startedAt: null,
   version: null,
+  chosenModel: null,
   main: newThread(null),
   subagents: [],
   delegations: [],
@@ -89,6 +88,6 @@ export const initialState = ({ id = null }: Partial<Details>): CopilotState => (
   lastAt: 0,
   hasUsageRecords: false,
   storedCalls: [],
-  billed: [],
+  models: [],
   billedUntil: 0,
 });
