@@ -1,4 +1,5 @@
 import { randomBytes, randomUUID } from "node:crypto";
+import fs from "node:fs";
 import path from "node:path";
 import { Log, write } from "./files.mjs";
 
@@ -21,9 +22,12 @@ export class PiSession extends Log {
   leaf = null;
   entries = [];
 
-  constructor(home, { id = randomUUID(), cwd = "/projects/tools", folder, parentSession, clock } = {}) {
+  constructor(home, { id = randomUUID(), cwd = "/projects/tools", folder, file, parentSession, clock } = {}) {
     const slug = `--${cwd.slice(1).replace(/[/\\:]/g, "-")}--`;
-    super(path.join(folder ?? path.join(home, "sessions", slug), `2026-03-04T10-00-00-000Z_${id}.jsonl`), clock);
+    super(
+      file ?? path.join(folder ?? path.join(home, "sessions", slug), `2026-03-04T10-00-00-000Z_${id}.jsonl`),
+      clock,
+    );
     Object.assign(this, { home, id, cwd });
     this.append({ type: "session", version: 3, id, timestamp: this.stamp(), cwd, parentSession });
   }
@@ -78,6 +82,21 @@ export class PiSession extends Log {
       usage: piUsage(7000),
       ...fields,
     });
+  }
+
+  /** Starts one where the pi-subagents extension keeps it. */
+  subagent(runId = "0a1b2c3d") {
+    const file = path.join(this.file.replace(/\.jsonl$/, ""), runId, "run-0", "session.jsonl");
+    return new PiSession(this.home, { id: `${runId}-run-0`, cwd: this.cwd, file, clock: this.clock });
+  }
+
+  /** Rewrites the file as format 1, whose entries have no ids. Returns a function that migrates it, as Pi does. */
+  asFormat1() {
+    const migrated = fs.readFileSync(this.file, "utf8");
+    const [{ version, ...header }] = migrated.split("\n", 1).map((line) => JSON.parse(line));
+    write(this.file, "");
+    this.append(header, ...this.entries.map(({ id, parentId, ...entry }) => entry));
+    return () => write(this.file, migrated);
   }
 
   fork(options) {

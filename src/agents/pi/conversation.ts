@@ -3,6 +3,7 @@ import type { ConversationEvent, Injected } from "../../model/conversation";
 import { asFields, asList, asText, type Fields, textIn } from "../fields";
 import { IMAGE, injectedIfText, SUMMARY, SYSTEM_PROMPT } from "../injected";
 import { toolCall } from "../tool-calls";
+import { subagentsIn } from "./subagents";
 
 const SECTION_KINDS = new Map<string, Injected["kind"]>([
   ["project_context", "instructions"],
@@ -60,7 +61,8 @@ function messageEvents(message: Fields, entryId: string, at: number | null): Con
       return replyIn(message, at);
     case "toolResult": {
       const [callId, text] = [asText(message["toolCallId"]) ?? "", textIn(message["content"])];
-      return [{ type: "toolResult", at, callId, text, isError: message["isError"] === true }, ...imagesIn(message, at)];
+      const [isError, [subagentId]] = [message["isError"] === true, subagentsIn(message)];
+      return [{ type: "toolResult", at, callId, text, isError, subagentId }, ...imagesIn(message, at)];
     }
     case "user": {
       const [, skill = null, text] = SKILL.exec(textIn(message["content"])) ?? [];

@@ -1,34 +1,16 @@
 import { type ActivityState, IDLE, INTERRUPTED, WORKING } from "../../model/facts";
-import type { TokenTotals } from "../../model/session";
 import { parseTime } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asCount, asFields, asText, type Fields } from "../fields";
 import { totalOf } from "../usage";
 import { conversationIn, promptIn } from "./conversation";
 import { estimatedTokens } from "./estimate";
-import { type Fill, type Node, Tree } from "./tree";
+import { spendIn, usageIn, withoutSubagents } from "./spend";
+import type { PiState } from "./state";
+import { type Fill, Tree } from "./tree";
 
 const COMPACTED = "Pi shows no figure after a compaction, until the next reply.";
 const ESTIMATED = "As in Pi's footer, what no reply has measured yet is estimated from its length.";
-
-export interface PiState {
-  nodes: Node[];
-  /** Set in a fork, whose earlier entries are copies. */
-  forkedAt: number | null;
-  /** Over every branch, as Pi's footer counts it. */
-  usd: number;
-  systemTokens: number;
-  /** As last emitted. */
-  model?: string;
-  provider?: string | null;
-}
-
-const usageIn = (counts: Fields | undefined): TokenTotals => ({
-  input: asCount(counts?.["input"]),
-  cacheRead: asCount(counts?.["cacheRead"]),
-  cacheWrite: asCount(counts?.["cacheWrite"]),
-  output: asCount(counts?.["output"]),
-});
 
 function grown(fill: Fill, added: number): Fill {
   if (added === 0) return fill;
@@ -60,9 +42,10 @@ export class PiDecoder {
   decode(entry: Fields, line: number): void {
     const { state, output } = this;
     if (typeof entry["type"] !== "string") return;
-    const at = output.checkTime(parseTime(asText(entry["timestamp"])));
+    const recordedAt = parseTime(asText(entry["timestamp"]));
+    const at = output.checkTime(recordedAt);
     if (entry["type"] === "session") {
-      state.forkedAt = entry["parentSession"] ? at : null;
+      state.forkedAt = (entry["parentSession"] ?? entry["branchedFrom"]) ? recordedAt : null;
       output.emit({ type: "details", details: { cwd: asText(entry["cwd"]) ?? null } });
       return;
     }
@@ -77,7 +60,7 @@ export class PiDecoder {
     }
     const fill = this.#fillAfter(entry, parent, before, at);
     this.#tree.add(asText(entry["id"]) ?? "", parent, line, fill);
-    this.#spend(entry, at);
+    this.#spend(entry);
     if (output.needs === "text") for (const event of conversationIn(entry, at)) output.emit(event);
     const activity = activityAfter(asFields(entry["message"]) ?? {});
     if (activity) output.emit({ type: "activity", at, activity });
@@ -133,12 +116,17 @@ export class PiDecoder {
       case "user": {
         const text = promptIn(message);
         if (text) output.emit({ type: "prompt", at, text });
+        if (state.awaitsTask && (at ?? 0) >= (state.forkedAt ?? 0)) {
+          state.awaitsTask = false;
+          output.emit({ type: "details", details: { agentTitle: text } });
+        }
         break;
       }
       case "toolResult":
         output.emit({ type: "progress", at });
         break;
       case "system":
+        state.mayHaveBeenFormat1 = false;
         // Later ones hold only what has changed.
         state.systemTokens ||= added;
     }
@@ -170,29 +158,13 @@ export class PiDecoder {
     this.output.emit({ type: "details", details: { model, provider } });
   }
 
-  /** Replies, summaries, tools that call a model and cache warming all carry their usage. */
-  #spend(entry: Fields, at: number | null): void {
+  #spend(entry: Fields): void {
     const { state, output } = this;
-    const billed = asFields(entry["message"]) ?? entry;
-    const counts = asFields(billed["usage"]);
-    const usage = usageIn(counts);
-    if (at === null || totalOf(usage) === 0) return;
-    const cost = asFields(counts?.["cost"])?.["total"];
-    // A model whose prices Pi does not know costs 0 in its records.
-    const usd = typeof cost === "number" && cost > 0 && Number.isFinite(state.usd + cost) ? cost : undefined;
-    output.emit({
-      type: "spend",
-      at,
-      // An entry's id is unique only within its file. A fork's copy keeps both it and the time.
-      id: `${asText(entry["id"]) ?? ""} ${asText(entry["timestamp"])}`,
-      isCopy: at < (state.forkedAt ?? 0),
-      model: asText(billed["model"]) ?? state.model ?? null,
-      usage,
-      hourCacheWrite: Math.min(usage.cacheWrite, asCount(counts?.["cacheWrite1h"])),
-      usd,
-    });
-    if (usd === undefined) return;
-    state.usd += usd;
+    const spend = spendIn(entry, state);
+    if (!spend) return;
+    output.emit(withoutSubagents(spend, entry));
+    if (spend.usd === undefined) return;
+    state.usd += spend.usd;
     output.emit({ type: "cost", usd: state.usd });
   }
 }

@@ -1,9 +1,10 @@
 import type { Format } from "../agent";
 import { asFields } from "../fields";
-import { PiDecoder, type PiState } from "./decoder";
+import { PiDecoder } from "./decoder";
+import { initialState, type PiState } from "./state";
 
 export const format: Format<PiState> = {
-  initialState: () => ({ nodes: [], forkedAt: null, usd: 0, systemTokens: 0 }),
+  initialState,
   createDecoder(state, output) {
     const decoder = new PiDecoder(state, output);
     return (records) => {

@@ -11,8 +11,10 @@ import { MovedTranscripts } from "../moved-transcripts";
 import { RecentProjects } from "../recent-projects";
 import { resumeLaunch } from "../resume";
 import { SideFiles } from "../side-files";
+import { subagentPresence } from "../subagent-presence";
 import { folderInUse } from "../variables";
 import { Config, parseSessionDir, projectSignature } from "./config";
+import { mainFolderOf } from "./layout";
 
 const NO_EVIDENCE = "Pi leaves no sign of whether it is running.";
 /** Below a root, the folders in which transcripts can lie with no folder for each project. */
@@ -56,20 +58,20 @@ export class PiHome implements Home {
     };
   }
 
-  async read({ id, transcripts }: SessionFiles): Promise<SessionReading | undefined> {
+  async read({ id, transcripts, parent }: SessionFiles): Promise<SessionReading | undefined> {
     const transcript = maxBy(transcripts, ({ facts }) => facts.lastRecordAt ?? 0);
     if (!transcript || !holdsConversation(transcript.facts)) return undefined;
     const { dir, namedDir } = this.context;
     const { path: file, facts } = transcript;
-    const folder = path.relative(dir, path.dirname(file));
+    const folder = mainFolderOf(path.relative(dir, file).split(path.sep)).join(path.sep);
     const isFlat = FLAT_FOLDERS.includes(folder);
     const config = isFlat ? await this.#flatConfig(folder) : this.#own;
     const window = await this.#window(config, facts);
     if (window) await this.#projects.add(id, facts);
+    const reading = { transcript: file, facts, context: contextOf(facts, window) };
+    if (parent) return { ...reading, presence: subagentPresence(parent, facts.activity?.state === "idle") };
     return {
-      transcript: file,
-      facts,
-      context: contextOf(facts, window),
+      ...reading,
       presence: unknown(NO_EVIDENCE),
       resume: resumeLaunch(id, "pi", "--session", {
         PI_CODING_AGENT_DIR: config === this.#own ? namedDir : config.dir,

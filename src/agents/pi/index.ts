@@ -1,17 +1,8 @@
 import path from "node:path";
-import { type FileLayout, FileSource } from "../../sources/file-source";
+import { FileSource } from "../../sources/file-source";
 import type { Agent } from "../agent";
 import { foldersNamedBy } from "../variables";
-
-const TRANSCRIPT = /^\d{4}-[\d-]+T[\d-]+Z_(.+)\.jsonl$/s;
-
-// sessions/--<cwd>--/<time>_<id>.jsonl, or <time>_<id>.jsonl directly in a folder that Pi was given for its sessions.
-// To take in the second form, the layout begins one level above the agent's folder.
-const layoutOf = (name: string): FileLayout => ({
-  folders: [name],
-  enters: ([, folder = "sessions", ...deeper]) => folder === "sessions" && deeper.length <= 1,
-  storageOf: (file) => (TRANSCRIPT.test(file.at(-1) ?? "") ? "line-log" : undefined),
-});
+import { identify, layoutOf } from "./layout";
 
 export const pi: Agent = {
   id: "pi",
@@ -24,7 +15,7 @@ export const pi: Agent = {
     { dir: path.join(environment.userHome, ".pi", "agent"), hasProfiles: true },
   ],
   openSource: (dir) => new FileSource(path.dirname(dir), layoutOf(path.basename(dir))),
-  identify: (file) => ({ id: TRANSCRIPT.exec(file.at(-1) ?? "")?.[1] ?? null }),
+  identify,
   loadFormat: async () => (await import("./format")).format,
   openHome: async (context) => new (await import("./home")).PiHome(context),
 };

@@ -159,8 +159,8 @@ export class QwenDecoder {
       if (output.needs === "text") output.emit(failureIn(event, at));
       this.#closeCalls(at, IDLE);
     }
-    const id = asText(row["uuid"]);
-    if (event["event.name"] !== "qwen-code.api_response" || id === undefined || at === null) return;
+    const [id, recordedAt] = [asText(row["uuid"]), parseTime(asText(row["timestamp"]))];
+    if (event["event.name"] !== "qwen-code.api_response" || id === undefined || recordedAt === null) return;
     this.state.hasResponse = true;
     const input = asCount(event["input_token_count"]);
     const usage = withCacheApart({
@@ -170,7 +170,7 @@ export class QwenDecoder {
       output: outputOf(input, event["output_token_count"], event["total_token_count"]),
     });
     const [model, isCopy] = [asText(event["model"]) ?? null, row["forkedFrom"] !== undefined];
-    if (totalOf(usage) > 0) output.emit({ type: "spend", at, id, isCopy, model, usage });
+    if (totalOf(usage) > 0) output.emit({ type: "spend", at: recordedAt, id, isCopy, model, usage });
   }
 
   /** The activity that follows from the calls that are open. */

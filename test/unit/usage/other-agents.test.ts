@@ -162,3 +162,11 @@ it.each([
   if (agent === "qwen") session.billed(2000, { subagent_name: "explore", prompt_id: `${session.id}#${subagent.id}#0` });
   expect(await tokensBySession(world)).toEqual({ [session.id]: tokens });
 });
+
+it.each(["copilot", "pi", "qwen"])("a request in %s has its record's time, even in the future", async (agent) => {
+  const world = new World();
+  const later = Date.now() + 24 * HOUR;
+  const session = world[agent]({ clock: NOON }).turn(1000).at(later).turn(2000);
+  const [, { at }] = await world.events(agent, session.file, ["spend"], { needs: "figures" });
+  expect(at).toBeGreaterThanOrEqual(later);
+});
