@@ -1,5 +1,6 @@
 // The price table. It is a bundle of its own, because it is large, and needed only for a model that is new to the totals.
-import { calcPrice, type ModelInfo, type ModelPrice, type PriceOptions } from "@pydantic/genai-prices";
+import { calcPrice, type MatchLogic, type ModelInfo, type ModelPrice, type PriceOptions } from "@pydantic/genai-prices";
+import { listedName, releasesOf } from "./model-id";
 import newestPrices from "./newest-prices.json";
 import type { Rates, Schedule, Step } from "./prices";
 import type { Kind } from "./rows";
@@ -8,7 +9,7 @@ type Price = Pick<Rates, "input" | "cacheRead" | "output"> & Partial<Rates>;
 type NewPrice = Price & { long?: Price & { abovePrompt: number } };
 
 /**
- * Models and speeds that the library lacks. `npm run test:agents` checks Claude's against Claude Code's own cost, and
+ * Models and speeds that the library lacks, or has only in yuan. `npm run test:agents` checks Claude's against Claude Code's own cost, and
  * the others against the catalogue that comes with Pi.
  */
 const NEWEST = new Map<string, Record<string, NewPrice>>(Object.entries(newestPrices));
@@ -22,13 +23,8 @@ const GPT_TIER_FACTORS = new Map([
 /** Claude's tokens cost a tenth more when they must be processed in the United States. */
 const US_ONLY = { suffix: /(^|, )us$/, factor: 1.1 };
 
-/** Without what a cloud, a router or a choice of window adds: `us.anthropic.claude-opus-4-6-v1:0[1m]`. */
-const plainName = (model: string) =>
-  model
-    .toLowerCase()
-    .replace(/\[1m\]$/, "")
-    .replace(/^.*(\/|anthropic\.)/, "")
-    .replace(/(?<=^claude.*)(-v\d+(:\d+)?|@\w+)$/, "");
+/** This list is Z.AI's for mainland China, converted from yuan. `NEWEST` has its prices in dollars. */
+const CONVERTED_LIST = "zhipuai";
 
 const lookUp = (model: string, options?: PriceOptions) => calcPrice({}, model, options);
 
@@ -104,30 +100,45 @@ function stepOf(price: Price, abovePrompt: number): Step {
   return { since: 0, sinceTimeOfDay: 0, abovePrompt, rates };
 }
 
-function newestSchedule(plain: string, tier: string): Schedule | undefined {
-  const undated = plain.replace(/-(\d{8}|\d{4}-\d\d-\d\d)$/, "");
-  // Copilot writes `claude-opus-5.6`.
-  const tiers = new Map(Object.entries(NEWEST.get(undated) ?? NEWEST.get(undated.replaceAll(".", "-")) ?? {}));
-  const factor = plain.startsWith("gpt-") ? GPT_TIER_FACTORS.get(tier) : undefined;
+function newestSchedule(name: string, tier: string): Schedule | undefined {
+  const listed = NEWEST.get(releasesOf(name).find((release) => NEWEST.has(release)) ?? name);
+  const tiers = new Map(Object.entries(listed ?? {}));
+  const factor = name.startsWith("gpt-") ? GPT_TIER_FACTORS.get(tier) : undefined;
   const price = tiers.get(factor ? "standard" : tier);
   if (!price) return undefined;
   const { long } = price;
   return scaled([stepOf(price, -1), ...(long ? [stepOf(long, long.abovePrompt)] : [])], factor ?? 1);
 }
 
-function listedSchedule(model: string, tier: string | null): Schedule {
-  const plain = plainName(model);
-  const newest = newestSchedule(plain, tier ?? "standard");
-  if (newest) return newest;
-  for (const name of [plain, model]) {
-    const found = lookUp(name);
-    if (found) return scheduleOf(name, found.model, tier);
+/** The ids that a rule of the library spells out. The rule itself may match any id that begins with or holds one. */
+function idsIn(rule: MatchLogic): string[] {
+  if ("or" in rule) return rule.or.flatMap(idsIn);
+  if ("and" in rule) return rule.and.flatMap(idsIn);
+  return "regex" in rule ? [] : Object.values(rule);
+}
+
+/** The library takes `deepseek-r1-distill-qwen-7b` for `deepseek-r1`, so its match counts only if it spells the name. */
+function librarySchedule(name: string, tier: string | null): Schedule | undefined {
+  const releases = releasesOf(name);
+  for (const release of releases) {
+    const found = lookUp(release);
+    if (!found || found.provider.id === CONVERTED_LIST) continue;
+    const ids = [found.model.id, ...idsIn(found.model.match)];
+    if (ids.some((id) => releases.includes(id.toLowerCase()))) return scheduleOf(release, found.model, tier);
   }
-  return [];
+  return undefined;
+}
+
+function listedSchedule(name: string, tier: string | null): Schedule {
+  const schedule = newestSchedule(name, tier ?? "standard") ?? librarySchedule(name, tier);
+  if (schedule) return schedule;
+  // Copilot, OpenCode and OpenRouter put the speed in the id. A model such as `grok-4-fast` was found above.
+  return name.endsWith("-fast") ? listedSchedule(name.slice(0, -"-fast".length), "fast") : [];
 }
 
 export function scheduleFor([model, tier]: Kind): Schedule {
-  if (model === null) return [];
-  if (tier === null || !US_ONLY.suffix.test(tier)) return listedSchedule(model, tier);
-  return scaled(listedSchedule(model, tier.replace(US_ONLY.suffix, "") || null), US_ONLY.factor);
+  const name = model && listedName(model);
+  if (!name) return [];
+  if (tier === null || !US_ONLY.suffix.test(tier)) return listedSchedule(name, tier);
+  return scaled(listedSchedule(name, tier.replace(US_ONLY.suffix, "") || null), US_ONLY.factor);
 }
