@@ -43,10 +43,11 @@ export function addCommonOptions(program: Command, agents: Agent[]): void {
       folderFrom,
     )
     .option("--set <key=json>", "a setting, such as stall.jobMinutes=10 (repeatable)", addSetting);
-  for (const { id, name } of agents) {
+  for (const { id, name, candidates } of agents) {
+    const usual = candidates({ userHome: "~", variables: [] }).map(({ dir }) => dir);
     program.option(
       `--${id}-dir <dir>`,
-      `a ${name} folder, such as ~/.${id} (repeatable); turns discovery off for all agents`,
+      `${name}'s folder (default: ${usual.join(", ")}); repeatable, and turns discovery off for all agents`,
       addFolder,
     );
   }

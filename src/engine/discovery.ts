@@ -41,12 +41,31 @@ async function resolveFolder(namedDir: string): Promise<string | undefined> {
   return dir;
 }
 
-/** Set if the folder is one level off: it is where the transcripts are, or it holds the agent's folder. */
-async function intendedFolder(agent: Agent, folder: string): Promise<string | undefined> {
+const usualFolders = (agent: Agent, environment: Environment) =>
+  agent.candidates(environment).map(({ dir }) => expandFolder(dir, environment.userHome));
+
+/** The first of the usual folders that holds transcripts, else the first. */
+async function likelyFolder(agent: Agent, environment: Environment): Promise<string | undefined> {
+  const usual = usualFolders(agent, environment);
+  const holds = await Promise.all(usual.map((folder) => holdsTranscripts(agent, folder)));
+  return usual.find((_, index) => holds[index]) ?? usual[0];
+}
+
+/** Set if the folder is known to be the wrong one. A folder that is merely empty may be new. */
+async function intendedFolder(agent: Agent, folder: string, environment: Environment): Promise<string | undefined> {
   if (await holdsTranscripts(agent, folder)) return undefined;
   if (agent.transcriptFolders.includes(path.basename(folder))) return path.dirname(folder);
-  const inner = path.join(folder, `.${agent.id}`);
-  return (await exists(inner)) ? inner : undefined;
+  const { userHome } = environment;
+  // The folder may be above the agent's, as `~/.pi` is above `~/.pi/agent`, and also in another home.
+  for (const usual of usualFolders(agent, { userHome, variables: [] })) {
+    const names = path.relative(userHome, usual).split(path.sep);
+    for (const inner of names.map((_, first) => path.join(folder, ...names.slice(first))))
+      if (await holdsTranscripts(agent, inner)) return inner;
+  }
+  // Where an agent keeps its program or its settings, as OpenCode does in both.
+  const namesakes = [path.join(userHome, `.${agent.id}`), path.join(userHome, ".config", agent.id)];
+  const isNamesake = namesakes.includes(folder) && !usualFolders(agent, environment).includes(folder);
+  return isNamesake || folder === userHome ? likelyFolder(agent, environment) : undefined;
 }
 
 export class Discovery {
@@ -65,7 +84,7 @@ export class Discovery {
         candidates.map((candidate) => this.#withProfiles(agent, candidate, environment, problems)),
       );
       return Promise.all(
-        [...new Set(expanded.flat())].map((namedDir) => this.#look(agent, namedDir, named.length > 0)),
+        [...new Set(expanded.flat())].map((namedDir) => this.#look(agent, namedDir, named.length > 0, environment)),
       );
     });
     const looks = (await Promise.all(perAgent)).flat();
@@ -106,6 +125,7 @@ export class Discovery {
     agent: Agent,
     namedDir: string,
     isNamed: boolean,
+    environment: Environment,
   ): Promise<{ tried: TriedFolder; folder?: RootFolder; problem?: Problem; failure?: Problem }> {
     const tried = { agentName: agent.name, path: namedDir, found: false };
     const complaint = (message: string, fix: string) => ({ path: namedDir, message, fix, affectsFigures: true });
@@ -113,11 +133,12 @@ export class Discovery {
       return await this.#queue.run(namedDir, async () => {
         const dir = await resolveFolder(namedDir);
         if (dir === undefined) {
-          const fix = `Correct contextRing.${agent.folderSetting} or --${agent.id}-dir. With neither, the usual places are searched.`;
-          return isNamed ? { tried, problem: complaint(`This ${agent.name} folder does not exist.`, fix) } : { tried };
+          if (!isNamed) return { tried };
+          const fix = `Correct contextRing.${agent.folderSetting} or --${agent.id}-dir. With neither, ${await likelyFolder(agent, environment)} is read.`;
+          return { tried, problem: complaint(`This ${agent.name} folder does not exist.`, fix) };
         }
         tried.found = true;
-        const intended = isNamed && (await intendedFolder(agent, namedDir));
+        const intended = isNamed && (await intendedFolder(agent, namedDir, environment));
         if (intended)
           return { tried, problem: complaint(`This is not ${agent.name}'s own folder.`, `Name ${intended} instead.`) };
         return { tried, folder: { agent, dir, namedDir } };
