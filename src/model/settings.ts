@@ -13,6 +13,9 @@ function readCount(value: unknown): unknown {
   return Math.round(Number(digits.replace(/[,_]/g, "")) * (unit === "m" ? 1e6 : unit === "k" ? 1e3 : 1));
 }
 
+const unquoted = (value: unknown): unknown =>
+  typeof value === "string" && /^\s*\d*\.?\d+\s*$/.test(value) ? Number(value) : value;
+
 // Each message completes the sentence "<the value> …".
 const NOT_A_FOLDER = "is not a folder's absolute path, or one that starts with ~";
 const NOT_A_COUNT = 'is not a number of tokens, such as 200000, "256k" or "1M"';
@@ -33,8 +36,8 @@ const windowSize = z.preprocess(
 const listOf = (entry: z.ZodString) => z.array(entry, "is not a list in square brackets").default([]);
 const flag = z.boolean("is not true or false");
 const number = z.number("is not a number");
-const zeroOrMore = number.nonnegative("is less than 0");
-const aboveZero = number.positive("is not more than 0");
+const zeroOrMore = z.preprocess(unquoted, number.nonnegative("is less than 0"));
+const aboveZero = z.preprocess(unquoted, number.positive("is not more than 0"));
 const price = z.strictObject(
   { input: zeroOrMore, cacheRead: zeroOrMore.optional(), cacheWrite: zeroOrMore.optional(), output: zeroOrMore },
   'is not of the form {"input": 3, "cacheRead": 0.3, "cacheWrite": 3.75, "output": 15}',
@@ -49,7 +52,7 @@ const schemas = {
   "copilot.dirs": listOf(folder),
   "pi.dirs": listOf(folder),
   "qwen.dirs": listOf(folder),
-  "codex.askServer": flag.default(true),
+  "codex.askServer": flag.default(false),
   contextWindows: z.record(z.string(), windowSize, 'is not of the form {"model id": "256k"}').default({}),
   prices: z.record(z.string(), price, 'is not of the form {"model id": {"input": 3, "output": 15}}').default({}),
   follow: flag.default(true),

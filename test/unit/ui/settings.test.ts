@@ -2,9 +2,10 @@ import { expect, it } from "vitest";
 import { contributes } from "../../../package.json";
 import { parseSettings } from "../../../src/model/settings";
 
-const manifest = contributes.configuration.properties["contextRing.contextWindows"].additionalProperties;
+const [asText, asNumber] =
+  contributes.configuration.properties["contextRing.contextWindows"].additionalProperties.anyOf;
 const manifestAccepts = (value) =>
-  typeof value === "string" ? new RegExp(manifest.pattern).test(value) : value >= manifest.minimum;
+  typeof value === "string" ? new RegExp(asText.pattern).test(value) : value >= asNumber.minimum;
 
 it.each([
   [200_000, 200_000],
@@ -57,4 +58,17 @@ it.each([
     settings: parseSettings({}).settings,
     problems: [{ message: `The setting "${key}" is invalid: ${why}.` }],
   });
+});
+
+it("reads a number in quotes as that number", () => {
+  expect(parseSettings({ prices: { m: { input: "3", output: " .5" } }, "stall.jobMinutes": "10" })).toMatchObject({
+    settings: { prices: { m: { input: 3, output: 0.5 } }, "stall.jobMinutes": 10 },
+    problems: [],
+  });
+});
+
+it.each(["", "3,75", "$3", "-1"])("makes a problem of the price %j", (input) => {
+  expect(parseSettings({ prices: { m: { input, output: 1 } } }).problems).toMatchObject([
+    { message: `The setting "prices" is invalid for "m": "${input}" is not a number.` },
+  ]);
 });
