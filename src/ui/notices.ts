@@ -2,12 +2,14 @@ import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import { claimDelayMs, type Notice, noticesFor } from "../model/notices";
 import type { PlacedSession } from "../model/places";
+import { errorMessage } from "../model/problem";
 import { parseTime } from "../model/time";
 import type { Backend } from "./backend";
 import { untilWindowAnswers } from "./connection";
 import { asNotification, commandLink } from "./escape";
 import type { Navigation } from "./navigation";
 import type { Terminals } from "./navigation/terminals";
+import { followProtection, isProtectedNow } from "./protection";
 import { changeSetting } from "./settings";
 import type { Store } from "./store";
 
@@ -17,6 +19,8 @@ export class Notices implements vscode.Disposable {
   readonly #workingSince = new Map<string, number | null>();
   readonly #store: Store;
   readonly #owned: vscode.Disposable;
+  readonly #warnOfSettings = (error: unknown) =>
+    this.backend.log.warn(`The list of protected sessions could not be read again: ${errorMessage(error)}`);
 
   constructor(
     private readonly backend: Backend,
@@ -24,9 +28,12 @@ export class Notices implements vscode.Disposable {
     private readonly navigation: Navigation,
   ) {
     this.#store = backend.store;
-    this.#owned = backend.store.onDidChange((changes) => {
-      for (const { before, after } of changes) this.#onChange(before, after);
-    });
+    this.#owned = vscode.Disposable.from(
+      backend.store.onDidChange((changes) => {
+        for (const { before, after } of changes) this.#onChange(before, after);
+      }),
+      followProtection(() => backend.store.sessions.values(), this.#warnOfSettings),
+    );
   }
 
   #onChange(before: PlacedSession | undefined, after: PlacedSession | undefined): void {
@@ -52,6 +59,7 @@ export class Notices implements vscode.Disposable {
       claimDelayMs({ isFocused: vscode.window.state.focused, hasTerminal, hasWorkspace: session.inWorkspace }),
     );
     await untilWindowAnswers();
+    if (setting === "notify.stalled" && (await isProtectedNow(session).catch(this.#warnOfSettings))) return;
     // What a session wants can reach the disk a moment after the news that it waits.
     const text = this.#currentText(key, textFor);
     if (text === undefined || !(await this.backend.calls.markNoticeShown(episode))) return;

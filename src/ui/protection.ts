@@ -3,8 +3,10 @@ import pLimit from "p-limit";
 import * as vscode from "vscode";
 import type { Session } from "../model/session";
 import { isNamedBy } from "../model/stall";
+import { SECOND } from "../model/time";
 
 const KEY = "contextRing.protected";
+const REREAD_MS = 10 * SECOND;
 const { Global, Workspace } = vscode.ConfigurationTarget;
 type Target = typeof Global | typeof Workspace;
 
@@ -25,6 +27,24 @@ export const protectedEntries = (): unknown[] => [...entriesIn(Global), ...entri
  */
 const rereadUserSettings = () => vscode.workspace.getConfiguration().update(`${KEY}NeverSet`, undefined, Global);
 
+const names = (session: Session) => (entry: unknown) => typeof entry === "string" && isNamedBy(entry, session);
+
+/** As the settings file has it now, which another window may just have written. */
+export async function isProtectedNow(session: Session): Promise<boolean> {
+  await oneAtATime(rereadUserSettings);
+  return protectedEntries().some(names(session));
+}
+
+/** Keeps a window in a browser up to date with the list, while it has a session whose row depends on it. */
+export function followProtection(sessions: () => Iterable<Session>, onError: (error: unknown) => void) {
+  const depends = (session: Session) => session.stalled || session.unverified || (session.protected && session.live);
+  const timer = setInterval(() => {
+    if (vscode.env.uiKind === vscode.UIKind.Web && [...sessions()].some(depends))
+      oneAtATime(rereadUserSettings).catch(onError);
+  }, REREAD_MS);
+  return new vscode.Disposable(() => clearInterval(timer));
+}
+
 function edit(target: Target, change: (entries: unknown[]) => unknown[]): Promise<void> {
   return oneAtATime(async () => {
     if (target === Global) await rereadUserSettings();
@@ -40,7 +60,6 @@ export function protect({ id }: Session): Promise<void> {
 }
 
 export async function unprotect(session: Session): Promise<void> {
-  const without = (entries: unknown[]) =>
-    entries.filter((entry) => typeof entry !== "string" || !isNamedBy(entry, session));
+  const without = (entries: unknown[]) => entries.filter((entry) => !names(session)(entry));
   await Promise.all([edit(Global, without), edit(Workspace, without)]);
 }
