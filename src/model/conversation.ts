@@ -38,6 +38,8 @@ export interface ToolResult {
   callId: string;
   text: string;
   isError: boolean;
+  /** What the call really did to files, if the agent records that. A script that fails may have changed some. */
+  files?: FileUse[] | undefined;
   /** The subagent that the call ran. */
   subagentId?: string | undefined;
   /** Set if the call has put the agent to sleep until then. */
@@ -83,5 +85,12 @@ export interface Kept {
   lines: [number, number][];
 }
 
-export type ConversationEvent =
-  { type: "replyText"; at: number | null; text: string } | ToolCall | ToolResult | Injected | Failure | Rewind | Kept;
+export interface ReplyText {
+  type: "replyText";
+  at: number | null;
+  text: string;
+  /** Set if it is a plan that the user is then asked to approve. */
+  isPlan?: boolean;
+}
+
+export type ConversationEvent = ReplyText | ToolCall | ToolResult | Injected | Failure | Rewind | Kept;

@@ -2,10 +2,17 @@ import path from "node:path";
 import type { FileUse } from "../../model/conversation";
 import type { Position, SessionEvent } from "../../model/events";
 import type { UsedFile } from "../../model/page";
+import { CallPairs } from "../call-pairs";
 import type { Reducer } from "../event-follower";
 import { copyOf } from "../labels";
 
-type Use = Pick<FileUse, "path" | "action"> & { line: number; hasFailed: boolean };
+type Use = Pick<FileUse, "path" | "action"> & { line: number };
+type Call = { line: number; asked: Use[] };
+/** `done` is set if the result itself says what was done. */
+type Outcome = { isError: boolean; done: Use[] | undefined };
+
+const usesAt = (line: number, files: FileUse[]): Use[] =>
+  files.map(({ path, action }) => ({ path: copyOf(path), action, line }));
 
 /** A transcript may have been written on another system than this one. */
 const pathsLike = (sample: string) => (/^([a-z]:[\\/]|\\\\)/i.test(sample) ? path.win32 : path.posix);
@@ -18,25 +25,29 @@ function locate(file: string, cwd: string | null): Pick<UsedFile, "path" | "shor
   return { path: whole, shortPath: relative.split(paths.sep)[0] === ".." ? whole : relative || whole };
 }
 
-/** The files that a session's tools read and changed. A rewind does not always undo an edit, so it removes none. */
+/**
+ * The files that a session's tools read and changed, by calls whose result says that they succeeded.
+ * A rewind does not always undo an edit, so it removes none.
+ */
 export class FilesReducer implements Reducer {
   readonly #uses: Use[] = [];
-  readonly #openCalls = new Map<string, Use[]>();
+  readonly #pairs = new CallPairs<Call, Outcome>();
 
   add(event: SessionEvent, { line }: Position): void {
+    this.#pairs.see(event);
     if (event.type === "toolCall") {
-      const uses = (event.files ?? []).map(({ path, action }) => ({
-        path: copyOf(path),
-        action,
-        line,
-        hasFailed: false,
-      }));
-      for (const use of uses) this.#uses.push(use);
-      this.#openCalls.set(event.id, uses);
+      const call = { line, asked: usesAt(line, event.files ?? []) };
+      const early = this.#pairs.addCall(event.id, call);
+      // What such a result named itself was counted when it came.
+      if (early && !early.done) this.#count(call, early);
     } else if (event.type === "toolResult") {
-      for (const use of this.#openCalls.get(event.callId) ?? []) use.hasFailed = event.isError;
-      this.#openCalls.delete(event.callId);
+      const outcome = { isError: event.isError, done: event.files && usesAt(line, event.files) };
+      this.#count(this.#pairs.addResult(event.callId, outcome) ?? { line, asked: [] }, outcome);
     }
+  }
+
+  #count({ line, asked }: Call, { isError, done }: Outcome): void {
+    for (const use of done ?? (isError ? [] : asked)) this.#uses.push({ ...use, line });
   }
 
   /** The changed ones first, and by path within each. */
@@ -50,8 +61,7 @@ export class FilesReducer implements Reducer {
       bySpelling.set(spelling, file);
       return file;
     };
-    for (const { path: spelling, action, line, hasFailed } of this.#uses) {
-      if (hasFailed) continue;
+    for (const { path: spelling, action, line } of this.#uses) {
       const file = bySpelling.get(spelling) ?? fileAt(spelling);
       file[action === "read" ? "reads" : "changes"]++;
       file.isDeleted = action === "delete";
