@@ -3,6 +3,7 @@ import type { SessionReading } from "../model/compose";
 import type { EventNeeds, SessionEvent } from "../model/events";
 import type { Details, Facts } from "../model/facts";
 import type { Presence } from "../model/liveness";
+import type { SharedObservations } from "../model/observations";
 import type { Finding, Problem } from "../model/problem";
 import type { FolderSetting, Settings } from "../model/settings";
 import type { RawRecord, Source } from "../sources/source";
@@ -85,6 +86,8 @@ export interface SessionFiles {
   parent?: Presence | undefined;
   /** Another session's transcripts. This session is then read again whenever that one changes. */
   transcriptsOf(id: string): Transcript[];
+  /** Left out by a caller that has no use for the window. */
+  observations?: SharedObservations;
 }
 
 export interface Writers {
@@ -106,6 +109,8 @@ export interface Home {
   findWriters(): Promise<Writers>;
   /** As of the last `findWriters`. Undefined if this is no session that a user would recognise. */
   read(files: SessionFiles): Promise<SessionReading | undefined>;
+  /** The sessions whose reading may have a `windowReport`, as of the last `findWriters`. */
+  reportingIds?(): string[];
   problems(): Problem[];
   diagnose(sessions: SessionReading[]): Promise<Finding[]>;
   /** Renews what we keep for this home, and removes what is no longer needed. */

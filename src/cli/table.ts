@@ -2,7 +2,7 @@ import path from "node:path";
 import { getBorderCharacters, table } from "table";
 import type { Session } from "../model/session";
 import { oneLine, shortId, truncate } from "../model/text";
-import { ago, doingText, figure, shortCount, stateAndMarks, titleOf, wantText } from "../model/words";
+import { ago, doingText, figure, hedged, shortCount, stateAndMarks, titleOf, wantText } from "../model/words";
 
 const HEADINGS = ["FILL", "TOKENS", "COMPACTS", "STATE", "ACTIVE", "AGENT", "ID", "PROJECT", "TITLE"];
 
@@ -13,7 +13,7 @@ function rowsOf(session: Session, now: number, depth = 0): string[][] {
   const row = [
     context.percent === null ? "-" : (figure(context) ?? "-"),
     context.tokens === null ? "-" : mark + [context.tokens, context.window ?? []].flat().map(shortCount).join("/"),
-    session.live && forecast ? `in ${shortCount(forecast.tokensLeft)}` : "-",
+    session.live && forecast ? hedged(context, `in ${shortCount(forecast.tokensLeft)}`) : "-",
     stateAndMarks(session),
     lastActivityAt ? ago(lastActivityAt, now) : "-",
     session.agent,

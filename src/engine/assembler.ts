@@ -1,9 +1,10 @@
-import type { Home, Transcript } from "../agents/agent";
+import type { Home, SessionFiles, Transcript } from "../agents/agent";
 import { embeddedIn } from "../index/embedded";
 import type { Entry } from "../index/entry";
 import type { RootIndex } from "../index/root-index";
 import { composeSession, type SessionReading } from "../model/compose";
 import type { Presence } from "../model/liveness";
+import { observationKey } from "../model/observations";
 import type { Session } from "../model/session";
 import type { Lag } from "../model/staleness";
 import { latest, MINUTE } from "../model/time";
@@ -75,8 +76,9 @@ export class Assembler {
     const main = all.filter(({ facts }) => facts.parentId === null && (facts.role ?? "teammate") === "teammate");
     if (main.length === 0 && all.length > 0) return undefined;
     const entries = this.#shownAmong(main);
-    const found = await this.home.read({ id, transcripts: entries, transcriptsOf: this.#lookUpFor(id) });
+    const found = await this.home.read({ id, transcripts: entries, ...this.#othersFor(id) });
     if (!found) return undefined;
+    this.#shareReport(id, found);
 
     const lag = this.#lagOf(entries);
     const reading = { ...found, presence: this.history.review(id, found, lag?.newestTurnAt, moment.now) };
@@ -135,12 +137,7 @@ export class Assembler {
     const subagents = new Map<string, Assembled>();
     const reads: Promise<void>[] = [];
     const read = async (id: string, entries: Entry[], previous?: Assembled, transcripts: Transcript[] = entries) => {
-      const reading = await this.home.read({
-        id,
-        transcripts,
-        parent,
-        transcriptsOf: this.#lookUpFor(lineage[0] ?? id),
-      });
+      const reading = await this.home.read({ id, transcripts, parent, ...this.#othersFor(lineage[0] ?? id) });
       const child = { ...job, lineage: [...lineage, id], entries, before: previous, changed };
       if (reading) subagents.set(id, await this.#withSubagents(reading, child));
     };
@@ -158,11 +155,22 @@ export class Assembler {
     return subagents;
   }
 
-  #lookUpFor(dependent: string): (id: string) => Entry[] {
-    return (id) => {
-      this.#dependents.set(id, (this.#dependents.get(id) ?? new Set<string>()).add(dependent));
-      return this.#shownAmong(this.index.catalog.withId(id));
+  /** How a main session's reading looks at other sessions. */
+  #othersFor(dependent: string): Pick<SessionFiles, "transcriptsOf" | "observations"> {
+    return {
+      transcriptsOf: (id) => {
+        this.#dependents.set(id, (this.#dependents.get(id) ?? new Set<string>()).add(dependent));
+        return this.#shownAmong(this.index.catalog.withId(id));
+      },
+      observations: this.index.catalog.observations.sharedWith(dependent),
     };
+  }
+
+  /** A report that gives no window, such as the one after a compaction, leaves the last in place. */
+  #shareReport(id: string, { facts, windowReport }: SessionReading): void {
+    if (!windowReport) return;
+    const observed = { [observationKey(facts)]: [windowReport] };
+    this.index.catalog.observations.set(`report of ${id}`, { project: facts.cwd, observed });
   }
 
   /** Leaves out unread transcripts, unless they are stale or have failed. */

@@ -1,5 +1,6 @@
 import fs from "node:fs/promises";
 import { inspectLock } from "../index/lock";
+import type { SessionReading } from "../model/compose";
 import { shortenHome } from "../model/doctor-text";
 import { type DoctorReport, errorMessage, type Finding, note, ok, type Problem, trouble } from "../model/problem";
 import { oneLine, plural } from "../model/text";
@@ -11,6 +12,7 @@ import type { Engine } from "./engine";
 import type { Root } from "./root";
 
 const MAX_PROBLEMS = 40;
+const MAX_GUESSES = 5;
 
 /** Where we looked, what we found, and what to do about the rest. It holds no conversation text. */
 export async function examine(
@@ -90,6 +92,7 @@ async function examineRoot(root: Root, watcher: WatcherState | undefined): Promi
         "Give its window in contextRing.contextWindows.",
       ),
     ),
+    ...listGuesses(assembled.map(({ reading }) => reading)),
     describeWatcher(watcher),
     ...checks.flatMap((check) =>
       check.status === "fulfilled"
@@ -97,6 +100,24 @@ async function examineRoot(root: Root, watcher: WatcherState | undefined): Promi
         : trouble(`A check failed: ${errorMessage(check.reason)}`, "Make what it names readable."),
     ),
   ];
+}
+
+/** One line for each of the versions and models that were used last. */
+function listGuesses(readings: SessionReading[]): Finding[] {
+  const counts = new Map<string, number>();
+  const guessed = readings.filter(({ context }) => context.windowSource === "guess");
+  for (const { facts } of guessed.sort((a, b) => (b.facts.lastRecordAt ?? 0) - (a.facts.lastRecordAt ?? 0))) {
+    const subject = `${facts.model ?? "an unnamed model"}${facts.version ? ` on version ${facts.version}` : ""}`;
+    counts.set(subject, (counts.get(subject) ?? 0) + 1);
+  }
+  const lines = [...counts].map(([subject, count]) => `${plural(count, "session")} of ${subject}`);
+  const rest = lines.length > MAX_GUESSES ? [`${lines.length - MAX_GUESSES} other versions or models`] : [];
+  return [...lines.slice(0, MAX_GUESSES), ...rest].map((line) =>
+    note(
+      `The window is a guess for ${line}.`,
+      "Warnings are raised all the same. Each tooltip gives the reason. To be sure, set contextRing.contextWindows.",
+    ),
+  );
 }
 
 function describeWatcher(state: WatcherState | undefined): Finding {

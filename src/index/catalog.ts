@@ -1,6 +1,7 @@
 import path from "node:path";
 import { needsBase } from "../model/facts";
 import type { Entry } from "./entry";
+import { ObservationTable } from "./observation-table";
 
 /** Entries by some key, and within a key in order of path. */
 class Groups {
@@ -32,6 +33,7 @@ export class Catalog {
   readonly unread = new Set<string>();
   /** The paths whose figure is their base's. */
   readonly inheriting = new Set<string>();
+  readonly observations = new ObservationTable();
   readonly #entries = new Map<string, Entry>();
   readonly #byId = new Groups();
   readonly #byFileId = new Groups();
@@ -58,8 +60,11 @@ export class Catalog {
   }
 
   set(entry: Entry): void {
-    const { id, parentId, fileId } = entry.facts;
-    this.delete(entry.path);
+    const { id, parentId, fileId, cwd, window } = entry.facts;
+    this.#unlist(entry.path);
+    // A subagent is not known to compact where its parent would.
+    const observed = parentId === null ? window.observed : undefined;
+    this.observations.set(entry.path, observed && { project: cwd, observed });
     this.#entries.set(entry.path, entry);
     this.#byId.add(id, entry);
     this.#byFileId.add(fileId, entry);
@@ -73,6 +78,11 @@ export class Catalog {
   }
 
   delete(unit: string): void {
+    this.#unlist(unit);
+    this.observations.set(unit, undefined);
+  }
+
+  #unlist(unit: string): void {
     const entry = this.#entries.get(unit);
     if (!entry) return;
     const { id, parentId, fileId } = entry.facts;

@@ -1,6 +1,7 @@
 import type { Facts } from "./facts";
 import { forecastOf } from "./forecast";
 import { isLive, type Presence } from "./liveness";
+import type { Observation } from "./observations";
 import { byRecency } from "./relevance";
 import type { Context, Session } from "./session";
 import type { Settings } from "./settings";
@@ -20,6 +21,8 @@ export interface SessionReading {
   resume?: Session["resume"];
   attach?: Session["attach"];
   tab?: Session["tab"];
+  /** What the agent reported of a window that would otherwise be a guess. It serves other sessions too. */
+  windowReport?: Observation | undefined;
   /** Set if it rests on something that can change without an event: it is then read again after so long. */
   readAgainInMs?: number | undefined;
 }

@@ -38,7 +38,8 @@ export type FigureEvent =
   /** A tool has finished. */
   | { type: "progress"; at: number | null }
   | { type: "activity"; at: number | null; activity: ActivityState | null }
-  | { type: "compaction"; at: number | null }
+  /** `triggeredAt` is the fill at which the agent compacted, if it did so by itself. */
+  | { type: "compaction"; at: number | null; triggeredAt?: number | undefined }
   /** A figure that comes from no new turn. `estimateReason` is set if it is not a measured one. */
   | { type: "figure"; tokens: number | null; estimateReason: string | null; isOldFill?: boolean }
   /** The model as the user chose it, or null if that is no longer known. `isPending` until it has replied. */

@@ -1,3 +1,4 @@
+import type { Observation } from "./observations";
 import type { Activity, Surface, TokenTotals } from "./session";
 
 export interface ActivityState {
@@ -55,6 +56,8 @@ export interface WindowEvidence {
   openingTokens: number | null;
   /** The last process has left, and no other has had a reply yet. */
   hasExited: boolean;
+  /** What it shows to other sessions, by `observationKey`. */
+  observed?: Record<string, Observation[]>;
 }
 
 /** What a transcript says, as far as it has been read. Plain data: it is saved in the index. Times are epoch ms. */

@@ -22,11 +22,10 @@ export function forecastOf(facts: Facts, { tokens, compactsAt, oldFill }: Contex
   return { tokensLeft, turnsLeft: perTurn && Math.floor(tokensLeft / perTurn) };
 }
 
-/** How close the session is to compacting or, where it will not, to a full window. A doubtful figure claims nothing. */
+/** How close the session is to compacting or, where it will not, to a full window. An old figure claims nothing. */
 export function pressureOf({ context, forecast, stale }: Session): Pressure | null {
   const limit = context.compactsAt ?? context.window;
-  const isDoubtful = stale || context.oldFill || context.windowSource === "guess";
-  if (isDoubtful || context.tokens === null || limit === null) return null;
+  if (stale || context.oldFill || context.tokens === null || limit === null) return null;
   const share = (forecast?.tokensLeft ?? limit - context.tokens) / limit;
   if (share <= HEADROOM.error) return "error";
   return share <= HEADROOM.warning ? "warning" : null;

@@ -3,7 +3,7 @@ import type { PlanLimit, Session } from "./session";
 import type { Settings } from "./settings";
 import { truncate } from "./text";
 import { isoTime, MINUTE, parseTime } from "./time";
-import { duration, figure, shortCount, timeLeft, titleOf, wantText } from "./words";
+import { duration, figure, hedged, shortCount, timeLeft, titleOf, wantText } from "./words";
 
 const PLAN_WARNING_PERCENT = 90;
 
@@ -56,7 +56,8 @@ const attentionNotice: Rule = (before, { key, attention }, { startedAt, now }) =
 const nearCompaction: Rule = (before, after, { startedAt }) => {
   if (!after.live || !after.forecast || !pressureOf(after) || !isAfter(after.lastTurnAt, startedAt)) return undefined;
   if (before && pressureOf(before) && before.compactions === after.compactions) return undefined;
-  const text = `${nameOf(after)} is at ${figure(after.context)}, ${shortCount(after.forecast.tokensLeft)} tokens from auto-compaction.`;
+  const distance = hedged(after.context, `${shortCount(after.forecast.tokensLeft)} tokens from auto-compaction`);
+  const text = `${nameOf(after)} is at ${figure(after.context)}, ${distance}.`;
   return { episode: `${after.key} compaction ${after.compactions}`, setting: "notify.compaction", textFor: () => text };
 };
 

@@ -42,6 +42,10 @@ export function figure({ tokens, percent, estimate, windowSource }: Context): st
   return `${estimate || windowSource === "guess" ? "~" : ""}${percent}%`;
 }
 
+/** Words a claim about compaction as likely, if it rests on a guessed window. */
+export const hedged = ({ windowSource }: Context, claim: string): string =>
+  windowSource === "guess" ? `likely ${claim}` : claim;
+
 /** The reasons to doubt or to look at a session. */
 export function marks({ stale, stalled, unverified }: Session): string[] {
   return [

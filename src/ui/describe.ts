@@ -1,6 +1,7 @@
 // A session in words, for tooltips and screen readers.
 import os from "node:os";
 import { shortenHome } from "../model/doctor-text";
+import { pressureOf } from "../model/forecast";
 import type { Session, WindowSource } from "../model/session";
 import { plural } from "../model/text";
 import { costText } from "../model/usage-words";
@@ -10,6 +11,7 @@ import {
   duration,
   figure,
   fullCount,
+  hedged,
   shortCount,
   state,
   stateAndMarks,
@@ -50,6 +52,7 @@ export function spoken(session: Session, now: number): string {
   return [
     titleOf(session),
     fill ? `context ${fill}` : "no figure yet",
+    session.live && session.forecast && pressureOf(session) && hedged(session.context, "close to compaction"),
     stateAndMarks(session),
     want,
     session.agentName,
@@ -59,11 +62,11 @@ export function spoken(session: Session, now: number): string {
     .join(", ");
 }
 
-export function forecastText({ forecast, live }: Session): string | null {
+export function forecastText({ context, forecast, live }: Session): string | null {
   if (!forecast || !live) return null;
-  if (forecast.tokensLeft === 0) return "due now";
+  if (forecast.tokensLeft === 0) return hedged(context, "due now");
   const turns = !forecast.turnsLeft ? "" : `, about ${plural(forecast.turnsLeft, "turn")}`;
-  return `in ${shortCount(forecast.tokensLeft)} tokens${turns}`;
+  return hedged(context, `in ${shortCount(forecast.tokensLeft)} tokens${turns}`);
 }
 
 function cacheText({ activity, cacheExpiresAt }: Session, now: number): string | null {

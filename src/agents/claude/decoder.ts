@@ -218,7 +218,8 @@ export class ClaudeDecoder {
     // `postTokens` leaves out the system prompt and the tool schemas, which the next request carries again.
     const fixedPrompt = Math.min(state.leastTokens ?? FIXED_PROMPT_TOKENS.usual, FIXED_PROMPT_TOKENS.most);
     const tokens = fixedPrompt + (asCount(metadata?.["postTokens"]) || USUAL_SUMMARY_TOKENS);
-    output.emit({ type: "compaction", at });
+    const triggeredAt = metadata?.["trigger"] === "auto" ? asCount(metadata["preTokens"]) : undefined;
+    output.emit({ type: "compaction", at, triggeredAt });
     output.emit({ type: "figure", tokens, estimateReason: AFTER_COMPACTION });
   }
 

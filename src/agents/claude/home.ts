@@ -3,6 +3,7 @@ import * as z from "zod";
 import type { SessionReading } from "../../model/compose";
 import { blankFacts, type Facts, IDLE, WORKING } from "../../model/facts";
 import { DEAD, type Presence, unknown } from "../../model/liveness";
+import type { SharedObservations } from "../../model/observations";
 import type { Finding, Problem } from "../../model/problem";
 import { label } from "../../model/text";
 import { SECOND } from "../../model/time";
@@ -20,9 +21,10 @@ import { Bridge } from "./bridge/install";
 import { withReport } from "./bridge/report";
 import { Reports } from "./bridge/reports";
 import { Jobs, withJob } from "./jobs";
+import { Learner } from "./learning";
 import { Pointers } from "./pointers";
 import { type SettingsLayer, settingsLayers, userSettingsFile } from "./settings";
-import { claudeContext } from "./window";
+import { type ContextSources, claudeContext } from "./window";
 
 const parseSubagentMeta = json(z.object({ description: text, agentType: text, finished: flag }));
 
@@ -39,6 +41,9 @@ export class ClaudeHome implements Home {
   readonly #layersIn = new Map<string | null, Promise<SettingsLayer[]>>();
   /** By file, the last record of each subagent that stopped without being marked as finished. */
   readonly #stoppedAt = new Map<string, number | null>();
+  readonly #learner = new Learner(async (project) =>
+    (await this.#layers(project)).filter(({ file }) => file !== userSettingsFile(this.context.dir)),
+  );
   readonly #pointers: Pointers;
   readonly #jobs: Jobs;
   readonly #reports: Reports;
@@ -72,14 +77,24 @@ export class ClaudeHome implements Home {
     };
   }
 
+  reportingIds(): string[] {
+    return this.#reports.sessionIds();
+  }
+
   async tidy(): Promise<void> {
     await this.#reports.removeOld(this.#pointers.heldIds());
     await this.statusLine.maintain();
   }
 
-  async read({ id, transcripts, parent, transcriptsOf }: SessionFiles): Promise<SessionReading | undefined> {
+  async read({
+    id,
+    transcripts,
+    parent,
+    transcriptsOf,
+    observations,
+  }: SessionFiles): Promise<SessionReading | undefined> {
     const own = newestOf(transcripts);
-    if (parent) return own && this.#readSubagent(own, parent);
+    if (parent) return own && this.#readSubagent(own, parent, observations);
 
     // A conversation that moved to the background is one session: the new one, with the old transcript until its first prompt.
     const movedTo = own?.facts.continuedIn;
@@ -95,16 +110,17 @@ export class ClaudeHome implements Home {
     const report = await this.#reports.of(id);
     const facts = { ...withReport(recorded, report), cwd: pointer?.cwd ?? recorded.cwd };
     if (pointer?.nameSource === "user") facts.userTitle ??= label(pointer.name);
-    const layers = await this.#layers(facts.cwd);
     const presence =
       !pointer && facts.role === "teammate" ? unknown(TEAMMATE) : withJob(this.#pointers.presenceOf(id, facts), job);
-    const [settings, startedAt] = [this.context.settings(), presence.startedAt];
     const env = { CLAUDE_CONFIG_DIR: this.#configDir() };
     const inEditor = (presence.surface ?? facts.surface) === "editor";
     return {
       transcript: transcript?.path ?? null,
       facts,
-      context: claudeContext(facts, { settings, layers, report: this.#reports.measureOf(id), startedAt }),
+      ...(await this.#measure(facts, observations, {
+        report: this.#reports.measureOf(id),
+        startedAt: presence.startedAt,
+      })),
       presence,
       resume: resumeLaunch(id, "claude", "--resume", env),
       attach: pointer?.kind === "bg" && pointer.jobId ? resumeLaunch(pointer.jobId, "claude", "attach", env) : null,
@@ -116,10 +132,13 @@ export class ClaudeHome implements Home {
     };
   }
 
-  async #readSubagent({ path: file, facts }: Transcript, parent: Presence): Promise<SessionReading | undefined> {
+  async #readSubagent(
+    { path: file, facts }: Transcript,
+    parent: Presence,
+    observations?: SharedObservations,
+  ): Promise<SessionReading | undefined> {
     if (isWarmUp(facts)) return undefined;
     const meta = await this.#files.read(file.replace(/\.jsonl$/, ".meta.json"), parseSubagentMeta);
-    const layers = await this.#layers(facts.cwd);
     const { liveness, reason } = parent;
     // The parent is busy for as long as any subagent runs.
     if (parent.activity?.state === "idle" && !meta?.finished) this.#stoppedAt.set(file, facts.lastRecordAt);
@@ -129,12 +148,22 @@ export class ClaudeHome implements Home {
     return {
       transcript: file,
       facts: { ...facts, agentTitle: label(meta?.description) ?? facts.firstPrompt ?? label(meta?.agentType) },
-      context: claudeContext(facts, { settings: this.context.settings(), layers }),
+      ...(await this.#measure(facts, observations)),
       presence:
         meta?.finished || isOrphan
           ? DEAD
           : { liveness, ...(reason && { reason }), activity: isOver ? IDLE : (facts.activity ?? WORKING) },
     };
+  }
+
+  async #measure(facts: Facts, shared?: SharedObservations, process?: Pick<ContextSources, "report" | "startedAt">) {
+    await this.#learner.noteProject(facts.cwd);
+    return claudeContext(facts, {
+      ...process,
+      settings: this.context.settings(),
+      layers: await this.#layers(facts.cwd),
+      learn: (rule, isLikeOthers) => this.#learner.verdict(facts, rule, isLikeOthers, shared),
+    });
   }
 
   #layers(cwd: string | null): Promise<SettingsLayer[]> {

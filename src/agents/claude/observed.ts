@@ -16,10 +16,13 @@ const VERSIONS = {
 const isOnCloud = ({ provider }: Facts, model: string) =>
   provider === "bedrock" || provider === "vertex" || /anthropic\.|@/.test(model);
 
+export const isNewerThanObserved = ({ version }: Facts): boolean =>
+  version !== null && isOlder(VERSIONS.newest, version);
+
 /** The likelier size of such a model, or undefined where it was observed to be 1M. */
 export function guessSizeIfUnobserved(facts: Facts, model: string): number | undefined {
   const { version, window } = facts;
-  if (version === null || isOlder(VERSIONS.newest, version)) return EXTENDED;
+  if (version === null || isNewerThanObserved(facts)) return EXTENDED;
   if (!isOlder(version, VERSIONS.firstForAllProviders)) return undefined;
   const isLikelyStandard = isOlder(version, VERSIONS.firstWithExtended) || isOnCloud(facts, model);
   return isLikelyStandard && window.peakTokens <= STANDARD ? STANDARD : EXTENDED;

@@ -68,6 +68,12 @@ export async function settingsLayers(
   return (await Promise.all(layers)).flat();
 }
 
+/** Whether a file can move the window or the trigger. */
+export const setsWindow = ({ autoCompactWindow, autoCompactEnabled, modelSettings, env }: SettingsLayer): boolean =>
+  autoCompactEnabled === false ||
+  [autoCompactWindow, ...Object.values(env ?? {})].some(Boolean) ||
+  Object.values(modelSettings ?? {}).some((forModel) => forModel?.autoCompactWindow);
+
 const THOUSANDS = { k: 1e3 };
 /** Only the window may be given in millions. */
 const THOUSANDS_OR_MILLIONS = { k: 1e3, m: 1e6 };

@@ -32,11 +32,16 @@ it.each([
   ["compaction comes close", {}, { tokens: 150_000 }, ["notify.compaction"]],
   ["compaction comes closer", { tokens: 150_000 }, { tokens: 165_000 }, []],
   ["compaction was close before start-up", undefined, { tokens: 150_000, minutes: 11 }, []],
-  ["a guessed window seems full", {}, { tokens: 165_000, source: "guess" }, []],
+  ["a guessed window seems full", {}, { tokens: 165_000, source: "guess" }, ["notify.compaction"]],
   ["a stall is first seen", undefined, STALLED, ["notify.stalled"]],
   ["a stall goes on", STALLED, STALLED, []],
 ])("when %s", (_, before, after, expected) => {
   expect(notices(before, after).map(({ setting }) => setting)).toEqual(expected);
+});
+
+it("a guessed window's notice is worded as likely", () => {
+  const [notice] = notices({}, { tokens: 165_000, source: "guess" });
+  expect(notice.textFor()).toMatch(/is at ~83%, likely 2k tokens from auto-compaction/);
 });
 
 it("a long turn's end is noticed only if that is asked for", () => {

@@ -15,7 +15,7 @@ it.each([
   [{ tokens: 147_000 }, "$(context-ring-p) 74%", "warning"],
   [{ tokens: 164_000 }, "$(context-ring-q) 82%", "error"],
   [{ tokens: 164_000, stale: STALE }, "$(context-ring-q) 82% stale 11h", null],
-  [{ tokens: 164_000, source: "guess" }, "$(context-ring-q) ~82%", null],
+  [{ tokens: 164_000, source: "guess" }, "$(context-ring-q) ~82%", "error"],
   [{ tokens: 504_000, source: null }, "$(context-ring-none) 504k tokens", null],
   [{ tokens: null }, "$(context-ring-none)", null],
   [{ activity: "working", stalled: { quietMs: 35 * 60_000 } }, "$(context-ring-k) 50% stalled 35m", null],

@@ -10,6 +10,7 @@ const limit = lenient(z.object({ used_percentage: z.number().nonnegative(), rese
 
 const parsePayload = json(
   z.object({
+    version: text,
     model: lenient(z.object({ id: text })),
     percentUsed: percent,
     context_window: lenient(
@@ -27,11 +28,20 @@ const parsePayload = json(
 );
 
 export function parseReport(payloadText: string, modifiedAt: number) {
-  const { model, context_window: window, cost, prompt_cache, rate_limits, percentUsed } = parsePayload(payloadText);
+  const {
+    version,
+    model,
+    context_window: window,
+    cost,
+    prompt_cache,
+    rate_limits,
+    percentUsed,
+  } = parsePayload(payloadText);
   const savedAt = Math.round(modifiedAt);
   const limits = Object.entries({ "5-hour": rate_limits?.five_hour, "7-day": rate_limits?.seven_day });
   return {
     savedAt,
+    version,
     model: model?.id,
     percent: window?.used_percentage ?? window?.percentUsed ?? percentUsed,
     tokens: window?.current_usage && contextTokens(window.current_usage),

@@ -31,6 +31,10 @@ export class Reports {
     await this.of("unnamed");
   }
 
+  sessionIds(): string[] {
+    return [...this.#names].map((name) => path.basename(name, ".json"));
+  }
+
   async of(sessionId: string): Promise<Report | undefined> {
     const name = `${sessionId}.json`;
     const report = this.#names.has(name)
