@@ -62,7 +62,7 @@ function weigh(text: string): number {
 export const inputTextOf = (input: unknown): string =>
   typeof input === "string" ? input : (JSON.stringify(input) ?? "");
 
-/** The breakdown and the timeline both ask for each event's weight. */
+/** The breakdown and the conversation both ask for each event's weight. */
 const weights = new WeakMap<TextEvent, number>();
 
 export function weighEvent(event: TextEvent): number {

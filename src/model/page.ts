@@ -1,10 +1,11 @@
 // What a session's page shows, and the calls that bring it from the worker, through the editor, to the webview.
 import type { Breakdown } from "./breakdown";
 import type { FileUse } from "./conversation";
+import type { Pressure } from "./forecast";
 import type { Hit } from "./search";
 import type { Context, Forecast } from "./session";
 import type { Address } from "./text-events";
-import type { Timeline } from "./timeline";
+import type { Subject, Timeline } from "./timeline";
 
 export const VIEWS = ["window", "conversation", "files", "timeline"] as const;
 export type View = (typeof VIEWS)[number];
@@ -24,31 +25,22 @@ export interface FileDiff extends Pick<FileUse, "path" | "action"> {
   removed: number;
 }
 
-export interface ToolFacts {
+export interface ToolFacts extends Subject {
   kind: "tool";
-  name: string;
-  target: string | null;
-  isFile: boolean;
   /** Of its result. Null until there is one. */
-  characters: number | null;
+  tokens: number | null;
   isError: boolean;
 }
 
 /** Something that the agent itself put into the context. */
-export interface Addition {
-  name: string;
-  target: string | null;
-  isFile: boolean;
-  characters: number;
+export interface Addition extends Subject {
+  tokens: number;
   line: number;
 }
 
 /** The entries that need no text from the transcript to be drawn. */
 export type Marker =
-  | { kind: "injected"; additions: Addition[] }
-  | { kind: "compaction"; tokensBefore: number | null }
-  | { kind: "rewind" }
-  | { kind: "failure" | "note"; text: string };
+  { kind: "compaction"; tokensBefore: number | null } | { kind: "rewind" } | { kind: "failure" | "note"; text: string };
 
 /** One entry of a conversation. */
 export type Row = {
@@ -60,7 +52,12 @@ export type Row = {
   opensTurn: boolean;
   /** The subagents that began here. */
   subagentIds: string[];
-} & (({ kind: "prompt" | "reply" } & Excerpt) | (ToolFacts & { diffs: FileDiff[] }) | Marker);
+} & (
+  | ({ kind: "prompt" | "reply" } & Excerpt)
+  | (ToolFacts & { diffs: FileDiff[] })
+  | { kind: "injected"; additions: Addition[] }
+  | Marker
+);
 
 /** What a folded row holds. */
 export interface RowDetail {
@@ -137,6 +134,8 @@ export interface Heading {
   cwd: string | null;
   context: Context;
   forecast: Forecast | null;
+  /** What colours the ring in the status bar. */
+  pressure: Pressure | null;
   isLive: boolean;
   /** Set for the page of an earlier transcript, which has no window of its own. */
   isEarlier: boolean;
@@ -161,6 +160,8 @@ export interface Destination {
   line?: number;
   /** Which addition, where the line holds several. */
   name?: string | undefined;
+  /** Which text, where the line holds several. */
+  address?: Address | undefined;
   mark?: Mark | undefined;
 }
 

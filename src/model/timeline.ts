@@ -1,23 +1,33 @@
-/** Something that added to the context: a prompt, a reply, a tool call with its result, or the agent's own text. */
-export interface Cause {
+import type { Address } from "./text-events";
+
+/** How a row or a cause is named: a tool and its file, or a kind of text and how it begins. */
+export interface Subject {
   name: string;
   target: string | null;
   /** Whether the target is the path of a file. */
   isFile: boolean;
-  /** Its share of the jump, by size. */
-  tokens: number;
-  /** In the transcript, from 1. */
-  line: number;
 }
 
+export interface Place {
+  /** In the transcript, from 1. */
+  line: number;
+  /** Which of that line's texts. */
+  address?: Address | undefined;
+}
+
+/** Something that added to the context: a prompt, a reply, a tool call, its result, or the agent's own text. */
+export interface Cause extends Subject, Place {
+  tokens: number;
+}
+
+/** What entered with one turn and is still in the window, or what entered with it and has left. */
 export interface Jump {
   turn: number;
   growth: number;
-  /** The growth is counted from the estimate that followed a compaction. */
+  /** The growth is not the difference between two turns' figures, as after a compaction. */
   isEstimate: boolean;
   /** What has since taken it out of the window. */
   removedBy: "compaction" | "rewind" | null;
-  line: number;
   /** The largest first. */
   causes: Cause[];
   /** The growth that the causes are too small to explain, such as an image or the agent's fixed prompt. */
@@ -27,8 +37,8 @@ export interface Jump {
 export interface Timeline {
   /** Tokens in context at each turn; turn 1 is at index 0. */
   fills: number[];
-  /** Where each turn's response begins. */
-  lines: number[];
+  /** For each turn, the largest thing that entered with it. */
+  places: Place[];
   /** The turns that a compaction followed. */
   compactions: number[];
   /** Those still in the window, then the others; the largest first within each. */

@@ -10,8 +10,9 @@ import { EventFollower } from "../index/event-follower";
 import { markdownOf } from "../index/page/markdown";
 import { readRecord } from "../index/page/records";
 import { PageReducer } from "../index/page/reducer";
-import { startOf } from "../index/page/start-time";
+import { startsOf } from "../index/page/start-time";
 import { splitTranscript } from "../model/embedded";
+import { groupsOf } from "../model/groups";
 import { type PageCalls, type PageSource, pageIdOf } from "../model/page";
 import { replaceFile } from "../system/replace-file";
 
@@ -87,11 +88,12 @@ export function pageCalls(engine: Engine): PageCalls {
   async function findSubagentStarts(source: PageSource): Promise<void> {
     const { session, root, transcripts } = find(source);
     const { reducer, subagentStarts } = opened(source);
-    for (const subagent of session.subagents) {
-      const unit = root.unitOf(subagent);
-      if (!unit || reducer.namesSubagent(subagent.id) || subagentStarts.has(subagent.id)) continue;
-      const start = await root.steps.attempt("Finding when a subagent began", () => startOf(transcripts, unit));
-      if (start !== undefined) subagentStarts.set(subagent.id, start);
+    const unplaced = session.subagents.filter(({ id }) => !reducer.namesSubagent(id) && !subagentStarts.has(id));
+    const ids = new Map(unplaced.map((subagent) => [root.unitOf(subagent), subagent.id]));
+    const units = [...ids.keys()].filter((unit) => unit !== undefined);
+    for (const inOneFile of groupsOf(units, (unit) => splitTranscript(unit).file)) {
+      const starts = await root.steps.attempt("Finding when a subagent began", () => startsOf(transcripts, inOneFile));
+      for (const [unit, start] of starts ?? []) subagentStarts.set(ids.get(unit) ?? "", start);
     }
   }
 

@@ -174,7 +174,7 @@ describe.runIf(onLinux).each(Object.entries(AGENTS))("a session of %s", (id, age
     const before = snapshotOf(home);
     const { stdout } = await world.cli("show", session.id);
     expect(stdout).toMatch(
-      /## You\n\nCheck the build\n\n## .+\n\n> .+ `make check` \(69,000 characters\)\n\nThe build is sound/,
+      /## You .+\n\nCheck the build\n\n## .+\n\n> .+ `make check` \([\d,]+ tokens\)\n\nThe build is sound/,
     );
 
     const parts = (await world.json("inspect", session.id)).parts.sort((a, b) => b.tokens - a.tokens);

@@ -19,10 +19,10 @@ it("prints a conversation as Markdown, by the id in the table, and the same insi
   expect(stdout.trimEnd().split("\n\n")).toEqual([
     "# Raise the \\*\\*limit\\*\\*",
     `Claude Code · claude-sonnet-4-6 · \`/projects/acme-api\` · \`${id}\``,
-    "## You",
-    "Raise the **limit**",
+    expect.stringMatching(/^## You · [\d-]{10} \d\d:\d\d UTC$/),
+    "```text\nRaise the **limit**\n```",
     "## Claude Code",
-    "> **Edit** `a.ts` (20 characters)",
+    expect.stringMatching(/^> \*\*Edit\*\* `a.ts` \(\d+ tokens\)$/),
     "```diff\n+++ a.ts\n-10\n+20\n```",
     "---",
     "*Compacted at 9,000 tokens.*",
@@ -35,7 +35,7 @@ it("prints a conversation as Markdown, by the id in the table, and the same insi
 it("prints a session from a database", async () => {
   const { world, database } = withOpenCode();
   const { id } = database.session().turn(9000, "Hello there");
-  expect((await world.cli("show", id)).stdout).toContain("## You\n\nHello there\n\n## OpenCode\n\nHere you are.");
+  expect((await world.cli("show", id)).stdout).toContain("UTC\n\nHello there\n\n## OpenCode\n\nHere you are.");
 });
 
 const HOSTILE = [
@@ -59,14 +59,18 @@ const HOSTILE = [
 it("prints nothing that loads, runs or redraws a terminal, and loses no text for it", async () => {
   const world = new World();
   const session = world.claude();
-  for (const text of HOSTILE) session.prompt(text).reply(9000, { tool: [text, { command: text }] });
-  session.prompt("[docs](https://example.invalid/docs)");
+  for (const text of HOSTILE)
+    session
+      .prompt(text)
+      .reply(9000, { text })
+      .reply(9000, { tool: [text, { command: text }] });
+  session.turn(9000).reply(9000, { text: "[docs](https://example.invalid/docs)" });
   const { stdout } = await world.cli("show", session.id);
   const html = new MarkdownIt({ html: true, linkify: true }).render(stdout);
   expect(html).not.toMatch(/<img|<script|href="(?!https:)/);
   expect(html).toContain('<a href="https://example.invalid/docs">docs</a>');
   expect(stdout).not.toMatch(/(?!\n)\p{Cc}|\p{Bidi_Control}/u);
-  expect(html.match(/<h2>You<\/h2>/g)).toHaveLength(HOSTILE.length + 1);
+  expect(html.match(/<h2>You · /g)).toHaveLength(HOSTILE.length + 1);
   expect(stdout).toContain(HOSTILE[1]);
 });
 

@@ -3,18 +3,22 @@ import type { Breakdown, PartKind } from "../../model/breakdown";
 import { inputTokens } from "../../model/context";
 import type { Injected, Rewind } from "../../model/conversation";
 import type { Position, SessionEvent, Turn } from "../../model/events";
+import { Addresser, hasText, type TextEvent } from "../../model/text-events";
 import type { Reducer } from "../event-follower";
 import { isWithin } from "../rewinds";
 import { adviceOn } from "./advice";
-import { injectedItem, itemOf, ToolUses } from "./items";
+import { type Attribution, attribute } from "./attribution";
+import { injectedItem, messageItem, ToolUses } from "./items";
 import { McpServers } from "./mcp-servers";
-import { asPart, condensed, inWholeTokens } from "./parts";
+import { asPart, condensed, inWholeTokens, largestTurns } from "./parts";
 import { type Item, isFixed, type Response, type Step, scaleOf } from "./steps";
 import { ContextWindow } from "./window";
 
 /** Past this many steps, the older half is archived for good: a rewind can still drop from it, but not restore. */
 const MAX_STEPS = 6000;
 const MAX_PARTS = 1000;
+/** The archive keeps every part of so many of its largest turns, for the timeline. */
+const WHOLE_TURNS = 50;
 
 export class BreakdownReducer implements Reducer {
   readonly servers = new McpServers();
@@ -28,6 +32,10 @@ export class BreakdownReducer implements Reducer {
   readonly #firstLines = new Map<PartKind, number>();
   /** The kinds and names of what was recorded together with a system prompt. */
   readonly #sections = new Set<string>();
+  readonly #addresser = new Addresser();
+  /** Until the next event. */
+  #attribution: Attribution | undefined;
+  #turns = 0;
   #systemLine: number | undefined;
   #response: Response | undefined;
   /** Where the newest turn was last recorded. Text and calls that follow it on the same line are its output. */
@@ -39,22 +47,10 @@ export class BreakdownReducer implements Reducer {
 
   add(event: SessionEvent, { line }: Position): void {
     this.servers.add(event);
+    this.#tools.see(event);
+    this.#attribution = undefined;
+    if (hasText(event)) this.#addText(event, line);
     switch (event.type) {
-      case "prompt":
-        this.#push(itemOf("prompt", event.title ?? event.text, event, line));
-        break;
-      case "replyText":
-        this.#output(itemOf("reply", event.text, event, line));
-        break;
-      case "toolCall":
-        this.#output(this.#tools.call(event, line));
-        break;
-      case "toolResult":
-        this.#push(this.#tools.result(event, line), event.precedesTurn);
-        break;
-      case "injected":
-        this.#injected(event, line);
-        break;
       case "turn":
         this.#applyRewinds();
         this.#turn(event, line);
@@ -104,8 +100,37 @@ export class BreakdownReducer implements Reducer {
     const window = this.#replay(steps, end);
     if (measured < 0) window.distributeGrowth(tokens, false);
     if (measured < 0 && isCompacted) for (const part of window.held) part.estimate = true;
-    const held = inWholeTokens(condensed(window.held, MAX_PARTS));
+    const held = condensed(inWholeTokens(window.held), MAX_PARTS);
     return { tokens, parts: held.map(asPart), advice: adviceOn(held, unusedServers) };
+  }
+
+  attribution(): Attribution {
+    this.#attribution ??= attribute(this.#replay(this.#activeSteps(), 0), this.#steps, (step) =>
+      this.#rewound.has(step),
+    );
+    return this.#attribution;
+  }
+
+  #addText(event: TextEvent, line: number): void {
+    const address = this.#addresser.next(event, line);
+    const placed = (item: Item) => Object.assign(item, { address });
+    if (event.type === "prompt") this.#push(placed(messageItem("prompt", event.title ?? event.text, event, line)));
+    else if (event.type === "replyText") this.#output(placed(messageItem("reply", event.text, event, line)));
+    else if (event.type === "toolResult") this.#push(placed(this.#tools.result(event, line)), event.precedesTurn);
+    else if (event.type === "injected") this.#injected(event, placed(injectedItem(event, line)), line);
+    else {
+      const { item, earlyResult } = this.#tools.call(event, line);
+      this.#output(placed(item));
+      if (earlyResult) this.#moveToEnd(earlyResult);
+    }
+  }
+
+  /** A result enters the context after the response that made its call, wherever it is recorded. */
+  #moveToEnd(result: Item): void {
+    const index = this.#steps.lastIndexOf(result);
+    if (index < 0 || index >= this.#steps.length - this.#stepsBeforeTurn) return;
+    this.#steps.splice(index, 1);
+    this.#push(result, this.#stepsBeforeTurn > 0);
   }
 
   #activeSteps(): Step[] {
@@ -126,7 +151,10 @@ export class BreakdownReducer implements Reducer {
     this.#stepsBeforeTurn = Math.min(this.#stepsBeforeTurn, this.#steps.length);
     this.#archived.scale = scaleOf(older) ?? this.#archived.scale;
     for (const each of older) this.#archived.take(each);
-    this.#archived.held = condensed(this.#archived.held, MAX_PARTS);
+    const { held } = this.#archived;
+    const whole = new Set(largestTurns(held, WHOLE_TURNS).flat());
+    const rest = held.filter((part) => !whole.has(part));
+    this.#archived.held = [...whole, ...condensed(rest, MAX_PARTS)];
   }
 
   #output(item: Item): void {
@@ -137,14 +165,22 @@ export class BreakdownReducer implements Reducer {
   #turn(turn: Turn, line: number): void {
     const early = this.#steps.splice(this.#steps.length - this.#stepsBeforeTurn);
     const isOutput = (step: Step): step is Item => step.type === "item" && step.kind === "reply";
-    this.#response = { type: "response", line, ...sizesOf(turn), items: early.filter(isOutput) };
+    const parent = this.#steps.findLast(
+      (step): step is Response => step.type === "response" && !this.#rewound.has(step),
+    );
+    this.#response = {
+      type: "response",
+      turn: ++this.#turns,
+      parentTurn: parent?.turn,
+      line,
+      ...sizesOf(turn),
+      items: early.filter(isOutput),
+    };
     this.#responseLine = line;
     for (const step of [this.#response, ...early.filter((each) => !isOutput(each))]) this.#push(step);
   }
 
-  #injected(event: Injected, line: number): void {
-    const { kind, text } = event;
-    const item = injectedItem(event, line);
+  #injected({ kind, text }: Injected, item: Item, line: number): void {
     if (kind === "system") this.#systemLine = line;
     else if (kind === "instructions" || kind === "skills") {
       if (line === this.#systemLine) this.#sections.add(`${kind} ${item.name}`);

@@ -1,12 +1,13 @@
 // Names and weighs what an event puts into the context.
 import { KIND_TITLES, type PartKind, type PartName } from "../../model/breakdown";
 import type { Injected, ToolCall, ToolResult } from "../../model/conversation";
+import type { SessionEvent } from "../../model/events";
 import type { TextEvent } from "../../model/text-events";
-import { describeCall, keptLabel, keptPath, pathOfInjected } from "../labels";
+import { CallPairs } from "../call-pairs";
+import { describeCall, describeInjected, keptLabel, keptPath, pathOfInjected } from "../labels";
 import { inputTextOf, weighEvent } from "../weight";
 import type { Item } from "./steps";
 
-const MAX_OPEN_CALLS = 1000;
 const MAX_CALL_KEY = 1000;
 /** A command says what it does without the name of the tool that ran it. */
 const RUNS_COMMANDS = /^(!|bash|powershell|exec|exec_command|(run_|local_)?shell(_command)?)$/i;
@@ -14,7 +15,7 @@ const RUNS_COMMANDS = /^(!|bash|powershell|exec|exec_command|(run_|local_)?shell
 const fileName = (path: string): PartName => ({ name: path, path });
 
 /** Named by how `text` begins. */
-export const itemOf = (kind: PartKind, text: string | null, event: TextEvent, line: number): Item => ({
+const itemOf = (kind: PartKind, text: string | null, event: TextEvent, line: number): Item => ({
   type: "item",
   kind,
   name: keptLabel(text) ?? KIND_TITLES[kind],
@@ -22,12 +23,17 @@ export const itemOf = (kind: PartKind, text: string | null, event: TextEvent, li
   weight: weighEvent(event),
 });
 
+export function messageItem(kind: "prompt" | "reply", text: string, event: TextEvent, line: number): Item {
+  const item = itemOf(kind, text, event, line);
+  return { ...item, subject: { name: kind === "prompt" ? "Prompt" : "Reply", target: item.name, isFile: false } };
+}
+
 export function injectedItem(event: Injected, line: number): Item {
   const { kind, name, text } = event;
   // A system prompt's name must outlast a change to its text, for the newer one to replace it.
   const item = itemOf(kind, name ?? (kind === "system" || kind === "summary" ? null : text), event, line);
   const path = pathOfInjected(event);
-  return path ? { ...item, ...fileName(path) } : item;
+  return { ...item, ...(path && fileName(path)), subject: describeInjected(event) };
 }
 
 function callKeyOf({ id, name, input }: ToolCall, line: number): string {
@@ -38,10 +44,16 @@ function callKeyOf({ id, name, input }: ToolCall, line: number): string {
 
 /** Names each result after its call. */
 export class ToolUses {
-  readonly #open = new Map<string, PartName & Pick<Item, "callKey">>();
+  readonly #pairs = new CallPairs<PartName & Pick<Item, "callKey" | "subject">, Item>();
 
-  call(event: ToolCall, line: number): Item {
-    const { name: tool, target, isFile } = describeCall(event);
+  see(event: SessionEvent): void {
+    this.#pairs.see(event);
+  }
+
+  /** `earlyResult` is set if the result was recorded first. */
+  call(event: ToolCall, line: number): { item: Item; earlyResult: Item | undefined } {
+    const subject = describeCall(event);
+    const { name: tool, target, isFile } = subject;
     const callName: PartName = {
       name: target ? `${tool} ${target}` : tool,
       ...(target && isFile && { tool, path: target }),
@@ -51,15 +63,14 @@ export class ToolUses {
     if (file?.action === "read") resultName = fileName(keptPath(file.path));
     else if (target && !isFile && RUNS_COMMANDS.test(tool)) resultName = { name: target };
 
-    this.#open.set(event.id, { ...resultName, callKey: callKeyOf(event, line) });
-    const [oldest] = this.#open.keys();
-    if (this.#open.size > MAX_OPEN_CALLS && oldest !== undefined) this.#open.delete(oldest);
-    return { ...itemOf("reply", null, event, line), ...callName };
+    const naming = { ...resultName, subject, callKey: callKeyOf(event, line) };
+    const earlyResult = this.#pairs.addCall(event.id, naming);
+    if (earlyResult) Object.assign(earlyResult, naming);
+    return { item: { ...itemOf("reply", null, event, line), ...callName, subject }, earlyResult };
   }
 
   result(event: ToolResult, line: number): Item {
-    const item = { ...itemOf("toolResult", "Tool result", event, line), ...this.#open.get(event.callId) };
-    this.#open.delete(event.callId);
-    return item;
+    const item = itemOf("toolResult", "Tool result", event, line);
+    return Object.assign(item, this.#pairs.addResult(event.callId, item));
   }
 }

@@ -1,5 +1,6 @@
 // Which MCP servers a session has loaded, and never called.
 import { mcpServersIn, serverInToolsName } from "../../model/breakdown";
+import { splitTranscript } from "../../model/embedded";
 import type { SessionEvent } from "../../model/events";
 import { EventFollower, type Reducer } from "../event-follower";
 import { copyOf } from "../labels";
@@ -14,7 +15,8 @@ export class McpServers implements Reducer {
   }
 
   add(event: SessionEvent): void {
-    if (event.type === "toolCall") {
+    if (event.type === "embedded" && event.event.type === "toolCall") this.add(event.event);
+    else if (event.type === "toolCall") {
       const { name, input } = event;
       for (const server of mcpServersIn(typeof input === "string" ? `${name} ${input}` : name))
         this.called.add(copyOf(server));
@@ -37,7 +39,8 @@ export class RelatedCalls {
   /** Those of the servers that no unit calls. None if a unit cannot be read, since it may call any. */
   async uncalledIn(units: string[], servers: ReadonlySet<string>): Promise<Set<string>> {
     const uncalled = () => new Set([...servers].filter((server) => !this.#called.has(server)));
-    for (const unit of units) {
+    // One read of a file gives the calls of every subagent that is recorded in it.
+    for (const unit of new Set(units.map((each) => splitTranscript(each).file))) {
       if (uncalled().size === 0 || this.#isClosed) return new Set();
       const follower = this.#followers.get(unit) ?? new EventFollower(this.transcripts, unit, () => new McpServers());
       this.#followers.set(unit, follower);

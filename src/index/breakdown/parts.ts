@@ -11,6 +11,7 @@ function merged(group: [SizedPart, ...SizedPart[]]): SizedPart {
     largest,
     tokensOf(group),
     group.some(({ estimate }) => estimate),
+    group.length === 1 ? largest.turn : null,
   );
 }
 
@@ -27,9 +28,23 @@ export function condensed(held: SizedPart[], limit: number): SizedPart[] {
   );
   const rests = groupsOf([...small], ({ kind }) => kind).map((group) => {
     const { kind, line, weight, tokens, estimate } = merged(group);
-    return sizedPart({ kind, name: `${KIND_TITLES[kind]}, the smallest together`, line, weight }, tokens, estimate);
+    return sizedPart(
+      { kind, name: `${KIND_TITLES[kind]}, the smallest together`, line, weight },
+      tokens,
+      estimate,
+      null,
+    );
   });
   return [...parts.filter((part) => !small.has(part)), ...rests];
+}
+
+/** The parts that entered with each turn, for the turns with which most entered. */
+export function largestTurns(parts: SizedPart[], limit: number): [SizedPart, ...SizedPart[]][] {
+  return groupsOf(parts, ({ turn }) => turn ?? undefined)
+    .map((group) => ({ group, tokens: tokensOf(group) }))
+    .sort(bySize)
+    .slice(0, limit)
+    .map(({ group }) => group);
 }
 
 /** Whole numbers with the same sum. Rounding the running total leaves a part that is already whole as it is. */

@@ -1,11 +1,16 @@
 // What enters and leaves a context, and the scale that its measured growths give.
 import type { PartKind, PartName } from "../../model/breakdown";
+import type { Address } from "../../model/text-events";
+import type { Subject } from "../../model/timeline";
 import { PLAUSIBLE_SCALE } from "../weight";
 
 export interface Item extends PartName {
   type: "item";
   kind: PartKind;
   line: number | null;
+  address?: Address | undefined;
+  /** How the timeline names it, which is as its row in the conversation is named. */
+  subject?: Subject | undefined;
   /** See `weighEvent`. */
   weight: number;
   /** Its size is not in the transcript, as with an image, so it takes the growth that nothing else explains. */
@@ -18,6 +23,10 @@ export interface Item extends PartName {
 
 export interface Response {
   type: "response";
+  /** From 1. */
+  turn: number;
+  /** The turn that it grew from, which after a rewind is not the one before it. Undefined if that is not known. */
+  parentTurn: number | undefined;
   line: number;
   /** The agent's figure. */
   tokens: number;
@@ -40,12 +49,34 @@ export type Step = Item | Response | Compaction;
 export interface SizedPart extends Omit<Item, "type"> {
   tokens: number;
   estimate: boolean;
+  /** The first turn whose figure counted it. Undefined until there is one, and null for a part made of several. */
+  turn: number | null | undefined;
 }
 
 /** Each turn passes over all that is held, which is several times quicker if every part has the same fields. */
-export function sizedPart(item: Omit<Item, "type">, tokens: number, estimate: boolean): SizedPart {
-  const { kind, name, path, tool, line, weight, isOpaque = false, isSection = false, callKey } = item;
-  return { kind, name, path, tool, line, weight, isOpaque, isSection, callKey, tokens, estimate };
+export function sizedPart(
+  item: Omit<Item, "type">,
+  tokens: number,
+  estimate: boolean,
+  turn?: number | null,
+): SizedPart {
+  const { kind, name, path, tool, line, address, subject, weight, isOpaque = false, isSection = false, callKey } = item;
+  return {
+    kind,
+    name,
+    path,
+    tool,
+    line,
+    address,
+    subject,
+    weight,
+    isOpaque,
+    isSection,
+    callKey,
+    tokens,
+    estimate,
+    turn,
+  };
 }
 
 /** In a smaller step, the framing of the messages drowns the text. */

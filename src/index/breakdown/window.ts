@@ -1,5 +1,7 @@
 // Replays what entered and left a context, and shares each measured growth among what entered with it.
+import type { Place } from "../../model/timeline";
 import { isWithin } from "../rewinds";
+import { largestTurns } from "./parts";
 import {
   type Item,
   isFixed,
@@ -23,10 +25,13 @@ const MOST_FRAMING = 40;
 /** A few tokens of thought are not worth a part of their own. */
 const LEAST_REASONING = 60;
 
+/** Of what compactions removed, only the parts of so many turns are remembered. */
+const REMOVED_TURNS_KEPT = 100;
+
 const unattributed = (tokens: number, name: string) =>
   sizedPart({ kind: "other", name, line: null, weight: 0 }, tokens, true);
 
-const copyOf = (part: SizedPart) => sizedPart(part, part.tokens, part.estimate);
+const copyOf = (part: SizedPart) => sizedPart(part, part.tokens, part.estimate, part.turn);
 
 const isNotRecorded = ({ name, line }: Omit<Item, "type">) => line === null && name.startsWith(NOT_RECORDED);
 
@@ -40,16 +45,23 @@ function notRecordedBeside(items: Item[]): string {
 export class ContextWindow {
   /** What the newest figure counted. */
   held: SizedPart[] = [];
+  /** The largest of what compactions have removed. */
+  compacted: SizedPart[] = [];
   /** The newest response, if the figure leaves it out. */
   #output: SizedPart[] = [];
   #entered: Item[] = [];
   /** Since the last request. */
   #wasCompacted = false;
 
-  constructor(public scale: number) {}
+  /** `largestByTurn` is shared with every copy, and so holds what the latest replay of each turn found. */
+  constructor(
+    public scale: number,
+    readonly largestByTurn = new Map<number, Place>(),
+  ) {}
 
   copy(): ContextWindow {
-    const copy = new ContextWindow(this.scale);
+    const copy = new ContextWindow(this.scale, this.largestByTurn);
+    copy.compacted = this.compacted;
     copy.held = this.held.map(copyOf);
     copy.#output = this.#output.map(copyOf);
     copy.#entered = [...this.#entered];
@@ -61,7 +73,11 @@ export class ContextWindow {
     if (step.type === "item") this.#enter(step);
     else if (step.type === "response") this.#respond(step);
     else {
-      this.keepOnly((part) => isFixed(part) || isNotRecorded(part) || isWithin(step.kept, part.line));
+      const stays = (part: Omit<Item, "type">) =>
+        isFixed(part) || isNotRecorded(part) || isWithin(step.kept, part.line);
+      const removed = this.held.filter((part) => !stays(part));
+      this.compacted = largestTurns([...this.compacted, ...removed], REMOVED_TURNS_KEPT).flat();
+      this.keepOnly(stays);
       this.#wasCompacted = true;
     }
   }
@@ -109,26 +125,39 @@ export class ContextWindow {
         return;
       }
       if (older) {
-        Object.assign(older, sizedPart(item, (older.tokens * item.weight) / older.weight, true));
+        Object.assign(older, sizedPart(item, (older.tokens * item.weight) / older.weight, true, older.turn));
         return;
       }
     }
     this.#entered.push(item);
   }
 
-  #respond({ line, tokens, input, output, items }: Response): void {
+  #respond({ turn, line, tokens, input, output, items }: Response): void {
     this.distributeGrowth(input);
     const isCounted = tokens > input;
     const [size, expected] = [isCounted ? tokens - input : output, this.scale * weightOf(items)];
     // A stream that was cut short leaves a count of next to nothing.
     if (!isCounted && size < expected / MOST_GROWTH) {
       this.#entered.push(...items);
+      this.#markEntered(turn);
       return;
     }
     const hasReasoning = items.length === 0 || size > mostFor(items, expected) + LEAST_REASONING;
     const parts = share(items, hasReasoning ? expected : size, hasReasoning || items.length > 1);
     if (hasReasoning) parts.push(sizedPart({ kind: "reply", name: REASONING, line, weight: 0 }, size - expected, true));
     (isCounted ? this.held : this.#output).push(...parts);
+    this.#markEntered(turn);
+  }
+
+  /** What has no turn yet is at the end of `held`. */
+  #markEntered(turn: number): void {
+    let largest = 0;
+    for (const part of this.held.slice(this.held.findLastIndex((each) => each.turn !== undefined) + 1)) {
+      part.turn = turn;
+      if (part.line === null || part.tokens <= largest) continue;
+      largest = part.tokens;
+      this.largestByTurn.set(turn, { line: part.line, address: part.address });
+    }
   }
 
   /** The context shrank, and the transcript does not say how. Agents clear old tool results without a record. */

@@ -2,6 +2,7 @@
 import type { Excerpt, Row, RowDetail } from "../../model/page";
 import { withoutTerminalCodes } from "../../model/text";
 import { type Address, Addresser, hasText, lineOf, type TextEvent } from "../../model/text-events";
+import type { Attribution } from "../breakdown/attribution";
 import type { EventFollower, Reducer } from "../event-follower";
 import { diffOf } from "./diffs";
 import type { Entry, Outline } from "./outline";
@@ -36,6 +37,7 @@ export class Conversation {
   constructor(
     private readonly outline: Outline,
     private readonly follower: Pick<EventFollower<Reducer>, "replay">,
+    private readonly tokensAt: Attribution["tokensAt"],
   ) {}
 
   get length(): number {
@@ -46,7 +48,7 @@ export class Conversation {
     const { entries: all, rewinds, subagents } = this.outline;
     const entries = all.slice(start, end);
     const events = await this.#find(entries.filter(isDrawnWithText).map(({ address }) => address));
-    return entries.map(({ address, resultAddress: _result, addresses: _additions, ...entry }, index): Row => {
+    return entries.map(({ address, resultAddress, addresses, ...entry }, index): Row => {
       const event = address && events.get(address);
       const standing = {
         isRewound: entry.kind !== "rewind" && rewinds.hasDropped(entry.line),
@@ -58,9 +60,17 @@ export class Conversation {
         case "reply":
           return { ...entry, ...standing, ...excerptOf(textOf(event), limit) };
         case "tool": {
-          const { hasEdits: _, ...facts } = entry;
+          const { hasEdits: _, weight, ...facts } = entry;
+          const tokens = weight === null ? null : this.tokensAt(resultAddress, weight);
           const changes = event?.type === "toolCall" ? (event.files ?? []) : [];
-          return { ...facts, ...standing, diffs: changes.map((use) => diffOf(use, limit / changes.length)) };
+          return { ...facts, ...standing, tokens, diffs: changes.map((use) => diffOf(use, limit / changes.length)) };
+        }
+        case "injected": {
+          const additions = entry.additions.map(({ weight, ...addition }, nth) => ({
+            ...addition,
+            tokens: this.tokensAt(addresses?.[nth], weight),
+          }));
+          return { ...entry, ...standing, additions };
         }
         default:
           return { ...entry, ...standing };

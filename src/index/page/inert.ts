@@ -6,8 +6,12 @@ import { oneLine } from "../../model/text";
 const ACTIVE_SYNTAX = /!\[|<[a-z/!?]|\]:|```|~~~|\$\$/i;
 /** What follows `](` in a link to the web or to a path. It has no title, and no escape that could hide a scheme. */
 const HARMLESS_ADDRESS = /(?:https?:\/\/|(?![^/)]{0,2000}[:&]))(?:[^\s`<>()\\]|\([^\s`<>()\\]{0,200}\)){0,2000}\)/iy;
-/** A code span that every parser sees: on one line, within one table cell, and not in the middle of an address. */
-const PLAIN_CODE_SPAN = /(?<=^|[ \n])[(*_"'[~]*`[^`|\n]+`(?!`)/g;
+/** A code span that every parser sees: on one line, and not in the middle of an address. */
+const CODE_SPAN = /(?<=^|[ \n])[(*_"'[~]*`[^`\n]+`(?!`)/g;
+/** The line under a table's head. A table is split into cells before its code spans are seen. */
+const TABLE_RULE = /^[\s>|:]*-[\s|:-]*$/;
+/** A line that Markdown draws as it is, when it stands alone. */
+const PLAIN_LINE = /^(?!\d+[.)]|[-+=\s])(?:[^\s\\`*_[\]<>&|~$#]| (?=\S))*$/;
 const OPENING_FENCE = /^([ \t]*)(?:(`{3,})(?![^`]*`)(?!`)|(~{3,}))[ \t]*([\w+#-]*)/;
 
 const printable = (text: string) => text.replace(/\r\n?/g, "\n").replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, "");
@@ -34,16 +38,40 @@ export function codeBlock(text: string, language = ""): string {
   return `${fence}${language}\n${code.trimEnd()}\n${fence}`;
 }
 
+/** Text that a preview shows as it was typed: prose as it is, and anything else as code. */
+export function verbatim(typed: string): string {
+  const text = printable(typed).trimEnd();
+  return text.split("\n\n").every((paragraph) => PLAIN_LINE.test(paragraph)) ? text : codeBlock(text, "text");
+}
+
 function hasActiveSyntax(text: string): boolean {
   const isHarmlessAt = (index: number) => Object.assign(HARMLESS_ADDRESS, { lastIndex: index }).test(text);
   return ACTIVE_SYNTAX.test(text) || [...text.matchAll(/\]\(/g)].some(({ index }) => !isHarmlessAt(index + 2));
 }
 
+function replaceSpans(paragraph: string, replace: (span: string) => string): string {
+  const mayBeTable = paragraph.split("\n").some((line) => TABLE_RULE.test(line));
+  return paragraph.replace(CODE_SPAN, (span) => (mayBeTable && span.includes("|") ? span : replace(span)));
+}
+
 function isInert(paragraph: string): boolean {
   // The mark is one that no address may hold.
-  const prose = paragraph.replace(PLAIN_CODE_SPAN, "> ");
+  const prose = replaceSpans(paragraph, () => "> ");
   // Any other backtick, or a formula's dollar sign, could pair with one of a span's and so uncover its text.
   return !hasActiveSyntax(/[`$]/.test(prose) ? paragraph : prose);
+}
+
+/** Writes `<` and `$` as entities where they are outside code, so that `Promise<void>` in a list leaves it a list. */
+function withoutTags(paragraph: string): string {
+  const prose = replaceSpans(paragraph, (span) => " ".repeat(span.length));
+  if (prose.includes("`") || /^( {4}|\t)/.test(paragraph)) return paragraph;
+  return paragraph.replace(/[<$]/g, (mark, index) => (prose[index] === " " ? mark : mark === "<" ? "&lt;" : "&#36;"));
+}
+
+function inertParagraph(text: string): string {
+  if (isInert(text)) return text;
+  const escaped = withoutTags(text);
+  return isInert(escaped) ? escaped : codeBlock(text);
 }
 
 function* blocksOf(lines: string[]): Generator<string> {
@@ -56,7 +84,7 @@ function* blocksOf(lines: string[]): Generator<string> {
       continue;
     }
     const text = paragraph.join("\n");
-    if (text) yield isInert(text) ? text : codeBlock(text);
+    if (text) yield inertParagraph(text);
     paragraph = [];
     if (!isFence) continue;
 

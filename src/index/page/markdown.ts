@@ -2,36 +2,42 @@
 import type { FileDiff, Row } from "../../model/page";
 import type { Session } from "../../model/session";
 import { oneLine } from "../../model/text";
+import { isoTime } from "../../model/time";
 import { fullCount, titleOf } from "../../model/words";
 import { basesOf } from "../bases";
 import { EventFollower } from "../event-follower";
 import type { RootIndex } from "../root-index";
-import { CACHED_CHARACTERS, Conversation } from "./conversation";
-import { codeBlock, codeSpan, inertMarkdown, plainText } from "./inert";
-import { Outline } from "./outline";
+import { codeBlock, codeSpan, inertMarkdown, plainText, verbatim } from "./inert";
+import { PageReducer } from "./reducer";
 
 const ROWS_AT_ONCE = 200;
 
-const diffText = ({ path, action, lines }: FileDiff) =>
-  action === "delete" ? `Deleted ${codeSpan(path)}` : codeBlock([`+++ ${oneLine(path)}`, ...lines].join("\n"), "diff");
+const diffText = ({ path, action, lines }: FileDiff, isDone: boolean) =>
+  action === "delete"
+    ? `${isDone ? "Deleted" : "Asked to delete"} ${codeSpan(path)}`
+    : codeBlock([`+++ ${oneLine(path)}`, ...lines].join("\n"), "diff");
 
-function headingOf({ kind, opensTurn, isRewound }: Row, agentName: string): string[] {
-  return opensTurn ? [`## ${kind === "prompt" ? "You" : plainText(agentName)}${isRewound ? " (rewound)" : ""}`] : [];
+function headingOf({ kind, at, opensTurn, isRewound }: Row, agentName: string): string[] {
+  if (!opensTurn) return [];
+  const date = at === null ? "" : ` · ${isoTime(at).slice(0, 16).replace("T", " ")} UTC`;
+  return [`## ${kind === "prompt" ? `You${date}` : plainText(agentName)}${isRewound ? " (rewound)" : ""}`];
 }
 
 function blocksOf(row: Row): string[] {
   switch (row.kind) {
     case "prompt":
+      return [verbatim(row.text)];
     case "reply":
       return [inertMarkdown(row.text)];
     case "tool": {
-      const size = row.characters === null ? "no result" : `${fullCount(row.characters)} characters`;
+      const size = row.tokens === null ? "no result" : `${fullCount(row.tokens)} tokens`;
       const call = [
         `**${plainText(row.name)}**`,
         row.target && codeSpan(row.target),
         `(${row.isError ? "failed, " : ""}${size})`,
       ];
-      return [`> ${call.filter(Boolean).join(" ")}`, ...row.diffs.map(diffText)];
+      const changes = row.isError ? [] : row.diffs.map((diff) => diffText(diff, row.tokens !== null));
+      return [`> ${call.filter(Boolean).join(" ")}`, ...changes];
     }
     case "injected":
       return [];
@@ -54,8 +60,8 @@ export async function* markdownOf(
 ): AsyncGenerator<string> {
   const { agentName, model, cwd, id } = session;
   if (unit === undefined) throw new Error("This session has no transcript until its first prompt.");
-  const follower = new EventFollower(transcripts, unit, () => new Outline(CACHED_CHARACTERS), basesOf(unit, catalog));
-  const conversation = new Conversation(await follower.read(), follower);
+  const follower = new EventFollower(transcripts, unit, () => new PageReducer(), basesOf(unit, catalog));
+  const conversation = (await follower.read()).conversation(follower);
   const facts = [plainText(agentName), model && plainText(model), cwd && codeSpan(cwd), codeSpan(id)];
   yield `# ${plainText(titleOf(session))}\n\n${facts.filter(Boolean).join(" · ")}\n`;
   for (let start = 0; start < conversation.length; start += ROWS_AT_ONCE) {

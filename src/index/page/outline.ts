@@ -1,21 +1,30 @@
-import type { Injected, ToolResult } from "../../model/conversation";
+import type { Injected, ToolCall, ToolResult } from "../../model/conversation";
 import type { Position, SessionEvent } from "../../model/events";
 import type { Marker, ToolFacts } from "../../model/page";
 import { type Address, Addresser, hasText, lineOf, type TextEvent } from "../../model/text-events";
+import type { Subject } from "../../model/timeline";
+import { CallPairs } from "../call-pairs";
 import type { Reducer } from "../event-follower";
 import { describeCall, describeInjected, keptLabel } from "../labels";
 import { Rewinds } from "../rewinds";
+import { weighEvent } from "../weight";
 import { SubagentPlaces } from "./subagents";
 import { TextCache } from "./text-cache";
 
 /** In one entry. */
 const MAX_ADDITIONS = 50;
+const ROUTINE_CHARACTERS = 200;
 const UNKNOWN_CALL = { name: "Result", target: null, isFile: false };
 const AFTER_BASE = "Forked or reverted here.";
 const BASE_IS_MISSING = "This takes up from an earlier transcript, which is missing.";
 
-type Subject = Pick<ToolFacts, "name" | "target" | "isFile">;
-type ToolEntry = ToolFacts & { hasEdits: boolean };
+/** A weight is as `weighEvent` gives it. A tool's is that of its result, and null until there is one. */
+type ToolEntry = Omit<ToolFacts, "tokens"> & { hasEdits: boolean; weight: number | null };
+type InjectedEntry = { kind: "injected"; additions: (Subject & { line: number; weight: number })[] };
+
+/** An agent repeats a one-line reminder, such as how many tokens are left, after nearly every prompt. */
+const isRoutine = ({ kind, name, text }: Injected) =>
+  kind === "other" && /\sreminder$/i.test(name ?? "") && text.length < ROUTINE_CHARACTERS;
 
 export type Entry = {
   line: number;
@@ -25,7 +34,7 @@ export type Entry = {
   resultAddress?: Address | undefined;
   /** One for each of its additions. */
   addresses?: Address[];
-} & ({ kind: "prompt" | "reply" } | ToolEntry | Marker);
+} & ({ kind: "prompt" | "reply" } | ToolEntry | InjectedEntry | Marker);
 
 /** A conversation's entries in order, without their text. */
 export class Outline implements Reducer {
@@ -34,7 +43,7 @@ export class Outline implements Reducer {
   readonly subagents = new SubagentPlaces(this.entries);
   readonly texts: TextCache;
   readonly #addresser = new Addresser();
-  readonly #openCalls = new Map<string, Entry & ToolEntry>();
+  readonly #pairs = new CallPairs<Entry & ToolEntry, Entry & ToolEntry>();
   #tokens: number | null = null;
   #hasBase = false;
 
@@ -44,6 +53,7 @@ export class Outline implements Reducer {
 
   add(event: SessionEvent, { line }: Position): void {
     const { entries } = this;
+    this.#pairs.see(event);
     if (hasText(event)) this.#addText(event, line);
     else if (event.type === "turn" || event.type === "revision") this.#tokens = event.tokens;
     else if (event.type === "compaction")
@@ -81,7 +91,8 @@ export class Outline implements Reducer {
 
   /** An agent adds a dozen things around the first prompt, which would push the conversation out of sight. */
   #addInjected(event: Injected, line: number, address: Address): void {
-    const addition = { ...describeInjected(event), characters: event.text.length, line };
+    if (isRoutine(event)) return;
+    const addition = { ...describeInjected(event), weight: weighEvent(event), line };
     const last = this.entries.at(-1);
     if (last?.kind === "injected" && last.additions.length < MAX_ADDITIONS) {
       last.additions.push(addition);
@@ -97,36 +108,50 @@ export class Outline implements Reducer {
     else if (event.type === "replyText") this.entries.push({ kind: "reply", line, at, address });
     else if (event.type === "injected") this.#addInjected(event, line, address);
     else if (event.type === "toolResult") this.#addResult(event, line, address);
-    else {
-      const entry = this.#addTool(describeCall(event), line, at, address);
-      entry.hasEdits = event.files?.some(({ action }) => action !== "read") ?? false;
-      this.#openCalls.set(event.id, entry);
-    }
+    else this.#addCall(event, line, address);
   }
 
-  #addResult({ callId, at, text, isError, subagentId }: ToolResult, line: number, address: Address): void {
-    const entry = this.#openCalls.get(callId) ?? this.#addTool(UNKNOWN_CALL, line, at, undefined);
-    this.#openCalls.delete(callId);
-    Object.assign(entry, { resultAddress: address, characters: text.length, isError });
+  #addCall(event: ToolCall, line: number, address: Address): void {
+    const entry = toolEntry(describeCall(event), line, event.at, address);
+    const early = this.#pairs.addCall(event.id, entry);
+    entry.hasEdits = event.files?.some(({ action }) => action !== "read") ?? false;
+    if (early) {
+      // The row that stood for the result becomes the call's, since a subagent may be placed at it.
+      const { resultAddress, weight, isError } = early;
+      Object.assign(early, entry, { resultAddress, weight, isError });
+      this.entries.splice(this.entries.lastIndexOf(early), 1);
+    }
+    this.entries.push(early ?? entry);
+  }
+
+  #addResult(event: ToolResult, line: number, address: Address): void {
+    const { callId, at, isError, subagentId } = event;
+    const own = toolEntry(UNKNOWN_CALL, line, at, undefined);
+    const entry = this.#pairs.addResult(callId, own) ?? own;
+    if (entry === own) this.entries.push(own);
+    Object.assign(entry, { resultAddress: address, weight: weighEvent(event), isError });
     if (subagentId) this.subagents.placeByResult(subagentId, entry);
   }
+}
 
-  /** Every field is written out, since an object that is made by spreading takes several times the memory. */
-  #addTool({ name, target, isFile }: Subject, line: number, at: number | null, address: Address | undefined) {
-    const entry: Entry & ToolEntry = {
-      kind: "tool",
-      line,
-      at,
-      address,
-      resultAddress: undefined,
-      name,
-      target,
-      isFile,
-      hasEdits: false,
-      characters: null,
-      isError: false,
-    };
-    this.entries.push(entry);
-    return entry;
-  }
+/** Every field is written out, since an object that is made by spreading takes several times the memory. */
+function toolEntry(
+  { name, target, isFile }: Subject,
+  line: number,
+  at: number | null,
+  address: Address | undefined,
+): Entry & ToolEntry {
+  return {
+    kind: "tool",
+    line,
+    at,
+    address,
+    resultAddress: undefined,
+    name,
+    target,
+    isFile,
+    hasEdits: false,
+    weight: null,
+    isError: false,
+  };
 }

@@ -1,7 +1,6 @@
 import type { Position, SessionEvent } from "../../model/events";
 import type { PageQueries } from "../../model/page";
 import type { Session } from "../../model/session";
-import { BreakdownReducer } from "../breakdown";
 import type { EventFollower, Reducer } from "../event-follower";
 import { TimelineReducer } from "../timeline";
 import { CACHED_CHARACTERS, Conversation } from "./conversation";
@@ -13,9 +12,9 @@ const PREVIEW_ROWS = 40;
 /** Feeds every view of a page from one read of the transcript. */
 export class PageReducer implements Reducer {
   readonly #outline = new Outline(CACHED_CHARACTERS);
-  readonly #breakdown = new BreakdownReducer();
   readonly #files = new FilesReducer();
   readonly #timeline = new TimelineReducer();
+  readonly #breakdown = this.#timeline.breakdown;
 
   get rowCount(): number {
     return this.#outline.entries.length;
@@ -23,7 +22,6 @@ export class PageReducer implements Reducer {
 
   add(event: SessionEvent, position: Position): void {
     this.#outline.add(event, position);
-    this.#breakdown.add(event, position);
     this.#files.add(event, position);
     this.#timeline.add(event, position);
   }
@@ -50,13 +48,17 @@ export class PageReducer implements Reducer {
     for (const [id, at] of subagentStarts) this.#outline.subagents.placeByTime(id, at);
   }
 
+  conversation(follower: EventFollower<PageReducer>): Conversation {
+    return new Conversation(this.#outline, follower, (...text) => this.#breakdown.attribution().tokensAt(...text));
+  }
+
   /** `keepUnused` leaves out the MCP servers that a subagent or parent has called. */
   queries(
     session: Session,
     follower: EventFollower<PageReducer>,
     keepUnused: (servers: Set<string>) => Promise<Set<string>>,
   ): PageQueries {
-    const conversation = new Conversation(this.#outline, follower);
+    const conversation = this.conversation(follower);
     return {
       breakdown: async () =>
         this.#breakdown.breakdown(session.context.tokens, await keepUnused(this.#breakdown.servers.uncalled)),

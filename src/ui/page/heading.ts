@@ -1,5 +1,6 @@
 import os from "node:os";
 import { shortenHome } from "../../model/doctor-text";
+import { pressureOf } from "../../model/forecast";
 import type { Heading } from "../../model/page";
 import type { Session } from "../../model/session";
 import { oneLine, plural } from "../../model/text";
@@ -27,6 +28,7 @@ export function headingOf(session: Session, parent: Session | undefined, isEarli
     cwd,
     context,
     forecast,
+    pressure: session.live && !isEarlier ? pressureOf(session) : null,
     isLive: session.live && !isEarlier,
     isEarlier,
     parent: parent ? { key: parent.key, title: titleOf(parent) } : null,

@@ -24,8 +24,15 @@ it("ranks the jumps, each with the calls behind it and their lines, and follows 
     .reply(60_000);
   const reader = await readerFor(world);
   expect((await reader.read()).jumps).toMatchObject([
-    { turn: 2, growth: 50_000, line: 5, causes: [{ name: "Read", target: "big.json", line: 3, tokens: 50_000 }] },
-    { turn: 1, growth: 10_000, line: 3, causes: [{ name: "Prompt", line: 1, tokens: 5 }], unexplained: 9995 },
+    {
+      turn: 2,
+      growth: 50_000,
+      causes: [
+        { name: "Read", target: "big.json", line: 4, tokens: 49_900 },
+        { name: "Read", target: "big.json", line: 3, tokens: 100 },
+      ],
+    },
+    { turn: 1, growth: 10_000, causes: [{ name: "Prompt", line: 1, tokens: 8 }], unexplained: 9992 },
   ]);
   session.compact().turn(20_000);
   expect(await reader.read()).toMatchObject({ fills: [10_000, 60_000, 20_000], compactions: [2] });
@@ -38,7 +45,7 @@ it("puts a Codex call's weight on the turn after the count that follows it", asy
   const world = new World();
   world.codex().prompt("Go").call("exec_command", { cmd: "cat big.log" }).output(LARGE).count(10_000).count(70_000);
   const [largest] = (await (await readerFor(world)).read()).jumps;
-  expect(largest).toMatchObject({ turn: 2, causes: [{ name: "exec_command", target: "cat big.log" }] });
+  expect([largest.turn, largest.causes[0]]).toMatchObject([2, { name: "exec_command", target: "cat big.log" }]);
 });
 
 it("lists a Gemini call once, however often its message is appended", async () => {
@@ -71,8 +78,8 @@ it("keeps its line numbers when a last line gets its newline late", async () => 
   session.raw(JSON.stringify(session.replyRow(9000)));
   const reader = await readerFor(world);
   await reader.read();
-  session.raw("\n").reply(50_000);
-  expect((await reader.read()).jumps.map(({ line }) => line)).toEqual([3, 2]);
+  session.raw("\n").prompt(LARGE).reply(50_000);
+  expect((await reader.read()).places.map(({ line }) => line)).toEqual([1, 3]);
 });
 
 it.each([
@@ -102,14 +109,20 @@ it.each([
   expect(largest.causes[0]).toMatchObject({ target, tokens: expect.closeTo(10_000, -2.5) });
 });
 
-it("counts the first prompt after a compaction from the fill that it left, and lists older jumps apart", async () => {
+it("counts the first prompt after a compaction from what it left, and lists older jumps apart", async () => {
   const world = new World();
   const session = world.claude().turn(15_000).turn(150_000).compact({ trigger: "auto", postTokens: 3000 });
-  const { tokens } = (await world.only()).context;
-  expect(tokens).toBeCloseTo(18_000, -3);
   session.turn(110_000, `Read this: ${LARGE.repeat(8)}`);
   expect((await (await readerFor(world)).read()).jumps).toMatchObject([
-    { turn: 3, growth: 110_000 - tokens, isEstimate: true, removedBy: null, causes: [{ name: "Prompt" }] },
+    {
+      turn: 3,
+      growth: expect.closeTo(95_000, -2),
+      isEstimate: true,
+      removedBy: null,
+      causes: [{ name: "Prompt" }, { name: "Summary" }],
+    },
+    // No compaction removes the agent's own prompt and tools.
+    { turn: 1, removedBy: null, causes: [], unexplained: expect.closeTo(15_000, -2) },
     { turn: 2, removedBy: "compaction" },
     { turn: 1, removedBy: "compaction" },
   ]);
@@ -131,7 +144,9 @@ it("keeps the names of parallel reads with long paths, and tells which was large
   for (const [id, size] of Object.entries(sizes))
     session.prompt([{ type: "tool_result", tool_use_id: id, content: "x".repeat(size) }]);
   session.reply(40_000);
-  expect((await (await readerFor(world)).read()).jumps[0].causes).toMatchObject([
+  expect(
+    (await (await readerFor(world)).read()).jumps[0].causes.filter(({ address }) => address.includes("toolResult")),
+  ).toMatchObject([
     { target: `${folder}/large.ts`, isFile: true, tokens: expect.closeTo(27_000, -3) },
     { target: `${folder}/medium.ts`, tokens: expect.closeTo(2800, -3) },
     { target: `${folder}/small.ts`, tokens: expect.closeTo(200, -3) },
@@ -155,7 +170,7 @@ it("counts as in the window what a compaction kept, and what a rewind to before 
   pi.compact({ firstKeptEntryId });
   const reader = await readerFor(world);
   const inWindow = async () => (await reader.read()).jumps.flatMap(({ turn, removedBy }) => (removedBy ? [] : turn));
-  expect(await inWindow()).toEqual([3]);
+  expect(await inWindow()).toEqual([1, 3]);
   pi.goTo(leaf).turn(71_000);
   expect(await inWindow()).toEqual([2, 3, 1, 4]);
 });
@@ -165,10 +180,21 @@ it("still finds the largest jumps on each side of a compaction, among more turns
   const session = world.claude();
   const climb = (from, step) =>
     jsonLines(Array.from({ length: 5000 }, (_, turn) => session.replyRow(from + step * turn)));
-  session.turn(1000).turn(50_000, "Before").raw(climb(50_000, 20)).compact();
-  session.reply(2000).turn(2010, "After").raw(climb(2010, 1));
+  session.turn(1000).turn(50_000, "Before").raw(climb(50_100, 100)).compact();
+  session.reply(2000).turn(7000, "After").raw(climb(7100, 100));
   const { fills, jumps } = await (await readerFor(world)).read();
   expect(fills).toHaveLength(10_004);
   const promptIn = (jump) => jump.causes.find(({ name }) => name === "Prompt").target;
   expect([jumps[0], jumps.find(({ removedBy }) => removedBy)].map(promptIn)).toEqual(["After", "Before"]);
+});
+
+it("lists after a Codex compaction only what is still in the window, though the prompts are kept", async () => {
+  const world = new World();
+  const thread = world.codex().turn(10_000).prompt("Read the log");
+  thread.call("exec_command", { cmd: "cat big.log" }).output(LARGE.repeat(15)).count(10_200);
+  thread.prompt("And now?").answer().count(240_000).record("compacted", { message: "A summary" }).turn(22_100, "Go on");
+  const { jumps } = await (await readerFor(world)).read();
+  const inWindow = jumps.filter(({ removedBy }) => !removedBy);
+  expect(inWindow.reduce((sum, { growth }) => sum + growth, 0)).toBe(22_100);
+  expect(jumps.find(({ removedBy }) => removedBy).causes[0]).toMatchObject({ target: "cat big.log" });
 });

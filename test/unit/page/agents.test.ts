@@ -77,7 +77,7 @@ describe.each(Object.entries(SESSIONS))("%s", (_agent, build) => {
     const rows = await page.rows();
     expect(rows).toMatchObject([
       { kind: "prompt", text: "Look", opensTurn: true },
-      { kind: "tool", characters: RESULT.length, opensTurn: true },
+      { kind: "tool", opensTurn: true },
       { kind: "reply", opensTurn: false },
     ]);
     expect((await page.ask("detail", 1)).output).toEqual({ text: RESULT, omitted: 0 });
@@ -90,7 +90,8 @@ describe.each(Object.entries(SESSIONS))("%s", (_agent, build) => {
     expect(timeline.jumps[0]).toMatchObject({ turn: 2, growth: 20_000 });
     const places = [files[0], breakdown.parts.find(({ kind }) => kind === "toolResult"), timeline.jumps[0].causes[0]];
     for (const { line } of places) expect(await page.ask("rowAt", line)).toBe(1);
-    expect(await page.ask("rowAt", timeline.lines[1])).toBe(2);
+    expect(await page.ask("rowAt", timeline.places[1].line, timeline.places[1].address)).toBe(1);
+    expect([places[1].tokens, places[2].tokens]).toEqual([rows[1].tokens, rows[1].tokens]);
   });
 
   it("follows the session, and comes to what a new page shows", async () => {

@@ -69,7 +69,7 @@ describe("text that is no longer kept", () => {
   async function conversationOf(transcripts, unit, bases = []) {
     const follower = new EventFollower(transcripts, unit, () => new Outline(50_000), bases);
     const outline = await follower.read();
-    return { outline, conversation: new Conversation(outline, follower) };
+    return { outline, conversation: new Conversation(outline, follower, (_, weight) => weight) };
   }
 
   it("is read again from close by, and only so much of it stays in memory", async () => {
@@ -167,5 +167,5 @@ it("leaves the file that it would replace as it was, when an export fails halfwa
   await expect(calls.exportPage(source, file)).rejects.toThrow("Cut short");
   expect([fs.readFileSync(file, "utf8"), fs.readdirSync(path.dirname(file))]).toEqual(["Earlier", ["talk.md"]]);
   await calls.exportPage(source, file);
-  expect(fs.readFileSync(file, "utf8")).toContain("## You\n\nHello");
+  expect(fs.readFileSync(file, "utf8")).toMatch(/## You · [\d-]{10} \d\d:\d\d UTC\n\nHello/);
 });

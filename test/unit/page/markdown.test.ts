@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
-import { describe, expect, it } from "vitest";
-import { codeBlock, codeSpan, inertMarkdown, plainText } from "../../../src/index/page/inert";
+import { describe, expect, it, vi } from "vitest";
+import { codeBlock, codeSpan, inertMarkdown, plainText, verbatim } from "../../../src/index/page/inert";
 import { htmlOf } from "../../../src/ui/page/webview/markdown-html";
 
 const PIECES = [
@@ -27,6 +27,7 @@ describe("an export", () => {
     const block = fc.oneof(
       { weight: 6, arbitrary: hostile.map(inertMarkdown) },
       hostile.map((text) => codeBlock(text)),
+      hostile.map(verbatim),
       fc.tuple(hostile, hostile).map(([name, target]) => `> **${plainText(name)}** ${codeSpan(target)} (1)`),
     );
     fc.assert(
@@ -45,7 +46,7 @@ describe("an export", () => {
     "[a[b[c[d]]]](command:x.y)",
     "[ERROR]: ECONNRESET",
     "a | b\n-|-\n`a | <img src=x>`",
-    "$a `$ <img src=x>`",
+    "a ` b <img src=x>",
   ])("makes code of %j", (text) => expect(inertMarkdown(text)).toBe(`\`\`\`\n${text}\n\`\`\``));
 
   it.each([
@@ -53,6 +54,38 @@ describe("an export", () => {
     "See [a.ts](/abs/(app)/a.ts:12), [`b.ts`](src/b.ts) and [docs](https://example.invalid/?a=1&b=2).",
     "# Plan\n\n1. One\n   - two\n\n```html\n<p>\n\n</p>\n```\n\n| a |\n|---|\n| `<b>` |",
   ])("keeps %j as it is", (text) => expect(inertMarkdown(text)).toBe(text));
+
+  it.each(["- Returns Promise<void>\n- Costs $5", "1. `a | Promise<void>`\n2. `Map<K>` for $HOME, or <b>"])(
+    "keeps the list %j a list, with all its text",
+    (text) => {
+      const safe = new MarkdownIt();
+      for (const parser of parsers) expect(parser.render(inertMarkdown(text))).toBe(safe.render(text));
+    },
+  );
+
+  it("shows a prompt as it was typed, and prose as prose", () => {
+    const shown = (tokens) =>
+      tokens.flatMap(({ type, content, children }) =>
+        type === "fence" ? content.slice(0, -1) : (children?.map((child) => child.content).join("") ?? []),
+      );
+    const examples = ["pkg/__init__.py", "src/**/*.ts", "Why?\n\n    a = 1", "1. One", "a\nb", "&amp;"].map((text) => [
+      text,
+    ]);
+    const typed = hostile.filter((text) => !/[\r\p{Cc}]|^\s*$|\s$/u.test(text.replaceAll("\n", " ")));
+    fc.assert(
+      fc.property(
+        typed,
+        (text) =>
+          void expect(
+            shown(parsers[1].parse(verbatim(text), {}))
+              .join("\n\n")
+              .trim(),
+          ).toBe(text.trim()),
+      ),
+      { examples, numRuns: 3000 },
+    );
+    expect(verbatim("Fix it (please).\n\nThanks!")).toBe("Fix it (please).\n\nThanks!");
+  });
 });
 
 describe("the page", () => {
@@ -79,6 +112,18 @@ describe("the page", () => {
       { numRuns: 2000 },
     );
   });
+
+  it.each(["http://a.b/(", "http://a.b/{", "//a.b/("])(
+    "does not search for an address at each of 4,000 times %j",
+    (piece) => {
+      const search = vi.spyOn(Object.getPrototypeOf(new MarkdownIt().linkify), "testSchemaAt");
+      expect(htmlOf(`https://a.invalid ${piece}`)).toContain("href");
+      expect(search).toHaveBeenCalled();
+      search.mockClear();
+      expect(textOf(piece.repeat(4000))).toBe(piece.repeat(4000));
+      expect(search).not.toHaveBeenCalled();
+    },
+  );
 
   it("makes no markup of a text that nests too deeply", () => {
     const texts = [`${"*a ".repeat(8000)}${"a* ".repeat(8000)}`, `${">".repeat(20_000)} a`, `${"- ".repeat(200)}a`];

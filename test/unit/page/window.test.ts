@@ -22,9 +22,9 @@ const resultsIn = ({ parts }) => parts.filter(({ kind }) => kind === "toolResult
 it("gives parallel results the same sizes in the window and on the timeline", async () => {
   const page = await pageOfReads({ "en.md": "simple English words ".repeat(1000), "ja.md": "設定を読む".repeat(2400) });
   const [english, japanese] = resultsIn(await page.ask("breakdown"));
-  expect((await page.ask("timeline")).jumps[0].causes).toMatchObject([
-    { target: "ja.md", tokens: expect.closeTo(japanese.tokens, -2.5) },
-    { target: "en.md", tokens: expect.closeTo(english.tokens, -2.5) },
+  expect((await page.ask("timeline")).jumps[0].causes.slice(0, 2)).toMatchObject([
+    { target: "ja.md", tokens: japanese.tokens },
+    { target: "en.md", tokens: english.tokens },
   ]);
 });
 

@@ -57,7 +57,7 @@ export function App() {
     heading,
     rowCount: shown.rowCount,
     revision: `${shown.version} ${heading.context.tokens} ${failures}`,
-    showLine: (line, name) => setDestination({ view: "conversation", line, name }),
+    showLine: (line, name, address) => setDestination({ view: "conversation", line, name, address }),
     fail,
   };
   return (

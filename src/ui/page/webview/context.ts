@@ -1,6 +1,7 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
 import type { Answer, Heading, PageQueries, Query } from "../../../model/page";
+import type { Address } from "../../../model/text-events";
 import { query } from "./editor";
 
 /** What every view is given. */
@@ -9,8 +10,8 @@ export interface Page {
   rowCount: number;
   /** Changes when what was asked before should be asked again. */
   revision: string;
-  /** Opens the conversation at a line. `name` picks one of several additions that were recorded on that line. */
-  showLine(line: number, name?: string): void;
+  /** Opens the conversation at a line. `name` picks one of several additions that were recorded on that line, and `address` one of its texts. */
+  showLine(line: number, name?: string, address?: Address): void;
   fail(error: unknown): void;
 }
 

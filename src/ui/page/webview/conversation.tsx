@@ -43,7 +43,7 @@ export function ConversationView({ destination }: { destination: Destination | u
   useLayoutEffect(() => {
     const line = destination?.line;
     if (line === undefined) return anchor.hold(saved.place ?? (heading.isLive ? "end" : { row: 0, offset: 0 }));
-    query("rowAt", line, destination?.mark?.address).then((row) => {
+    query("rowAt", line, (destination?.mark ?? destination)?.address).then((row) => {
       anchor.hold({ row, offset: -LEAD_IN_PX });
       setFound({ row, destination });
       setUnfolded({ ...saved.unfolded, [row]: true });

@@ -44,13 +44,13 @@ function Detail({ index, addition = 0, showsInput }: { index: number; addition?:
   ) : null;
 }
 
-function Diff({ diff, isNamed }: { diff: FileDiff; isNamed: boolean }) {
+function Diff({ diff, isNamed, isDone }: { diff: FileDiff; isNamed: boolean; isDone: boolean }) {
   const { cwd } = usePage().heading;
   return (
     <section class="diff" aria-label="Changes">
       {isNamed && (
         <p class="cut">
-          <FileName path={diff.path} within={cwd} /> {diff.action === "delete" && "deleted"}
+          <FileName path={diff.path} within={cwd} /> {diff.action === "delete" && (isDone ? "deleted" : "not deleted")}
         </p>
       )}
       <pre>
@@ -89,11 +89,11 @@ function Fold({ id, tabIndex, isOpen, subject, size, setUnfolded }: FoldProps) {
   );
 }
 
-const sizeOf = (characters: number) => ["no text", "1 char"][characters] ?? `${shortCount(characters)} chars`;
+const sizeOf = (tokens: number) => `${shortCount(tokens)} ${tokens === 1 ? "token" : "tokens"}`;
 
 export function Tool(props: Props<"tool">) {
   const { row, index, unfolded } = props;
-  const { diffs, isError, characters } = row;
+  const { diffs, isError, tokens } = row;
   const sum = (count: (diff: FileDiff) => number) => diffs.reduce((total, diff) => total + count(diff), 0);
   const [added, removed] = [sum((diff) => diff.added), sum((diff) => diff.removed)];
   const isEdit = diffs.length > 0;
@@ -101,9 +101,9 @@ export function Tool(props: Props<"tool">) {
   const size = (
     <>
       {isError && <span class="failed">failed </span>}
-      {added > 0 && <span class="plus">+{added} </span>}
-      {removed > 0 && <span class="minus">−{removed}</span>}
-      {!isEdit && (characters === null ? "no result" : sizeOf(characters))}
+      {!isError && added > 0 && <span class="plus">+{added} </span>}
+      {!isError && removed > 0 && <span class="minus">−{removed} </span>}
+      {tokens === null ? "no result" : !isEdit && sizeOf(tokens)}
     </>
   );
   return (
@@ -112,7 +112,11 @@ export function Tool(props: Props<"tool">) {
       {isOpen && (
         <div class="detail">
           {diffs.map((diff) => (
-            <Diff diff={diff} isNamed={diffs.length > 1 || diff.action === "delete"} />
+            <Diff
+              diff={diff}
+              isNamed={diffs.length > 1 || diff.action === "delete"}
+              isDone={tokens !== null && !isError}
+            />
           ))}
           {/* An edit that began unfolded shows only its diff. */}
           {unfolded[index] && <Detail index={index} showsInput={!isEdit} />}
@@ -127,7 +131,7 @@ function Added(props: Props<"injected"> & { addition: Addition; nth: number; id:
   const isOpen = unfolded[id] ?? beginsOpen;
   return (
     <>
-      <Fold {...props} isOpen={isOpen} subject={<Subject {...addition} />} size={sizeOf(addition.characters)} />
+      <Fold {...props} isOpen={isOpen} subject={<Subject {...addition} />} size={sizeOf(addition.tokens)} />
       {isOpen && (
         <div class="detail">
           <Detail index={index} addition={nth} showsInput={false} />
@@ -154,11 +158,11 @@ export function Additions(props: Props<"injected"> & { found: Destination | unde
   const names = additions.map(({ name, target, isFile }) =>
     target && isFile ? splitPath(target).name : (target ?? name),
   );
-  const characters = additions.reduce((sum, addition) => sum + addition.characters, 0);
+  const tokens = additions.reduce((sum, addition) => sum + addition.tokens, 0);
   const subject = <Subject name={`${additions.length} added`} target={names.join(", ")} />;
   return (
     <>
-      <Fold {...props} id={`${index}`} isOpen={isOpen} subject={subject} size={sizeOf(characters)} />
+      <Fold {...props} id={`${index}`} isOpen={isOpen} subject={subject} size={sizeOf(tokens)} />
       {isOpen && (
         <div class="additions">
           {additions.map((addition, nth) => (

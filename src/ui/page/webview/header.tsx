@@ -1,5 +1,4 @@
 import { type Heading, VIEWS, type View } from "../../../model/page";
-import type { Context } from "../../../model/session";
 import { figure } from "../../../model/words";
 import { editor } from "./editor";
 
@@ -10,11 +9,17 @@ const NAMES: Record<View, string> = {
   timeline: "Timeline",
 };
 
-function Ring({ context }: { context: Context }) {
+function Ring({ context, pressure }: Pick<Heading, "context" | "pressure">) {
   const text = figure(context);
   if (text === null) return null;
   return (
-    <svg class="ring" viewBox="0 0 48 48" role="img" aria-label={`Context ${text.replace("~", "about ")}`}>
+    <svg
+      class="ring"
+      data-pressure={pressure}
+      viewBox="0 0 48 48"
+      role="img"
+      aria-label={`Context ${text.replace("~", "about ")}`}
+    >
       <circle cx="24" cy="24" r="21.5" stroke-dasharray={context.percent === null ? "3 3.75" : "none"} />
       <circle cx="24" cy="24" r="21.5" pathLength="100" stroke-dasharray={`${context.percent ?? 0} 100`} />
       <text x="24" y="24">
@@ -25,7 +30,7 @@ function Ring({ context }: { context: Context }) {
 }
 
 export function Header({ heading, view, onChoose }: { heading: Heading; view: View; onChoose(view: View): void }) {
-  const { title, facts, context, parent, isEarlier } = heading;
+  const { title, facts, context, pressure, parent, isEarlier } = heading;
   const views = VIEWS.filter((name) => name !== "window" || !isEarlier);
 
   function onKey(event: KeyboardEvent) {
@@ -41,7 +46,7 @@ export function Header({ heading, view, onChoose }: { heading: Heading; view: Vi
   return (
     <header>
       <div class="column identity">
-        {!isEarlier && <Ring context={context} />}
+        {!isEarlier && <Ring context={context} pressure={pressure} />}
         <div>
           <h1 id="title" title={title}>
             {title}

@@ -4,6 +4,8 @@ import MarkdownIt, { type Token } from "markdown-it";
 /** The parser drops what is nested 100 deep, and a browser lays out deep elements slowly. */
 const MAX_NESTING = 60;
 
+const LINKED_WORD = { length: 200, slashes: 8 };
+
 const isWebAddress = (address: string) => /^https?:\/\//i.test(address);
 
 // A line such as `[ERROR]: ECONNRESET` would be taken for a link's definition, and not drawn.
@@ -12,6 +14,10 @@ const parser = new MarkdownIt({ breaks: true, linkify: true }).disable("referenc
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 // The rules below decide what is a link.
 parser.validateLink = () => true;
+
+/** The search for an address's end starts again at every `//` in a word, and may run to the word's end each time. */
+const isSlowToLink = (word: string) =>
+  word.length > LINKED_WORD.length && word.split("//").length > LINKED_WORD.slashes;
 
 const asCode = (text: string) => `<code>${parser.utils.escapeHtml(text)}</code>`;
 const addressOf = (token: Token | undefined) => token?.attrGet("href") ?? token?.attrGet("src") ?? "";
@@ -47,6 +53,7 @@ const isTooDeep = ({ level, children }: Token): boolean => level > MAX_NESTING |
 
 /** Undefined for a text that nests too deeply to be drawn. Paths are shown from `cwd`. */
 export function htmlOf(text: string, cwd: string | null = null): string | undefined {
+  parser.set({ linkify: !text.split(/[ \n]/).some(isSlowToLink) });
   const tokens = parser.parse(text, {});
   if (tokens.some(isTooDeep)) return undefined;
   tokens.forEach(adapt);

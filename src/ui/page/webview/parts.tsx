@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { View } from "../../../model/page";
 import { oneLine } from "../../../model/text";
+import type { Address } from "../../../model/text-events";
 import { usePage } from "./context";
 import { save, saved } from "./editor";
 
@@ -50,15 +51,16 @@ interface LinkProps {
   id: string;
   line: number | null;
   name?: string | undefined;
+  address?: Address | undefined;
   children: ComponentChildren;
 }
 
 /** Leads to a place in the conversation. */
-export function LineLink({ id, line, name, children }: LinkProps) {
+export function LineLink({ id, line, name, address, children }: LinkProps) {
   const { showLine } = usePage();
   if (line === null) return <span class="cut">{children}</span>;
   return (
-    <button type="button" class="link cut" data-focus={id} onClick={() => showLine(line, name)}>
+    <button type="button" class="link cut" data-focus={id} onClick={() => showLine(line, name, address)}>
       {children}
     </button>
   );

@@ -49,7 +49,7 @@ function Content(props: Props & { row: Row; tabIndex: number }) {
     case "reply":
       return (
         <>
-          <Markdown text={row.text} />
+          {row.kind === "prompt" ? <div class="markdown typed">{row.text}</div> : <Markdown text={row.text} />}
           <Omitted count={row.omitted} unit="character" />
         </>
       );

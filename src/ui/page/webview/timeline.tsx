@@ -6,7 +6,8 @@ import { usePage, useQuery } from "./context";
 import { useSaved } from "./editor";
 import { Bar, LineLink, Scroller, Subject } from "./parts";
 
-const HINT = "Click a turn to read it, or use the arrow keys and Enter. Drag or press + to zoom, and Esc to zoom out.";
+const HINT =
+  "Click a turn to read what made it grow, or use the arrow keys and Enter. Drag or press + to zoom, and Esc to zoom out.";
 const KEY_STEPS: Record<string, number> = {
   ArrowLeft: -1,
   ArrowRight: 1,
@@ -37,10 +38,10 @@ function FillChart({ timeline }: { timeline: Timeline }) {
   const count = timeline.fills.length;
 
   function open(chosen: number | null) {
-    const line = chosen === null ? undefined : timeline.lines[chosen - 1];
-    if (line === undefined) return;
+    const place = chosen === null ? undefined : timeline.places[chosen - 1];
+    if (!place) return;
     setTurn(chosen);
-    showLine(line);
+    showLine(place.line, undefined, place.address);
   }
 
   useLayoutEffect(() => {
@@ -84,7 +85,7 @@ function FillChart({ timeline }: { timeline: Timeline }) {
         data-focus="chart"
         tabIndex={0}
         role="slider"
-        aria-label="Tokens in context at each turn. Enter opens the turn in the conversation."
+        aria-label="Tokens in context at each turn. Enter opens what made it grow."
         aria-valuemin={1}
         aria-valuemax={count}
         aria-valuenow={turn ?? count}
@@ -104,7 +105,8 @@ function FillChart({ timeline }: { timeline: Timeline }) {
 }
 
 function JumpRow({ jump, largest }: { jump: Jump; largest: number }) {
-  const { turn, growth, line, causes, unexplained, isEstimate, removedBy } = jump;
+  const { turn, growth, causes, unexplained, isEstimate, removedBy } = jump;
+  const id = `${removedBy ?? "turn"}-${turn}`;
   const least = Math.max(LEAST.share * growth, LEAST.tokens);
   const shown = causes.filter(({ tokens }, index) => index === 0 || tokens >= least);
   const rest = unexplained >= least ? unexplained : 0;
@@ -119,7 +121,7 @@ function JumpRow({ jump, largest }: { jump: Jump; largest: number }) {
   return (
     <tr>
       <th scope="row">
-        <LineLink id={`turn-${turn}`} line={line}>
+        <LineLink id={id} line={causes[0]?.line ?? null} address={causes[0]?.address}>
           {turn}
         </LineLink>
       </th>
@@ -133,7 +135,12 @@ function JumpRow({ jump, largest }: { jump: Jump; largest: number }) {
         {isRestLargest && restLine}
         {shown.map((cause, index) => (
           <div class="cause">
-            <LineLink id={`cause-${turn}-${index}`} line={cause.line} name={cause.target ?? cause.name}>
+            <LineLink
+              id={`${id}-cause-${index}`}
+              line={cause.line}
+              address={cause.address}
+              name={cause.target ?? cause.name}
+            >
               <Subject {...cause} />
             </LineLink>{" "}
             {isShared && <span class="size">~{fullCount(cause.tokens)}</span>}
@@ -165,7 +172,7 @@ function JumpTable({ id, name, jumps, largest }: { id: string; name: string; jum
       </thead>
       <tbody id={id}>
         {jumps.map((jump) => (
-          <JumpRow key={jump.turn} jump={jump} largest={largest} />
+          <JumpRow key={`${jump.removedBy} ${jump.turn}`} jump={jump} largest={largest} />
         ))}
       </tbody>
     </table>
