@@ -1,10 +1,8 @@
-// What enters and leaves Gemini CLI's context, beside prompts, replies and tool results.
+// Which lines of a chat leave Gemini CLI's context, at a compression or a rewind.
 import type { DecoderOutput } from "../agent";
-import { injected, SUMMARY } from "../injected";
-import { wordsIn } from "./conversation";
 import type { Edit, Message } from "./records";
 
-/** KnownMessage only by a reader of text, and so never saved. */
+/** Kept only by a reader of text, and so never saved. */
 interface Memory {
   /** The messages in the conversation, each with the line that first held it and the last that changed it. */
   spans: { id: string; lines: [number, number] }[];
@@ -24,16 +22,12 @@ export class GeminiContext {
   }
 
   /** For a message that is new. */
-  noteMessage({ id, type, content = [], tokens }: Message, kind: string, at: number | null): void {
+  noteMessage({ id, tokens }: Message, kind: string): void {
     const memory = this.#memory;
     memory.spans.push({ id, lines: [this.output.line, this.output.line] });
     if (memory.spans.length > 2 * this.state.messages.length + 100) this.#forgetRemoved();
     if (kind === "summary") memory.isCompressing = true;
     else if (tokens) memory.isCompressing = false;
-    if (type !== "user") return;
-    const text = wordsIn(content);
-    if (kind === "summary") this.output.emit(injected({ kind, name: SUMMARY, text }, at));
-    else if (kind === "other") this.output.emit(injected({ kind, name: "Session context", text }, at));
   }
 
   afterEdit(edit: Edit): void {

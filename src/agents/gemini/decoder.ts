@@ -1,11 +1,21 @@
 import { AFTER_COMPACTION } from "../../model/events";
-import { type ActivityState, IDLE, IN_TOOL, WORKING } from "../../model/facts";
+import { type ActivityState, IDLE, IN_TOOL, INTERRUPTED, WORKING } from "../../model/facts";
 import type { TokenTotals } from "../../model/session";
 import type { DecoderOutput } from "../agent";
+import { injected } from "../injected";
 import { toolCall } from "../tool-calls";
+import { unknownRecord } from "../unknown-record";
 import { GeminiContext } from "./context";
-import { ASKING_TOOLS, failureIn, resultIn, wordsIn } from "./conversation";
-import type { Edit, Message, MessagePatch, Metadata } from "./records";
+import { ASKING_TOOLS, CANNED_REPLIES, eventsOfResult, failureIn, userMessageIn, wordsIn } from "./conversation";
+import {
+  type Call,
+  type Content,
+  type Edit,
+  MESSAGE_TYPES,
+  type Message,
+  type MessagePatch,
+  type Metadata,
+} from "./records";
 import { spendOf } from "./spend";
 
 /** Far more than survive a compression. */
@@ -13,8 +23,6 @@ const MAX_MESSAGES = 5000;
 const CHARACTERS_PER_TOKEN = 4;
 /** A chat's smallest fill is about its fixed prompt, unless it began with a large paste. */
 const FIXED_PROMPT_TOKENS = { usual: 10_000, most: 20_000 };
-const FINISHED = ["success", "error", "cancelled"];
-const SNAPSHOT = /^<state_snapshot>|<\/state_snapshot>$/;
 
 /** What we keep of a message: no text. */
 interface KnownMessage {
@@ -24,7 +32,8 @@ interface KnownMessage {
   tokens: number;
   characters: number;
   calls: number;
-  finishedCalls: number;
+  /** The indexes of the calls that have not finished. They finish in any order. */
+  openCalls?: number[];
 }
 
 export interface GeminiState {
@@ -35,7 +44,16 @@ export interface GeminiState {
   lastAt: number | null;
   leastTokens: number | null;
   model?: string | undefined;
+  /** The time that the newest message gives. Spend goes by it, since `checkTime` depends on our clock. */
+  writtenAt?: number | undefined;
+  /** A compression writes the messages that it keeps again, under new ids, and then removes the old ones. */
+  isCopying?: boolean;
+  /** The last request was cancelled. Its prompt may then be the newest message that survives. */
+  wasCancelled?: boolean;
 }
+
+const isFinished = ({ status = "" }: Call) => ["success", "error", "cancelled"].includes(status);
+const textOf = (content: Content) => content.map((part) => part.text ?? JSON.stringify(part)).join("");
 
 const ACTIVITY_AFTER: Record<KnownMessage["kind"], ActivityState> = {
   prompt: WORKING,
@@ -76,6 +94,7 @@ export class GeminiDecoder {
         .filter(({ id }) => !removed.has(id))
         .sort((a, b) => (order.get(a.id) ?? -1) - (order.get(b.id) ?? -1));
     }
+    if ("$patch" in edit || ("$set" in edit && edit.$set.messages)) state.isCopying = false;
     this.#context?.afterEdit(edit);
     this.#emitFigureAndActivity();
   }
@@ -96,36 +115,57 @@ export class GeminiDecoder {
     const { state, output } = this;
     const { id, model } = message;
     const at = output.checkTime(message.timestamp);
+    state.writtenAt = message.timestamp ?? state.writtenAt;
     if (!state.messages.findLast((known) => known.id === id)) {
-      const known = { id, kind: this.#emitNew(message, at), tokens: 0, characters: 0, calls: 0, finishedCalls: 0 };
+      const known = { id, kind: this.#emitNew(message, at), tokens: 0, characters: 0, calls: 0 };
       if (state.messages.push(known) > MAX_MESSAGES) state.messages.shift();
       state.lastAt = at ?? state.lastAt;
-      this.#context?.noteMessage(message, known.kind, at);
+      this.#context?.noteMessage(message, known.kind);
     }
     if (message.tokens?.input && model) output.emit({ type: "details", details: { model } });
     state.model = model ?? state.model;
     this.#update(message, at);
   }
 
-  #emitNew({ type, content = [], model }: Message, at: number | null): KnownMessage["kind"] {
-    const { output } = this;
-    if (type === "gemini") {
-      // Synthetic replies name no model. A real one may get its tokens in a later copy.
-      if (model) output.emit({ type: "replyWithoutUsage", isMalformed: true });
-      return "reply";
+  #emitNew(message: Message, at: number | null): KnownMessage["kind"] {
+    const { state, output } = this;
+    const { type, content = [], model, tokens } = message;
+    if (!MESSAGE_TYPES.includes(type)) output.emit(unknownRecord(message, type));
+    if (type !== "user" && type !== "gemini") {
+      const words = wordsIn(content);
+      if (type === "error" && output.needs === "text") output.emit(failureIn(words, at));
+      if (words === "Request cancelled.") state.wasCancelled = true;
+      state.isCopying = false;
+      return "other";
     }
-    const words = wordsIn(content);
-    if (type === "error" && output.needs === "text") output.emit(failureIn(words, at));
-    if (type !== "user" || words.startsWith("<session_context>")) return "other";
-    if (SNAPSHOT.test(words)) {
+    // Only a real reply names its model. It may get its tokens in a later copy.
+    if (model || tokens) state.isCopying = false;
+    else if (type === "gemini" && CANNED_REPLIES.includes(wordsIn(content))) return "other";
+    if (state.isCopying) {
+      if (output.needs === "text")
+        output.emit(injected({ kind: "other", name: "Kept by the compression", text: textOf(content) }, at));
+      return "other";
+    }
+    state.wasCancelled = false;
+    if (type === "user") return this.#userMessage(message, at);
+    if (model) output.emit({ type: "replyWithoutUsage", isMalformed: true });
+    return "reply";
+  }
+
+  #userMessage(message: Message, at: number | null): KnownMessage["kind"] {
+    const { state, output } = this;
+    const { kind, typed, added } = userMessageIn(message);
+    if (kind === "summary") {
       output.emit({ type: "compaction", at });
-      // The messages that a compression keeps still carry their counts from before it.
-      for (const known of this.state.messages) known.tokens &&= -1;
-      return "summary";
+      // With no earlier reply in this file, what follows is the only record of the kept messages.
+      state.isCopying = state.messages.some(({ tokens }) => tokens !== 0);
+      // Older versions keep messages under their ids, with their counts from before the compression.
+      for (const known of state.messages) known.tokens &&= -1;
     }
-    if (content.some((part) => part.functionResponse)) output.emit({ type: "progress", at });
-    else if (words && !/^[/?]\w*(\s|$)/.test(words)) output.emit({ type: "prompt", at, text: words });
-    return "prompt";
+    if (message.content?.some((part) => part.functionResponse)) output.emit({ type: "progress", at });
+    if (typed) output.emit({ type: "prompt", at, ...typed });
+    if (added && output.needs === "text") output.emit(injected(added, at));
+    return kind;
   }
 
   #update(patch: MessagePatch, at: number | null): void {
@@ -133,12 +173,12 @@ export class GeminiDecoder {
     const known = this.state.messages.findLast((candidate) => candidate.id === id);
     if (!known) return;
     const hadText = known.characters > 0;
-    if (content) known.characters = content.reduce((sum, part) => sum + (part.text ?? JSON.stringify(part)).length, 0);
+    if (content) known.characters = textOf(content).length;
     if (!["reply", "toolCall", "toolResult"].includes(known.kind)) return;
 
     if (tokens?.input && at !== null && known.tokens >= 0) this.#count(known, tokens, at);
     const text = this.output.needs === "text" && !hadText && content && wordsIn(content);
-    if (text) this.output.emit({ type: "replyText", at, text });
+    if (text && !CANNED_REPLIES.includes(text)) this.output.emit({ type: "replyText", at, text });
     this.#noteCalls(known, patch, at);
   }
 
@@ -151,7 +191,8 @@ export class GeminiDecoder {
       cacheWrite: 0,
       output: counts.output + thoughts,
     };
-    if (known.tokens === 0 || state.lastTurn?.id === known.id) output.emit(spendOf(known.id, counts, at, state.model));
+    if (known.tokens === 0 || state.lastTurn?.id === known.id)
+      output.emit(spendOf(known.id, counts, state.writtenAt ?? at, state.model));
     if (known.tokens === 0) {
       output.emit({ type: "turn", at, tokens, usage });
       state.lastTurn = { id: known.id, at, usage };
@@ -166,14 +207,15 @@ export class GeminiDecoder {
   #noteCalls(known: KnownMessage, { toolCalls: calls = [] }: MessagePatch, at: number | null): void {
     const { output } = this;
     if (calls.length === 0) return;
-    const finished = calls.filter(({ status }) => FINISHED.includes(status ?? ""));
+    const finished = calls.filter(isFinished);
     if (output.needs === "text") {
       for (const { id = "", name, args } of calls.slice(known.calls))
         output.emit({ ...toolCall(at, id, name, args), asks: ASKING_TOOLS.get(name) });
-      for (const call of finished.slice(known.finishedCalls)) output.emit(resultIn(call));
+      const wereOpen = calls.filter((_, index) => index >= known.calls || known.openCalls?.includes(index));
+      for (const event of wereOpen.filter(isFinished).flatMap(eventsOfResult)) output.emit(event);
     }
     known.calls = calls.length;
-    known.finishedCalls = finished.length;
+    known.openCalls = calls.flatMap((call, index) => (isFinished(call) ? [] : index));
     for (const call of finished) output.emit({ type: "progress", at: output.checkTime(call.timestamp) });
     // A subagent's last word is this call.
     if (finished.some(({ name, status }) => name === "complete_task" && status === "success")) known.kind = "reply";
@@ -183,7 +225,7 @@ export class GeminiDecoder {
   /** The figure and the activity follow from whichever messages survive. */
   #emitFigureAndActivity(): void {
     const { output } = this;
-    const { messages, leastTokens, lastAt } = this.state;
+    const { messages, leastTokens, lastAt, wasCancelled } = this.state;
     const measured = messages.findLast(({ tokens }) => tokens > 0);
     if (!measured && messages.some(({ kind }) => kind === "summary")) {
       const fixedPrompt = Math.min(leastTokens ?? FIXED_PROMPT_TOKENS.usual, FIXED_PROMPT_TOKENS.most);
@@ -191,6 +233,7 @@ export class GeminiDecoder {
       const tokens = fixedPrompt + Math.round(characters / CHARACTERS_PER_TOKEN);
       output.emit({ type: "figure", tokens, estimateReason: AFTER_COMPACTION });
     } else output.emit({ type: "figure", tokens: measured?.tokens ?? null, estimateReason: null });
-    output.emit({ type: "activity", at: lastAt, activity: ACTIVITY_AFTER[messages.at(-1)?.kind ?? "other"] });
+    const activity = wasCancelled ? INTERRUPTED : ACTIVITY_AFTER[messages.at(-1)?.kind ?? "other"];
+    output.emit({ type: "activity", at: lastAt, activity });
   }
 }

@@ -1,4 +1,6 @@
 import type { Format } from "../agent";
+import { asFields } from "../fields";
+import { unknownRecord } from "../unknown-record";
 import { GeminiDecoder, type GeminiState } from "./decoder";
 import { edit } from "./records";
 
@@ -14,8 +16,12 @@ export const format: Format<GeminiState> = {
     const decoder = new GeminiDecoder(state, output);
     return (records) => {
       for (const record of records) {
-        const decoded = edit.safeParse(output.parse(record)).data;
+        const parsed = asFields(output.parse(record));
+        if (!parsed) continue;
+        const decoded = edit.safeParse(parsed).data;
         if (decoded) decoder.decode(decoded);
+        // An edit is named by its key.
+        else output.emit(unknownRecord(parsed, parsed["type"] ?? Object.keys(parsed).find((key) => key[0] === "$")));
       }
     };
   },

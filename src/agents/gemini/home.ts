@@ -5,12 +5,13 @@ import { configuredWindow, contextOf, type Window } from "../../model/context";
 import { unknown } from "../../model/liveness";
 import { type Finding, ok, type Problem } from "../../model/problem";
 import type { Launch } from "../../model/session";
+import { MalformedError } from "../../system/errors";
 import type { Home, HomeContext, SessionFiles, Writers } from "../agent";
+import { asFields } from "../fields";
 import { holdsConversation } from "../holds-conversation";
 import { json, parseJson } from "../json-text";
 import { maxBy } from "../max-by";
 import { resumeLaunch } from "../resume";
-import { lenient } from "../schema";
 import { SideFiles } from "../side-files";
 import { DEFAULT_WINDOW, WINDOWS } from "./models";
 
@@ -18,11 +19,14 @@ const NO_EVIDENCE = "Gemini CLI leaves no sign of whether it is running.";
 const DEFAULT_COMPRESSION_THRESHOLD = 0.5;
 
 const parseProjects = json(z.object({ projects: z.record(z.string(), z.string()) }));
-const settings = lenient(z.object({ model: z.object({ compressionThreshold: z.number().positive().max(1) }) }));
 
-/** Gemini CLI allows comments in its settings. */
+/** Gemini CLI allows comments in its settings, and numbers in quotes. It takes 0 for unset. */
 function parseThreshold(text: string): number | undefined {
-  return settings.parse(parseJson(text, { disallowComments: false }))?.model.compressionThreshold;
+  const value = asFields(asFields(parseJson(text, { disallowComments: false }))?.["model"])?.["compressionThreshold"];
+  if (value === undefined) return undefined;
+  const threshold = typeof value === "string" && value.trim() ? Number(value) : value;
+  if (typeof threshold === "number" && threshold >= 0) return Math.min(threshold, 1) || undefined;
+  throw new MalformedError("its model.compressionThreshold is not a number from 0 to 1");
 }
 
 export class GeminiHome implements Home {

@@ -2,14 +2,14 @@
 import * as z from "zod";
 import { count, lenient, listOf, text, timestamp } from "../schema";
 
-const part = z.union([
-  z.string().transform((words) => ({ text: words, functionResponse: undefined })),
-  z.object({ text, functionResponse: z.unknown().optional() }),
-]);
+const anything = z.unknown().optional();
+const part = z.preprocess(
+  (recorded) => (typeof recorded === "string" ? { text: recorded } : recorded),
+  z.object({ text, thought: anything, functionResponse: anything, inlineData: anything }),
+);
 const content = z.union([z.array(z.unknown()), z.unknown().transform((single) => [single])]).pipe(listOf(part));
 export type Content = z.output<typeof content>;
 
-const anything = z.unknown().optional();
 const call = z.object({ id: text, name: z.string(), args: anything, result: anything, status: text, timestamp });
 export type Call = z.output<typeof call>;
 
@@ -21,7 +21,15 @@ const patch = z.object({
 });
 export type MessagePatch = z.output<typeof patch>;
 
-const message = patch.extend({ type: z.string(), timestamp, model: text });
+export const MESSAGE_TYPES = [
+  // Read.
+  ...["user", "gemini", "error"],
+  // Notices of the terminal UI, which the model never sees. Only that of a cancelled request is read.
+  ...["info", "warning"],
+];
+
+/** `displayContent` is what the user typed, if that was expanded, as `@file` and custom commands are. */
+const message = patch.extend({ type: z.string(), timestamp, model: text, displayContent: content.optional() });
 export type Message = z.output<typeof message>;
 
 const metadata = z.object({
