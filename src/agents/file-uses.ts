@@ -17,9 +17,12 @@ const AFTER_KEYS = ["new_string", "newString", "new_str", "newText", "new_source
 
 const PATCH_START = "*** Begin Patch";
 const PATCH_ACTIONS: Record<string, FileUse["action"]> = { Add: "write", Update: "edit", Delete: "delete" };
-/** A command that only prints one file. Codex has no other way to read. */
-const PRINTS_FILE =
-  /^(?:cat(?: -n)?|nl(?: -ba)?|(?:head|tail)(?: -n ?\+?\d+| -\d+)?|sed -n ['"]?[\d,$]+p['"]?) (?:'([^']+)'|"([^"$`]+)"|([\w./][\w./@+-]*))(?: \| sed -n ['"]?[\d,$]+p['"]?)?$/;
+/** A word in quotes, a plain one, or an operator. */
+const SHELL_WORD = /'[^']*'|"(?:[^"\\]|\\.)*"|2>(?:&1|\/dev\/null)|&&|\|\||[;|\n]|[^\s;|&'"]+|\S/g;
+const PRINTS_FILES =
+  /^(?:cat(?: -[nAs])?|nl(?: -ba)?|(?:head|tail)(?: -[nc] ?\+?\d+| -\d+)?|sed -n ['"]?[\d,$p;]+p['"]?) (.+)$/;
+/** One that needs no expansion. */
+const FILE_NAME = /^(?:'([^']+)'|"([^"$`]+)"|([\p{L}\p{N}_./][\p{L}\p{N}_./@+-]*))$/u;
 
 const textAt = (fields: Fields, keys: string[]) =>
   keys.map((key) => asText(fields[key])).find((text) => text !== undefined);
@@ -30,7 +33,7 @@ function editIn(fields: Fields): Edit[] {
 }
 
 /** Codex's patch format, which OpenCode and Copilot CLI also take. */
-function usesInPatch(patch: string): FileUse[] {
+export function usesInPatch(patch: string): FileUse[] {
   const uses: FileUse[] = [];
   let edit: Edit | undefined;
   for (const line of patch.slice(patch.indexOf(PATCH_START)).split(/\r?\n/)) {
@@ -56,35 +59,53 @@ function usesInPatch(patch: string): FileUse[] {
   return uses;
 }
 
-/** The patches in a script that calls `apply_patch` with a template or a string in double quotes. */
-function usesInScript(script: string): FileUse[] {
-  return [...script.matchAll(/(["`])(\*\*\* Begin Patch.*?\*\*\* End Patch)/gs)].flatMap(([, , literal = ""]) =>
-    usesInPatch(literal.replace(/\\(.)/g, (_, escaped) => ({ n: "\n", t: "\t", r: "" })[escaped as string] ?? escaped)),
-  );
+const below = (folder: string | undefined, file: string) =>
+  folder && !path.isAbsolute(file) ? path.join(folder, file) : file;
+
+const fileNamed = (word: string) => FILE_NAME.exec(word)?.slice(1).find(Boolean);
+
+/** The first command of each pipeline in a list, with one blank between its words. It stops at a here-document. */
+function commandsIn(line: string): string[] {
+  const pipelines = [""];
+  let end = 0;
+  for (const { 0: word, index } of line.matchAll(SHELL_WORD)) {
+    if (["&&", "||", ";", "\n"].includes(word)) pipelines.push("");
+    else if (/^[^'"]*<</.test(word)) break;
+    else if (!word.startsWith("2>")) pipelines[pipelines.length - 1] += index > end || word === "|" ? ` ${word}` : word;
+    end = index + word.length;
+  }
+  return pipelines.map((pipeline) => pipeline.split(" |")[0]?.trim() ?? "");
 }
 
-function usesInCommand(fields: Fields): FileUse[] {
+/** The files that a line of shell prints. Codex has no other way to read. */
+function readsIn(line: string): FileUse[] {
+  let folder: string | undefined;
+  return commandsIn(line).flatMap((command) => {
+    if (command.startsWith("cd ")) folder = below(folder, fileNamed(command.slice(3)) ?? command.slice(3));
+    const files = (PRINTS_FILES.exec(command)?.[1]?.match(/(?:'[^']*'|"[^"]*"|\S)+/g) ?? []).map(fileNamed);
+    // Anything but a plain name, such as a redirection, makes it more than a read.
+    if (!files.every((file) => file !== undefined)) return [];
+    return files.map((file): FileUse => ({ path: below(folder, file), action: "read", edits: [] }));
+  });
+}
+
+export function usesInCommand(fields: Fields): FileUse[] {
   // In a list, such as `bash -lc SCRIPT` or `apply_patch PATCH`, the last word is the one that matters.
   const words = [fields["command"] ?? fields["cmd"]].flat().map(asText);
   const command = words.at(-1)?.trim() ?? "";
-  const runsPatch = words[0] === "apply_patch" || /^(cd \S+ && )?apply_patch\b/.test(command);
-  const file = PRINTS_FILE.exec(command)?.slice(1).find(Boolean);
-  const read: FileUse[] = file ? [{ path: file, action: "read", edits: [] }] : [];
-  const folders = [textAt(fields, ["workdir", "dir_path"]), /^cd (\S+) && /.exec(command)?.[1]];
-  return (runsPatch && command.includes(PATCH_START) ? usesInPatch(command) : read).map((use) => ({
-    ...use,
-    path: folders.reduceRight<string>(
-      (below, folder) => (folder && !path.isAbsolute(below) ? path.join(folder, below) : below),
-      use.path,
-    ),
-  }));
+  const [start, folder] = /^(?:cd (\S+) && )?apply_patch\b/.exec(command) ?? [];
+  const runsPatch = start !== undefined || words[0] === "apply_patch";
+  const uses =
+    runsPatch && command.includes(PATCH_START)
+      ? usesInPatch(command).map((use) => ({ ...use, path: below(folder, use.path) }))
+      : readsIn(command);
+  return uses.map((use) => ({ ...use, path: below(textAt(fields, ["workdir", "dir_path"]), use.path) }));
 }
 
 export function fileUsesOf(toolName: string, input: unknown): FileUse[] {
   const name = toolName.toLowerCase();
   const fields = asFields(input) ?? {};
   if (SHELLS.has(name)) return usesInCommand(fields);
-  if (name === "exec") return usesInScript(asText(input) ?? "");
   if (name === "apply_patch" || name === "patch")
     return usesInPatch(asText(input) ?? textAt(fields, ["input", "patch", "patchText"]) ?? "");
 

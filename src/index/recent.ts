@@ -12,13 +12,14 @@ class RecentReducer {
   hasSeenEnough = false;
   readonly #calls = new Map<string, OpenCall & { outlastsTurn: boolean }>();
   #lastWords: string | null = null;
+  #plan: string | null = null;
   #ending: Recent["ending"] = null;
   #wakesAt: number | null = null;
 
   add(event: SessionEvent): void {
     switch (event.type) {
       case "prompt":
-        this.#ending = this.#wakesAt = null;
+        this.#plan = this.#ending = this.#wakesAt = null;
         break;
       case "turn":
         // A new response means that the calls of the one before are over, whether or not their results were seen.
@@ -27,6 +28,7 @@ class RecentReducer {
       case "replyText":
         this.hasSeenEnough = true;
         this.#lastWords = label(event.text) ?? this.#lastWords;
+        if (event.isPlan) this.#plan = label(event.text);
         this.#ending = { kind: "finished", at: event.at };
         break;
       case "toolCall": {
@@ -67,6 +69,7 @@ class RecentReducer {
     return {
       openCalls: [...this.#calls.values()],
       lastWords: this.#lastWords,
+      plan: this.#plan,
       ending: this.#ending,
       wakesAt: this.#wakesAt,
     };

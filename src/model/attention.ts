@@ -14,6 +14,8 @@ export interface Recent {
   /** The oldest first, which is the one that an agent runs or asks about first. */
   openCalls: OpenCall[];
   lastWords: string | null;
+  /** A plan that was proposed in a reply, and not through a call, since the last prompt. */
+  plan?: string | null;
   /** How the last turn ended, unless it still runs or was interrupted. */
   ending:
     | { kind: "finished"; at: number | null }
@@ -81,14 +83,15 @@ function waitOf(
   activity: ActivityState,
   since: number,
   call: OpenCall | undefined,
-  { presence, runningSubagents }: AttentionInput,
+  { presence, recent, runningSubagents }: AttentionInput,
 ): Attention {
   const asks = call?.asks === "escalation" ? undefined : call?.asks;
   const kind = activity.wants === "dialog" ? "dialog" : (asks ?? activity.wants ?? "question");
   const approved = kind === "approval" ? callToApprove(since, call, runningSubagents) : undefined;
   // Apart from an approval, a call's text is shown only if the call is itself the question or the plan.
   const text = kind === asks ? call?.target : approved && (approved.target ?? approved.tool);
-  return { kind, text: text ?? presence.waitText ?? null, since: isoTime(since), until: null };
+  const plan = kind === "plan" ? recent.plan : null;
+  return { kind, text: text ?? plan ?? presence.waitText ?? null, since: isoTime(since), until: null };
 }
 
 function endingOf(

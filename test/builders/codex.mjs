@@ -78,6 +78,20 @@ export class CodexThread extends Log {
     return this.record("response_item", { type: "function_call_output", call_id: "call_1", output });
   }
 
+  completed(type, fields) {
+    return this.event("item_completed", { item: { type, ...fields } });
+  }
+
+  /** A call that takes free text, as `exec` and `apply_patch` do. */
+  customCall(name, input, call_id = "call_1") {
+    return this.record("response_item", { type: "custom_tool_call", name, input, call_id });
+  }
+
+  scriptOutput(state, call_id = "call_1") {
+    const output = [{ type: "input_text", text: `Script ${state}\nWall time 0.1 seconds\nOutput:\n` }];
+    return this.record("response_item", { type: "custom_tool_call_output", call_id, output });
+  }
+
   name(thread_name) {
     new Log(path.join(this.home, "session_index.jsonl")).append({ id: this.id, thread_name });
     return this;

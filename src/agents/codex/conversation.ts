@@ -1,33 +1,28 @@
-// The text in Codex's records, for the readers that ask for it.
+// What the user typed, and why a turn failed, as Codex's records give them.
 import type { ConversationEvent } from "../../model/conversation";
-import { recordIn } from "../../sources/json-record";
-import { asFields, asText, type Fields, textIn } from "../fields";
-import { toolCall } from "../tool-calls";
+import type { SessionEvent } from "../../model/events";
+import { asList, asText, type Fields, textIn } from "../fields";
+import { tagIn } from "../injected";
 
 /** Editor front ends put the open files before what the user typed, and end that with a heading. */
 export const REQUEST_HEADING = /^## My request\b.*$/m;
 
-/** The default model runs a command from a line of JavaScript. */
-const COMMAND_IN_SCRIPT = /\bexec_command\(\{[^}]*?["']?cmd["']?:\s*("(?:[^"\\]|\\.)*")/;
-
-export function callIn(item: Fields, at: number | null): ConversationEvent {
-  const [name, script, json] = [asText(item["name"]) ?? "", asText(item["input"]), asText(item["arguments"])];
-  const namespace = asText(item["namespace"])?.replace(/__$/, "");
-  const fullName = namespace?.startsWith("mcp__") ? `${namespace}__${name}` : name;
-  const call = toolCall(at, asText(item["call_id"]) ?? "", fullName, script ?? recordIn(Buffer.from(json ?? "")));
-  const [, command] = COMMAND_IN_SCRIPT.exec(script ?? "") ?? [];
-  const target = command ? asText(asFields(recordIn(Buffer.from(`{"cmd":${command}}`)))?.["cmd"]) : undefined;
-  const isEscalated = /sandbox_permissions\W+require_escalated|with_escalated_permissions\W+true/.test(
-    script ?? json ?? "",
-  );
-  const asks = name === "request_user_input" ? "question" : isEscalated ? "escalation" : undefined;
-  // A response's `token_count` is written after its tools finish.
-  return { ...call, target: target ?? call.target, asks, precedesTurn: true };
+/** From a `user_message` event or a `UserMessage` item. A prompt with no words is a turn too, but no title. */
+export function promptIn(message: Fields, at: number | null): SessionEvent | undefined {
+  const { content, images, local_images: localImages } = message;
+  const text = (asText(message["message"]) ?? textIn(content)).split(REQUEST_HEADING).at(-1)?.trim();
+  if (text) return { type: "prompt", at, text };
+  const kinds = asList(content).map(({ type }) => String(type));
+  const hasImage = [images, localImages].flat().some(Boolean) || kinds.some((kind) => kind.endsWith("image"));
+  const attachment = hasImage ? "[Image]" : kinds.some((kind) => kind.endsWith("audio")) && "[Audio]";
+  return attachment ? { type: "prompt", at, text: attachment, title: "" } : undefined;
 }
 
-export function resultIn(item: Fields, at: number | null, precedesTurn: boolean): ConversationEvent {
-  const callId = asText(item["call_id"]) ?? "";
-  return { type: "toolResult", at, callId, text: textIn(item["output"]), isError: false, precedesTurn };
+/** A command that the user ran with `!` has no event, only the message that tells the model of it. */
+export function shellPromptIn({ role, content }: Fields, at: number | null): SessionEvent | undefined {
+  const text = role === "user" ? textIn(content) : "";
+  const command = text.startsWith("<user_shell_command>") && tagIn(text, "command");
+  return command ? { type: "prompt", at, text: `!${command}`, title: "" } : undefined;
 }
 
 export function failureIn(error: Fields, at: number | null): ConversationEvent {

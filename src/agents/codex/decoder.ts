@@ -1,34 +1,23 @@
+import { createHash } from "node:crypto";
 import { AFTER_COMPACTION } from "../../model/events";
 import { type ActivityState, IDLE, IN_TOOL, INTERRUPTED, WORKING } from "../../model/facts";
-import { fromEpochSeconds, parseTime, SECOND } from "../../model/time";
+import { parseTime } from "../../model/time";
 import type { DecoderOutput } from "../agent";
-import { asCount, asFields, asList, asText, type Fields, textIn } from "../fields";
+import { asCount, asFields, asText, type Fields, textIn } from "../fields";
+import { unknownRecord } from "../unknown-record";
+import { CodexCalls } from "./calls";
 import { CodexContext } from "./context";
-import { callIn, failureIn, REQUEST_HEADING, resultIn } from "./conversation";
+import { failureIn, promptIn, shellPromptIn } from "./conversation";
+import { endsCopy } from "./copies";
 import { limitsIn } from "./limits";
 import { detailsOf } from "./meta";
+import { CALL_TYPES, HOSTED_CALL_TYPES, OUTPUT_TYPES, unknownTypeIn } from "./record-types";
 import { sessionMeta, type TokenCount, tokenCountIn } from "./records";
 import { emitCounted, noteSpend } from "./spend";
-import type { CodexState } from "./state";
+import { type CodexState, MAX_OPEN_CALLS } from "./state";
 
 const OVERFLOWED = "Codex reported that the context window overflowed.";
-const MAX_OPEN_CALLS = 64;
-
-/** The types of record of whose payload the figures need more than the type. Tool outputs and items need only an id. */
-export const TYPES_WITH_FIELDS = new Set([
-  "session_meta",
-  "turn_context",
-  "token_count",
-  "token_usage_record",
-  "task_started",
-  "task_complete",
-  "error",
-  "user_message",
-  "thread_goal_updated",
-  "thread_settings_applied",
-  "function_call",
-  "custom_tool_call",
-]);
+const AWAITS_PLAN: ActivityState = { state: "waiting", detail: "plan", wants: "plan" };
 
 function activityIn(openCalls: [string, string][]): ActivityState {
   const isOpen = (name: string) => openCalls.some(([, open]) => open === name);
@@ -40,12 +29,17 @@ function activityIn(openCalls: [string, string][]): ActivityState {
 /** What each record of a Codex rollout means. */
 export class CodexDecoder {
   readonly #context: CodexContext | undefined;
+  readonly #calls: CodexCalls | undefined;
+  /** The time that the record gives. Spend and copies go by it, since `checkTime` depends on our clock. */
+  #writtenAt: number | null = null;
 
   constructor(
     private readonly state: CodexState,
     private readonly output: DecoderOutput,
   ) {
-    if (output.needs === "text") this.#context = new CodexContext(state, output);
+    if (output.needs !== "text") return;
+    this.#context = new CodexContext(state, output);
+    this.#calls = new CodexCalls(state, output);
   }
 
   decode(parsed: object | undefined): void {
@@ -53,11 +47,12 @@ export class CodexDecoder {
     const record = asFields(parsed);
     if (!record || (state.endOrdinal !== null && asCount(record["ordinal"]) >= state.endOrdinal)) return;
     const payload = asFields(record["payload"]);
-    const recordedAt = output.checkTime(parseTime(asText(record["timestamp"])));
-    if (state.copying && this.#endsCopy(record, recordedAt, state.copying)) state.copying = null;
+    this.#writtenAt = parseTime(asText(record["timestamp"]));
+    const recordedAt = output.checkTime(this.#writtenAt);
+    if (endsCopy(state, record, this.#writtenAt)) state.copying = null;
     // A copied record still tells the fill, but it is no activity of this thread.
     const at = state.copying ? null : recordedAt;
-    noteSpend(state, record, at, output);
+    noteSpend(state, record, state.copying ? null : this.#writtenAt, output);
 
     const { type } = record;
     if (type === "compacted") this.#compaction(at);
@@ -67,32 +62,25 @@ export class CodexDecoder {
     else if (type === "event_msg") this.#event(payload, at);
     else if (type === "response_item" && !state.copying) this.#item(payload, at);
     if (payload) this.#context?.afterRecord(record, payload, at);
+    const unknown = unknownTypeIn(record, state.isUnwrapped);
+    if (unknown) output.emit(unknownRecord(record, unknown.type));
   }
 
   #meta(payload: Fields, at: number | null): void {
     const { state } = this;
     const meta = sessionMeta.safeParse(payload).data ?? {};
     if (state.hasMeta) {
-      const opensCopy = meta.id !== state.threadId && !state.hasTurn && at !== null;
-      if (opensCopy) state.copying ??= { createdAt: at, lastAt: at };
+      const createdAt = this.#writtenAt;
+      const opensCopy = meta.id !== state.threadId && !state.hasTurn && createdAt !== null;
+      if (opensCopy) state.copying ??= { createdAt, lastAt: createdAt };
       return;
     }
     state.hasMeta = true;
     state.threadId = meta.id ?? state.threadId;
+    if (meta.history_mode === "paginated") state.recordsRuns = true;
     state.ownOrdinal = meta.subagent_history_start_ordinal ?? null;
     this.output.emit({ type: "details", details: detailsOf(meta) });
     this.#activity(at, IDLE);
-  }
-
-  /** Old versions do not say where the copy ends. It is written in one burst, and holds only turns begun before it. */
-  #endsCopy(record: Fields, at: number | null, copy: NonNullable<CodexState["copying"]>): boolean {
-    if (this.state.ownOrdinal !== null) return asCount(record["ordinal"]) >= this.state.ownOrdinal;
-    const payload = asFields(record["payload"]);
-    const startedAt = payload?.["type"] === "task_started" && fromEpochSeconds(payload["started_at"]);
-    if (startedAt && startedAt > copy.createdAt - SECOND) return true;
-    const pauseMs = (at ?? copy.lastAt) - copy.lastAt;
-    copy.lastAt += pauseMs;
-    return pauseMs > SECOND;
   }
 
   /** In the oldest rollouts the first line is the meta's payload, and the rest are bare items. */
@@ -110,12 +98,15 @@ export class CodexDecoder {
     else if (record["role"] === "assistant") {
       this.#reply(text, null);
       output.emit({ type: "replyWithoutUsage", isMalformed: false });
-    } else if (!/^(<\w+>|# AGENTS\.md)/.test(text)) this.#prompt(text, null);
+    } else if (!/^(<\w+>|# AGENTS\.md)/.test(text)) this.#prompt(record, null);
   }
 
   #event(event: Fields, at: number | null): void {
     const { state, output } = this;
-    switch (event["type"]) {
+    // Newer versions write an item where older ones write an event.
+    const item = (event["type"] === "item_completed" && asFields(event["item"])) || event;
+    this.#calls?.noteEvent(event);
+    switch (item["type"]) {
       case "token_count":
         this.#tokenCount(tokenCountIn(event), at);
         break;
@@ -127,79 +118,98 @@ export class CodexDecoder {
         const error = asFields(event["error"]);
         if (error) this.#error(error, at);
         else if (state.reply === "uncounted") output.emit({ type: "replyWithoutUsage", isMalformed: true });
-        this.#lifecycle(at, IDLE);
+        this.#endTask(at, state.hasPlan && !error ? AWAITS_PLAN : IDLE);
         break;
       }
       case "turn_aborted":
-        this.#lifecycle(at, INTERRUPTED);
+        this.#endTask(at, INTERRUPTED);
         break;
       case "error":
         this.#error(event, at);
         break;
       case "user_message":
-        this.#prompt(asText(event["message"]), at);
+      case "UserMessage":
+        this.#prompt(item, at);
         break;
       case "thread_goal_updated":
         this.#goal(asText(asFields(event["goal"])?.["objective"]), at);
         break;
       case "agent_message":
-        this.#reply(asText(event["message"]), at);
+      case "AgentMessage":
+        this.#reply(textIn(item["message"] ?? item["content"]), at);
         break;
-      case "item_completed":
-        this.#completed(asFields(event["item"]) ?? {}, at);
+      case "Plan":
+        state.hasPlan = true;
+        this.#reply(textIn(item["text"]), at, { isPlan: true });
+        break;
+      case "entered_review_mode":
+      case "EnteredReviewMode":
+        state.review = "entered";
+        break;
+      case "exited_review_mode":
+      case "ExitedReviewMode":
+        // A review's findings are a message of this thread, but their usage is the child's.
+        state.reply = "counted";
+        delete state.review;
         break;
       case "thread_settings_applied":
         this.#model(asFields(event["thread_settings"])?.["model"]);
     }
   }
 
-  #completed(item: Fields, at: number | null): void {
-    if (item["type"] === "UserMessage") this.#prompt(textIn(asList(item["content"])), at);
-    if (item["type"] === "AgentMessage") this.#reply(textIn(item["content"]), at);
-    // A review's findings are a message of this thread, but their usage is the child's.
-    if (item["type"] === "ExitedReviewMode") this.state.reply = "counted";
-  }
-
   /** Turns are not paired by id: `/review` opens one and closes another. */
   #lifecycle(at: number | null, activity: ActivityState): void {
     this.state.openCalls = [];
     this.state.reply = null;
+    delete this.state.hasPlan;
     this.#activity(at, activity);
   }
 
-  #prompt(recorded: string | undefined, at: number | null): void {
-    const text = recorded?.split(REQUEST_HEADING).at(-1)?.trim();
-    if (text) this.output.emit({ type: "prompt", at, text });
+  #endTask(at: number | null, activity: ActivityState): void {
+    delete this.state.review;
+    this.#lifecycle(at, activity);
+  }
+
+  #prompt(message: Fields, at: number | null): void {
+    // Some versions write the request of a review twice.
+    if (this.state.review === "requested") return;
+    if (this.state.review) this.state.review = "requested";
+    const prompt = promptIn(message, at);
+    if (prompt) this.output.emit(prompt);
     this.#context?.notePrompt();
-    this.state.hasPrompt = true;
     this.#activity(at, WORKING);
   }
 
-  /** A thread that `/goal` begins has no user message. The goal is recorded again at each change of its progress. */
+  /** `/goal` writes no user message. The goal is recorded again at each change of its progress. */
   #goal(objective: string | undefined, at: number | null): void {
-    if (!objective || this.state.hasPrompt) return;
-    this.state.hasPrompt = true;
-    this.output.emit({ type: "prompt", at, text: objective });
+    const { state } = this;
+    const digest = objective && createHash("sha1").update(objective).digest("base64");
+    if (!digest || digest === state.goalDigest) return;
+    state.goalDigest = digest;
+    const isModels = state.openCalls.some(([, name]) => name === "create_goal");
+    if (!isModels) this.output.emit({ type: "prompt", at, text: objective });
   }
 
-  #reply(text: string | undefined, at: number | null): void {
+  #reply(text: string, at: number | null, marks?: { isPlan: true }): void {
     const { state, output } = this;
     if (state.copying) return;
     state.reply ??= "uncounted";
     this.#activity(at, state.hasLifecycle ? state.activity : IDLE);
-    if (text && output.needs === "text") output.emit({ type: "replyText", at, text });
+    if (text && output.needs === "text") output.emit({ type: "replyText", at, text, ...marks });
   }
 
   #item(item: Fields, at: number | null): void {
     const { state, output } = this;
-    const [{ type }, id, name] = [item, asText(item["call_id"]), asText(item["name"])];
-    if (id === undefined) return;
-    if ((type === "function_call" || type === "custom_tool_call") && name !== undefined) {
-      state.openCalls = [...state.openCalls.slice(1 - MAX_OPEN_CALLS), [id, name]];
+    const [{ type }, id] = [item, asText(item["call_id"]) ?? ""];
+    const shellPrompt = output.needs === "text" && shellPromptIn(item, at);
+    if (shellPrompt) output.emit(shellPrompt);
+    if (HOSTED_CALL_TYPES.has(type)) this.#calls?.hostedCall(item, at);
+    if (CALL_TYPES.has(type)) {
+      state.openCalls = [...state.openCalls.slice(1 - MAX_OPEN_CALLS), [id, asText(item["name"]) ?? ""]];
       state.awaitsCount = true;
-      if (output.needs === "text") output.emit(callIn(item, at));
-    } else if (type === "function_call_output" || type === "custom_tool_call_output") {
-      if (output.needs === "text") output.emit(resultIn(item, at, state.awaitsCount));
+      this.#calls?.call(item, id, at);
+    } else if (OUTPUT_TYPES.has(type)) {
+      this.#calls?.result(item, id, at);
       if (!state.openCalls.some(([open]) => open === id)) return;
       state.openCalls = state.openCalls.filter(([open]) => open !== id);
       output.emit({ type: "progress", at });
@@ -231,7 +241,8 @@ export class CodexDecoder {
       return;
     }
     const tokens = last.total || last.input + last.output;
-    if (at !== null) emitCounted(state, { at, usage: last, runningTotal }, output);
+    if (!state.copying && this.#writtenAt !== null)
+      emitCounted(state, { at: this.#writtenAt, usage: last, runningTotal }, output);
     state.reply = "counted";
     state.awaitsCount = false;
     if (state.copying) output.emit({ type: "figure", tokens, estimateReason: null });

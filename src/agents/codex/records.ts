@@ -43,6 +43,7 @@ export const sessionMeta = z.object({
   cwd: text,
   cli_version: text,
   originator: text,
+  history_mode: text,
   model_provider: text,
   source: lenient(
     z.union([

@@ -3,7 +3,23 @@
 import { endsAsRecord, headOf } from "../../sources/skim";
 import type { RawRecord } from "../../sources/source";
 import type { DecoderOutput } from "../agent";
-import { type CodexDecoder, TYPES_WITH_FIELDS } from "./decoder";
+import type { CodexDecoder } from "./decoder";
+import { CALL_TYPES, OUTPUT_TYPES, unknownTypeIn } from "./record-types";
+
+/** The types of record of whose payload the figures need more than the type. Tool outputs and items need only an id. */
+const TYPES_WITH_FIELDS = new Set([
+  "session_meta",
+  "turn_context",
+  "token_count",
+  "token_usage_record",
+  "task_started",
+  "task_complete",
+  "error",
+  "user_message",
+  "thread_goal_updated",
+  "thread_settings_applied",
+  ...CALL_TYPES,
+]);
 
 const RECORD_START =
   /^\{"timestamp":"([\w:.+-]*)",(?:"ordinal":(\d{1,15}),)?"type":"(\w+)","payload":\{(?:"type":"(\w+)"[,}])?/;
@@ -13,7 +29,7 @@ const ITEM_TYPE = new RegExp(`^${SIMPLE_FIELDS}"item":\\{"type":"(\\w+)"`);
 
 /** The payload less its text, or undefined if more of it is needed than the first bytes show. */
 function shortPayload(type: string, payloadType: string | undefined, rest: string): object | undefined {
-  if (payloadType === "function_call_output" || payloadType === "custom_tool_call_output") {
+  if (OUTPUT_TYPES.has(payloadType)) {
     const [, callId] = CALL_ID.exec(rest) ?? [];
     return callId === undefined ? undefined : { type: payloadType, call_id: callId };
   }
@@ -34,6 +50,8 @@ export function decodeSkimming(records: RawRecord[], decoder: CodexDecoder, outp
     const [start, timestamp, ordinal, type = "", payloadType] = RECORD_START.exec(head) ?? [];
     const payload = start === undefined ? undefined : shortPayload(type, payloadType, head.slice(start.length));
     output.moveTo(record);
-    decoder.decode(payload ? { timestamp, ordinal: Number(ordinal ?? 0), type, payload } : output.parse(record));
+    const short = payload && { timestamp, ordinal: Number(ordinal ?? 0), type, payload };
+    // An unknown record is judged by all that it holds.
+    decoder.decode(short && !unknownTypeIn(short) ? short : output.parse(record));
   }
 }

@@ -45,6 +45,7 @@ function emit(state: CodexState, { at, usage, runningTotal, model }: Request, ou
       output: usage.output,
     },
     tier: state.spend?.tier,
+    hadClockId: true,
   });
 }
 
@@ -53,7 +54,7 @@ function noteTier(state: CodexState, settings: Fields | undefined): void {
   spendState(state).tier = tier === undefined || STANDARD_TIERS.includes(tier) ? undefined : tier;
 }
 
-/** Takes every record. `at` is null for one that was copied from a parent. */
+/** Takes every record. `at` is its own time, or null if it was copied from a parent. */
 export function noteSpend(state: CodexState, record: Fields, at: number | null, output: DecoderOutput): void {
   const payload = asFields(record["payload"]);
   if (!payload) return;

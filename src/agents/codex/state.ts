@@ -1,6 +1,8 @@
 import { type ActivityState, type Details, IDLE } from "../../model/facts";
 import type { SpendState } from "./spend";
 
+export const MAX_OPEN_CALLS = 64;
+
 /** What the decoder remembers between records. */
 export interface CodexState {
   threadId: string | null;
@@ -16,7 +18,6 @@ export interface CodexState {
   model: string | null;
   window: number | null;
   activity: ActivityState;
-  hasPrompt: boolean;
   hasTurn: boolean;
   /** Codex repeats a `token_count`; only a changed one is a turn. */
   lastCount: string | null;
@@ -30,6 +31,14 @@ export interface CodexState {
   awaitsCount: boolean;
   /** Old versions write no `task_started` or `task_complete`. */
   hasLifecycle: boolean;
+  /** Set if each command and patch has an item of its own, also when a script ran it. */
+  recordsRuns?: true;
+  /** The current task has proposed a plan, about which Codex will ask when the task ends. */
+  hasPlan?: true;
+  /** Set during a `/review`. */
+  review?: "entered" | "requested";
+  /** Tells a new goal from the last one, without keeping its text. */
+  goalDigest?: string;
   spend?: SpendState;
 }
 
@@ -43,7 +52,6 @@ export const initialState = ({ id }: Partial<Details>, end?: number): CodexState
   model: null,
   window: null,
   activity: IDLE,
-  hasPrompt: false,
   hasTurn: false,
   lastCount: null,
   compaction: null,

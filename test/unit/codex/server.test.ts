@@ -39,6 +39,7 @@ async function startServer(world, status?) {
   return received;
 }
 
+const ASKING = { "codex.askServer": true };
 const PROBABLY = { activity: "working", activityDetail: "probably awaiting approval", attention: null };
 
 describe.runIf(onLinux)("a Codex thread with an open call", () => {
@@ -50,7 +51,7 @@ describe.runIf(onLinux)("a Codex thread with an open call", () => {
     const world = new World();
     await threadInCall(world);
     const received = await startServer(world, status);
-    expect(await world.only()).toMatchObject(expected);
+    expect(await world.only(ASKING)).toMatchObject(expected);
     expect(new Set(received.map(({ method }) => method))).toEqual(
       new Set(["initialize", "initialized", "thread/read"]),
     );
@@ -59,24 +60,24 @@ describe.runIf(onLinux)("a Codex thread with an open call", () => {
   it("is probably awaiting approval if no server runs, which is no problem", async () => {
     const world = new World();
     await threadInCall(world);
-    expect(await world.list()).toMatchObject({ sessions: [PROBABLY], problems: [] });
+    expect(await world.list(ASKING)).toMatchObject({ sessions: [PROBABLY], problems: [] });
   });
 
   it("is listed, with the problem, if the server does not answer", async () => {
     const world = new World();
     await threadInCall(world);
     await startServer(world);
-    expect(await world.list()).toMatchObject({
+    expect(await world.list(ASKING)).toMatchObject({
       sessions: [PROBABLY],
       problems: [{ message: expect.stringContaining("gave no answer") }],
     });
   });
 
-  it("is not asked about when the setting is off", async () => {
+  it("is not asked about by default, since that changes the server", async () => {
     const world = new World();
     await threadInCall(world);
     const received = await startServer(world, active("waitingOnApproval"));
-    expect(await world.only({ "codex.askServer": false })).toMatchObject(PROBABLY);
+    expect(await world.only()).toMatchObject(PROBABLY);
     expect(received).toEqual([]);
   });
 });
