@@ -1,4 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { BETWEEN_TURNS } from "../model/liveness";
 import type { Session } from "../model/session";
 import type { Settings } from "../model/settings";
 import { awakeMsSince, type CpuSample, type Sleep, stallLimitMs, UNVERIFIED_MS, usedRealCpu } from "../model/stall";
@@ -62,7 +63,8 @@ export class StallDetector {
     { settings, sleeps, now }: Moment,
   ): Pick<Session, "stalled" | "unverified"> {
     const memory = this.#memoryOf(session.id);
-    if (session.liveness !== "unknown") memory.lastAliveAt = session.liveness === "alive" ? now : undefined;
+    const isAccountedFor = session.liveness !== "unknown" || session.livenessReason === BETWEEN_TURNS.reason;
+    if (isAccountedFor) memory.lastAliveAt = session.liveness === "alive" ? now : undefined;
     this.#quiet.delete(session.id);
     if (session.protected) return { stalled: null, unverified: null };
 

@@ -29,6 +29,11 @@ export interface Presence {
 export const DEAD: Presence = { liveness: "dead" };
 export const unknown = (reason: string): Presence => ({ liveness: "unknown", reason });
 
+/** For an agent whose background service runs the turns. A session that it has finished with has not gone missing. */
+export const BETWEEN_TURNS = unknown(
+  "The agent's background service has no turn to run in it, and does not record who shows it.",
+);
+
 export function isLive(liveness: Liveness, lastRecordAt: number | null, now: number): boolean {
   if (liveness !== "unknown") return liveness === "alive";
   return lastRecordAt !== null && Math.abs(now - lastRecordAt) <= RECENT_MS;

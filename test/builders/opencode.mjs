@@ -26,7 +26,7 @@ export function literal(value) {
 }
 
 let lastId = 0;
-const newId = (prefix) => `${prefix}_${String(++lastId).padStart(12, "0")}`;
+export const newId = (prefix) => `${prefix}_${String(++lastId).padStart(12, "0")}`;
 
 export class OpenCodeDatabase {
   #batch;

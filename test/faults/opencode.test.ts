@@ -201,15 +201,6 @@ it.each([
   );
 });
 
-it("a session in the coming format is a problem, not an empty session", async () => {
-  const { world, database } = withOpenCode();
-  const { id } = database.session();
-  database.run(
-    `CREATE TABLE session_message (session_id, type); INSERT INTO session_message VALUES ('${id}', 'assistant');`,
-  );
-  expect((await world.list()).problems).toMatchObject([{ message: expect.stringContaining("newer format") }]);
-});
-
 it.runIf(onLinux)("a database that is empty, foreign, a folder or a pipe costs no other", async () => {
   const { world, dir, database } = withOpenCode();
   database.session().turn(5000);

@@ -2,7 +2,7 @@
 import fs from "node:fs/promises";
 import path from "node:path";
 import { type Facts, IDLE } from "../../model/facts";
-import { DEAD, LATE_RECORDS_MS, type Presence, RECENT_MS, unknown } from "../../model/liveness";
+import { BETWEEN_TURNS, DEAD, LATE_RECORDS_MS, type Presence, RECENT_MS, unknown } from "../../model/liveness";
 import { type Finding, note, ok, type Problem } from "../../model/problem";
 import { SECOND } from "../../model/time";
 import { type DatabaseFiles, locate } from "../../sources/sqlite/files";
@@ -10,8 +10,8 @@ import { isGone, unreadable } from "../../system/errors";
 import type { Holder, System } from "../../system/system";
 import { holdersUnknown } from "../holders-unknown";
 import { listFolder } from "../list-folder";
-import { isHeadless } from "./arguments";
-import { sessionsInMidTurn } from "./open-turns";
+import { isHeadless, serverKindOf } from "./arguments";
+import type { Version } from "./units";
 
 const HIDDEN = "Whether a process has OpenCode's database open cannot be seen from here.";
 const NOT_RECORDED = "OpenCode is running, and does not record which session it shows.";
@@ -26,10 +26,18 @@ interface OpenCodeProcess {
   startedAt: number;
   cwd: string | undefined;
   isJob: boolean;
+  server: ReturnType<typeof serverKindOf>;
 }
 
 /** Who has a database open. `unnamed` if someone does, but not all of them can be identified. */
 type Processes = OpenCodeProcess[] | "hidden" | "unnamed";
+
+/** Those of a database's processes that can be of this version. */
+function ofVersion(processes: OpenCodeProcess[], version: Version): OpenCodeProcess[] {
+  if (version === 1) return processes.filter(({ server }) => server === undefined || server === "either");
+  const servers = processes.filter(({ server }) => server !== undefined);
+  return servers.length > 0 ? servers : processes;
+}
 
 /** The log exists for as long as any process has the database open. Throws ENOENT if there is none. */
 async function filesIfInUse(file: string): Promise<DatabaseFiles> {
@@ -68,26 +76,38 @@ export class DatabaseProcesses {
     return JSON.stringify([...this.#byDatabase]);
   }
 
-  async heldIds(): Promise<string[]> {
+  get files(): string[] {
+    return [...this.#byDatabase.keys()];
+  }
+
+  async heldIds(inMidTurn: (file: string, since: number) => Promise<string[]>): Promise<string[]> {
     const written = [...this.#writers].flatMap(([id, { pid }]) => (this.system.isRunning(pid) ? id : []));
     const unfinished = [...this.#byDatabase].map(([file, processes]) => {
       if (!Array.isArray(processes) || processes.length === 0) return [];
       const since = Math.min(...processes.map(({ startedAt }) => startedAt)) - START_SLACK_MS;
-      // The listing names a database that cannot be read.
-      return sessionsInMidTurn(file, since).catch(() => []);
+      return inMidTurn(file, since);
     });
     return [...new Set([written, ...(await Promise.all(unfinished))].flat())];
   }
 
-  presenceOf(id: string, file: string, facts: Facts): Presence {
+  presenceOf(id: string, file: string, version: Version, facts: Facts): Presence {
     const recordAt = facts.lastRecordAt ?? 0;
-    const processes = this.#byDatabase.get(file) ?? [];
+    const holders = this.#byDatabase.get(file) ?? [];
+    const processes = Array.isArray(holders) ? ofVersion(holders, version) : holders;
     const possible = Array.isArray(processes)
       ? processes.filter(({ startedAt }) => startedAt <= recordAt + START_SLACK_MS)
       : [];
     // Only a new record can show that another process has taken the session.
     const found = this.#writers.get(id)?.recordAt === recordAt ? undefined : this.#writerAmong(possible, facts);
-    if (found) this.#writers.set(id, { ...found, recordAt });
+    if (found && found.server !== "service") this.#writers.set(id, { ...found, recordAt });
+
+    // The service runs every open turn that no other process does, and outlives the terminal that showed it.
+    const service = Array.isArray(processes) ? processes.find(({ server }) => server === "service") : undefined;
+    if (service && this.#writers.get(id)?.recordAt !== recordAt) {
+      this.#writers.delete(id);
+      const isInTurn = facts.activity !== null && facts.activity.state !== "idle";
+      return isInTurn ? { liveness: "alive", pids: [service.pid] } : BETWEEN_TURNS;
+    }
 
     const writer = this.#writers.get(id);
     if (writer) {
@@ -146,7 +166,7 @@ export class DatabaseProcesses {
     if (identities.length < added.length) return "unnamed";
     const identified = identities.map(({ pid, startedAt }) => {
       const { cwd, args = [] } = invocations.find((invocation) => invocation.pid === pid) ?? {};
-      return { pid, startedAt, cwd, isJob: isHeadless(args) };
+      return { pid, startedAt, cwd, isJob: isHeadless(args), server: serverKindOf(args) };
     });
     return [...known, ...identified];
   }

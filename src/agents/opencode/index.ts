@@ -1,14 +1,16 @@
 import path from "node:path";
 import type { DatabaseLayout } from "../../sources/sqlite/layout";
 import { DatabaseSource, sessionIdOf } from "../../sources/sqlite/source";
-import type { Agent, Environment } from "../agent";
+import type { Agent, HomeContext } from "../agent";
 import { isDatabase, namedDatabases, USUAL_DATABASE, xdgFolders } from "./folders";
+import { idOf } from "./units";
 
-/** By folder. A source is opened with no environment, so it uses that of the folder's home, which is opened first. */
-const environments = new Map<string, () => Environment>();
+/** By folder. A source is opened with no context, so it uses that of the folder's home, which is opened first. */
+const contexts = new Map<string, HomeContext>();
 
 const layoutOf = (dir: string): DatabaseLayout => ({
-  isDatabase: (name) => isDatabase(name, environments.get(dir)?.()),
+  isDatabase: (name) => isDatabase(name, contexts.get(dir)?.environment()),
+  stateDir: () => contexts.get(dir)?.stateDir,
   loadQueries: async () => (await import("./queries")).queries,
 });
 
@@ -23,10 +25,10 @@ export const opencode: Agent = {
       (dir) => ({ dir }),
     ),
   openSource: (dir) => new DatabaseSource(dir, layoutOf(dir)),
-  identify: (unit) => ({ id: sessionIdOf(unit.at(-1) ?? "") }),
+  identify: (unit) => ({ id: idOf(sessionIdOf(unit.at(-1) ?? "")) }),
   loadFormat: async () => (await import("./format")).format,
   async openHome(context) {
-    environments.set(context.dir, context.environment);
+    contexts.set(context.dir, context);
     return new (await import("./home")).OpenCodeHome(context, layoutOf(context.dir).isDatabase);
   },
 };

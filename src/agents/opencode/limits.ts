@@ -2,92 +2,64 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
-import * as z from "zod";
 import type { Window } from "../../model/context";
 import type { Problem } from "../../model/problem";
-import { MalformedError } from "../../system/errors";
 import { KeyedQueue } from "../../system/keyed-queue";
 import { localPath } from "../../system/paths";
 import type { Environment } from "../agent";
-import { asCount, asFields, asText } from "../fields";
-import { parseJson } from "../json-text";
-import { flag, lenient } from "../schema";
 import { SideFiles } from "../side-files";
 import { valueOfVariable } from "../variables";
+import { CHATGPT, providerIdOf } from "./fields";
 import { xdgFolders } from "./folders";
+import { type Compaction, type Limit, type Limits, parseCatalogue, parseSettings } from "./settings";
+import type { Version } from "./units";
+import { RULES } from "./window-rules";
 
 const SETTINGS_NAMES = ["opencode.json", "opencode.jsonc"];
 const USUAL_CATALOGUE_URL = "https://models.opencode.ai";
-const MAX_OUTPUT_TOKENS = 32_000;
-const MAX_RESERVED_TOKENS = 20_000;
+/** What version 2 takes for a model whose limits it does not know. */
+const V2_DEFAULT_WINDOW = 200_000;
 /** Its plugin replaces the catalogue's limits with those of the account, which are not on disk. */
 const REPLACES_LIMITS = /^github-copilot/;
 
-interface Limit {
-  context?: number;
-  input?: number;
-  output?: number;
-  /** The catalogue's name for a model that the settings rename. */
-  id?: string;
-}
-/** By `<provider>/<model>`. */
-type Limits = Map<string, Limit>;
+const CAVEATS = {
+  replaced: "This provider sets its limits when OpenCode starts, so OpenCode may use another window.",
+  oldCatalogue: "OpenCode 2 has saved no catalogue of models, so this window is from that of version 1.",
+  unlisted: "No limit was found for this model, so this is the window that OpenCode 2 takes by default.",
+};
 
-const compaction = lenient(z.object({ auto: flag, reserved: lenient(z.int().nonnegative()) }));
-type Compaction = NonNullable<z.output<typeof compaction>>;
-
-/** Settings can hold API keys, so nothing but these fields is kept. */
-function limitsIn(providers: unknown): Limits {
-  const limits: Limits = new Map();
-  for (const [providerId, provider] of Object.entries(asFields(providers) ?? {})) {
-    for (const [modelId, model] of Object.entries(asFields(asFields(provider)?.["models"]) ?? {})) {
-      const stated = asFields(asFields(model)?.["limit"]) ?? {};
-      const id = asText(asFields(model)?.["id"]);
-      const limit: Limit = id ? { id } : {};
-      for (const key of ["context", "input", "output"] as const) if (key in stated) limit[key] = asCount(stated[key]);
-      limits.set(`${providerId}/${modelId}`, limit);
-    }
-  }
-  return limits;
+export interface WindowRequest {
+  version: Version;
+  provider: string;
+  model: string;
+  cwd: string | null;
+  tokens: number | null;
+  /** The user's own window for the model. */
+  configured: number | undefined;
+  /** Gives the catalogue that version 2 keeps in its database. */
+  storedCatalogue(): Promise<Limits | undefined>;
 }
 
-function parseSettings(text: string): { limits: Limits; compaction: Compaction | undefined } {
-  // OpenCode fills these in before it parses, so they need not be in quotes.
-  const filled = text.replace(/\{(env|file):[^}]+\}/g, "null");
-  const settings = asFields(parseJson(filled, { allowTrailingComma: true }));
-  return { limits: limitsIn(settings?.["provider"]), compaction: compaction.parse(settings?.["compaction"]) };
-}
+/** `caveat` says why a window is a guess. */
+export type ModelWindow = Window & { caveat?: string };
 
-/** It is several megabytes, so the native parser is used. Its message would quote the file. */
-function parseCatalogue(text: string): Limits {
-  try {
-    return limitsIn(JSON.parse(text));
-  } catch {
-    throw new MalformedError("it is not valid JSON");
-  }
-}
-
-function compactsAt(context: number, { input, output }: Limit, { auto, reserved }: Compaction): number | null {
-  const outputTokens = Math.min(output || MAX_OUTPUT_TOKENS, MAX_OUTPUT_TOKENS);
-  const trigger = input ? input - (reserved ?? Math.min(MAX_RESERVED_TOKENS, outputTokens)) : context - outputTokens;
-  return auto === false || trigger <= 0 ? null : trigger;
-}
-
-/** From the top of its repository, or of its disk, down to the folder. */
-async function projectFolders(folder: string): Promise<string[]> {
+/** Down to the folder, from the top of its disk or, for version 1, of its repository. */
+async function projectFolders(folder: string, version: Version): Promise<string[]> {
   const parent = path.dirname(folder);
-  const isTop = await fs.access(path.join(folder, ".git")).then(
-    () => true,
-    () => parent === folder,
-  );
-  return [...(isTop ? [] : await projectFolders(parent)), folder];
+  const isRepository = () =>
+    fs.access(path.join(folder, ".git")).then(
+      () => true,
+      () => false,
+    );
+  const isTop = parent === folder || (version === 1 && (await isRepository()));
+  return [...(isTop ? [] : await projectFolders(parent, version)), folder];
 }
 
 export class ModelLimits {
   readonly #files = new SideFiles();
   readonly #queue = new KeyedQueue();
-  /** By folder, since the last `refresh`. */
-  readonly #projectFiles = new Map<string | null, Promise<string[]>>();
+  /** By version and folder, since the last `refresh`. */
+  readonly #projectFiles = new Map<string, Promise<string[]>>();
   #catalogue: Limits | undefined;
 
   constructor(private readonly environment: () => Environment) {}
@@ -97,7 +69,7 @@ export class ModelLimits {
     this.#files.expire();
     this.#projectFiles.clear();
     await this.#files.retryFailed();
-    const [settings, catalogue] = [this.#settingsFiles([]), this.catalogueFile];
+    const [settings, catalogue] = [this.#settingsFiles([], 1), this.catalogueFile];
     await Promise.all(settings.map((file) => this.#files.read(file, parseSettings)));
     this.#catalogue = await this.#files.read(catalogue, parseCatalogue);
     return [...settings, catalogue].map((file) => this.#files.signatureOf(file)).join();
@@ -105,7 +77,8 @@ export class ModelLimits {
 
   /** Differs when one of the settings files that apply in a folder has changed. */
   async signatureFor(cwd: string): Promise<string> {
-    const files = await this.#filesFor(cwd);
+    // Version 2 looks in all the folders that version 1 does.
+    const files = await this.#filesFor(cwd, 2);
     return (await Promise.all(files.map((file) => this.#files.currentSignature(file, parseSettings)))).join();
   }
 
@@ -120,52 +93,84 @@ export class ModelLimits {
     return this.#catalogue !== undefined;
   }
 
-  /** `configured` is the user's own window for the model. */
-  async windowOf(provider: string, model: string, cwd: string | null, configured?: number): Promise<Window | null> {
-    const files = await this.#filesFor(cwd);
-    const layers = await Promise.all(files.map((file) => this.#files.read(file, parseSettings)));
-    const own: Limit = Object.assign({}, ...layers.map((layer) => layer?.limits.get(`${provider}/${model}`)));
-    const limit = { ...this.#catalogue?.get(`${provider}/${own.id ?? model}`), ...own };
-    const rules: Compaction = Object.assign({}, ...layers.map((layer) => layer?.compaction));
-    if (this.#isSet("OPENCODE_DISABLE_AUTOCOMPACT")) rules.auto = false;
+  async windowOf(request: WindowRequest): Promise<ModelWindow | null> {
+    const { version, model, configured } = request;
+    const provider = providerIdOf(request.provider);
+    const { own, compaction } = await this.#statedFor(`${provider}/${model}`, request);
+    const hasOwnFile = version === 1 || this.#variable("OPENCODE_MODELS_PATH") !== undefined;
+    const catalogue = hasOwnFile ? this.#catalogue : await request.storedCatalogue();
+    const listedAs = own?.id ?? model;
+    const listed = (catalogue ?? this.#catalogue)?.get(`${provider}/${listedAs}`) ?? {};
+    const isSignedIn = request.provider === CHATGPT && !own?.hasPrice;
+    const limit = { ...(isSignedIn ? RULES[version].underChatGpt(listedAs, listed) : listed), ...own };
 
-    // With no limit of its own, OpenCode never compacts.
-    const trigger = limit.context ? compactsAt(limit.context, limit, rules) : null;
-    if (configured) return { tokens: configured, source: "setting", compactsAt: trigger };
-    if (!limit.context) return null;
-    const source = own.context ? "agent-settings" : REPLACES_LIMITS.test(provider) ? "guess" : "model";
-    return { tokens: limit.context, source, compactsAt: trigger };
+    // With no saved catalogue, version 2 has one of its own, which lists all but the user's models.
+    const takesDefault = version === 2 && (catalogue || own) && (request.tokens ?? 0) <= V2_DEFAULT_WINDOW;
+    const context = limit.context ?? (takesDefault ? V2_DEFAULT_WINDOW : 0);
+    // With no limit, OpenCode never compacts.
+    const trigger =
+      context && compaction.auto !== false ? RULES[version].trigger({ ...limit, context }, compaction) : 0;
+    const compactsAt = trigger > 0 ? trigger : null;
+    if (configured) return { tokens: configured, source: "setting", compactsAt };
+    if (!context) return null;
+    if (own?.context) return { tokens: context, source: "agent-settings", compactsAt };
+
+    const guess = (caveat: string): ModelWindow => ({ tokens: context, source: "guess", compactsAt, caveat });
+    if (REPLACES_LIMITS.test(provider)) return guess(CAVEATS.replaced);
+    if (!limit.context && !(own && catalogue)) return guess(CAVEATS.unlisted);
+    if (version === 2 && !catalogue) return guess(CAVEATS.oldCatalogue);
+    return { tokens: context, source: "model", compactsAt };
+  }
+
+  /** `own` is undefined if no settings name the model. */
+  async #statedFor(name: string, { cwd, version }: WindowRequest) {
+    const files = await this.#filesFor(cwd, version);
+    const layers = await Promise.all(files.map((file) => this.#files.read(file, parseSettings)));
+    const limits: Limit[] = [];
+    const compaction: Compaction = {};
+    for (const layer of layers.filter((layer) => layer !== undefined)) {
+      limits.push(...[layer.limits, version === 2 ? layer.v2Limits : undefined].flatMap((by) => by?.get(name) ?? []));
+      // For version 2, a later `reserved` replaces an earlier `buffer`.
+      if ("reserved" in layer.compaction) delete compaction.buffer;
+      Object.assign(compaction, layer.compaction);
+    }
+    if (version === 1 && this.#isSet("OPENCODE_DISABLE_AUTOCOMPACT")) compaction.auto = false;
+    return { own: limits.length > 0 ? (Object.assign({}, ...limits) as Limit) : undefined, compaction };
   }
 
   problems(): Problem[] {
     return this.#files.problems();
   }
 
-  #filesFor(cwd: string | null): Promise<string[]> {
-    const files = this.#projectFiles.get(cwd) ?? this.#foldersOf(cwd).then((folders) => this.#settingsFiles(folders));
-    this.#projectFiles.set(cwd, files);
+  #filesFor(cwd: string | null, version: Version): Promise<string[]> {
+    const key = `${version} ${cwd}`;
+    const files =
+      this.#projectFiles.get(key) ??
+      this.#foldersOf(cwd, version).then((folders) => this.#settingsFiles(folders, version));
+    this.#projectFiles.set(key, files);
     return files;
   }
 
-  async #foldersOf(recorded: string | null): Promise<string[]> {
+  async #foldersOf(recorded: string | null, version: Version): Promise<string[]> {
     const cwd = localPath(recorded ?? "");
     if (!cwd || this.#isSet("OPENCODE_DISABLE_PROJECT_CONFIG")) return [];
     // If the folder hangs, reading its settings names the problem.
-    return this.#queue.run(cwd, () => projectFolders(cwd)).catch(() => [cwd]);
+    return this.#queue.run(cwd, () => projectFolders(cwd, version)).catch(() => [cwd]);
   }
 
   /** A later file wins. */
-  #settingsFiles(project: string[]): string[] {
+  #settingsFiles(project: string[], version: Version): string[] {
     const environment = this.environment();
     const [global = ""] = xdgFolders("config", environment);
     const filesIn = (folder: string | undefined) =>
       folder ? SETTINGS_NAMES.map((name) => path.join(folder, name)) : [];
+    const withOwnFolder = version === 1 ? [...project.toReversed(), environment.userHome] : project;
     return [
-      path.join(global, "config.json"),
+      version === 1 ? path.join(global, "config.json") : [],
       ...filesIn(global),
       this.#variable("OPENCODE_CONFIG") ?? [],
       ...project.flatMap(filesIn),
-      ...[...project.toReversed(), environment.userHome].flatMap((folder) => filesIn(path.join(folder, ".opencode"))),
+      ...withOwnFolder.flatMap((folder) => filesIn(path.join(folder, ".opencode"))),
       ...filesIn(this.#variable("OPENCODE_CONFIG_DIR")),
     ].flat();
   }

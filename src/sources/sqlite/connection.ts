@@ -8,6 +8,9 @@ import { type DatabaseImage, ReadOnlyVfs } from "./vfs";
 const MAX_VALUE_BYTES = 32 * 2 ** 20;
 const CACHE_KILOBYTES = 2048;
 
+/** The names of whole tables, and patterns for `<table>.<column>`. */
+export type Readable = (string | RegExp)[];
+
 export interface SqliteRuntime {
   sqlite: Sqlite3Static;
   vfs: ReadOnlyVfs;
@@ -36,7 +39,7 @@ export class Connection implements Sql {
 
   constructor(
     private readonly runtime: SqliteRuntime,
-    private readonly tables: string[],
+    private readonly readable: Readable,
   ) {}
 
   /** Queries may only be made within `use`. */
@@ -109,10 +112,14 @@ export class Connection implements Sql {
     this.#database = database;
     capi.sqlite3_limit(database, capi.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
     // Agents keep credentials in other tables of the same database.
-    const readable = [...this.tables, "sqlite_master", "sqlite_schema", "pragma_table_info"];
-    const isForbidden = (action: number, table: string | 0) =>
-      action === capi.SQLITE_READ && !readable.includes(table || "");
-    capi.sqlite3_set_authorizer(database, (_, action, table) => (isForbidden(action, table) ? capi.SQLITE_DENY : 0), 0);
+    const readable = [...this.readable, "sqlite_master", "sqlite_schema", "pragma_table_info"];
+    const mayRead = (table: string | 0, column: string | 0) =>
+      readable.some((entry) => (typeof entry === "string" ? entry === table : entry.test(`${table}.${column}`)));
+    capi.sqlite3_set_authorizer(
+      database,
+      (_, action, table, column) => (action !== capi.SQLITE_READ || mayRead(table, column) ? 0 : capi.SQLITE_DENY),
+      0,
+    );
     database.exec(`PRAGMA temp_store = MEMORY; PRAGMA cache_size = -${CACHE_KILOBYTES}`);
     return database;
   }

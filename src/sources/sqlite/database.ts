@@ -3,13 +3,16 @@ import { type BigIntStats, closeSync, fstatSync, openSync, readSync } from "node
 import pLimit from "p-limit";
 import { ifMissing, isGone } from "../../system/errors";
 import { READ_ONLY } from "../open-file";
-import { Connection, loadRuntime } from "./connection";
+import { Connection, loadRuntime, type Readable } from "./connection";
 import { locate } from "./files";
 import type { Sql } from "./layout";
+import { loadWal, savedWalFile, saveWal } from "./saved-wal";
 import type { DatabaseImage } from "./vfs";
 import { readHeader, WalIndex } from "./wal";
 
 const ATTEMPTS = 20;
+/** SQLite restarts its log at about this size when it can, and checking so much takes a few milliseconds. */
+const WORTH_SAVING_BYTES = 5 * 2 ** 20;
 
 const identityOf = ({ dev, ino }: BigIntStats) => `${dev} ${ino}`;
 const versionOf = ({ size, mtimeNs }: BigIntStats) => `${size} ${mtimeNs}`;
@@ -32,18 +35,21 @@ export class LiveDatabase {
    */
   #main: { descriptor: number; identity: string } | undefined;
   #wal = new WalIndex(readHeader(undefined));
+  /** Where the index of the log is saved, and how far into the present log that copy reaches. */
+  #saved: { file: string; end: number } | undefined;
   #cached: { state: string; connection: Connection } | undefined;
 
   /** There is one for each file, so that a change of settings opens no second descriptor. */
-  static at(file: string, tables: string[]): LiveDatabase {
-    const database = LiveDatabase.#byFile.get(file) ?? new LiveDatabase(file, tables);
+  static at(file: string, readable: Readable, stateDir?: string): LiveDatabase {
+    const database = LiveDatabase.#byFile.get(file) ?? new LiveDatabase(file, readable);
+    if (stateDir) database.#saved ??= { file: savedWalFile(stateDir, file), end: 0 };
     LiveDatabase.#byFile.set(file, database);
     return database;
   }
 
   private constructor(
     private readonly file: string,
-    private readonly tables: string[],
+    private readonly readable: Readable,
   ) {}
 
   /**
@@ -62,6 +68,15 @@ export class LiveDatabase {
     });
   }
 
+  /** Spares the next process the frames that this one has checked, if they are many. */
+  saveIndex(): Promise<void> {
+    return this.#oneAtATime(async () => {
+      if (!this.#saved || this.#wal.end - this.#saved.end < WORTH_SAVING_BYTES) return;
+      await saveWal(this.#saved.file, this.#wal.serialise());
+      this.#saved.end = this.#wal.end;
+    });
+  }
+
   /** Undefined if what was read cannot be trusted. That goes for an error too. */
   async #attempt<Result>(
     query: (sql: Sql) => Result,
@@ -76,12 +91,12 @@ export class LiveDatabase {
       const wal = this.#wal;
       const state = `${versionOf(before)} ${wal.header.toString("hex")} ${wal.end}`;
       if (this.#cached?.state !== state) this.#disconnect();
-      this.#cached ??= { state, connection: new Connection(runtime, this.tables) };
+      this.#cached ??= { state, connection: new Connection(runtime, this.readable) };
       const image: DatabaseImage = {
         size: wal.pageCount * wal.pageSize || Number(before.size),
         read(into, position) {
           const page = Math.floor(position / wal.pageSize) + 1;
-          const offset = wal.offsets.get(page);
+          const offset = wal.offsetOf(page);
           if (log !== undefined && offset !== undefined)
             return readSync(log, into, 0, into.length, offset + (position % wal.pageSize));
           pagesFromMain.add(page);
@@ -99,7 +114,7 @@ export class LiveDatabase {
     const hasRestarted = await this.#withLog(logFile, onProgress, (log) => !readHeader(log).equals(wal.header));
     if (hasRestarted || this.#wal !== wal) return undefined;
     // A checkpoint writes only pages that are in the log, so these are the only ones that can have changed under us.
-    if (wal.end > end && ("error" in outcome || [...pagesFromMain].some((page) => wal.offsets.has(page))))
+    if (wal.end > end && ("error" in outcome || [...pagesFromMain].some((page) => wal.offsetOf(page) !== undefined)))
       return undefined;
     // A whole log can come and go between two looks, and a database need not use one.
     if (!hasCommits && versionOf(fstatSync(main, { bigint: true })) !== versionOf(before)) return undefined;
@@ -116,12 +131,23 @@ export class LiveDatabase {
     try {
       const header = readHeader(log);
       const isCutShort = log !== undefined && this.#wal.pageCount > 0 && fstatSync(log).size < this.#wal.end;
-      if (isCutShort || !header.equals(this.#wal.header)) this.#wal = new WalIndex(header);
+      if (isCutShort || !header.equals(this.#wal.header)) this.#wal = await this.#newIndex(header, log);
       await this.#wal.catchUp(log, onProgress);
       return use(log);
     } finally {
       if (log !== undefined) closeSync(log);
     }
+  }
+
+  async #newIndex(header: Buffer, log: number | undefined): Promise<WalIndex> {
+    const wal = new WalIndex(header);
+    if (!this.#saved) return wal;
+    if (log !== undefined && fstatSync(log).size >= WORTH_SAVING_BYTES) {
+      const saved = await loadWal(this.#saved.file);
+      if (saved) wal.restore(saved, log);
+    }
+    this.#saved.end = wal.end;
+    return wal;
   }
 
   /** The engine can only read by blocking. This call does not block, so it is the one that waits for a lost disk. */

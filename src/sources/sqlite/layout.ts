@@ -1,6 +1,7 @@
 // What an agent tells the SQLite source about its database.
 import type { EventNeeds, Position } from "../../model/events";
 import type { Stamp } from "../source";
+import type { Readable } from "./connection";
 
 export type SqlValue = string | number | null;
 
@@ -25,8 +26,10 @@ export interface Page<ReadPosition> {
  * pages that do not belong together, so none may have an effect.
  */
 export interface Queries<ReadPosition = unknown> {
-  /** The columns that must exist, by table. A table with none is optional. No other table can be read. */
-  tables: Record<string, string[]>;
+  /** Nothing else can be read. */
+  readable: Readable;
+  /** The columns that this database must have, by table. */
+  required(sql: Sql): Record<string, string[]>;
   /** By session id: of one session, or of all. */
   stamps(sql: Sql, id?: string): Map<string, Stamp>;
   /** Whether what was read up to this position still stands. */
@@ -40,5 +43,7 @@ export interface Queries<ReadPosition = unknown> {
 export interface DatabaseLayout {
   /** Whether a file directly in the agent's folder is one of its databases. */
   isDatabase(name: string): boolean;
+  /** Unknown on a thread that only reads transcripts. */
+  stateDir(): string | undefined;
   loadQueries(): Promise<Queries>;
 }

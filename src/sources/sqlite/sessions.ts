@@ -22,8 +22,9 @@ export class DatabaseSessions {
   constructor(
     file: string,
     private readonly queries: Queries,
+    stateDir: string | undefined,
   ) {
-    this.#database = LiveDatabase.at(file, Object.keys(queries.tables));
+    this.#database = LiveDatabase.at(file, queries.readable, stateDir);
   }
 
   /** Of at least these sessions, as far as they exist, or of all. */
@@ -72,7 +73,7 @@ export class DatabaseSessions {
     if (known) return known;
     const isJustCreated = sql.all("SELECT 1 FROM sqlite_schema LIMIT 1").length === 0;
     if (isJustCreated) return new Map();
-    requireColumns(sql, this.queries.tables);
+    requireColumns(sql, this.queries.required(sql));
     if (ids && ids.length <= FEW_SESSIONS) return new Map(ids.flatMap((id) => [...this.queries.stamps(sql, id)]));
     const all = this.queries.stamps(sql);
     this.#allStamps.set(sql, all);

@@ -122,7 +122,8 @@ export class DatabaseSource implements Source {
 
   /** The first use loads the engine, so a folder with no database costs nothing. */
   #open(file: string): Promise<DatabaseSessions> {
-    const open = async () => new (await import("./sessions")).DatabaseSessions(file, await this.layout.loadQueries());
+    const open = async () =>
+      new (await import("./sessions")).DatabaseSessions(file, await this.layout.loadQueries(), this.layout.stateDir());
     const database = this.#databases.get(file) ?? open();
     this.#databases.set(file, database);
     return database;

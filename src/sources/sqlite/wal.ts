@@ -31,8 +31,8 @@ export function readHeader(descriptor: number | undefined): Buffer {
 
 /** Where the newest committed copy of each page is. A log that restarts has a new header, and needs a new index. */
 export class WalIndex {
-  /** By page number. */
-  readonly offsets = new Map<number, number>();
+  /** By page number: its frame, counted from 0. */
+  readonly #frames = new Map<number, number>();
   readonly pageSize: number;
   /** The size of the database after the last commit, or 0 if the log holds none. */
   pageCount = 0;
@@ -52,6 +52,46 @@ export class WalIndex {
     if ((magic & ~1) === MAGIC && isPageSize && isStoredAt(header, 24, sum)) this.#checksum = sum;
   }
 
+  /** Where a page's contents are in the log, if they are. */
+  offsetOf(page: number): number | undefined {
+    const frame = this.#frames.get(page);
+    return frame === undefined ? undefined : this.#startOf(frame) + FRAME_HEADER_BYTES;
+  }
+
+  /** The log's header, then as 32-bit words: the number of frames, the running checksum, and each page with its frame. */
+  serialise(): Buffer {
+    const words = new Int32Array(3 + 2 * this.#frames.size);
+    words.set([this.#frameAt(this.end), ...(this.#checksum ?? [])]);
+    let at = 3;
+    for (const entry of this.#frames) for (const word of entry) words[at++] = word;
+    return Buffer.concat([this.header, Buffer.from(words.buffer)]);
+  }
+
+  /**
+   * Takes up where a serialised index ended, if the log still has the frame that it ended on. That frame's checksum
+   * covers the header, whose salts change at each restart, and every frame before it.
+   */
+  restore(saved: Buffer, descriptor: number): void {
+    if (!this.#checksum || !this.header.equals(saved.subarray(0, HEADER_BYTES))) return;
+    const words = new Int32Array(new Uint8Array(saved.subarray(HEADER_BYTES)).buffer);
+    const [count = 0, first = 0, second = 0] = words;
+    const last = Buffer.alloc(FRAME_HEADER_BYTES + this.pageSize);
+    const isWhole = readSync(descriptor, last, 0, last.length, this.#startOf(count - 1)) === last.length;
+    if (!isWhole || !isStoredAt(last, 16, [first, second])) return;
+    for (let at = 3; at < words.length; at += 2) this.#frames.set((words[at] as number) >>> 0, words[at + 1] as number);
+    this.pageCount = last.readUInt32BE(4);
+    this.end = this.#startOf(count);
+    this.#checksum = [first, second];
+  }
+
+  #startOf(frame: number): number {
+    return HEADER_BYTES + frame * (FRAME_HEADER_BYTES + this.pageSize);
+  }
+
+  #frameAt(start: number): number {
+    return (start - HEADER_BYTES) / (FRAME_HEADER_BYTES + this.pageSize);
+  }
+
   /** Takes in the transactions that have been committed since the last call. */
   async catchUp(descriptor: number | undefined, onProgress: () => void): Promise<void> {
     let sum = this.#checksum;
@@ -66,10 +106,10 @@ export class WalIndex {
       sum = checksum(frame.subarray(FRAME_HEADER_BYTES), this.#isBigEndian, sum);
       if (!isStoredAt(frame, 16, sum)) return;
 
-      uncommitted.set(frame.readUInt32BE(0), at + FRAME_HEADER_BYTES);
+      uncommitted.set(frame.readUInt32BE(0), this.#frameAt(at));
       const pageCount = frame.readUInt32BE(4);
       if (pageCount > 0) {
-        for (const [page, offset] of uncommitted) this.offsets.set(page, offset);
+        for (const [page, number] of uncommitted) this.#frames.set(page, number);
         uncommitted.clear();
         this.pageCount = pageCount;
         this.end = at + frame.length;

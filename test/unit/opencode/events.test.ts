@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { MAX_MESSAGE_BYTES, MAX_PART_BYTES } from "../../../src/agents/opencode/messages";
+import { MAX_MESSAGE_BYTES, MAX_PART_BYTES } from "../../../src/agents/opencode/v1/messages";
 import { LONG_AGO, withOpenCode } from "./setting";
 
 const CONVERSATION = ["prompt", "replyText", "toolCall", "toolResult", "injected", "failure", "compaction", "turn"];

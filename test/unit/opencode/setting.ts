@@ -2,16 +2,17 @@ import path from "node:path";
 import { onTestFinished } from "vitest";
 import { opencode } from "../../../src/agents/opencode";
 import { Transcripts } from "../../../src/index/transcripts";
-import { OpenCodeDatabase, writeCatalogue } from "../../builders/opencode.mjs";
+import { OpenCodeDatabase, providersWith, writeCatalogue } from "../../builders/opencode.mjs";
+import { freshDatabase, OpenCode2Session, storeCatalogue } from "../../builders/opencode2.mjs";
 import { NEVER_STOPPED, World } from "../../support/world";
 
 export const LONG_AGO = Date.parse("2026-03-04T12:00:00Z");
 
 /** A scratch home with an empty OpenCode database, whose model `large` has a window of 200k. */
-export function withOpenCode(options = {}) {
+export function withOpenCode(options = {}, create = (dir) => new OpenCodeDatabase(dir, options)) {
   const world = new World();
   const dir = path.join(world.home, ".local", "share", "opencode");
-  const database = new OpenCodeDatabase(dir, options);
+  const database = create(dir);
   const transcripts = new Transcripts(opencode, dir);
   writeCatalogue(world.home, { large: { context: 200_000, output: 64_000 } });
 
@@ -32,4 +33,11 @@ export function withOpenCode(options = {}) {
   }
 
   return { world, dir, database, transcripts, hold, read };
+}
+
+/** The same with a fresh database of version 2, whose own catalogue gives `large` a window of 400k. */
+export function withOpenCode2() {
+  const setting = withOpenCode({}, freshDatabase);
+  storeCatalogue(setting.database, providersWith({ large: { context: 400_000, output: 64_000 } }));
+  return { ...setting, begin: (options?) => new OpenCode2Session(setting.database, options) };
 }

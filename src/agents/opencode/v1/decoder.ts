@@ -1,79 +1,63 @@
-import { isDeepStrictEqual } from "node:util";
-import type { ConversationEvent } from "../../model/conversation";
-import { OLD_FILL } from "../../model/events";
-import { type ActivityState, IDLE, INTERRUPTED, WORKING } from "../../model/facts";
-import { latest } from "../../model/time";
-import type { DecoderOutput } from "../agent";
-import { asFields, asList, asText, type Fields } from "../fields";
-import { IMAGE, injected, SUMMARY } from "../injected";
-import { toolCall } from "../tool-calls";
-import { ASKING_TOOLS, activityOf, asDollars, asTime, countsOf, stateOf, timesOf } from "./replies";
-import type { MessageRecord, SessionRecord } from "./rows";
+import type { ConversationEvent } from "../../../model/conversation";
+import { OLD_FILL } from "../../../model/events";
+import { type ActivityState, IDLE, INTERRUPTED, WORKING } from "../../../model/facts";
+import { latest } from "../../../model/time";
+import type { DecoderOutput } from "../../agent";
+import { asFields, asList, asText, type Fields } from "../../fields";
+import { IMAGE, injected, SUMMARY } from "../../injected";
+import { toolCall } from "../../tool-calls";
+import { unknownRecord } from "../../unknown-record";
+import { asDollars, asTime, countsOf, hasFailed, providerOf, UNREAD } from "../fields";
+import { PART_TYPES } from "../record-types";
+import { decodeSessionRecord, type SessionRecord, type SessionState } from "../session-record";
+import { ASKING_TOOLS, activityOf, stateOf, timesOf } from "./replies";
+import type { MessageRecord, Part, Row } from "./rows";
 
-const PLACEHOLDER_TITLE = /^(New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z$/;
-
-export interface OpenCodeState {
+export interface State extends SessionState {
   /** What has been emitted from the newest reply on. Those rows come again at every read. */
   seen: string[];
   lastAt: number | null;
   /** The sum over the replies, for a version that keeps no total. */
   usd: number;
-  undone: SessionRecord["undone"];
   hasFigure: boolean;
   /** As last emitted. */
   model?: string | null;
   provider?: string | null;
 }
 
-export class OpenCodeDecoder {
+export const initialState = (): State => ({ seen: [], lastAt: null, usd: 0, undone: null, hasFigure: false });
+
+export class Decoder {
   constructor(
-    private readonly state: OpenCodeState,
+    private readonly state: State,
     private readonly output: DecoderOutput,
   ) {}
 
-  decodeMessage(message: MessageRecord): void {
+  decode(record: Row): void {
+    if (record.row === "session") this.#session(record);
+    else this.#message(record);
+  }
+
+  #message(message: MessageRecord): void {
     const { data } = message;
     // A prompt's own row is not needed, and is the one that grows too large to read. Only a reply has steps.
     const hasOnlyPromptParts = () =>
       message.parts.length > 0 && !message.parts.some((part) => part.data?.["type"] === "step-start");
     if (data?.["role"] === "assistant") this.#reply(message, data);
     else if (data ? data["role"] === "user" : hasOnlyPromptParts()) this.#prompt(message);
-    else if (!data && this.#isNew(message.id))
-      this.output.emit({ type: "damaged", reason: "a message that is too large, or not valid JSON" });
+    else if (!this.#isNew(message.id)) return;
+    else if (data) this.output.emit(unknownRecord(data, data["role"]));
+    else this.output.emit({ type: "damaged", reason: "a message that is too large, or not valid JSON" });
   }
 
-  decodeSession(session: SessionRecord): void {
+  #session(session: SessionRecord): void {
     const { state, output } = this;
-    const [title, parentId] = [asText(session.title), asText(session.parentId) || null];
-    output.emit({
-      type: "details",
-      details: {
-        parentId,
-        role: parentId ? "subagent" : null,
-        agentTitle: title && !PLACEHOLDER_TITLE.test(title) ? title : null,
-        cwd: asText(session.directory) || null,
-        version: asText(session.version) ?? null,
-      },
-    });
-    if (session.isInNewerFormat && this.#isNew("format"))
-      output.emit({ type: "damaged", reason: "its messages are in a newer format" });
     // A fork is newer than the messages that it has copied.
     const createdAt = asTime(session.createdAt);
     if (state.lastAt !== null && createdAt !== null && createdAt > state.lastAt) this.#setActivity(IDLE, createdAt);
     const usd = asDollars(session.cost ?? state.usd);
     if (usd) output.emit({ type: "cost", usd });
-
-    if (isDeepStrictEqual(session.undone, state.undone)) return;
-    const [dropped, restored] = [session.undone, state.undone];
-    state.undone = dropped;
-    // A second `/undo` widens the range, and `/redo` narrows it.
-    const [first, before] = [dropped?.[0] ?? (restored?.[1] ?? 0) + 1, restored?.[0] ?? Number.POSITIVE_INFINITY];
-    this.#emitIfTextNeeded({
-      type: "rewind",
-      at: null,
-      dropped: dropped ? [dropped] : [],
-      ...(before < first && { restored: [[before, first - 1]] }),
-    });
+    decodeSessionRecord(session, state, output);
   }
 
   #prompt({ id, createdAt, parts }: MessageRecord): void {
@@ -82,7 +66,8 @@ export class OpenCodeDecoder {
     for (const { id: partId, data: part } of parts) {
       if (!this.#isNew(partId)) continue;
       const text = asText(part?.["text"]) ?? "";
-      if (!part) this.#emitUnreadPart(at);
+      if (!part) this.#emitIfTextNeeded(injected(UNREAD, at));
+      else if (!PART_TYPES.has(part["type"])) output.emit(unknownRecord(part, part["type"]));
       else if (part["type"] === "subtask") {
         const command = asText(part["command"]);
         output.emit({ type: "prompt", at, text: asText(part["prompt"]) ?? "", title: command && `/${command}` });
@@ -113,16 +98,17 @@ export class OpenCodeDecoder {
     const parts = message.parts.map(({ data }) => data).filter((data) => data !== undefined);
     const lastPartAt = () =>
       parts.map(timesOf).reduce<number | null>((at, { start, end }) => latest(at, start, end), createdAt);
-    const at = output.checkTime(completedAt ?? lastPartAt());
+    const recordedAt = completedAt ?? lastPartAt();
+    const at = output.checkTime(recordedAt);
 
     if (!state.seen.includes("end")) {
       if (!state.hasFigure) this.#nameModel(reply);
-      for (const part of message.parts) this.#part(part.id, part.data, reply, isOver, at);
-      if (isOver) this.#end(message, reply, parts, at);
+      for (const part of message.parts) this.#part(part, message, isOver, at);
+      if (isOver) this.#end(message, reply, parts, recordedAt);
       else {
         // Usage is written a moment before the reply is completed, and a crash can fall between the two.
-        const { tokens, isShown } = countsOf(reply);
-        if (isShown && !reply["summary"]) this.#showFigure(reply, tokens);
+        const { tokens, hasOutput } = countsOf(reply);
+        if (hasOutput && !reply["summary"]) this.#showFigure(reply, tokens);
         this.#setActivity(activityOf(reply, false, parts), at);
       }
     }
@@ -135,17 +121,20 @@ export class OpenCodeDecoder {
     this.#setActivity(wasInterrupted ? INTERRUPTED : IDLE, at);
   }
 
-  #part(id: string, part: Fields | undefined, reply: Fields, isOver: boolean, replyAt: number | null): void {
+  #part({ id, data: part }: Part, message: MessageRecord, isOver: boolean, replyAt: number | null): void {
     const { output } = this;
     if (!part) {
-      if (this.#isNew(id)) this.#emitUnreadPart(replyAt);
+      if (this.#isNew(id)) this.#emitIfTextNeeded(injected(UNREAD, replyAt));
       return;
     }
+    if (!PART_TYPES.has(part["type"]) && this.#isNew(id)) output.emit(unknownRecord(part, part["type"]));
     const { start, end } = timesOf(part);
     if (part["type"] === "text") {
       const text = asText(part["text"]);
-      if (text && !reply["summary"] && (end !== null || isOver) && this.#isNew(id))
-        this.#emitIfTextNeeded({ type: "replyText", at: output.checkTime(end) ?? replyAt, text });
+      // Search tells a copy by its time, and the copy in version 2 keeps only that of the reply's start.
+      const at = message.isMigrated ? asTime(message.createdAt) : end;
+      if (text && !message.data?.["summary"] && (end !== null || isOver) && this.#isNew(id))
+        this.#emitIfTextNeeded({ type: "replyText", at: output.checkTime(at) ?? replyAt, text });
     }
     const { status, input, output: result, error, metadata, attachments } = stateOf(part);
     // A pending call has no input yet.
@@ -164,7 +153,7 @@ export class OpenCodeDecoder {
       at,
       callId,
       text: asText(result) ?? asText(error) ?? "",
-      isError: status === "error",
+      isError: hasFailed(stateOf(part)),
       subagentId: part["tool"] === "task" ? asText(asFields(metadata)?.["sessionId"]) : undefined,
       precedesTurn: true,
     });
@@ -172,11 +161,12 @@ export class OpenCodeDecoder {
   }
 
   /** OpenCode writes a reply's usage only when its tools have finished. */
-  #end(message: MessageRecord, reply: Fields, parts: Fields[], at: number | null): void {
+  #end(message: MessageRecord, reply: Fields, parts: Fields[], recordedAt: number | null): void {
     const { state, output } = this;
+    const at = output.checkTime(recordedAt);
     const { createdAt, isCopy, isSuperseded, kept } = message;
     state.seen.push("end");
-    const { tokens, isShown, usage } = countsOf(reply);
+    const { tokens, hasOutput, usage } = countsOf(reply);
     const isSummary = reply["summary"] === true;
     if (isSummary && reply["finish"] && !reply["error"]) {
       output.emit({ type: "compaction", at });
@@ -185,23 +175,23 @@ export class OpenCodeDecoder {
       this.#emitIfTextNeeded({ type: "injected", at, kind: "summary", name: SUMMARY, text });
     }
 
-    if (isShown && isSummary) this.#showFigure(reply, tokens, true);
-    else if (isShown && at !== null) {
+    if (hasOutput && isSummary) this.#showFigure(reply, tokens, true);
+    else if (hasOutput && at !== null) {
       this.#nameModel(reply);
       state.hasFigure = true;
       output.emit({ type: "turn", at, tokens, usage });
     } else if (tokens === 0 && reply["finish"] === "stop" && !reply["error"])
       output.emit({ type: "replyWithoutUsage", isMalformed: asFields(reply["tokens"])?.["output"] !== 0 });
     // A reply that is no turn still counts as progress. Its tool results cannot show that: a read for figures skips them.
-    if (!isShown || isSummary) output.emit({ type: "progress", at });
+    if (!hasOutput || isSummary) output.emit({ type: "progress", at });
 
-    if (tokens > 0 && at !== null) {
+    if (tokens > 0 && recordedAt !== null) {
       // A model with no price has a cost of 0.
       const usd = asDollars(reply["cost"]);
       state.usd += usd ?? 0;
       // A fork's copy has a new message id, and keeps the rest.
       const id = [createdAt, asTime(asFields(reply["time"])?.["completed"]), usage.input, usage.output].join(":");
-      output.emit({ type: "spend", at, id, isCopy, model: asText(reply["modelID"]) ?? null, usage, usd });
+      output.emit({ type: "spend", at: recordedAt, id, isCopy, model: asText(reply["modelID"]) ?? null, usage, usd });
     }
     this.#setActivity(activityOf(reply, true, isSuperseded ? [] : parts), at);
   }
@@ -216,7 +206,7 @@ export class OpenCodeDecoder {
   /** The window is that of the model behind the figure, so a later model is not named until it has one. */
   #nameModel(reply: Fields): void {
     const { state } = this;
-    const [model, provider] = [asText(reply["modelID"]) ?? null, asText(reply["providerID"]) ?? null];
+    const [model, provider] = [asText(reply["modelID"]) ?? null, providerOf(reply["providerID"], reply)];
     if (model === state.model && provider === state.provider) return;
     Object.assign(state, { model, provider });
     this.output.emit({ type: "details", details: { model, provider } });
@@ -226,16 +216,6 @@ export class OpenCodeDecoder {
     const { state } = this;
     state.lastAt = latest(state.lastAt, at);
     this.output.emit({ type: "activity", at: state.lastAt, activity });
-  }
-
-  #emitUnreadPart(at: number | null): void {
-    this.#emitIfTextNeeded({
-      type: "injected",
-      at,
-      kind: "other",
-      name: "A part that is too large or damaged to read",
-      text: "",
-    });
   }
 
   #emitIfTextNeeded(event: ConversationEvent): void {

@@ -1,8 +1,9 @@
 // Reads the `message` and `part` tables within fixed bounds. Users report single rows of hundreds of megabytes.
-import { MAX_NESTING, recordIn } from "../../sources/json-record";
-import type { Sql } from "../../sources/sqlite/layout";
-import { MalformedError } from "../../system/errors";
-import { asFields, asText, type Fields } from "../fields";
+
+import type { Sql } from "../../../sources/sqlite/layout";
+import { MalformedError } from "../../../system/errors";
+import { asFields, asText, type Fields } from "../../fields";
+import { parseRow } from "../fields";
 import type { Part } from "./rows";
 
 /** Only a prompt's row grows past this, with the diffs of its turn. */
@@ -28,17 +29,6 @@ export interface Message {
 }
 
 export const isReply = ({ state }: Message): boolean => state === "open" || state === "completed";
-
-export function parseRow(json: string | null): Fields | undefined {
-  // Only a long row can nest deeply enough to need the slower reader, which refuses that.
-  if (json && json.length > MAX_NESTING) return asFields(recordIn(Buffer.from(json)));
-  try {
-    return asFields(JSON.parse(json ?? "null"));
-  } catch {
-    // The decoder reports the row.
-    return undefined;
-  }
-}
 
 export function* messagesAfter(sql: Sql, sessionId: string, after: Key): Generator<Message> {
   // `octet_length` does not read the value.

@@ -1,9 +1,8 @@
-// What an assistant message says of its request, and of what the session is doing.
-import { type ActivityState, IDLE, IN_TOOL, WORKING } from "../../model/facts";
-import type { TokenTotals } from "../../model/session";
-import { label } from "../../model/text";
-import { LAST_TIME } from "../../model/time";
-import { asCount, asFields, asText, type Fields } from "../fields";
+// What an assistant message says of what the session is doing.
+import { type ActivityState, IDLE, IN_TOOL, WORKING } from "../../../model/facts";
+import { label } from "../../../model/text";
+import { asFields, asText, type Fields } from "../../fields";
+import { asTime } from "../fields";
 
 /** The tools that are themselves a request to the user. */
 export const ASKING_TOOLS = new Map<unknown, "question" | "plan">([
@@ -13,36 +12,6 @@ export const ASKING_TOOLS = new Map<unknown, "question" | "plan">([
 const WAITING_FOR = { question: "question", plan: "plan approval" };
 /** These end the turn, although the reply still says `tool-calls`. A refusal with feedback does not. */
 const REFUSALS = ["The user rejected permission to use this specific tool call.", "The user dismissed this question"];
-
-export const asTime = (value: unknown): number | null =>
-  typeof value === "number" && value > 0 && value <= LAST_TIME ? value : null;
-
-export const asDollars = (value: unknown): number | undefined =>
-  typeof value === "number" && value > 0 && Number.isFinite(value) ? value : undefined;
-
-export interface Counts {
-  /** The sum that OpenCode shows. */
-  tokens: number;
-  /** It skips a reply with no output beside reasoning. */
-  isShown: boolean;
-  usage: TokenTotals;
-}
-
-export function countsOf(reply: Fields): Counts {
-  const counts = asFields(reply["tokens"]) ?? {};
-  const cache = asFields(counts["cache"]) ?? {};
-  const [input, output, reasoning] = [
-    asCount(counts["input"]),
-    asCount(counts["output"]),
-    asCount(counts["reasoning"]),
-  ];
-  const [cacheRead, cacheWrite] = [asCount(cache["read"]), asCount(cache["write"])];
-  const tokens = input + output + reasoning + cacheRead + cacheWrite;
-  // Older versions have reasoning within `output`. They show it twice, but were billed once.
-  const holdsReasoning = counts["total"] === tokens - reasoning && output >= reasoning;
-  const usage = { input, cacheRead, cacheWrite, output: holdsReasoning ? output : output + reasoning };
-  return { tokens, isShown: output > 0, usage };
-}
 
 export function activityOf(reply: Fields, isCompleted: boolean, parts: Fields[]): ActivityState {
   const tools = parts.flatMap((part) => (part["type"] === "tool" ? { name: part["tool"], state: stateOf(part) } : []));
