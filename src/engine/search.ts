@@ -77,6 +77,8 @@ export class Search {
   readonly #byDigest = new Map<string, Found[]>();
   /** From the transcript that is being read, oldest first. */
   #current: Found[] = [];
+  /** A file is read once. These are the newest matches of its other units, by the id of the embedded subagent. */
+  readonly #waiting = new Map<string, Map<string | undefined, Match[]>>();
   readonly #problems: Problem[] = [];
   #isDone = false;
   #isStopped = false;
@@ -123,13 +125,29 @@ export class Search {
   }
 
   #read(target: Target): Promise<void> {
+    const { file, subagentId } = splitTranscript(target.unit);
+    const place = `${target.session.agent} ${file}`;
+    const known = this.#waiting.get(place);
+    if (known) {
+      for (const match of known.get(subagentId) ?? []) this.#add({ ...match, target });
+      known.delete(subagentId);
+      return Promise.resolve();
+    }
+    const others = new Map<string | undefined, Match[]>();
+    this.#waiting.set(place, others);
     const reading = this.#reading;
     const wanted = { pattern: this.#pattern, tools: this.query.tools };
     const done = withWatchdog(NO_PROGRESS_MS, ({ onProgress }) => {
       const options = { signal: reading.signal, onProgress, mayBlock: this.options.mayBlock };
-      return searchTranscript(target.transcripts, target.unit, wanted, options, () => {
+      return searchTranscript(target.transcripts, file, wanted, options, () => {
         this.#current = [];
-        return (match) => this.#add({ ...match, target });
+        others.clear();
+        return (match, id) => {
+          if (id === subagentId) return this.#add({ ...match, target });
+          const matches = others.get(id) ?? [];
+          others.set(id, matches);
+          if (matches.push(match) > this.query.limit + 1) matches.shift();
+        };
       });
     });
     // A read that the watchdog gave up on must add nothing later.

@@ -50,6 +50,44 @@ export function queryError(text: string): string | undefined {
 
 export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
-/** Matches any of the texts, in any case and with any white space between its words. */
-export const patternFor = (texts: string[]): RegExp =>
-  new RegExp(texts.map((text) => text.split(/\s+/).map(escapeRegExp).join("\\s+")).join("|"), "iu");
+/** Each holds the shapes of one quote. */
+const QUOTES = ["'‘’ʼ", '"“”„'];
+/** What Markdown may put inside a word, as in "`Promise`s". An underscore there is a letter. */
+export const MARKS_IN_WORD = "*`";
+const MARK = /[*`~_\\[\]]/;
+/** What the page does not draw between two characters: emphasis, code, an escape, and the rest of a link. */
+const HIDDEN = String.raw`\]\([^\s()]{0,2000}\)|[*${"`"}~_\\[]`;
+/** A quotation's, a heading's or a list's mark, at the start of a line. */
+const BLOCK_MARK = String.raw`(?<=\n[ >#]{0,20})[>#-]`;
+
+/** A character that is no quote, white space or ASCII punctuation. */
+export const isInWord = (character: string): boolean =>
+  /[^\s\p{Cc}!-/:-@[-`{-~]/u.test(character) && !QUOTES.join("").includes(character);
+
+/** A gap never takes the character that follows it, so a long run of marks can be matched in only one way. */
+function gapBetween(before: string, after: string): string {
+  if (before === " ") {
+    if (MARK.test(after)) return after === "`" ? "\\s*" : "\\s*`?";
+    return /[>#-]/.test(after) ? `(?:\\s|${HIDDEN})*` : `(?:\\s|${HIDDEN}|${BLOCK_MARK})*`;
+  }
+  if (/[_*]/.test(after) && before !== "\\") return "\\\\?";
+  if (MARK.test(before + after) || /\d\d/.test(before + after)) return "";
+  return isInWord(before) && isInWord(after) ? `[${MARKS_IN_WORD}]*` : `(?:${HIDDEN})*`;
+}
+
+function sourceFor(text: string): string {
+  const characters = [...text.replace(/\s+/g, " ")];
+  const shapes = (character: string) => {
+    const quotes = QUOTES.find((all) => all.includes(character));
+    return character === " " ? "\\s" : quotes ? `[${quotes}]` : escapeRegExp(character);
+  };
+  return characters
+    .map((each, at) => (at > 0 ? gapBetween(characters[at - 1] ?? "", each) : "") + shapes(each))
+    .join("");
+}
+
+/** Matches any of the texts in any case, with any white space and shape of quote, and across Markdown's marks. */
+export const patternFor = (texts: string[]): RegExp => new RegExp(texts.map(sourceFor).join("|"), "iu");
+
+/** Roughly as the page draws it. */
+export const withoutMarks = (text: string): string => text.replace(new RegExp(HIDDEN, "g"), "");

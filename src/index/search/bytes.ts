@@ -1,5 +1,6 @@
-// Looks for a word in JSON that has not been decoded: in any case, and with any of its characters as `\u` escapes.
-import { escapeRegExp } from "../../model/search";
+// Looks for a word in JSON that has not been decoded: in any case, with any of its characters as `\u` escapes, and
+// with Markdown's marks inside it. A regular expression alone takes several times as long.
+import { escapeRegExp, MARKS_IN_WORD } from "../../model/search";
 
 /** No later character has a case. */
 const LAST_CASED = 0x1e943;
@@ -30,6 +31,9 @@ function spellingsOf(character: string): string[] {
   return [...new Set(spellings)];
 }
 
+const MARKS = [...MARKS_IN_WORD].flatMap(spellingsOf);
+const anyOf = (spellings: string[]) => `(?:${spellings.map(escapeRegExp).join("|")})`;
+
 /** A gram is up to four neighbouring bytes, read as one little-endian number. */
 const READ_BYTES = 4;
 const GOLDEN_RATIO = 0x9e3779b1;
@@ -40,11 +44,16 @@ const slotOf = (gram: number, multiplier: number) => Math.imul(gram, multiplier)
 /** Every run of `size` bytes in any spelling of a word, given the spellings of each character. */
 function gramsIn(characters: string[][], size: number): Set<string> {
   const grams = new Set<string>();
-  let endings = [""];
-  for (const spellings of characters) {
-    const texts = endings.flatMap((ending) => spellings.map((spelling) => ending + spelling));
-    for (const text of texts) for (let at = 0; at + size <= text.length; at++) grams.add(text.slice(at, at + size));
-    endings = [...new Set(texts.map((text) => text.slice(Math.max(0, text.length - size + 1))))];
+  /** Adds the grams of a text, and returns as much of its end as can begin another. */
+  const take = (text: string) => {
+    for (let at = 0; at + size <= text.length; at++) grams.add(text.slice(at, at + size));
+    return text.slice(Math.max(0, text.length - size + 1));
+  };
+  let endings = new Set([""]);
+  for (const [index, spellings] of characters.entries()) {
+    // The loop also visits what it adds, and so covers any number of marks.
+    if (index > 0) for (const ending of endings) for (const mark of MARKS) endings.add(take(ending + mark));
+    endings = new Set([...endings].flatMap((ending) => spellings.map((spelling) => take(ending + spelling))));
   }
   return grams;
 }
@@ -65,7 +74,7 @@ export class ByteNeedle {
   /** The word has no character for which JSON has a short escape. */
   constructor(word: string) {
     const characters = [...word].map(spellingsOf);
-    this.#pattern = new RegExp(characters.map((all) => `(?:${all.map(escapeRegExp).join("|")})`).join(""));
+    this.#pattern = new RegExp(characters.map(anyOf).join(`${anyOf(MARKS)}*`));
     const shortest = characters.reduce((sum, all) => sum + Math.min(...all.map(({ length }) => length)), 0);
     // Longer grams are rarer, and shorter ones allow longer strides.
     this.#gramBytes = Math.min(shortest, shortest > 8 ? 4 : shortest > 4 ? 3 : 2);

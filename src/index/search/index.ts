@@ -1,7 +1,6 @@
-// Finds a pattern in one transcript.
+// Finds a pattern in one transcript, and in the subagents that are recorded in it.
 import { createHash } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
-import { splitTranscript } from "../../model/embedded";
 import type { OnEvent } from "../../model/events";
 import type { Hit } from "../../model/search";
 import { type Address, Addresser, hasText, lineOf, type TextEvent } from "../../model/text-events";
@@ -16,6 +15,9 @@ const [SLICE_BYTES, PAUSE_MS] = [2 ** 20, 3];
 
 /** `digest` is of the whole message, and tells a copy of it. */
 export type Match = Pick<Hit, "role" | "at" | "snippet" | "match" | "line" | "address"> & { digest: string };
+
+/** `subagentId` is set for a subagent whose records are in the file. */
+type OnMatch = (match: Match, subagentId: string | undefined) => void;
 
 /** The values of a tool's input, without the keys. */
 const valuesIn = (input: unknown): string[] =>
@@ -35,11 +37,10 @@ type Wanted = { pattern: SearchPattern; tools: boolean };
 /** False only if nothing in the transcript can match. Nothing is decoded, so most transcripts never are. */
 export async function mayHoldMatch(
   { source }: Transcripts,
-  unit: string,
+  file: string,
   pattern: SearchPattern,
   options: Options,
 ): Promise<boolean> {
-  const { file } = splitTranscript(unit);
   const answer = await source.mayHold?.(file, options, pattern.mayMatch);
   if (answer !== undefined) return answer;
 
@@ -64,14 +65,18 @@ export async function searchTranscript(
   unit: string,
   wanted: Wanted,
   options: Options,
-  begin: () => (match: Match) => void,
+  begin: () => OnMatch,
 ): Promise<void> {
   if (!(await mayHoldMatch(transcripts, unit, wanted.pattern, options))) return;
-  let onMatch: ((match: Match) => void) | undefined;
-  let addresser = new Addresser();
-  const onEvent: OnEvent = (event, { line }) => {
-    const match = hasText(event) && matchIn(event, addresser.next(event, line), wanted);
-    if (match) onMatch?.(match);
+  let onMatch: OnMatch | undefined;
+  const addressers = new Map<string | undefined, Addresser>();
+  const onEvent: OnEvent = (outer, { line }) => {
+    const [subagentId, event] = outer.type === "embedded" ? [outer.subagentId, outer.event] : [undefined, outer];
+    if (!hasText(event)) return;
+    const addresser = addressers.get(subagentId) ?? new Addresser();
+    addressers.set(subagentId, addresser);
+    const match = matchIn(event, addresser.next(event, line), wanted);
+    if (match) onMatch?.(match, subagentId);
   };
   let pauseAfterBytes = options.mayBlock ? undefined : SLICE_BYTES;
   let from: Bookmark | undefined;
@@ -83,7 +88,7 @@ export async function searchTranscript(
       // A file that is replaced between slices again and again would never be read to its end.
       if (onMatch) pauseAfterBytes = undefined;
       onMatch = begin();
-      addresser = new Addresser();
+      addressers.clear();
       return onEvent;
     });
   } while (from.cursor.isPaused);

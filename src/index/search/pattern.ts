@@ -1,5 +1,5 @@
 // What a query matches: exactly, in decoded text, and roughly, in a record's bytes.
-import { type Hit, patternFor } from "../../model/search";
+import { type Hit, isInWord, patternFor } from "../../model/search";
 import { oneLine, withoutTerminalCodes } from "../../model/text";
 import { ByteNeedle } from "./bytes";
 
@@ -15,11 +15,14 @@ const CODE_START = Buffer.from("u001");
 const withoutCodes = (bytes: Buffer) => Buffer.from(bytes.toString("latin1").replace(CODE_IN_JSON, ""), "latin1");
 
 /**
- * The longest runs of a query that JSON has no short escape in. A record that matches holds them all.
- * A colon parts them too, since a decoder may put a command such as `/skill:name` together from two fields.
+ * The longest words of a query. A record that matches holds them all. What lies between them may be escaped, have
+ * Markdown's marks around it, or come from a decoder that puts a command such as `/skill:name` together.
  */
 function needlesOf(text: string): ByteNeedle[] {
-  const words = text.split(/[\s"\\/:\p{Cc}]+/u).filter(Boolean);
+  const words = Array.from(text, (character) => (isInWord(character) ? character : " "))
+    .join("")
+    .split(" ")
+    .filter(Boolean);
   return words
     .sort((a, b) => b.length - a.length)
     .slice(0, NEEDLES.count)

@@ -32,6 +32,14 @@ it.each([
   ["𐐀🎉", "a 𐐨🎉"],
   ["two  words", "two\r\n\twords"],
   ["x", "X"],
+  ["the grey heron, again", "the **grey** _heron_, again"],
+  ["two Promises, then foo's turn", "two `Promise`s, then `foo`’s turn"],
+  ["unbelievable", "un***believ***able"],
+  ["これは重要です", "これは**重要**です"],
+  ["don’t say “hi”", `don't say "hi"`],
+  ["see the docs for more", "see [the docs](https://a.invalid/b) for more"],
+  ["one two three", "> one\n> two\n\n- ~~three~~"],
+  ["a_b and __init__", "a\\_b and `__init__`"],
   ['"', 'a " b'],
 ])("%j is found in %j, however that is written", (query, text) => {
   const pattern = new SearchPattern(query);
@@ -39,9 +47,19 @@ it.each([
   expect(ENCODINGS.map((encode) => pattern.mayMatch(encode(text)))).not.toContain(false);
 });
 
+it.each([
+  ["snakecase", "snake_case"],
+  ["23", "2*3"],
+  ["a b", "a > b"],
+  ["__init__", "init"],
+  ["a.*b", "a.b"],
+  [`${"- ".repeat(20)}x`, "-\n".repeat(100)],
+  [`${"*".repeat(20)}x`, "*".repeat(200)],
+])("%j is not found in %j", (query, text) => expect(new SearchPattern(query).find(text)).toBeUndefined());
+
 it("the test of bytes passes whatever matches, wherever in a record it is", () => {
   const character = fc.oneof(
-    fc.constantFrom(...'abkKsSſßσςΣİıiéÉ日本語 \n"\\/:<u0𐐀𐐨'),
+    fc.constantFrom(...'abkKsSſßσςΣİıiéÉ日本語 \n"\\/:<u0*`_[’𐐀𐐨'),
     fc.string({ unit: "binary", minLength: 1, maxLength: 1 }),
   );
   const text = (minLength) => fc.string({ unit: character, minLength, maxLength: 40, size: "max" });

@@ -4,6 +4,7 @@ import fsPromises from "node:fs/promises";
 import { describe, expect, it, vi } from "vitest";
 import { Search } from "../../../src/engine/search";
 import { listForSearch } from "../../../src/engine/search-listing";
+import { pageCalls } from "../../../src/worker/pages";
 import { searchCalls } from "../../../src/worker/search";
 import { write } from "../../builders/files.mjs";
 import { failAt, fileHandlePrototype, pauseAt } from "../../support/pause";
@@ -101,6 +102,25 @@ describe("what matches", () => {
 });
 
 describe("whose hit it is", () => {
+  it("is found by one read of a file, however many subagents are recorded in it, as are their starts", async () => {
+    const world = new World();
+    const session = world.copilot().prompt("A heron");
+    for (let nth = 0; nth < 30; nth++)
+      session.call(9000, "task", {}).subagent("Look").prompt(`Heron ${nth}`).reply(500);
+    const engine = world.engine();
+    const [{ key, subagents }] = await engine.list("fresh");
+    const read = vi.spyOn(engine.roots.find(({ folder }) => folder.agent.id === "copilot").index.transcripts, "read");
+    const { hits } = await new Search(engine, { text: "heron", tools: false, limit: 50 }, { mayBlock: true }).run();
+    expect(hits.map((hit) => hit.key).sort()).toEqual([key, ...subagents.map((each) => each.key)].sort());
+    expect([hits.length, read.mock.calls.length]).toEqual([31, 1]);
+
+    const pages = pageCalls(engine);
+    await pages.readPage({ key });
+    expect((await pages.queryPage({ key }, "rows", [0, 99])).flatMap((row) => row.subagentIds)).toHaveLength(30);
+    expect(read).toHaveBeenCalledTimes(3);
+    pages.closePage({ key });
+  });
+
   it("is a subagent's, whether that has a file of its own or not", async () => {
     const world = new World();
     const claude = world.claude({ clock: START + 1000 }).turn(9000);

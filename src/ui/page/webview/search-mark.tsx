@@ -1,7 +1,7 @@
 // Marks a search's match in the row that holds it, and brings it into sight.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Mark } from "../../../model/page";
-import { patternFor } from "../../../model/search";
+import { patternFor, withoutMarks } from "../../../model/search";
 import { type TextEvent, typeAt } from "../../../model/text-events";
 
 /** The name that the style sheet gives its colours to. A highlight leaves the elements as they were drawn. */
@@ -42,7 +42,7 @@ function reveal(range: Range, row: Element): number {
 /** A row is drawn again when it comes back into sight, which must not move the reader. */
 const placedMarks = new WeakSet<Mark>();
 
-/** What the row does not draw, such as Markdown's own marks or the end of a very long text, is quoted below it. */
+/** What the row does not draw, such as a link's address or the end of a very long text, is quoted below it. */
 export function SearchMark({ mark, onPlaced }: { mark: Mark; onPlaced(depthPx: number): void }) {
   const { address, snippet, match } = mark;
   const quote = useRef<HTMLParagraphElement>(null);
@@ -51,7 +51,8 @@ export function SearchMark({ mark, onPlaced }: { mark: Mark; onPlaced(depthPx: n
   useLayoutEffect(() => {
     const row = quote.current?.closest("article");
     if (!row) return;
-    const pattern = patternFor([snippet.slice(...match)]);
+    const matched = snippet.slice(...match);
+    const pattern = patternFor([matched, withoutMarks(matched)].filter((text) => text.trim()));
     const update = () => {
       // A tool's input and result arrive after its row.
       const holders = [...row.querySelectorAll(HOLDERS[typeAt(address)])];
