@@ -33,7 +33,7 @@ export function summarise(facts: Facts, event: SessionEvent): void {
       facts.progressAt = event.at ?? facts.progressAt;
       break;
     case "prompt":
-      facts.firstPrompt ??= label(event.title ?? event.text);
+      if (!event.isAside) facts.firstPrompt ??= label(event.title ?? event.text);
       break;
     case "details":
       Object.assign(facts, event.details);

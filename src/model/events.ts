@@ -28,8 +28,11 @@ export interface Turn {
 export type FigureEvent =
   /** A change of title, folder, model or the like. */
   | { type: "details"; details: Partial<Details> }
-  /** What the user asked for, without any wrapper. `title` is set if it names the session better than `text`. */
-  | { type: "prompt"; at: number | null; text: string; title?: string | undefined }
+  /**
+   * What the user typed, without any wrapper. `title` is set if it names the session better than `text`.
+   * `isAside` is set if it cannot name one at all, as with a shell command or an answer to a question.
+   */
+  | { type: "prompt"; at: number | null; text: string; title?: string | undefined; isAside?: boolean | undefined }
   | ({ type: "turn" } & Turn)
   /** A later record of the newest turn, which replaces what the earlier one gave. */
   | ({ type: "revision"; replacedUsage: TokenTotals } & Turn)

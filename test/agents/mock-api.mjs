@@ -1,7 +1,7 @@
 // Just enough of the Messages and Responses APIs. The newest prompt scripts the reply:
 // `[in=55000]` sets its input tokens, `[hold]` delays it until `release()`, `[tool]` makes it call a tool first,
 // `[ask]` makes it ask the user a question, `[error]` refuses the request, and `[fallback]` has another model serve
-// it after the first has declined.
+// it after the first has declined. `scriptedCall` has the Messages API make any other call.
 import { EventEmitter, once } from "node:events";
 import http from "node:http";
 import { json } from "node:stream/consumers";
@@ -40,8 +40,15 @@ const RESPONSES_CALLS = {
   ask: ["request_user_input", { questions: QUESTIONS.map((question) => ({ ...question, id: "database" })) }],
 };
 
+export const scriptedCall = (name, input) => `[call=${name}:${Buffer.from(JSON.stringify(input)).toString("hex")}]`;
+
+function spelledCall(call) {
+  const [, name, input] = /^call=(\w+):(\w+)/.exec(call) ?? [];
+  return name ? [name, JSON.parse(Buffer.from(input, "hex"))] : [];
+}
+
 function messagesEvents(id, { model }, { tokens, call, fallsBack }) {
-  const [name, input] = MESSAGES_CALLS[call] ?? [];
+  const [name, input] = MESSAGES_CALLS[call] ?? spelledCall(call);
   const usage = fallsBack ? usageAfterFallback(model, tokens) : usageOf(tokens);
   const [content_block, delta] = call
     ? [
@@ -108,7 +115,8 @@ export async function startMockApi() {
         .writeHead(400, { "content-type": "application/json" })
         .end(JSON.stringify({ type: "error", error }));
     }
-    const call = isTurn && !/tool_result|function_call_output/.test(script) && /\[(tool|ask)\]/.exec(script)?.[1];
+    const call =
+      isTurn && !/tool_result|function_call_output/.test(script) && /\[(tool|ask|call=[\w:]+)\]/.exec(script)?.[1];
     const tokens = Number(/^\[in=(\d+)/.exec(script)?.[1] ?? 1000);
     const fallsBack = isTurn && script.includes("[fallback]");
     const events = eventsFor(++replies, { model: modelInRoute(route), ...body }, { tokens, call, fallsBack });

@@ -2,7 +2,7 @@
 import { mcpServerIn, toolsName } from "../../model/breakdown";
 import { asFields, asList, asText, type Fields, textIn } from "../fields";
 import { type Addition, IMAGE, inWords, SUMMARY, SYSTEM_PROMPT, tagIn, toolsByServer } from "../injected";
-import { commandIn } from "./prompts";
+import { commandIn, shellCommandIn } from "./prompts";
 
 /** Attachments that were sent, in the versions that do not record the rendered text, and the field that holds most of it. */
 const SENT_FIELD = new Map([
@@ -89,10 +89,8 @@ export function additionsInAttachment(attachment: Fields, rendered: unknown): Ad
 }
 
 /** The slash command, `!command` or skill that this text begins, which names the rows after it. */
-export function commandBegunBy(text: string): string | undefined {
-  const shell = text.startsWith("<bash-input>") ? tagIn(text, "bash-input") : undefined;
-  return shell === undefined ? commandIn(text)?.split(" ")[0] : `!${shell}`;
-}
+export const commandBegunBy = (text: string): string | undefined =>
+  shellCommandIn(text) ?? commandIn(text)?.split(" ")[0];
 
 /** For text that is no prompt. `command` is the one that came just before it. */
 export function additionInText(text: string, command: string | null): Addition {

@@ -6,9 +6,10 @@ import { asFields, asList, asText, type Fields, textIn } from "../fields";
 import { type Addition, injected, recordIfChanged } from "../injected";
 import { additionInText, additionsInAttachment, commandBegunBy, summaryOf, unsizedIn } from "./additions";
 import { type Branches, beginExchange, extendBranch } from "./branches";
-import { blocksOf } from "./conversation";
+import { blocksIn, blocksOf } from "./conversation";
 import { isAmongCopies, isCopy } from "./copies";
-import { promptIn } from "./prompts";
+import { commandIn, mayHoldPrompt, promptAmong, promptIn, textsIn } from "./prompts";
+import { isNewToQueue } from "./queue";
 import { envelopeOf } from "./records";
 import type { ClaudeState } from "./state";
 
@@ -27,12 +28,8 @@ interface Memory extends Branches {
 
 const shortened = (uuid: unknown) => asText(uuid)?.slice(-12) ?? "";
 
-const textsIn = (blocks: Fields[]) => blocks.flatMap(({ type, text }) => (type === "text" && asText(text)) || []);
-
-const mayHoldPrompt = (row: Fields) =>
-  row["isMeta"] !== true &&
-  row["isCompactSummary"] !== true &&
-  asFields(row["origin"])?.["kind"] !== "task-notification";
+/** What the user adds to an approval follows the result as plain text. Claude Code's own notes there are tagged, but for one. */
+const isApprovalNote = (text: string) => !/^\s*(<|\[Request interrupted|Tool loaded\.$|$)/.test(text);
 
 export class ClaudeContext {
   readonly #memory: Memory;
@@ -57,7 +54,8 @@ export class ClaudeContext {
       extendBranch(this.#memory, link);
       return;
     }
-    const change = beginExchange(this.#memory, link, mayHoldPrompt(row) && textsIn(blocks).some(promptIn));
+    const prompt = mayHoldPrompt(row) ? promptAmong(blocks) : undefined;
+    const change = beginExchange(this.#memory, link, prompt !== undefined && !prompt.isAside);
     if (change) this.output.emit({ type: "rewind", at: envelope.timestamp, ...change });
   }
 
@@ -77,10 +75,14 @@ export class ClaudeContext {
       const listsTools = attachment["type"] === "prompt_snapshot" && attachment["tools"];
       return listsTools ? [...additions, ...this.#toolsMissingFrom(additions)] : additions;
     }
-    if (row["type"] === "user") return this.#additionsAsUser(row);
+    if (row["type"] === "user") return this.#additionsAsUser(row, at);
     if (row["type"] === "assistant") this.#memory.command = null;
     const printed = row["subtype"] === "local_command" && asText(row["content"]);
-    return printed ? [this.#additionIn(printed)] : [];
+    if (!printed) return [];
+    const addition = this.#additionIn(printed);
+    const typed = commandIn(printed) && promptIn(printed);
+    if (typed) this.output.emit({ type: "prompt", at, ...typed, isAside: true });
+    return typed ? [] : [addition];
   }
 
   #notePreserved(): void {
@@ -101,20 +103,22 @@ export class ClaudeContext {
   /** A prompt that was typed during a turn gets no `user` row. */
   #queuedPrompt({ type, prompt, commandMode = "prompt", origin, isMeta }: Fields, at: number | null) {
     const isHuman = (asFields(origin)?.["kind"] ?? "human") === "human" && isMeta !== true;
-    const typed = type === "queued_command" && commandMode === "prompt" && isHuman && promptIn(textIn(prompt));
+    const typed = type === "queued_command" && commandMode === "prompt" && isHuman && promptAmong(blocksIn(prompt));
     if (!typed) return undefined;
-    this.output.emit({ type: "prompt", at, ...typed });
+    if (isNewToQueue(this.state.queue, textIn(prompt))) this.output.emit({ type: "prompt", at, ...typed });
     return unsizedIn(asList(prompt));
   }
 
-  #additionsAsUser(row: Fields): Addition[] {
+  #additionsAsUser(row: Fields, at: number | null): Addition[] {
     const blocks = blocksOf(row);
     const texts = textsIn(blocks);
     if (row["isCompactSummary"] === true) return [summaryOf(texts.join("\n"))];
     const isResult = blocks[0]?.["type"] === "tool_result";
     if (isResult) this.#memory.command = label(asText(asFields(row["toolUseResult"])?.["commandName"]));
     const additions = texts.flatMap((text) => {
-      if (isResult || !mayHoldPrompt(row) || !promptIn(text)) return this.#additionIn(text);
+      const isTyped = mayHoldPrompt(row) && (isResult ? isApprovalNote(text) : promptIn(text));
+      if (!isTyped) return this.#additionIn(text);
+      if (isResult) this.output.emit({ type: "prompt", at, text, isAside: true });
       this.#memory.command = label(commandBegunBy(text));
       return [];
     });

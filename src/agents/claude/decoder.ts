@@ -2,12 +2,15 @@ import { AFTER_COMPACTION } from "../../model/events";
 import { type ActivityState, type Details, IDLE, IN_TOOL, WORKING } from "../../model/facts";
 import { HOUR, MINUTE } from "../../model/time";
 import type { DecoderOutput } from "../agent";
-import { asCount, asFields, asList, asText, type Fields } from "../fields";
+import { asCount, asFields, asText, type Fields, textIn } from "../fields";
+import { unknownRecord } from "../unknown-record";
 import { ClaudeContext } from "./context";
-import { failureIn, replyContent, toolResults } from "./conversation";
+import { blocksIn, replyContent, syntheticContent, toolResults } from "./conversation";
 import { isAmongCopies, isCopy, noteIfOriginal } from "./copies";
 import { ModelTracker } from "./model-tracker";
-import { activityAfterTexts, promptIn } from "./prompts";
+import { activityAfterTexts, mayHoldPrompt, promptAmong, textsIn } from "./prompts";
+import { isNewToQueue, noteReplyTo, takenPrompt } from "./queue";
+import { IGNORED_ROW_TYPES } from "./record-types";
 import { contextTokens, type Envelope, envelopeOf, type Reply, replyIn } from "./records";
 import { emitSpend } from "./spend";
 import type { ClaudeState } from "./state";
@@ -18,20 +21,6 @@ const REMEMBERED_RESPONSES = 4;
 const FIXED_PROMPT_TOKENS = { usual: 20_000, most: 40_000 };
 const USUAL_SUMMARY_TOKENS = 3000;
 const SYNTHETIC = "<synthetic>";
-
-/** The types of row that `decode` does anything with. */
-export const USED_ROW_TYPES = [
-  "assistant",
-  "user",
-  "system",
-  "attachment",
-  "custom-title",
-  "ai-title",
-  "relocated",
-  "continued-in",
-  "api-request-route",
-  "cost-state",
-];
 
 function activityAfter(stopReason: string | undefined): ActivityState | null {
   if (stopReason === undefined) return null;
@@ -71,6 +60,9 @@ export class ClaudeDecoder {
       case "attachment":
         this.#model.noteAttachment(asFields(row["attachment"]) ?? {});
         break;
+      case "queue-operation":
+        for (const event of takenPrompt(this.state, row, this.output.needs)) this.output.emit(event);
+        break;
       case "custom-title":
         this.#details({ userTitle: asText(row["customTitle"]) ?? null });
         break;
@@ -89,6 +81,9 @@ export class ClaudeDecoder {
         break;
       case "cost-state":
         this.#exit(row["totalCostUSD"]);
+        break;
+      default:
+        if (!IGNORED_ROW_TYPES.has(row["type"])) this.output.emit(unknownRecord(row, row["type"]));
     }
     this.#context?.afterRow(row);
   }
@@ -116,9 +111,10 @@ export class ClaudeDecoder {
     const isKnown = id !== undefined && state.responseIds.includes(id);
     if (!noteIfOriginal(state.copies, envelope, id, !isKnown)) return;
     const at = this.#beginRow(envelope);
+    noteReplyTo(state.queue, envelope.timestamp);
     output.emit({ type: "activity", at, activity: model === SYNTHETIC ? IDLE : activityAfter(reply.stopReason) });
     if (model === SYNTHETIC) {
-      if (output.needs === "text") for (const event of failureIn(row, at)) output.emit(event);
+      if (output.needs === "text") for (const event of syntheticContent(row, at)) output.emit(event);
       return;
     }
 
@@ -168,35 +164,38 @@ export class ClaudeDecoder {
     const { state, output } = this;
     const envelope = envelopeOf(row);
     const content = asFields(row["message"])?.["content"];
-    if (typeof content !== "string" && !Array.isArray(content)) return;
-    const blocks: Fields[] = typeof content === "string" ? [{ type: "text", text: content }] : asList(content);
-    if (blocks[0]?.["type"] === "tool_result") {
-      if (isAmongCopies(state.copies, envelope)) return;
-      const at = output.checkTime(envelope.timestamp);
-      output.emit({ type: "activity", at, activity: WORKING });
-      output.emit({ type: "progress", at });
-      if (output.needs === "text") for (const event of toolResults(row, at)) output.emit(event);
+    if (typeof content !== "string" && !Array.isArray(content)) {
+      output.emit(unknownRecord(row, undefined));
       return;
     }
+    const blocks = blocksIn(content);
+    const isResult = blocks[0]?.["type"] === "tool_result";
+    if (isResult ? isAmongCopies(state.copies, envelope) : !noteIfOriginal(state.copies, envelope, undefined, true))
+      return;
+    const at = isResult ? output.checkTime(envelope.timestamp) : this.#beginRow(envelope);
+    if (isResult) {
+      output.emit({ type: "activity", at, activity: WORKING });
+      output.emit({ type: "progress", at });
+    }
+    if (output.needs === "text") for (const event of toolResults(row, at)) output.emit(event);
+    if (isResult) return;
 
-    if (!noteIfOriginal(state.copies, envelope, undefined, true)) return;
-    const at = this.#beginRow(envelope);
     if (typeof content === "string" && /^[<#]/.test(content)) this.#model.notePrinted(content, at);
     if (row["isMeta"] === true || row["isCompactSummary"] === true) return;
-    const texts = blocks.flatMap((block) => (block["type"] === "text" && asText(block["text"])) || []);
-    const isNotification = asFields(row["origin"])?.["kind"] === "task-notification";
-    const [first, ...more] = isNotification ? [] : texts.flatMap((text) => promptIn(text) ?? []);
-    output.emit({ type: "activity", at, activity: first ? WORKING : activityAfterTexts(texts) });
-    if (!first) return;
-    // The old id can be resumed, and is then a conversation of its own again.
-    if (state.hasMoved) this.#details({ continuedIn: null });
-    state.hasMoved = false;
+    const prompt = mayHoldPrompt(row) ? promptAmong(blocks) : undefined;
+    const isRequest = prompt && !prompt.isAside;
+    output.emit({ type: "activity", at, activity: isRequest ? WORKING : activityAfterTexts(textsIn(blocks)) });
+    if (!prompt) return;
     // Some relays give every reply the same id.
     state.responseIds = [];
     state.idWithoutUsage = null;
-    state.spend = { ...state.spend, prompt: envelope.uuid };
-    const text = [first, ...more].map((prompt) => prompt.text).join("\n\n");
-    output.emit({ type: "prompt", at, text, title: first.title ?? first.text });
+    state.spend = { ...state.spend, gatewayReplies: [], ...(isRequest && { prompt: envelope.uuid }) };
+    if (isRequest && state.hasMoved) {
+      // The old id can be resumed, and is then a conversation of its own again.
+      state.hasMoved = false;
+      this.#details({ continuedIn: null });
+    }
+    if (isNewToQueue(state.queue, textIn(blocks))) output.emit({ type: "prompt", at, ...prompt });
   }
 
   #system(row: Fields): void {
@@ -224,6 +223,7 @@ export class ClaudeDecoder {
   }
 
   #exit(usd: unknown): void {
+    delete this.state.queue;
     this.output.emit({ type: "exit" });
     if (typeof usd === "number" && usd >= 0) this.output.emit({ type: "cost", usd });
   }

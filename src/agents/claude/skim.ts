@@ -5,7 +5,8 @@ import { endsAsRecord, headOf, parseSmall } from "../../sources/skim";
 import type { RawRecord } from "../../sources/source";
 import type { DecoderOutput } from "../agent";
 import { asFields, type Fields } from "../fields";
-import { type ClaudeDecoder, USED_ROW_TYPES } from "./decoder";
+import type { ClaudeDecoder } from "./decoder";
+import { IGNORED_ROW_TYPES } from "./record-types";
 import { type Reply, replyIn } from "./records";
 
 /** The simple fields that open a row, up to the first that tells its kind. */
@@ -24,7 +25,7 @@ function kindOf(head: string): "unused" | "toolResult" | "reply" | undefined {
   if (key === "attachment") return start.endsWith(`{"type":"${value}`) && value !== "model" ? "unused" : undefined;
   if (value === "user")
     return TOOL_RESULT.exec(head)?.index === start.length - '"type":"user'.length ? "toolResult" : undefined;
-  return USED_ROW_TYPES.includes(value) ? undefined : "unused";
+  return IGNORED_ROW_TYPES.has(value) ? "unused" : undefined;
 }
 
 /** A tool result without its output, if the row has only one time. */

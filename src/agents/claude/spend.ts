@@ -4,6 +4,7 @@ import { HOUR, MINUTE } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asCount, asFields, asList, asText, type Fields } from "../fields";
 import { contextTokens, type Reply } from "./records";
+import { type IdState, idsOf } from "./spend-ids";
 
 interface Request {
   at: number;
@@ -12,32 +13,10 @@ interface Request {
   lifetimeMs: number;
 }
 
-export interface SpendState {
-  /** The uuid of the newest prompt. A fork's copy of it has the same. */
-  prompt?: string | undefined;
-  /** Set once two requests have had one message id, as they do behind some relays. */
-  repeatsIds?: boolean;
-  last?: Request & { messageId: string | undefined; requestId: string | undefined; id: string; output: number };
+export interface SpendState extends IdState {
+  last?: Request & { id: string; output: number };
   /** The request before the last, whose prompt the last could have read from the cache. */
   previous?: Request | undefined;
-}
-
-/** As the API makes them. A gateway's ids can be counters or constants, which other sessions repeat. */
-const areApiIds = (messageId: string, requestId: string) =>
-  /^msg_\w{20}/.test(messageId) && requestId.startsWith("req_");
-/** Bedrock's and Vertex's are unique too, and can come with no request id. */
-const CLOUD_MESSAGE_ID = /^msg_(bdrk|vrtx)_\w{20}/;
-
-/** A side question replays its parent's rows under a new request id, so that is left out wherever it can be. */
-function idOf(state: SpendState, { id, envelope }: Reply, requestId: string | undefined): string {
-  if (id === undefined) return envelope.uuid ?? `${envelope.sessionId} ${envelope.timestamp}`;
-  if (CLOUD_MESSAGE_ID.test(id)) return id;
-  if (requestId === undefined) return `${id} ${state.prompt ?? envelope.sessionId}`;
-  if (id === state.last?.messageId) {
-    if (requestId === state.last.requestId) return state.last.id;
-    state.repeatsIds = true;
-  }
-  return !state.repeatsIds && areApiIds(id, requestId) ? id : `${id} ${requestId}`;
 }
 
 /** A prompt that has shrunk, or goes to another model, would have missed the cache at any time. */
@@ -63,6 +42,7 @@ function spendOf(counts: Fields, id: string, at: number, model: string | undefin
       output: asCount(counts["output_tokens"]),
     },
     hourCacheWrite: Math.min(cacheWrite, forAnHour),
+    formerId: undefined,
     isCopy: false,
     isExtra: false,
     tier: undefined,
@@ -101,26 +81,27 @@ function tierOf(recorded: Fields, isReplyModel: boolean): string | undefined {
 /** `memory` is the decoder's state. */
 export function emitSpend(memory: { spend?: SpendState }, reply: Reply, row: Fields, output: DecoderOutput): void {
   const { usage, model } = reply;
-  const at = output.checkTime(reply.envelope.timestamp);
+  const at = reply.envelope.timestamp;
   if (at === null || contextTokens(usage) + usage.output_tokens === 0) return;
   memory.spend ??= {};
   const state = memory.spend;
   const { last } = state;
-  const requestId = asText(row["requestId"]);
-  const id = idOf(state, reply, requestId);
+  const { id, formerId } = idsOf(state, reply, asText(row["requestId"]));
   const tokens = contextTokens(reply.lastRequest);
   // Most replies are several rows with the same usage.
   if (id === last?.id && tokens === last.tokens && usage.output_tokens === last.output) return;
   if (id !== last?.id) state.previous = last;
   const lifetime = reply.cacheLifetime;
   const lifetimeMs = lifetime === undefined ? (last?.lifetimeMs ?? 5 * MINUTE) : lifetime === "1h" ? HOUR : 5 * MINUTE;
-  state.last = { at, model, tokens, lifetimeMs, messageId: reply.id, requestId, id, output: usage.output_tokens };
+  state.last = { at, model, tokens, lifetimeMs, id, output: usage.output_tokens };
 
   const recorded = asFields(asFields(row["message"])?.["usage"]) ?? {};
   const requests = requestsIn(recorded);
   for (let index = 0; index < requests.length; index++) {
     const counts = requests[index] as Fields;
-    const spend = spendOf(counts, index === 0 ? id : `${id} ${index}`, at, asText(counts["model"]) ?? model);
+    const suffix = index === 0 ? "" : ` ${index}`;
+    const spend = spendOf(counts, id + suffix, at, asText(counts["model"]) ?? model);
+    spend.formerId = formerId && formerId + suffix;
     spend.isCopy = isFromAnotherSession(row, reply);
     spend.isExtra = index > 0;
     spend.tier = tierOf(recorded, (counts["model"] ?? model) === model);

@@ -1,6 +1,7 @@
 import type { Details } from "../../model/facts";
 import type { TokenTotals } from "../../model/session";
 import { type Copies, noCopies } from "./copies";
+import type { Queue } from "./queue";
 import type { SpendState } from "./spend";
 
 /** What the decoder remembers between rows. */
@@ -21,6 +22,7 @@ export interface ClaudeState {
   leastTokens: number | null;
   cacheLifetimeMs: number | null;
   copies: Copies;
+  queue?: Queue;
   spend?: SpendState;
 }
 

@@ -16,6 +16,8 @@ describe("Claude Code's window and trigger are ours", () => {
     [{ autoCompactWindow: 100_000 }, 100_000],
     [{ autoCompactWindow: 50_000 }, 400_000],
     [{ autoCompactWindow: "200k" }, 400_000],
+    [{ autoCompactWindow: "200000" }, 400_000],
+    [{ modelSettings: { "claude-opus-5-6": { autoCompactWindow: "200000" } } }, 400_000],
     [{ autoCompactWindow: 200_000, autoCompactEnabled: "false" }, 400_000],
     [{ env: { CLAUDE_CODE_MAX_OUTPUT_TOKENS: "8k" } }, 400_000],
     [{ env: { CLAUDE_AUTOCOMPACT_PCT_OVERRIDE: "150" } }, 400_000],

@@ -45,7 +45,6 @@ describe("Claude Code", () => {
     expect(await namesOf(world, "claude", session)).toEqual([
       "other: Background task: Tests ended",
       "skills: /review",
-      "other: !cat build.log",
       "other: Output of !cat build.log",
     ]);
   });

@@ -34,10 +34,14 @@ it("shows an edit as a diff, and a compaction, a failure and a damaged record wh
 
 it("makes one row of what the agent added in a row, and finds each part of it", async () => {
   const world = new World();
-  world.claude().prompt("<bash-input>ls</bash-input>").prompt("<bash-stdout>a.ts</bash-stdout>").turn(9000);
+  world
+    .claude()
+    .prompt("<command-name>/ls</command-name>")
+    .prompt("<local-command-stdout>a.ts</local-command-stdout>")
+    .turn(9000);
   const page = await openPage(world);
   expect(await page.rows()).toMatchObject([
-    { additions: [{ target: "!ls" }, { target: "Output of !ls", line: 2 }] },
+    { additions: [{ target: "/ls" }, { target: "Output of /ls", line: 2 }] },
     { kind: "prompt" },
     { kind: "reply" },
   ]);
