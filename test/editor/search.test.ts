@@ -36,6 +36,8 @@ describeInEditor("Searching sessions", { arrange }, (editor) => {
 
   async function search(text) {
     await editor.window.run("Context Ring: Search sessions");
+    await title().toMatch(/^Search sessions/);
+    await editor.window.type("");
     await title().toBe("Search sessions");
     await editor.window.type(text);
   }
@@ -71,6 +73,13 @@ describeInEditor("Searching sessions", { arrange }, (editor) => {
     await title().toBe("Search which agent?");
     await window.pick("Codex");
     await title().toBe("Search sessions (acme-api, Codex, with tool output): nothing found");
+    await press("Escape");
+  });
+
+  it("shows the last query when it is opened again", async () => {
+    await editor.window.run("Context Ring: Search sessions");
+    await title().toBe("Search sessions: 3 hits");
+    expect(await find(".quick-input-box input").inputValue()).toBe("HERON");
     await press("Escape");
   });
 

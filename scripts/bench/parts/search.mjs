@@ -104,6 +104,8 @@ async function measureEditor(scratch, history) {
     const window = await browser.openWindow(fs.mkdtempSync(path.join(scratch, "project-")));
     const open = async () => {
       await window.run("Context Ring: Search sessions");
+      await window.page.locator(".quick-input-title", { hasText: /^Search sessions/ }).waitFor();
+      await window.type("");
       await window.page.locator(".quick-input-title", { hasText: /^Search sessions$/ }).waitFor();
     };
     // The oldest sessions are the last to be listed.

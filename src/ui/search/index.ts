@@ -14,7 +14,8 @@ const MAX_HITS = 200;
 const MAX_PROBLEMS = 20;
 const REDRAW_MS = 100;
 
-type Item = vscode.QuickPickItem & { hit?: Hit };
+type Item = vscode.QuickPickItem & { hit?: Hit; filterValue?: string };
+type Field = "project" | "agentName";
 
 const button = (icon: string, tooltip: string) => ({ iconPath: new vscode.ThemeIcon(icon), tooltip });
 const BUTTONS = {
@@ -34,6 +35,8 @@ const notice = (label: string, detail = ""): Item => ({
 });
 
 let lastSearchId = 0;
+/** Kept in memory only, since it may be a secret that the user is looking for. */
+let lastQuery = "";
 
 class SearchPicker {
   readonly #picker = vscode.window.createQuickPick<Item>();
@@ -43,7 +46,8 @@ class SearchPicker {
   #listedId = 0;
   /** Enter came before the first hit did. */
   #opensFirstHit = false;
-  #isChoosingFilter = false;
+  /** Set while the list offers a filter's values. A second picker would hide this one, and race its return. */
+  #choosing: Field | undefined;
   #isTooEarly = false;
   readonly #logged = new Set<string>();
   #choose: (hit: Hit | undefined) => void = () => {};
@@ -53,26 +57,29 @@ class SearchPicker {
 
   pick(): Promise<Hit | undefined> {
     const picker = this.#picker;
-    picker.placeholder = "Text in any prompt or reply";
-    picker.buttons = Object.values(BUTTONS);
     picker.keepScrollPosition = true;
     // The editor would sort the matches by label. It honours this property, though its stable typings lack it.
     Object.assign(picker, { sortByLabel: false });
-    picker.onDidChangeValue(() => this.#restart());
-    picker.onDidTriggerButton((pressed) => this.#changeFilter(pressed).catch(this.#fail));
+    picker.onDidChangeValue(() => this.#choosing || this.#restart());
+    picker.onDidTriggerButton((pressed) => this.#changeFilter(pressed));
     picker.onDidAccept(() => {
-      const hit = picker.selectedItems[0]?.hit;
-      if (this.#listedId !== this.#searchId) this.#opensFirstHit = true;
+      const [item] = picker.selectedItems;
+      const hit = item?.hit;
+      if (this.#choosing) {
+        if (!item) return;
+        this.#filters[this.#choosing] = item.filterValue;
+        this.#showQuery();
+      } else if (this.#listedId !== this.#searchId) this.#opensFirstHit = true;
       else if (hit) this.#choose(hit);
     });
-    picker.onDidHide(() => this.#isChoosingFilter || this.#choose(undefined));
+    picker.onDidHide(() => this.#choose(undefined));
     // A search that began before the sessions were listed has missed some.
     const listing = this.backend.store.onDidChange(() => {
-      if (this.#isTooEarly && isListed(this.backend.store) && !this.#isChoosingFilter) this.#restart();
+      if (this.#isTooEarly && isListed(this.backend.store) && !this.#choosing) this.#restart();
     });
     return new Promise<Hit | undefined>((resolve, reject) => {
       [this.#choose, this.#fail] = [resolve, reject];
-      this.#restart();
+      this.#showQuery();
       picker.show();
     }).finally(() => {
       this.#stop();
@@ -87,8 +94,20 @@ class SearchPicker {
     this.backend.inBackground((calls) => calls.stopSearch(id));
   }
 
+  #showQuery(): void {
+    this.#choosing = undefined;
+    Object.assign(this.#picker, {
+      value: lastQuery,
+      placeholder: "Text in any prompt or reply",
+      buttons: Object.values(BUTTONS),
+      matchOnDescription: false,
+    });
+    this.#restart();
+  }
+
   #restart(): void {
     const picker = this.#picker;
+    lastQuery = picker.value;
     this.#stop();
     this.#opensFirstHit = false;
     this.#isTooEarly = !isListed(this.backend.store);
@@ -148,22 +167,18 @@ class SearchPicker {
     ];
   }
 
-  async #changeFilter(pressed: vscode.QuickInputButton): Promise<void> {
-    const filters = this.#filters;
-    if (pressed === BUTTONS.tools) filters.tools = !filters.tools;
+  #changeFilter(pressed: vscode.QuickInputButton): void {
+    if (pressed === vscode.QuickInputButtons.Back) this.#showQuery();
+    else if (pressed !== BUTTONS.tools) this.#offerValues(pressed === BUTTONS.project ? "project" : "agentName");
     else {
-      const field = pressed === BUTTONS.project ? "project" : "agentName";
-      this.#stop();
-      this.#isChoosingFilter = true;
-      const chosen = await this.#chooseValue(field);
-      if (chosen) filters[field] = chosen.value;
-      this.#picker.show();
-      this.#isChoosingFilter = false;
+      this.#filters.tools = !this.#filters.tools;
+      this.#restart();
     }
-    this.#restart();
   }
 
-  #chooseValue(field: "project" | "agentName") {
+  #offerValues(field: Field): void {
+    this.#stop();
+    this.#choosing = field;
     const sessions = [...this.backend.store.sessions.values()];
     const own = new Set(sessions.flatMap((session) => (session.inWorkspace && session[field]) || []));
     const values = [...new Set(sessions.flatMap((session) => session[field] ?? []))];
@@ -172,12 +187,16 @@ class SearchPicker {
     const items = values.map((value) => ({
       label: asIconText(field === "project" ? folderName(value) : value),
       description: field === "project" ? asIconText(value) : "",
-      value,
+      filterValue: value,
     }));
-    const title = `Search which ${noun}?`;
-    return vscode.window.showQuickPick([{ label: `Every ${noun}`, value: undefined }, ...items], {
-      title,
+    Object.assign(this.#picker, {
+      title: `Search which ${noun}?`,
+      value: "",
+      placeholder: "",
+      buttons: [vscode.QuickInputButtons.Back],
       matchOnDescription: true,
+      busy: false,
+      items: [{ label: `Every ${noun}` }, ...items],
     });
   }
 }

@@ -30,18 +30,24 @@ export function markTests(editor) {
 
   it.each([
     ["deep in a long reply", "a puffin"],
-    ["that holds Markdown's own marks", "**grey** heron"],
+    ["that holds Markdown's own marks", "**grey** heron", "grey heron"],
+    ["that runs across them", "A grey heron, a"],
     ["past what is drawn of a prompt", "cormorant"],
     ["deep in a tool's result", "kestrel"],
     ["in a diff", "lapwing"],
     ["in an edit's result", "osprey"],
     ["in a call that shares its record with a reply", "curlew"],
-  ])("marks a match %s, and shows it", async (_, text) => {
+  ])("marks a match %s, and shows it", async (_, text, shown = text) => {
     const { window } = editor;
     await window.row("Birds").waitFor();
     await window.run("Context Ring: Search sessions");
     await window.page.locator(".quick-input-titlebar").getByLabel("Include or leave out tool output").click();
-    await window.pick(text);
-    await expect.poll(markInSight).toBe(text);
+    await window.type(text);
+    await window.picks
+      .filter({ hasText: text.split(" ").find((word) => /^\w{4}/.test(word)) })
+      .first()
+      .waitFor();
+    await window.page.keyboard.press("Enter");
+    await expect.poll(markInSight).toBe(shown);
   });
 }
