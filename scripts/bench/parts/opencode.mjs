@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { OpenCodeDatabase } from "../../../test/builders/opencode.mjs";
-import { median, percentile, report, run } from "../measure.mjs";
+import { compare, median, percentile, report, reportRatio, run } from "../measure.mjs";
 import { bytesRead, startWorker } from "../worker.mjs";
 
 const SESSIONS = 600;
@@ -14,6 +14,8 @@ const COMMIT_EVERY_MS = 22;
 const ROUNDS = 5;
 /** The new frames of the log, the table of sessions and the last reply. A whole session would add 300 KB. */
 const MAX_TURN_KB = 400;
+
+const LONG_LOG_BYTES = 400e6;
 
 const tokensAt = (session, reply) => 20_000 + 1000 * reply + session;
 
@@ -120,7 +122,44 @@ async function measureTurns(scratch, { database, sessions: [session] }) {
   };
 }
 
+/** A log grows like this while some reader keeps OpenCode from restarting it. Each database has a holder. */
+export async function measureLongLog(scratch) {
+  const [long, short] = ["long", "short"].map((name) => new OpenCodeDatabase(path.join(scratch, `opencode-${name}`)));
+  const absent = fs.mkdtempSync(path.join(scratch, "opencode-absent-"));
+  for (const database of [long, short]) database.together(() => writeSession(database, 0));
+  long.run(`PRAGMA wal_autocheckpoint = 0;
+    INSERT INTO event SELECT value, zeroblob(20000) FROM generate_series(1, ${LONG_LOG_BYTES / 20_000});`);
+  const holders = await Promise.all([long.hold(), short.hold()]);
+  assert(fs.statSync(`${long.file}-wal`).size > LONG_LOG_BYTES);
+  const runner = (dir, command) => () =>
+    run(scratch, [
+      process.execPath,
+      "dist/cli.js",
+      ...command,
+      "--json",
+      "--opencode-dir",
+      dir,
+      "--state-dir",
+      `${dir}-state`,
+    ]);
+  try {
+    const dirs = { long: path.dirname(long.file), short: path.dirname(short.file), absent };
+    for (const dir of Object.values(dirs)) await runner(dir, ["sessions"])();
+    for (const command of [["status"], ["sessions", "--live"]]) {
+      const costs = await compare(
+        Object.fromEntries(Object.entries(dirs).map(([name, dir]) => [name, runner(dir, command)])),
+        11,
+      );
+      reportRatio(`OpenCode, ${command.join(" ")}, 400 MB log to a short`, costs.long, costs.short, "ms", 1.3);
+      reportRatio("OpenCode, the same to no database", costs.long, costs.absent, "ms", 1.3);
+    }
+  } finally {
+    await Promise.all(holders.map((holder) => holder.end()));
+  }
+}
+
 export async function measure({ scratch }) {
+  await measureLongLog(scratch);
   const history = writeHistory(path.join(scratch, "opencode"));
   growTo(history.database, 1e9);
   const { cold, warm } = await measureListing(scratch, history);

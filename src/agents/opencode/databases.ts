@@ -1,5 +1,6 @@
 // What a home reads from its databases beside their sessions.
 import { errorMessage, type Problem } from "../../model/problem";
+import { MINUTE } from "../../model/time";
 import { LiveDatabase } from "../../sources/sqlite/database";
 import type { Sql } from "../../sources/sqlite/layout";
 import { MalformedError, unreadable } from "../../system/errors";
@@ -41,14 +42,17 @@ export class Databases {
   async refresh(files: string[]): Promise<string> {
     const look = (sql: Sql) => ({ unreadTables: unreadTables(sql), catalogue: catalogueIn(sql) });
     // The listing names a database that cannot be read.
-    const overviews = files.map(async (file) => [file, await this.#read(file, look).catch(() => undefined)] as const);
+    const overviews = files.map(
+      async (file) => [file, await this.#answer(file, "overview", look).catch(() => undefined)] as const,
+    );
     this.#overviews = new Map(await Promise.all(overviews));
     return JSON.stringify([...this.#overviews]);
   }
 
   sessionsInMidTurn(file: string, since: number): Promise<string[]> {
-    // As above.
-    return this.#read(file, (sql) => sessionsInMidTurn(sql, since)).catch(() => []);
+    // A process's start time differs a little from one look to the next, and the answer is kept under it.
+    const from = since - (since % MINUTE);
+    return this.#answer(file, `in mid-turn since ${from}`, (sql) => sessionsInMidTurn(sql, from)).catch(() => []);
   }
 
   /** Whether the database has conversation that is newer than what we can read of it. */
@@ -69,8 +73,8 @@ export class Databases {
     return this.#catalogues.get(file)?.limits;
   }
 
-  async saveIndexes(): Promise<void> {
-    for (const file of this.#overviews.keys()) await this.#open(file).saveIndex();
+  async save(): Promise<void> {
+    for (const file of this.#overviews.keys()) await this.#open(file).save();
   }
 
   problems(): Problem[] {
@@ -88,7 +92,8 @@ export class Databases {
   async #loadCatalogue(file: string, key: string): Promise<Limits | undefined> {
     this.#catalogueProblems.delete(file);
     try {
-      const [row] = await this.#read(file, (sql) => sql.all<[string]>("SELECT value FROM kv WHERE key = ?", key));
+      const query = (sql: Sql) => sql.all<[string]>("SELECT value FROM kv WHERE key = ?", key);
+      const [row] = await this.#open(file).snapshot(query, () => {});
       return parseCatalogue(asText(parseRow(row?.[0] ?? null)?.["body"]) ?? "");
     } catch (error) {
       // Any other failure may pass, so the next session tries again.
@@ -98,8 +103,8 @@ export class Databases {
     }
   }
 
-  #read<Result>(file: string, query: (sql: Sql) => Result): Promise<Result> {
-    return this.#open(file).snapshot(query, () => {});
+  #answer<Result>(file: string, name: string, query: (sql: Sql) => Result): Promise<Result> {
+    return this.#open(file).answer(name, query, () => {});
   }
 
   #open(file: string): LiveDatabase {

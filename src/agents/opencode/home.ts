@@ -100,7 +100,7 @@ export class OpenCodeHome implements Home {
   }
 
   tidy(): Promise<void> {
-    return this.#databases.saveIndexes();
+    return this.#databases.save();
   }
 
   problems(): Problem[] {

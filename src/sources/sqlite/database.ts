@@ -6,13 +6,11 @@ import { READ_ONLY } from "../open-file";
 import { Connection, loadRuntime, type Readable } from "./connection";
 import { locate } from "./files";
 import type { Sql } from "./layout";
-import { loadWal, savedWalFile, saveWal } from "./saved-wal";
+import { SavedWork } from "./saved";
 import type { DatabaseImage } from "./vfs";
 import { readHeader, WalIndex } from "./wal";
 
 const ATTEMPTS = 20;
-/** SQLite restarts its log at about this size when it can, and checking so much takes a few milliseconds. */
-const WORTH_SAVING_BYTES = 5 * 2 ** 20;
 
 const identityOf = ({ dev, ino }: BigIntStats) => `${dev} ${ino}`;
 const versionOf = ({ size, mtimeNs }: BigIntStats) => `${size} ${mtimeNs}`;
@@ -35,14 +33,13 @@ export class LiveDatabase {
    */
   #main: { descriptor: number; identity: string } | undefined;
   #wal = new WalIndex(readHeader(undefined));
-  /** Where the index of the log is saved, and how far into the present log that copy reaches. */
-  #saved: { file: string; end: number } | undefined;
+  #saved: SavedWork | undefined;
   #cached: { state: string; connection: Connection } | undefined;
 
   /** There is one for each file, so that a change of settings opens no second descriptor. */
   static at(file: string, readable: Readable, stateDir?: string): LiveDatabase {
     const database = LiveDatabase.#byFile.get(file) ?? new LiveDatabase(file, readable);
-    if (stateDir) database.#saved ??= { file: savedWalFile(stateDir, file), end: 0 };
+    if (stateDir) database.#saved ??= new SavedWork(stateDir, file);
     LiveDatabase.#byFile.set(file, database);
     return database;
   }
@@ -68,13 +65,31 @@ export class LiveDatabase {
     });
   }
 
-  /** Spares the next process the frames that this one has checked, if they are many. */
-  saveIndex(): Promise<void> {
+  /** The same for a query whose answer is plain JSON with no conversation text. It is kept until the database changes. */
+  async answer<Result>(name: string, query: (sql: Sql) => Result, onProgress: () => void): Promise<Result> {
+    const kept = await this.keptAnswer<Result>(name, onProgress);
+    if (kept !== undefined) return kept;
+    const [answer, state] = await this.snapshot((sql) => [query(sql), this.#cached?.state ?? ""] as const, onProgress);
+    this.#saved?.keep(state, name, answer);
+    return answer;
+  }
+
+  keptAnswer<Result>(name: string, onProgress: () => void): Promise<Result | undefined> {
     return this.#oneAtATime(async () => {
-      if (!this.#saved || this.#wal.end - this.#saved.end < WORTH_SAVING_BYTES) return;
-      await saveWal(this.#saved.file, this.#wal.serialise());
-      this.#saved.end = this.#wal.end;
+      const { main, logFile } = await this.#openMain();
+      const state = await this.#withLog(logFile, onProgress, () => this.#stateWith(fstatSync(main, { bigint: true })));
+      return (await this.#saved?.answer(state, name)) as Result | undefined;
     });
+  }
+
+  /** Spares the next process what this one has done. */
+  save(): Promise<void> {
+    return this.#oneAtATime(async () => this.#saved?.save(this.#wal));
+  }
+
+  /** Differs whenever the last committed state does. */
+  #stateWith(main: BigIntStats): string {
+    return `${identityOf(main)} ${versionOf(main)} ${this.#wal.header.toString("hex")} ${this.#wal.end}`;
   }
 
   /** Undefined if what was read cannot be trusted. That goes for an error too. */
@@ -89,7 +104,7 @@ export class LiveDatabase {
 
     const { wal, end, hasCommits, outcome } = await this.#withLog(logFile, onProgress, (log) => {
       const wal = this.#wal;
-      const state = `${versionOf(before)} ${wal.header.toString("hex")} ${wal.end}`;
+      const state = this.#stateWith(before);
       if (this.#cached?.state !== state) this.#disconnect();
       this.#cached ??= { state, connection: new Connection(runtime, this.readable) };
       const image: DatabaseImage = {
@@ -131,23 +146,15 @@ export class LiveDatabase {
     try {
       const header = readHeader(log);
       const isCutShort = log !== undefined && this.#wal.pageCount > 0 && fstatSync(log).size < this.#wal.end;
-      if (isCutShort || !header.equals(this.#wal.header)) this.#wal = await this.#newIndex(header, log);
+      if (isCutShort || !header.equals(this.#wal.header)) {
+        this.#wal = new WalIndex(header);
+        if (log !== undefined) await this.#saved?.restore(this.#wal, log, fstatSync(log).size);
+      }
       await this.#wal.catchUp(log, onProgress);
       return use(log);
     } finally {
       if (log !== undefined) closeSync(log);
     }
-  }
-
-  async #newIndex(header: Buffer, log: number | undefined): Promise<WalIndex> {
-    const wal = new WalIndex(header);
-    if (!this.#saved) return wal;
-    if (log !== undefined && fstatSync(log).size >= WORTH_SAVING_BYTES) {
-      const saved = await loadWal(this.#saved.file);
-      if (saved) wal.restore(saved, log);
-    }
-    this.#saved.end = wal.end;
-    return wal;
   }
 
   /** The engine can only read by blocking. This call does not block, so it is the one that waits for a lost disk. */

@@ -28,8 +28,13 @@ export class DatabaseSessions {
   }
 
   /** Of at least these sessions, as far as they exist, or of all. */
-  stamps(ids: string[] | undefined, onProgress: () => void): Promise<Map<string, Stamp>> {
-    return this.#database.snapshot((sql) => this.#stamps(sql, ids), onProgress);
+  async stamps(ids: string[] | undefined, onProgress: () => void): Promise<Map<string, Stamp>> {
+    const database = this.#database;
+    if (!ids || ids.length > FEW_SESSIONS)
+      return new Map(await database.answer("stamps", (sql) => [...this.#stamps(sql, undefined)], onProgress));
+    const all = await database.keptAnswer<[string, Stamp][]>("stamps", onProgress);
+    if (all) return new Map(all.filter(([id]) => ids.includes(id)));
+    return database.snapshot((sql) => this.#stamps(sql, ids), onProgress);
   }
 
   fits(id: string, { position }: DatabaseCursor): Promise<boolean> {

@@ -12,20 +12,21 @@ async function withLongLog() {
   const fill = (n) => write(`UPDATE a SET n = ${n}; INSERT INTO event VALUES (random(), zeroblob(1e7));`);
   write("CREATE TABLE a (n); INSERT INTO a VALUES (0);");
   fill(1);
+  const query = vi.fn((sql) => sql.all("SELECT n FROM a"));
 
   /** What a new process reads, and whether it checked the whole log: only then is there progress to report. */
   async function open() {
     vi.resetModules();
     const { LiveDatabase } = await import("../../../src/sources/sqlite/database");
     const [database, onProgress] = [LiveDatabase.at(writer.file, ["a"], state), vi.fn()];
-    const [[n]] = await database.snapshot((sql) => sql.all("SELECT n FROM a"), onProgress);
-    await database.saveIndex();
+    const [[n]] = await database.answer("n", query, onProgress);
+    await database.save();
     return { n, checksAll: onProgress.mock.calls.length > 0 };
   }
 
   expect(await open()).toEqual({ n: 1, checksAll: true });
-  const [name] = fs.readdirSync(path.join(state, "databases"));
-  return { writer, write, fill, open, saved: path.join(state, "databases", name) };
+  const name = fs.readdirSync(path.join(state, "databases")).find((name) => name.endsWith(".frames"));
+  return { writer, write, fill, open, query, saved: path.join(state, "databases", name) };
 }
 
 it("a later process checks only the frames that are new, and does not save so few", async () => {
@@ -59,4 +60,19 @@ it("nor a damaged file, or one from before the last boot", async () => {
   const uptime = vi.spyOn(os, "uptime").mockReturnValue(-1);
   onTestFinished(() => uptime.mockRestore());
   expect(await open()).toEqual({ n: 1, checksAll: true });
+});
+
+it("an answer is kept for as long as the database is unchanged, with or without a log", async () => {
+  const { writer, write, open, query } = await withLongLog();
+  const closing = (n) => writer.run(`.dbconfig no_ckpt_on_close off\nUPDATE a SET n = ${n};`);
+  for (const [n, change] of [
+    [2, (n) => write(`UPDATE a SET n = ${n};`)],
+    [3, closing],
+    [4, closing],
+  ]) {
+    change(n);
+    query.mockClear();
+    expect([(await open()).n, (await open()).n]).toEqual([n, n]);
+    expect(query).toHaveBeenCalledOnce();
+  }
 });
