@@ -18,7 +18,7 @@ const AFTER_KEYS = ["new_string", "newString", "new_str", "newText", "new_source
 const PATCH_START = "*** Begin Patch";
 const PATCH_ACTIONS: Record<string, FileUse["action"]> = { Add: "write", Update: "edit", Delete: "delete" };
 /** A word in quotes, a plain one, or an operator. */
-const SHELL_WORD = /'[^']*'|"(?:[^"\\]|\\.)*"|2>(?:&1|\/dev\/null)|&&|\|\||[;|\n]|[^\s;|&'"]+|\S/g;
+const SHELL_WORD = /'[^']*'?|"(?:[^"\\]+|\\.)*"?|2>(?:&1|\/dev\/null)|&&|\|\||[;|\n]|[^\s;|&'"]+|\S/g;
 const PRINTS_FILES =
   /^(?:cat(?: -[nAs])?|nl(?: -ba)?|(?:head|tail)(?: -[nc] ?\+?\d+| -\d+)?|sed -n ['"]?[\d,$p;]+p['"]?) (.+)$/;
 /** One that needs no expansion. */

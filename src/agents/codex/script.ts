@@ -2,7 +2,8 @@
 import type { FileUse } from "../../model/conversation";
 import { usesInCommand, usesInPatch } from "../file-uses";
 
-const STRING = String.raw`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\`(?:[^\`\\]|\\.)*\``;
+/** The closing quote is optional, since a match that can fail would take quadratic time on an unclosed string. */
+const STRING = String.raw`"(?:[^"\\\n]+|\\.)*"?|'(?:[^'\\\n]+|\\.)*'?|\`(?:[^\`\\]+|\\.)*\`?`;
 /** A string, and the key whose value it is if that is one of a command's. */
 const LITERAL = new RegExp(String.raw`(?:["']?\b(cmd|workdir)["']?:\s*)?(${STRING})|[{}]`, "gs");
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t", r: "" };

@@ -40,6 +40,7 @@ it("a limit on growth counts from the first request after a compaction", async (
 
 it.each([
   [`${LIMIT} = "secret"`, `its ${LIMIT} has`],
+  [`${LIMIT} = "100000"`, `its ${LIMIT} has`],
   [`${SCOPE} = "secret"`, `its ${SCOPE} has`],
   [`${AFTER_TURN} = 101`, `its ${AFTER_TURN} has`],
   [`${AFTER_TURN} = 50.0`, `its ${AFTER_TURN} has`],
