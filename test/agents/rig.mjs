@@ -36,6 +36,8 @@ export class Rig {
     this.env = { HOME: this.home, PATH: `${bin}:/usr/bin:/bin`, LANG: "C.UTF-8" };
     /** What the agent gets beside `env`. Our CLI never sees these. */
     this.variables = {};
+    /** Our own. */
+    this.settings = {};
   }
 
   #tmux(...args) {
@@ -102,6 +104,8 @@ export class Rig {
 
   async cli(...args) {
     const options = ["--json", `--${this.agent}-dir`, this.dir, "--state-dir", path.join(this.home, "state")];
+    for (const [name, value] of Object.entries(this.settings))
+      options.push("--set", `${name}=${JSON.stringify(value)}`);
     const { stdout } = await promisify(execFile)(process.execPath, ["dist/cli.js", ...args, ...options], {
       env: this.env,
     });

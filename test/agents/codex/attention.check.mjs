@@ -1,14 +1,13 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
-import { codexFor, startCodex } from "./rig.mjs";
-
-const ASKS_FIRST = 'approval_policy = "on-request"\nsandbox_mode = "read-only"\n';
+import { ASKS_FIRST, codexFor, startCodex } from "./rig.mjs";
 
 describe("what Codex wants, with its background server", () => {
   let rig;
 
   before(async () => {
     rig = await startCodex({ config: ASKS_FIRST });
+    rig.settings = { "codex.askServer": true };
     rig.launch();
     await rig.shows(/100% (context )?left/);
     // What ends before our first run counts as seen.
@@ -42,6 +41,7 @@ describe("what Codex wants, with its background server", () => {
 
 it("without that server, Codex is only probably awaiting approval", async (test) => {
   const rig = await codexFor(test, { config: ASKS_FIRST });
+  rig.settings = { "codex.askServer": true };
   rig.launch({ args: ["--no-daemon"] });
   await rig.shows(/100% (context )?left/);
   await rig.say("Make a file [in=20000] [tool]");

@@ -7,6 +7,7 @@ import { Rig } from "../rig.mjs";
 
 /** The mock adds these to every reply's input. */
 export const OUTPUT_TOKENS = 100;
+export const ASKS_FIRST = 'approval_policy = "on-request"\nsandbox_mode = "read-only"\n';
 
 const baseConfig = (url, project) => `
 model_provider = "mock"
