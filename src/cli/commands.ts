@@ -70,7 +70,9 @@ export async function watch(engine: Engine, { json }: CommonOptions): Promise<nu
       known = new Set(problems.map(keyOf));
     },
   });
-  const interrupted = new Promise((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
+  const interrupted = new Promise((resolve) =>
+    process.on("SIGINT", resolve).on("SIGTERM", resolve).on("SIGHUP", resolve),
+  );
   await running.start();
   await interrupted;
   await running.stop();

@@ -57,7 +57,7 @@ export async function usage(engine: Engine, options: UsageOptions & CommonOption
   await engine.list(query.by === "session" ? "fresh" : "recent");
   await engine.usage.readAll();
   // The status line's limits are known only now that the sessions are.
-  await engine.usage.tidy();
+  await engine.usage.saveAndTidy();
 
   const now = Date.now();
   const titleOf = (key: string) => engine.table.find(key)?.title ?? null;

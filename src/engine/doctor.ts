@@ -1,5 +1,4 @@
 import fs from "node:fs/promises";
-import { inspectLock } from "../index/lock";
 import type { SessionReading } from "../model/compose";
 import { shortenHome } from "../model/doctor-text";
 import { type DoctorReport, errorMessage, type Finding, note, ok, type Problem, trouble } from "../model/problem";
@@ -7,6 +6,7 @@ import { oneLine, plural } from "../model/text";
 import { duration } from "../model/words";
 import type { WatcherState } from "../sources/watcher";
 import { ifMissing } from "../system/errors";
+import { inspectLock } from "../system/lock";
 import { diagnoseUsage } from "../usage/diagnose";
 import type { Engine } from "./engine";
 import type { Root } from "./root";
@@ -132,8 +132,8 @@ function describeWatcher(state: WatcherState | undefined): Finding {
   return ok(`The watcher is ${state}.`);
 }
 
-async function examineIndex({ rescanner: { store } }: Root): Promise<Finding[]> {
-  const [stat, last] = await Promise.all([fs.stat(store.indexFile).catch(ifMissing), store.lastRescan()]);
+async function examineIndex({ saved: { store } }: Root): Promise<Finding[]> {
+  const [stat, last] = await Promise.all([fs.stat(store.headFile).catch(ifMissing), store.lastRescan()]);
   const since = (at: number) => `${duration(Date.now() - at)} ago`;
   const rescan = 'Run "Rescan transcripts".';
   const index = stat
@@ -147,8 +147,8 @@ async function examineIndex({ rescanner: { store } }: Root): Promise<Finding[]> 
   ];
 }
 
-async function examineLock({ rescanner }: Root): Promise<Finding[]> {
-  const lock = await inspectLock(rescanner.store.folder);
+async function examineLock({ saved }: Root): Promise<Finding[]> {
+  const lock = await inspectLock(saved.store.folder);
   if (!lock) return [ok("The rescan lock is free.")];
   const holder = lock.pids.length > 0 ? `process ${lock.pids.join(" or ")}` : "an unknown process";
   if (lock.isStale)

@@ -1,11 +1,12 @@
 import type { Environment } from "../agents/agent";
-import { removeOldRoots } from "../index/old-state";
+import { removeOldIndexes } from "../index/old-state";
 import type { Problem } from "../model/problem";
 import { combineOutcomes, type RescanMode, type RescanResult } from "../model/rescan";
 import type { Session } from "../model/session";
 import { parseSettings, type Settings } from "../model/settings";
 import type { Configuration, TriedFolder } from "../model/status";
 import { expandFolder, isWithin } from "../system/paths";
+import { takeOverSnapData } from "../system/state-folder";
 import { Usage } from "../usage/usage";
 import { Discovery, type RootFolder } from "./discovery";
 import type { Host } from "./host";
@@ -93,15 +94,20 @@ export class Engine implements Shared {
     }
   }
 
-  async loadSleeps(): Promise<void> {
+  /** Comes before anything else is read from the state folder. */
+  async openState(): Promise<void> {
+    const { stateDir, isUsualStateDir, variables } = this.host;
+    if (isUsualStateDir)
+      await this.steps.attempt("Moving your data out of the snap", () => takeOverSnapData(stateDir, variables));
     await this.steps.attempt("Reading the record of sleeps", () => this.sleeps.load());
   }
 
   async list(mode: ListMode): Promise<Session[]> {
-    await Promise.all([this.loadSleeps(), this.findRoots()]);
+    await Promise.all([this.openState(), this.findRoots()]);
     // Someone who only ever asks for the live sessions has a first run too, from which finishes count.
     const tidying = isSaving(mode) ? this.tidy() : mode === "live" && this.#tidySeen();
     await Promise.all([...this.roots.map((root) => listRoot(root, mode)), tidying]);
+    if (isSaving(mode) || mode === "live") await this.usage.saveAndTidy();
     return this.table.all().filter((session) => mode !== "live" || session.live);
   }
 
@@ -112,17 +118,15 @@ export class Engine implements Shared {
       return { root: root.folder.dir, ...(await root.rescan(mode, { usesThisThread: false })) };
     });
     const result = combineOutcomes(await Promise.all(outcomes));
-    if (result.outcome === "scanned") await this.tidy();
+    if (result.outcome === "scanned") await Promise.all([this.tidy(), this.usage.saveAndTidy()]);
     return result;
   }
 
   /** Keeps the state folder in order. */
   async tidy(): Promise<void> {
     await this.#tidySeen();
-    const inUse = this.roots.map(({ rescanner }) => rescanner.store.folder);
-    await this.steps.attempt("Removing the indexes of folders that are gone", () =>
-      removeOldRoots(this.host.stateDir, inUse),
-    );
+    const inUse = this.roots.map(({ saved }) => saved.store.folder);
+    await this.steps.attempt("Removing old indexes", () => removeOldIndexes(this.host.stateDir, inUse));
   }
 
   async #tidySeen(): Promise<void> {

@@ -11,6 +11,8 @@ export interface Host {
   agents: Agent[];
   system: System;
   stateDir: string;
+  /** False if the user named the state folder. */
+  isUsualStateDir?: boolean;
   userHome: string;
   variables: Record<string, string | undefined>;
   /** macOS and Windows send no event for a file that its writer keeps open, as Codex does. */
@@ -24,6 +26,7 @@ export function thisHost(stateDir?: string): Host {
     agents,
     system: thisSystem(),
     stateDir: stateFolder(stateDir),
+    isUsualStateDir: !stateDir && !process.env["CONTEXT_RING_STATE_DIR"],
     userHome: os.homedir(),
     variables: process.env,
     reportsEveryWrite: process.platform === "linux",

@@ -1,5 +1,6 @@
 import type { Facts } from "../model/facts";
 import { DAY } from "../model/time";
+import { readLiveSessions } from "./live-listing";
 import type { Root } from "./root";
 
 /**
@@ -23,14 +24,13 @@ const bearsOnUsageReport = ({ lastRecordAt, repliesWithoutUsage }: Facts) =>
 
 /** One look at a root, for a process that does not follow it. Its sessions end up in the table. */
 export async function listRoot(root: Root, mode: ListMode): Promise<void> {
-  const { index, rescanner } = root;
-  await root.open();
+  const { index } = root;
+  if (mode !== "live") await root.open();
   let isWithheld = (_id: string) => false;
   if (mode === "live") {
-    const units = [...root.unitsOf(root.heldIds), ...(await root.recentUnits())];
-    await index.follow(units);
-    isWithheld = allBut(root, units);
-  } else if (mode === "cached" && rescanner.saved !== "older") {
+    const ids = await readLiveSessions(root);
+    isWithheld = (id) => !ids.has(id);
+  } else if (mode === "cached") {
     await root.probe([...new Set([...root.unitsOf(root.heldIds), ...index.catalog.readPaths()])]);
   } else if ((await root.catchUp({ usesThisThread: true, saves: isSaving(mode) })) > 0) {
     // Reading can take a while, and a session that began meanwhile must not be called dead.
@@ -40,9 +40,15 @@ export async function listRoot(root: Root, mode: ListMode): Promise<void> {
     const units = index.catalog.all().flatMap(({ path, facts }) => (bearsOnUsageReport(facts) ? path : []));
     isWithheld = allBut(root, units);
   }
-  if (isSaving(mode)) await root.tidy();
+  if (isSaving(mode) || mode === "live") await root.tidy();
   await root.usage.all.settle();
   for await (const _ of root.publish(isWithheld));
+  if (mode === "live" && [...root.sessions.values()].some(({ session }) => session.context.windowSource === "guess")) {
+    // What the agent reported for a session that has ended may correct the guess.
+    const reporting = new Set(root.home.reportingIds?.());
+    root.markChanged(reporting);
+    for await (const _ of root.publish((id) => !reporting.has(id)));
+  }
   await root.sampleChildren("overdue");
   for await (const _ of root.publish(isWithheld));
 }

@@ -4,11 +4,14 @@ import { combineOutcomes, type RescanMode, type RescanResult } from "../model/re
 import type { SessionChange } from "../model/session";
 import type { Configuration, Status } from "../model/status";
 import { SECOND } from "../model/time";
+import { waitAtMost } from "../system/waiting";
 import type { Engine } from "./engine";
 import type { Root } from "./root";
 import { RootScheduler } from "./scheduler";
 
 export const RECHECK_MS = 10 * SECOND;
+/** Windows that follow the same turn wait for different times, so that the first one's save serves them all. */
+const SAVE_MS = { least: SECOND, most: 3 * SECOND };
 export const POLL_MS = SECOND / 2;
 
 export interface EngineListener {
@@ -21,6 +24,8 @@ export class LiveEngine {
   readonly schedulers = new Map<Root, RootScheduler>();
   readonly #syncingRoots: Coalescer;
   readonly #timers: NodeJS.Timeout[] = [];
+  readonly #saving: Coalescer;
+  #saveTimer: NodeJS.Timeout | undefined;
   #isStopped = false;
   #announced: { problems: Problem[]; rest: string } | undefined;
 
@@ -29,12 +34,13 @@ export class LiveEngine {
     private readonly listener: EngineListener,
   ) {
     this.#syncingRoots = new Coalescer(() => this.#syncRoots(), this.onError);
+    this.#saving = new Coalescer(() => this.#saveAll(), this.onError);
   }
 
   /** Resolves once the roots are known. Their sessions follow as they are read. */
   async start(): Promise<void> {
     this.#noteSleep();
-    await this.engine.loadSleeps();
+    await this.engine.openState();
     await this.#syncingRoots.run();
     if (this.#isStopped) return;
     this.#timers.push(setInterval(() => void this.recheck(), RECHECK_MS));
@@ -49,7 +55,8 @@ export class LiveEngine {
   async stop(): Promise<void> {
     this.#isStopped = true;
     for (const timer of this.#timers) clearInterval(timer);
-    await this.#forEachRoot((scheduler) => scheduler.stop());
+    clearTimeout(this.#saveTimer);
+    await Promise.all([this.#forEachRoot((scheduler) => scheduler.stop()), this.engine.usage.trySave()]);
   }
 
   async configure(configuration: Configuration): Promise<void> {
@@ -63,6 +70,7 @@ export class LiveEngine {
     const established = [...this.schedulers];
     await this.#syncingRoots.run();
     await Promise.all(established.map(([root, scheduler]) => this.schedulers.has(root) && scheduler.recheck()));
+    await waitAtMost(SECOND, this.#saving.run());
     this.#announce();
   }
 
@@ -83,7 +91,9 @@ export class LiveEngine {
       root: root.folder.dir,
       ...(await scheduler.rescan(mode)),
     }));
-    return combineOutcomes(await Promise.all(outcomes));
+    const result = combineOutcomes(await Promise.all(outcomes));
+    await this.#saving.run();
+    return result;
   }
 
   status(): Status {
@@ -129,6 +139,25 @@ export class LiveEngine {
     }
   }
 
+  /** The indexes go first: joining the ledger's parts lets go of the marks that only an old index would look for. */
+  async #saveAll(): Promise<void> {
+    if (this.#isStopped) return;
+    await this.#forEachRoot((scheduler) => scheduler.saveFollowed());
+    await this.engine.usage.saveAndTidy();
+  }
+
+  /** What is shown must outlive its transcript, so it is saved within seconds. */
+  #saveSoon(): void {
+    const { usage } = this.engine;
+    if (this.#saveTimer || !usage.hasUnsaved) return;
+    const save = async () => {
+      await usage.trySave();
+      this.#saveTimer = undefined;
+      this.#announce();
+    };
+    this.#saveTimer = setTimeout(save, SAVE_MS.least + Math.random() * (SAVE_MS.most - SAVE_MS.least));
+  }
+
   #noteSleep(): void {
     const { sleeps, steps } = this.engine;
     if (sleeps.tick(Date.now())) void steps.attempt("Saving the record of sleeps", () => sleeps.save());
@@ -136,6 +165,7 @@ export class LiveEngine {
 
   #announce(): void {
     if (this.#isStopped) return;
+    this.#saveSoon();
     const changes = this.engine.table.takeChanges();
     if (changes.length > 0) this.listener.onChanges(changes);
 

@@ -53,5 +53,10 @@ function oncePerCause(problems: Problem[]): Problem[] {
   const isInUnlistableFolder = (file: string): boolean =>
     file !== path.dirname(file) && (closed.has(path.dirname(file)) || isInUnlistableFolder(path.dirname(file)));
   const kept = grouped.filter((problem) => !isUnreadable(problem) || !isInUnlistableFolder(problem.path));
-  return [...new Map(kept.map((problem) => [`${problem.path} ${problem.message}`, problem])).values()];
+  const once = new Map<string, Problem>();
+  for (const problem of kept) {
+    const key = `${problem.path} ${problem.message}`;
+    if (!once.get(key)?.affectsFigures) once.set(key, problem);
+  }
+  return [...once.values()];
 }

@@ -5,6 +5,7 @@ import { agents } from "../agents";
 import { readEntry } from "../index/entry";
 import { Transcripts } from "../index/transcripts";
 import { SECOND } from "../model/time";
+import { SpendCollector } from "../usage/collector";
 import type { ReaderReply, ReaderSetup } from "./reader-pool";
 import { type PrefilterSetup, prefilterUnits } from "./search-prefilter";
 
@@ -27,7 +28,9 @@ async function serve({ agentId, dir, prefilter }: ReaderSetup & Partial<Prefilte
 
   for await (const [request] of on(parentPort, "message")) {
     // The scan reads a transcript that failed here once more by itself, and so learns and reports the cause.
-    const entry = await readEntry(transcripts, request, options).catch(() => undefined);
+    const entry = await readEntry(transcripts, request, options, () => new SpendCollector(agentId)).catch(
+      () => undefined,
+    );
     reply(entry ? { entry } : {});
   }
 }

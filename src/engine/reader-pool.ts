@@ -1,6 +1,6 @@
 import os from "node:os";
 import { Worker } from "node:worker_threads";
-import type { Entry, EntryRequest } from "../index/entry";
+import type { EntryRead, EntryRequest } from "../index/entry";
 import type { ReaderPool } from "../index/scan";
 import { errorMessage, type ReportProblems } from "../model/problem";
 import type { RootFolder } from "./discovery";
@@ -17,10 +17,10 @@ export interface ReaderSetup {
   dir: string;
 }
 /** Jobs are answered in order; `entry` is missing if the read failed. */
-export type ReaderReply = "progress" | { entry?: Entry };
+export type ReaderReply = "progress" | { entry?: EntryRead };
 
 class ReaderThread {
-  readonly jobs: { onProgress(): void; resolve(entry: Entry | undefined): void }[] = [];
+  readonly jobs: { onProgress(): void; resolve(entry: EntryRead | undefined): void }[] = [];
   readonly thread: Worker;
   hasEnded = false;
 

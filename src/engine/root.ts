@@ -2,11 +2,11 @@ import { setImmediate as nextTask } from "node:timers/promises";
 import type { Environment, Home } from "../agents/agent";
 import { Rescanner } from "../index/rescanner";
 import { RootIndex } from "../index/root-index";
+import { SavedIndex } from "../index/saved-index";
 import { type ScanOptions, scan } from "../index/scan";
 import { Store } from "../index/store";
 import { Transcripts } from "../index/transcripts";
 import { unitOf } from "../model/compose";
-import { RECENT_MS } from "../model/liveness";
 import type { ReportProblems } from "../model/problem";
 import type { RescanMode, RootOutcome, ScanProgress } from "../model/rescan";
 import type { Session } from "../model/session";
@@ -54,6 +54,7 @@ export interface ScanThreading {
 /** The sessions of one agent folder. It starts nothing by itself: a listing or a `RootScheduler` calls each step. */
 export class Root {
   readonly index: RootIndex;
+  readonly saved: SavedIndex;
   readonly rescanner: Rescanner;
   readonly usage: RootUsage;
   readonly steps: Steps;
@@ -94,7 +95,8 @@ export class Root {
     this.steps = new Steps(dir, this.report);
     this.usage = new RootUsage(shared.usage, { agent: agent.id, agentName: agent.name, home: dir }, home);
     this.index = new RootIndex(new Transcripts(agent, dir), this.report, this.usage);
-    this.rescanner = new Rescanner(this.index, new Store(shared.host.stateDir, agent.id, dir), this.report);
+    this.saved = new SavedIndex(this.index, new Store(shared.host.stateDir, agent.id, dir), this.report);
+    this.rescanner = new Rescanner(this.index, this.saved, this.report);
     this.#stalls = new StallDetector(shared.host.system);
     this.#attention = new AttentionReader(this.index, shared.seen, this.report);
     this.#assembler = new Assembler(this.index, home, this.#history, this.#stalls, this.#attention);
@@ -108,7 +110,7 @@ export class Root {
 
   /** Merges the saved index if it has changed. Returns the paths whose entries were taken from it. */
   async loadSaved(): Promise<string[]> {
-    return (await this.steps.attempt("Loading the index", () => this.rescanner.load())) ?? [];
+    return (await this.steps.attempt("Loading the index", () => this.saved.load())) ?? [];
   }
 
   /** Stops any scan, gives up the lock, and takes the root's sessions and problems off show. */
@@ -155,14 +157,6 @@ export class Root {
     return assembled && unitOf(assembled.reading);
   }
 
-  /** The transcripts that were written to so lately that their sessions may be live, though no process is known to hold them. */
-  async recentUnits(): Promise<string[]> {
-    const stamps = await this.index.transcripts.source.stamps(this.index.catalog.paths(), () => {});
-    return [...stamps].flatMap(([unit, stamp]) =>
-      stamp !== "gone" && Date.now() - stamp.modifiedAt < RECENT_MS ? unit : [],
-    );
-  }
-
   /** Whether a session was alive, and cannot be verified now. */
   wasAliveButUnverified(id: string): boolean {
     return this.#stalls.wasAlive(id);
@@ -176,7 +170,7 @@ export class Root {
   /** Reads all that is new among the listed units, whatever the throttle. Returns how many there were. */
   async catchUp(threading: ScanThreading & { saves: boolean }): Promise<number> {
     const { index } = this;
-    // Counting can find damage, after which every transcript is to be read again.
+    // Until the ledger is counted, it is not known which transcripts it lacks.
     await this.usage.all.settle();
     const units = await index.changedAmong(index.catalog.paths());
     await this.#scanning(threading, (options) =>
@@ -194,9 +188,12 @@ export class Root {
     return outcome;
   }
 
+  saveFollowed(): Promise<void> {
+    return this.rescanner.saveFollowed(this.#closing.signal);
+  }
+
   async tidy(): Promise<void> {
     await this.steps.attempt("Tidying the state folder", async () => this.home.tidy?.());
-    await this.usage.all.tidy();
   }
 
   async sampleChildren(which: "quiet" | "overdue"): Promise<void> {
@@ -259,6 +256,7 @@ export class Root {
       if (id !== null) this.#mark(this.index.catalog.lineageOf(id, parentId));
     }
     this.markChanged(this.usage.takeChanged(this.sessions));
+    for (const id of this.index.catalog.observations.takeCorrected()) this.#dirty.set(id, "all");
     // Live sessions go out by themselves, ahead of any backlog.
     const ids = [...this.heldIds].filter((id) => this.#dirty.has(id) && !isWithheld(id));
     if (ids.length === 0) for (const id of this.#dirty.keys()) if (!isWithheld(id) && ids.push(id) === BATCH) break;

@@ -3,7 +3,9 @@ import type { RescanMode, RootOutcome } from "../model/rescan";
 import type { Settings } from "../model/settings";
 import { HOUR, MINUTE, SECOND } from "../model/time";
 import { Watcher } from "../sources/watcher";
+import { waitAtMost } from "../system/waiting";
 import { Checklist } from "./checklist";
+import { writtenLately } from "./live-listing";
 import { RescanTimer } from "./rescan-timer";
 import type { Root } from "./root";
 
@@ -37,10 +39,12 @@ export class RootScheduler {
   /** Undefined if the next check must list the root. */
   #listedAt: number | undefined;
   #tidiedAt = Number.NEGATIVE_INFINITY;
+  #replacements = 0;
   #dropTimer: NodeJS.Timeout | undefined;
   #reassembly: { dueAt: number; timer: NodeJS.Timeout } | undefined;
   #opened: Promise<void> | undefined;
   #rescanning: Promise<RootOutcome> | undefined;
+  #saving: Promise<void> | undefined;
   #isStopped = false;
 
   constructor(
@@ -56,7 +60,7 @@ export class RootScheduler {
     this.watcher = new Watcher(root.folder.dir, root.index.transcripts.source.watchPlan, root.report, {
       onFile: (file) => this.#onFile(file),
       onShallowFolder: (folder) =>
-        void (folder === root.rescanner.store.folder ? this.#merging : this.#findingWriters).run(),
+        void (folder === root.saved.store.folder ? this.#merging : this.#findingWriters).run(),
       onReady: () => {
         this.#listedAt = undefined;
         void this.recheck();
@@ -73,10 +77,8 @@ export class RootScheduler {
     await root.probe(root.index.catalog.readPaths());
     await this.#publishing.run();
 
-    // An index of an earlier format is replaced at once, so that an update goes unnoticed.
-    const isUpgrade = root.rescanner.saved === "older";
-    const outcome = await (isUpgrade ? this.rescan("force") : this.#rescanIfDue());
-    if (outcome?.outcome !== "scanned" && (isUpgrade || this.context.settings().follow)) await this.#catchUp(isUpgrade);
+    const outcome = await this.#rescanIfDue();
+    if (outcome?.outcome !== "scanned" && this.context.settings().follow) await this.#catchUp();
     await this.#publishing.run();
     this.isStarting = false;
     await this.recheck();
@@ -110,11 +112,20 @@ export class RootScheduler {
     await this.root.probe(this.root.index.catalog.readPaths());
   }
 
+  /** A rescan that is under way saves it anyway. */
+  async saveFollowed(): Promise<void> {
+    if (this.#rescanning || this.isStarting) return;
+    this.#saving = this.root.saveFollowed();
+    await this.#saving;
+  }
+
   /** A request made during a rescan of our own waits for it, rather than being told that someone else is scanning. */
   rescan(mode: RescanMode): Promise<RootOutcome> {
     const run = async () => {
       const { root } = this;
       await this.#opened;
+      // Our own save must not pass for someone else's scan.
+      await this.#saving;
       await root.findWriters();
       const outcome = await root.rescan(mode, { usesThisThread: false, onProgress: () => void this.#publishing.run() });
       this.#timer.noteOutcome(outcome);
@@ -142,11 +153,11 @@ export class RootScheduler {
   }
 
   /** Shows what the other windows show, although no rescan may run now. A history that was never indexed is left for one. */
-  async #catchUp(isUpgrade: boolean): Promise<void> {
+  async #catchUp(): Promise<void> {
     const { root } = this;
-    if (isUpgrade || root.rescanner.saved === "complete") {
+    if (root.saved.isComplete) {
       await root.catchUp({ usesThisThread: false, saves: false, onProgress: () => void this.#publishing.run() });
-    } else if (!root.seesAllWriters) await this.#read(await root.recentUnits());
+    } else if (!root.seesAllWriters) await this.#read(await writtenLately(root, root.index.catalog.paths()));
   }
 
   /** Events that arrive together are read together, and no batch waits for an earlier one. */
@@ -201,7 +212,7 @@ export class RootScheduler {
     if (this.#isStopped) return;
     const { root, watcher } = this;
     const { index } = root;
-    const shallowFolders = [...root.livenessFolders(), root.rescanner.store.folder];
+    const shallowFolders = [...root.livenessFolders(), root.saved.store.folder];
     await root.steps.attempt("Starting the watcher", () => watcher.watch(shallowFolders));
     await Promise.all([this.#findingWriters.run(), this.#merging.run()]);
 
@@ -215,10 +226,22 @@ export class RootScheduler {
     await root.sampleChildren("quiet");
     await this.#publish();
     checks.finish();
+    await this.#countAgainIfLost();
     // Also where no rescan ever runs: the status line bridge expires unless it is renewed.
     if (performance.now() - this.#tidiedAt < TIDY_EVERY_MS) return;
     this.#tidiedAt = performance.now();
     await root.tidy();
+  }
+
+  /** A restore, or damage, can take from the ledger what this window has already read. */
+  async #countAgainIfLost(): Promise<void> {
+    const { index, usage } = this.root;
+    await waitAtMost(SECOND, usage.settle());
+    if (this.#replacements === usage.all.replacements || this.isStarting || !this.context.settings().follow) return;
+    this.#replacements = usage.all.replacements;
+    if (index.catalog.all().every((entry) => index.isUsable(entry))) return;
+    await this.root.catchUp({ usesThisThread: false, saves: false, onProgress: () => void this.#publishing.run() });
+    await this.#publish();
   }
 
   #needsListing(): boolean {

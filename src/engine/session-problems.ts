@@ -1,4 +1,5 @@
 import type { Agent } from "../agents/agent";
+import { contentProblems } from "../index/transcript-problems";
 import type { Problem } from "../model/problem";
 import type { Assembled } from "./assembler";
 
@@ -6,9 +7,15 @@ import type { Assembled } from "./assembler";
 const DRIFT_REPLIES = 2;
 
 /** What a session reveals about our own blind spots. */
-export function sessionProblems(agent: Agent, { session, reading }: Assembled, isTurnAfterEnding: boolean): Problem[] {
-  const problems: Problem[] = [];
+export function sessionProblems(
+  agent: Agent,
+  { session, reading, units }: Assembled,
+  isTurnAfterEnding: boolean,
+): Problem[] {
   const path = session.transcript ?? session.home;
+  const problems = session.live
+    ? contentProblems(units.includes(path) ? path : (units[0] ?? path), reading.facts, "live")
+    : [];
   const { malformedReplies, version } = reading.facts;
   if (malformedReplies >= DRIFT_REPLIES) {
     problems.push({

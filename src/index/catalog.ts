@@ -34,6 +34,8 @@ export class Catalog {
   /** The paths whose figure is their base's. */
   readonly inheriting = new Set<string>();
   readonly observations = new ObservationTable();
+  /** Set while only some of the saved index is loaded. It adds the entries of a main session that is asked for. */
+  loadMissing: ((id: string) => void) | undefined;
   readonly #entries = new Map<string, Entry>();
   readonly #byId = new Groups();
   readonly #byFileId = new Groups();
@@ -49,6 +51,14 @@ export class Catalog {
 
   all(): Entry[] {
     return [...this.#entries.values()];
+  }
+
+  /** The transcripts whose last records are the newest come first. */
+  byRecency(): string[] {
+    const lastRecordAt = ({ facts }: Entry) => facts.lastRecordAt ?? 0;
+    return this.all()
+      .sort((a, b) => lastRecordAt(b) - lastRecordAt(a))
+      .map(({ path }) => path);
   }
 
   paths(): string[] {
@@ -97,6 +107,7 @@ export class Catalog {
   }
 
   withId(id: string): Entry[] {
+    if (!this.#byId.byKey.has(id)) this.loadMissing?.(id);
     return this.#byId.get(id);
   }
 

@@ -1,6 +1,7 @@
 import type { Transcript } from "../agents/agent";
 import { blankFacts, type Facts, needsBase } from "../model/facts";
-import { SpendCollector, type TranscriptUsage } from "../usage/collector";
+import { BEGINNING, type Collector, type Mark } from "../model/sink";
+import { sha1 } from "../system/checksum";
 import { summarise } from "./summary";
 import type { Bookmark, EventReadOptions, Transcripts } from "./transcripts";
 
@@ -12,16 +13,24 @@ export interface Entry extends Transcript {
   rebuildNumber: number;
   /** The bases that were looked for to get `inherited`. */
   bases?: { fileId: string; isFound: boolean }[];
-  /** The ledger's generation when it was counted from its beginning. */
-  ledgerGeneration?: string | undefined;
-  /** What the read found for the ledger. The index hands it over, and does not keep it. */
-  spent?: TranscriptUsage | undefined;
+  /** Of its bookmark. It stays the same when the transcript moves. */
+  mark: Mark;
+}
+
+/** Raise it whenever an entry's shape, or what a decoder makes of a record, changes. */
+export const INDEX_FORMAT = 3;
+
+/** An entry as a read left it, and what that read found for the sink. */
+export interface EntryRead extends Entry {
+  from: Mark;
+  collected: unknown;
 }
 
 export const unreadEntry = (transcripts: Transcripts, unit: string): Entry => ({
   path: unit,
   facts: blankFacts(transcripts.identify(unit)),
   rebuildNumber: 0,
+  mark: BEGINNING,
 });
 
 /** Facts are saved as JSON, and this is quicker than `structuredClone`. */
@@ -39,30 +48,32 @@ export async function readEntry(
   transcripts: Transcripts,
   { unit, previous, rebuildNumber }: EntryRequest,
   options: Omit<EventReadOptions, "needs" | "from">,
-): Promise<Entry> {
+  createCollector?: () => Collector,
+): Promise<EntryRead> {
   let entry = unreadEntry(transcripts, unit);
-  let collector: SpendCollector | undefined;
+  let collector: Collector | undefined;
   const bookmark = await transcripts.read(unit, { ...options, needs: "figures", from: previous?.bookmark }, (start) => {
     entry =
       previous && start === "cursor"
         ? { ...previous, path: unit, facts: copyOf(previous.facts) }
         : { ...unreadEntry(transcripts, unit), rebuildNumber };
     const { facts } = entry;
-    collector = new SpendCollector(transcripts.agent.id, start === "beginning");
+    collector = createCollector?.();
     return (event) => {
       summarise(facts, event);
       collector?.take(event);
     };
   });
   const { facts, inherited, bases } = entry;
-  // The copy lets go of the records that the facts' strings were cut from.
   return {
     path: unit,
+    // The copy lets go of the records that the facts' strings were cut from.
     facts: copyOf(facts),
     bookmark,
     rebuildNumber: entry.rebuildNumber,
-    ledgerGeneration: entry.ledgerGeneration,
-    spent: collector?.finish(bookmark.cursor.createdAt ?? null),
+    mark: sha1(JSON.stringify([INDEX_FORMAT, unit, bookmark.cursor])).readUIntLE(0, 6),
     ...(bases && needsBase(facts) && { inherited, bases }),
+    from: entry.mark,
+    collected: collector?.finish(),
   };
 }

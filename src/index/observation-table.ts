@@ -16,6 +16,9 @@ export interface Source {
   observed: Record<string, Observation[]>;
 }
 
+/** All that the sources of one key have shown, without what others of the same project supersede. */
+export type ByProject = [project: string | null, observations: Observation[]][];
+
 /** The observations of some projects, without those that others supersede. */
 interface Digest {
   includes(project: string | null): boolean;
@@ -37,6 +40,13 @@ class Group {
 
   get projects(): string[] {
     return [...this.#sourcesByProject.keys()].filter((project) => project !== null).sort();
+  }
+
+  byProject(): ByProject {
+    const digests = new Map<string | null, Observation[]>();
+    for (const { project, observations } of this.#sources.values())
+      digests.set(project, observations.reduce(withObservation, digests.get(project) ?? []));
+    return [...digests];
   }
 
   set(name: string, project: string | null, observations: Observation[]): void {
@@ -116,6 +126,16 @@ export class ObservationTable {
       group.set(name, source?.project ?? null, source?.observed[key] ?? []);
       this.#changed.add(group);
     }
+  }
+
+  byProject(key: string): ByProject {
+    return this.#group(key).byProject();
+  }
+
+  /** Stands in for the sources that `byProject` summed up. */
+  addSaved(key: string, saved: ByProject): void {
+    for (const [project, observations] of saved)
+      this.set(`${key} ${project}`, { project, observed: { [key]: observations } });
   }
 
   /** For the session with this id to consult. */

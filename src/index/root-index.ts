@@ -1,24 +1,25 @@
 import pLimit from "p-limit";
 import type { Details } from "../model/facts";
 import type { ReportProblems } from "../model/problem";
+import type { Sink } from "../model/sink";
 import type { Lag } from "../model/staleness";
-import type { Stamp } from "../sources/source";
+import type { FolderTimes, Stamp } from "../sources/source";
 import { isGone } from "../system/errors";
 import { KeyedQueue } from "../system/keyed-queue";
 import type { WorkControl } from "../system/watchdog";
-import type { RootUsage } from "../usage/root-usage";
 import { Catalog } from "./catalog";
-import { type Entry, type EntryRequest, readEntry, unreadEntry } from "./entry";
+import { type Entry, type EntryRead, type EntryRequest, readEntry, unreadEntry } from "./entry";
 import { hasCurrentBases, withInherited } from "./inheritance";
 import { probe } from "./probe";
 import { TranscriptProblems } from "./transcript-problems";
 import type { Transcripts } from "./transcripts";
+import { unreadWrites } from "./unread-writes";
 
 const UNITS_AT_ONCE = 16;
 const ignoreProgress = () => {};
 
 export type Identity = Pick<Details, "id" | "parentId">;
-export type ReadEntry = (request: EntryRequest, control: WorkControl) => Promise<Entry>;
+export type ReadEntry = (request: EntryRequest, control: WorkControl) => Promise<EntryRead>;
 
 export interface ChangedUnit {
   unit: string;
@@ -34,8 +35,10 @@ export class RootIndex {
   readonly problems: TranscriptProblems;
   /** Units that have vanished. They are kept until `dropMissing`, because they may only have moved. */
   readonly missing = new Set<string>();
-  /** Counts the changes that did not come from the saved index. */
-  edits = 0;
+  /** The units whose entries have changed since they were saved or loaded. */
+  readonly unsaved = new Set<string>();
+  /** As of the last listing. */
+  folders: FolderTimes = {};
   /** The newest rebuild that this process has run or loaded. */
   rebuildNumber = 0;
 
@@ -46,7 +49,7 @@ export class RootIndex {
   constructor(
     readonly transcripts: Transcripts,
     report: ReportProblems,
-    readonly usage?: RootUsage,
+    readonly sink?: Sink,
   ) {
     this.problems = new TranscriptProblems(report);
   }
@@ -67,7 +70,7 @@ export class RootIndex {
 
   /** Whether a read may go on from an entry. If not, its transcript is read again from its beginning. */
   isUsable(entry: Entry, leastRebuild = 0): boolean {
-    return entry.rebuildNumber >= leastRebuild && this.usage?.covers(entry) !== false;
+    return entry.rebuildNumber >= leastRebuild && this.sink?.hasReached(entry.mark) !== false;
   }
 
   lagOf(unit: string): Lag | undefined {
@@ -86,10 +89,11 @@ export class RootIndex {
 
   /** Adds the units that have appeared, as unread, and drops those that are gone. Returns the new ones. */
   async list(onProgress = ignoreProgress): Promise<string[]> {
-    const { units, problems } = await this.transcripts.source.list(onProgress);
+    const { source } = this.transcripts;
+    const { units, problems, folders = {}, clues = [] } = await source.list(onProgress);
     const toggledFolders = this.problems.setListing(problems);
-    const added = units.filter((unit) => !this.catalog.get(unit));
-    for (const unit of added) this.#put(unreadEntry(this.transcripts, unit));
+    const added = this.addUnread(units);
+    this.folders = folders;
 
     const listed = new Set(units);
     for (const { path: unit, facts } of this.catalog.all()) {
@@ -97,6 +101,14 @@ export class RootIndex {
       if (toggledFolders.some((folder) => unit.startsWith(folder))) this.#changed.push(facts);
     }
     await this.dropMissing();
+    this.problems.setUnreadWrites(await unreadWrites(source, clues, () => this.catalog.byRecency()));
+    return added;
+  }
+
+  /** Returns those that were not known. */
+  addUnread(units: string[]): string[] {
+    const added = units.filter((unit) => !this.catalog.get(unit));
+    for (const unit of added) this.#put(unreadEntry(this.transcripts, unit));
     return added;
   }
 
@@ -140,18 +152,18 @@ export class RootIndex {
     await this.updateInherited();
   }
 
+  /** Reads on this thread. */
+  readonly readHere: ReadEntry = (request, control) =>
+    readEntry(this.transcripts, request, control, this.sink?.createCollector.bind(this.sink));
+
   /** An entry of an earlier rebuild is read again from its beginning. */
-  read(
-    unit: string,
-    readWith: ReadEntry = (request, control) => readEntry(this.transcripts, request, control),
-    leastRebuild = 0,
-  ): Promise<void> {
+  read(unit: string, readWith = this.readHere, leastRebuild = 0): Promise<void> {
     return this.#inQueue(unit, async (entry, control) => {
       const known = [entry, ...this.catalog.withSameFileName(entry)].find(({ bookmark }) => bookmark);
       const previous = known && this.isUsable(known, leastRebuild) ? known : undefined;
       const read = await readWith({ unit, previous, rebuildNumber: this.rebuildNumber }, control);
       control.signal.throwIfAborted();
-      this.#edit(read);
+      this.#take(read);
     });
   }
 
@@ -171,12 +183,15 @@ export class RootIndex {
   /** Takes each saved entry that fits its unit and knows more than ours. Returns their paths. */
   async merge(entries: Entry[]): Promise<string[]> {
     const { source } = this.transcripts;
-    const differs = ({ path: unit, bookmark, rebuildNumber, ledgerGeneration }: Entry) => {
+    const differs = ({ path: unit, bookmark, rebuildNumber }: Entry) => {
       const ours = this.catalog.get(unit);
-      if (ours?.ledgerGeneration !== ledgerGeneration) return true;
       return ours?.bookmark?.cursor.version !== bookmark?.cursor.version || ours?.rebuildNumber !== rebuildNumber;
     };
     const taken: string[] = [];
+    for (const { path: unit, mark, rebuildNumber } of entries) {
+      const ours = this.catalog.get(unit);
+      if (ours?.mark === mark && ours.rebuildNumber === rebuildNumber) this.unsaved.delete(unit);
+    }
     await pLimit(UNITS_AT_ONCE).map(entries.filter(differs), (theirs) =>
       this.#inQueue(theirs.path, async (ours, control) => {
         const { path: unit, bookmark, rebuildNumber } = theirs;
@@ -188,8 +203,8 @@ export class RootIndex {
         if (bytesAhead !== undefined && (rebuildsAhead || bytesAhead) >= 0) return;
         // A rebuilt entry replaces ours even if we had read further, so it is first read on to keep the figure.
         if (bytesAhead !== undefined && bytesAhead > 0)
-          this.#edit(await readEntry(this.transcripts, { unit, previous: theirs, rebuildNumber }, control));
-        else this.#put(theirs);
+          this.#take(await this.readHere({ unit, previous: theirs, rebuildNumber }, control));
+        else this.unsaved.delete(this.#put(theirs).path);
         taken.push(unit);
       }),
     );
@@ -223,24 +238,30 @@ export class RootIndex {
     const entry = this.catalog.get(unit);
     if (!entry || stamps.get(unit) !== "gone") return;
     const movedTo = entry.bookmark && this.catalog.withSameFileName(entry).find(({ bookmark }) => !bookmark);
-    if (movedTo) this.#put({ ...entry, path: movedTo.path });
+    if (movedTo) this.#edit({ ...entry, path: movedTo.path });
     this.catalog.delete(unit);
     this.#probes.delete(unit);
     this.problems.forget(entry);
     this.#changed.push(entry.facts);
-    if (entry.bookmark) this.edits++;
+    if (entry.bookmark) this.unsaved.add(unit);
+  }
+
+  #take({ from, collected, ...entry }: EntryRead): void {
+    const { path, facts, bookmark, mark } = entry;
+    this.sink?.receive(collected, { path, facts, createdAt: bookmark?.cursor.createdAt ?? null, from, to: mark });
+    this.#edit(entry);
   }
 
   #edit(entry: Entry): void {
-    this.#put(this.usage?.take(entry) ?? entry);
-    this.edits++;
+    this.#put(entry);
+    this.unsaved.add(entry.path);
   }
 
   #put(entry: Entry): Entry {
     const before = this.catalog.get(entry.path);
     this.catalog.set(entry);
     this.#probes.delete(entry.path);
-    this.problems.setDamage(entry, before);
+    this.problems.setContent(entry);
     if (before?.bookmark) this.#changed.push(before.facts);
     if (entry.bookmark) this.#changed.push(entry.facts);
     return entry;

@@ -1,6 +1,5 @@
 import pLimit from "p-limit";
 import type { ScanProgress } from "../model/rescan";
-import { readEntry } from "./entry";
 import type { ChangedUnit, ReadEntry, RootIndex } from "./root-index";
 
 /** One fewer than Node has file threads, which leaves one for a live update. */
@@ -58,7 +57,7 @@ export async function scan(
     };
     const entry = await pool?.read(request, reporting);
     control.signal.throwIfAborted();
-    return entry ?? readEntry(index.transcripts, request, reporting);
+    return entry ?? index.readHere(request, reporting);
   };
   onProgress(progress);
   try {

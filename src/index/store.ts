@@ -1,105 +1,120 @@
-import { createHash } from "node:crypto";
+import { readFile, readFileSync } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
-import { setImmediate as nextTask } from "node:timers/promises";
+import { promisify } from "node:util";
+import pLimit from "p-limit";
 import { LAST_TIME } from "../model/time";
 import { recordIn } from "../sources/json-record";
 import { versionOf } from "../sources/open-file";
+import type { FolderTimes } from "../sources/source";
+import { checkedBody, sha1, shortHash, withChecksum } from "../system/checksum";
 import { ifGone } from "../system/errors";
-import type { Entry } from "./entry";
-import type { HeldLock } from "./lock";
+import type { HeldLock } from "../system/lock";
+import { INDEX_FORMAT } from "./entry";
+import { decodeShard, encodeShard, type ShardRecord } from "./shard";
 
-/** Raise it whenever an entry's shape, or what a decoder makes of a record, changes. */
-export const INDEX_NAME = "index.v2.json";
-/** Left alone while a release that writes them may still be in use. */
-export const OLDER_INDEX_NAMES = ["index.v1.json"];
+export const INDEX_NAME = `index.v${INDEX_FORMAT}`;
+export const HEAD_NAME = `${INDEX_NAME}.head`;
 export const LAST_RESCAN_NAME = "last-rescan.json";
 
-export interface SavedIndex {
-  /** First, so that it can be found without parsing the rest. */
+const FILES_AT_ONCE = 8;
+
+/** What every reader of the index needs. It is written last, so other processes need only watch this file. */
+export interface Head {
   root: string;
   rebuildNumber: number;
   /** False if a scan saved it on the way, and has more to read. */
   isComplete: boolean;
-  entries: Entry[];
+  /** As of the listing that the entries come from. */
+  folders: FolderTimes;
+  /** The transcripts that were active last, each with its main session's id. */
+  recent: [unit: string, mainId: string][];
 }
+
+/** A checksum by each shard's name. */
+type SavedHead = Head & { shards: Record<string, string> };
 
 export interface LastRescan {
   at: number;
   error: string | null;
 }
 
-/** How many entries are serialised before a live update gets its turn. */
-const SLICE = 100;
-
-const sha1 = (data: string | Buffer) => createHash("sha1").update(data).digest("hex");
-const prefixFor = (checksum: string) => `{"sha1":"${checksum}","index":`;
-const PREFIX_LENGTH = prefixFor(sha1("")).length;
-
-/** As pure ASCII the index loads in half the time. */
-const asciiJson = (value: unknown) =>
-  JSON.stringify(value).replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-
-function* jsonSlices({ entries, ...head }: SavedIndex): Generator<string> {
-  yield `${asciiJson(head).slice(0, -1)},"entries":[`;
-  for (let start = 0; start < entries.length; start += SLICE)
-    yield `${start > 0 ? "," : ""}${asciiJson(entries.slice(start, start + SLICE)).slice(1, -1)}`;
-  yield "]}";
-}
-
-async function serialise(index: SavedIndex): Promise<Buffer[]> {
-  const hash = createHash("sha1");
-  const slices: Buffer[] = [];
-  for (const json of jsonSlices(index)) {
-    const slice = Buffer.from(json, "latin1");
-    hash.update(slice);
-    slices.push(slice);
-    await nextTask();
-  }
-  return [Buffer.from(prefixFor(hash.digest("hex"))), ...slices, Buffer.from("}")];
-}
+/** The callback form costs half as much, which shows over hundreds of files. */
+const readQuickly = promisify(readFile);
 
 export const rootsFolder = (stateDir: string): string => path.join(stateDir, "roots");
 
-/** What is saved about one root. Anyone may read it; only the lock's holder writes. */
+/** Undefined if it is damaged. */
+export function decodeHead(file: Buffer): SavedHead | undefined {
+  const body = checkedBody(file);
+  return body && JSON.parse(body.toString());
+}
+
+/** The files that are saved about one root. Anyone may read them; only the lock's holder writes. */
 export class Store {
   readonly folder: string;
-  readonly indexFile: string;
+  readonly headFile: string;
+  /** As last loaded or saved. */
+  #shards: SavedHead["shards"] = {};
   #seen: string | undefined;
   /** Never rejects: `save` throws the failure. */
   #publishing: Promise<void> | undefined;
 
   constructor(stateDir: string, agentId: string, root: string) {
-    this.folder = path.join(rootsFolder(stateDir), `${agentId}-${sha1(root).slice(0, 16)}`);
-    this.indexFile = path.join(this.folder, INDEX_NAME);
+    this.folder = path.join(rootsFolder(stateDir), `${agentId}-${sha1(root).toString("hex", 0, 8)}`);
+    this.headFile = path.join(this.folder, HEAD_NAME);
   }
 
-  /** There is no schema check: a matching checksum means that this format version wrote it. */
-  async loadIfChanged(): Promise<SavedIndex | "unchanged" | "absent" | "damaged"> {
+  get shardNames(): string[] {
+    return Object.keys(this.#shards);
+  }
+
+  /** With the names of the shards that have changed since the last call. */
+  async loadHead(): Promise<(Head & { changedShards: string[] }) | "unchanged" | "absent" | "damaged"> {
     // The watcher can report our own save before it is noted as seen.
     await this.#publishing;
     const signature = await this.#signature();
-    if (signature === undefined) return "absent";
-    if (signature === this.#seen) return "unchanged";
-    const bytes = await fs.readFile(this.indexFile);
+    if (signature !== undefined && signature === this.#seen) return "unchanged";
+    const saved = signature === undefined ? undefined : decodeHead(await fs.readFile(this.headFile));
+    const before = this.#shards;
     this.#seen = signature;
-    const index = bytes.subarray(PREFIX_LENGTH, -1);
-    const isWhole = bytes.toString("latin1", 0, PREFIX_LENGTH) === prefixFor(sha1(index)) && bytes.at(-1) === 0x7d;
-    return isWhole ? JSON.parse(index.toString("latin1")) : "damaged";
+    this.#shards = saved?.shards ?? {};
+    if (!saved) return signature === undefined ? "absent" : "damaged";
+    return { ...saved, changedShards: this.shardNames.filter((name) => this.#shards[name] !== before[name]) };
   }
 
-  async save(lock: HeldLock, index: SavedIndex): Promise<void> {
-    const slices = await serialise(index);
-    const publishing = lock.publish(INDEX_NAME, slices).then(async () => {
+  /** Undefined if it is damaged or missing. */
+  async loadShard(name: string): Promise<ReturnType<typeof decodeShard>> {
+    const file = await readQuickly(this.#fileOf(name)).catch(ifGone);
+    return file && decodeShard(file);
+  }
+
+  /** The records with one key. It blocks, so that a lookup can call it. */
+  loadRecords(name: string, key: string): ReturnType<typeof decodeShard> {
+    try {
+      return decodeShard(readFileSync(this.#fileOf(name)), key);
+    } catch (error) {
+      return ifGone(error);
+    }
+  }
+
+  /** Replaces these shards, and leaves the others as they are. */
+  async save(lock: HeldLock, head: Head, names: string[], recordsOf: (name: string) => ShardRecord[]): Promise<void> {
+    const shards = { ...this.#shards };
+    await fs.mkdir(path.join(this.folder, INDEX_NAME), { recursive: true, mode: 0o700 });
+    await pLimit(FILES_AT_ONCE).map(names, (name) => {
+      const file = encodeShard(recordsOf(name));
+      // The file begins with its checksum.
+      shards[name] = shortHash(file.subarray(0, 16));
+      return lock.publish(path.join(INDEX_NAME, name), file);
+    });
+    const body = Buffer.from(JSON.stringify({ ...head, shards } satisfies SavedHead));
+    const publishing = lock.publish(HEAD_NAME, withChecksum(body)).then(async () => {
+      this.#shards = shards;
       this.#seen = await this.#signature();
     });
     this.#publishing = publishing.catch(() => {});
     await publishing;
-  }
-
-  async hasOlderIndex(): Promise<boolean> {
-    const names = (await fs.readdir(this.folder).catch(ifGone)) ?? [];
-    return OLDER_INDEX_NAMES.some((name) => names.includes(name));
   }
 
   /** A damaged record only means that nothing is throttled. */
@@ -115,8 +130,12 @@ export class Store {
     return lock.publish(LAST_RESCAN_NAME, JSON.stringify(record));
   }
 
+  #fileOf(shard: string): string {
+    return path.join(this.folder, INDEX_NAME, shard);
+  }
+
   async #signature(): Promise<string | undefined> {
-    const stat = await fs.stat(this.indexFile).catch(ifGone);
+    const stat = await fs.stat(this.headFile).catch(ifGone);
     return stat && versionOf(stat);
   }
 }

@@ -3,17 +3,36 @@ import type { Dirent } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
 import pLimit from "p-limit";
+import type { Problem } from "../model/problem";
+import { SECOND } from "../model/time";
 import { errorCode, ifMissing, unreadable } from "../system/errors";
 import { KeyedQueue } from "../system/keyed-queue";
 import { readDocument } from "./document";
 import { readLineLog } from "./line-log";
 import { type FileCursor, OpenFile, RewrittenError } from "./open-file";
-import type { BeginRead, Cursor, ReadOptions, Source, Stamp, UnitListing, WatchPlan } from "./source";
+import type {
+  BeginRead,
+  Cursor,
+  FolderTimes,
+  ListScope,
+  ReadOptions,
+  Source,
+  Stamp,
+  UnitListing,
+  WatchPlan,
+} from "./source";
 import { stampFiles } from "./stats";
 
 const READ_ATTEMPTS = 3;
 /** A folder's watchdog starts with its call, so calls must not wait long for one of Node's four file threads. */
 const FOLDERS_AT_ONCE = 8;
+
+const COARSEST_TIME_MS = 2 * SECOND;
+/** Its name is, or ends in, a UUID. There can be thousands of these, so a listing records no time for them. */
+const SESSION_FOLDER = /[\\/_][\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+
+/** Copies that users and their tools make, and the files that agents keep beside a transcript. */
+const NEVER_A_TRANSCRIPT = /^\.|~$|\.(bak|backup|old|orig|tmp|lock|md|txt|html|log)\b|\.[\w-]+\.json$/i;
 
 const READERS = {
   "line-log": readLineLog,
@@ -27,6 +46,8 @@ export interface FileLayout {
   /** Nothing outside these is walked. */
   folders: string[];
   enters(folder: string[]): boolean;
+  /** A file to which the agent adds each prompt that is typed. Only its time is looked at. */
+  promptLog?: string;
   /** Undefined if the file is no transcript. */
   storageOf(file: string[]): keyof typeof READERS | undefined;
 }
@@ -47,19 +68,47 @@ export class FileSource implements Source {
     };
   }
 
-  async list(onProgress: () => void): Promise<UnitListing> {
-    const listing: UnitListing = { units: [], problems: [] };
+  async list(onProgress: () => void, scope?: ListScope): Promise<UnitListing> {
+    const folders: FolderTimes = {};
+    const { promptLog } = this.layout;
+    const listing = {
+      units: [],
+      problems: [] as Problem[],
+      folders,
+      clues: promptLog ? [path.join(this.root, promptLog)] : [],
+    };
     const limit = pLimit(FOLDERS_AT_ONCE);
+    const visited = new Set<string>();
+    const look = async (folder: string) => {
+      if (this.#sessionFolderOf(folder) === undefined) {
+        const changedAt = (await fs.stat(folder).catch(ifMissing))?.mtimeMs ?? 0;
+        // A file system with coarse times can gain a name later in the same tick.
+        folders[folder] = Date.now() - changedAt > COARSEST_TIME_MS ? changedAt : 0;
+        if (scope?.since[folder] === changedAt) return [];
+      }
+      const subfolders = await this.#listFolder(folder, listing);
+      return scope && folder in scope.since ? this.#newAmong(subfolders, scope) : subfolders;
+    };
     const visit = async (folder: string): Promise<void> => {
+      if (visited.has(folder)) return;
+      visited.add(folder);
       try {
-        const subfolders = await limit(() => this.#folderQueue.run(folder, () => this.#listFolder(folder, listing)));
+        const subfolders = await limit(() => this.#folderQueue.run(folder, () => look(folder)));
         onProgress();
         await Promise.all(subfolders.map(visit));
       } catch (error) {
+        folders[folder] = 0;
         listing.problems.push(unreadable(folder, error));
       }
     };
-    await Promise.all(this.watchPlan.folders.map(visit));
+    const near =
+      scope?.near.map((unit) => this.#sessionFolderOf(path.dirname(unit)) ?? unit.replace(/\.\w+$/, "")) ?? [];
+    const starts = [
+      ...this.watchPlan.folders,
+      ...Object.keys(scope?.since ?? {}),
+      ...near.filter((at) => this.#enters(at)),
+    ];
+    await Promise.all(starts.map(visit));
     return listing;
   }
 
@@ -88,15 +137,44 @@ export class FileSource implements Source {
   }
 
   /** Adds the folder's transcripts to the listing, and returns the subfolders to go on with. */
-  async #listFolder(folder: string, listing: UnitListing): Promise<string[]> {
+  async #listFolder(folder: string, listing: { units: string[]; clues: string[] }): Promise<string[]> {
     const subfolders: string[] = [];
     for (const entry of (await fs.readdir(folder, { withFileTypes: true }).catch(ifMissing)) ?? []) {
       const child = folder + path.sep + entry.name;
       if (!entry.isDirectory() && this.#storageOf(child)) listing.units.push(child);
       else if (this.#enters(child) && (entry.isDirectory() || (await this.#isLinkToEnter(entry, child))))
         subfolders.push(child);
+      else if (entry.isFile() && this.#isTranscriptButForItsType(folder, entry.name)) listing.clues.push(child);
     }
     return subfolders;
+  }
+
+  #isTranscriptButForItsType(folder: string, name: string): boolean {
+    const file = path.join(folder, name.replace(/\..*/s, ".jsonl"));
+    return (
+      !NEVER_A_TRANSCRIPT.test(name) &&
+      /[\da-f]{8}[^\\/]*([\\/][^\\/]+)?$/.test(file.slice(this.root.length)) &&
+      this.#storageOf(file) !== undefined
+    );
+  }
+
+  /** Leaves out the folders of sessions that have had no new subagent since before the scope's listing. */
+  async #newAmong(subfolders: string[], { since }: ListScope): Promise<string[]> {
+    const stamps = await stampFiles(subfolders, () => {});
+    return subfolders.filter((folder) => {
+      const stamp = stamps.get(folder);
+      return (
+        typeof stamp !== "object" ||
+        !SESSION_FOLDER.test(folder) ||
+        stamp.modifiedAt >= (since[path.dirname(folder)] ?? 0)
+      );
+    });
+  }
+
+  /** The folder at or above this one that is named after a session, if there is one. */
+  #sessionFolderOf(folder: string): string | undefined {
+    for (let at = folder; at.length > this.root.length; at = path.dirname(at)) if (SESSION_FOLDER.test(at)) return at;
+    return undefined;
   }
 
   /** A link back into the transcripts, or above them, is a loop or a second way to files that are listed anyway. */

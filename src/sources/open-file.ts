@@ -168,9 +168,18 @@ export class OpenFile {
 
   /** The cursor after `chunks` has run to the end. Its fingerprint is of the bytes that were actually handed out. */
   cursorAt(offset = this.stat.size, line = 1, midLine = false): FileCursor {
-    const { size, ino: inode, birthtimeMs } = this.stat;
+    const { size, ino: inode, birthtimeMs, mtimeMs } = this.stat;
     const fingerprint = fingerprintOf(this.#head, this.#tail);
-    const cursor = { version: versionOf(this.stat), offset, size, inode, line, fingerprint, midLine };
+    const cursor = {
+      version: versionOf(this.stat),
+      modifiedAt: Math.floor(mtimeMs),
+      offset,
+      size,
+      inode,
+      line,
+      fingerprint,
+      midLine,
+    };
     return birthtimeMs > 0 ? { ...cursor, createdAt: Math.floor(birthtimeMs) } : cursor;
   }
 

@@ -25,6 +25,8 @@ export interface Cursor {
   offset: number;
   /** When the unit was created, if its storage knows. */
   createdAt?: number;
+  /** When it was last written, likewise. */
+  modifiedAt?: number;
   /** The read stopped before the end: see `pauseAfterBytes`. */
   isPaused?: boolean;
 }
@@ -47,9 +49,23 @@ export type ReadStart = "beginning" | "cursor" | "middle";
 /** Called before any record, and again if the read has to start over. Returns the function that takes the records. */
 export type BeginRead = (start: ReadStart) => (records: RawRecord[]) => void;
 
+/** When each folder that sessions share last gained or lost a name. */
+export type FolderTimes = Record<string, number>;
+
 export interface UnitListing {
   units: string[];
   problems: Problem[];
+  folders?: FolderTimes;
+  /** Files that are no transcripts, but whose being written suggests that a conversation went on. */
+  clues?: string[];
+}
+
+/** Lets a listing leave out units that are not new. */
+export interface ListScope {
+  /** From an earlier listing. */
+  since: FolderTimes;
+  /** The folders that belong to these units' sessions are listed in any case. */
+  near: string[];
 }
 
 /** What to watch for changes to a source's units. */
@@ -64,7 +80,7 @@ export interface WatchPlan {
 export interface Source {
   readonly watchPlan: WatchPlan;
   /** A part that cannot be listed is a problem, and costs no other part. */
-  list(onProgress: () => void): Promise<UnitListing>;
+  list(onProgress: () => void, scope?: ListScope): Promise<UnitListing>;
   /** A unit that gives no answer is left out. Reading it will tell why. */
   stamps(units: string[], onProgress: () => void): Promise<Map<string, Stamp | "gone">>;
   /** Whether a read could go on from this cursor. */

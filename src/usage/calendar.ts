@@ -1,7 +1,7 @@
 // Days, weeks and months in one time zone. A day is written as `2026-10-01`, which sorts as text.
 import { DAY, MINUTE } from "../model/time";
 import type { Period } from "../model/usage";
-import { QUARTER_MS } from "./sums";
+import { QUARTER_MS } from "./totals/sums";
 
 const dayAt = (utc: number) => new Date(utc).toISOString().slice(0, 10);
 

@@ -1,21 +1,19 @@
 // The reducer behind the ledger. It runs in the pass that indexes, on whichever thread reads.
 import type { SessionEvent } from "../model/events";
 import type { LimitReport } from "../model/facts";
+import type { Collector } from "../model/sink";
 import type { Spend } from "../model/spend";
 import { label } from "../model/text";
 import { DAY } from "../model/time";
-import { hashId } from "./hash-id";
-import { IS_COPY, IS_EXTRA, type Kind, NANODOLLARS } from "./rows";
+import { HAD_CLOCK_ID, IS_COPY, IS_ESTIMATE, IS_EXTRA, NANODOLLARS, type PackedRows, RowPacker } from "./ledger/batch";
+import { hashId } from "./ledger/hash-id";
 
 /** Older reports say nothing about any window that is still open. */
 const LIMITS_MATTER_MS = 32 * DAY;
 
 /** What one read of a transcript found. */
-export interface TranscriptUsage {
-  isFromBeginning: boolean;
-  createdAt: number | null;
-  kinds: Kind[];
-  rows: Float64Array;
+export interface Spent {
+  rows: PackedRows;
   limits: LimitReport[];
 }
 
@@ -23,16 +21,15 @@ export interface TranscriptUsage {
 const MOST = 2 ** 43;
 const whole = (count = 0) => (count > 0 ? Math.min(Math.round(count), MOST) : 0);
 
-export class SpendCollector {
-  readonly #models: [Spend["model"], Spend["tier"]][] = [];
-  readonly #numbers: number[] = [];
+const flagsOf = ({ isCopy, isExtra, isEstimate, hadClockId }: Spend) =>
+  (isCopy ? IS_COPY : 0) | (isExtra ? IS_EXTRA : 0) | (isEstimate ? IS_ESTIMATE : 0) | (hadClockId ? HAD_CLOCK_ID : 0);
+
+export class SpendCollector implements Collector<Spent> {
+  readonly #packer = new RowPacker();
   readonly #limits: LimitReport[] = [];
   readonly #now = Date.now();
 
-  constructor(
-    private readonly agent: string,
-    private readonly isFromBeginning: boolean,
-  ) {}
+  constructor(private readonly agent: string) {}
 
   take(event: SessionEvent): void {
     if (event.type === "spend") this.#add(event);
@@ -40,33 +37,28 @@ export class SpendCollector {
       this.#limits.push(...event.limits.filter(({ reportedAt }) => this.#now - reportedAt < LIMITS_MATTER_MS));
   }
 
-  #add(spend: Spend): void {
-    const { model, tier, usage, usd } = spend;
-    let kind = this.#models.findIndex((known) => known[0] === model && known[1] === tier);
-    if (kind < 0) kind = this.#models.push([model, tier]) - 1;
-    this.#numbers.push(
-      hashId(this.agent, spend.id),
-      whole(spend.at),
-      kind,
-      (spend.isCopy ? IS_COPY : 0) | (spend.isExtra ? IS_EXTRA : 0),
-      whole(usage.input),
-      whole(usage.cacheRead),
-      whole(usage.cacheWrite),
-      whole(usage.output),
-      whole(spend.hourCacheWrite),
-      whole(spend.expiredCacheWrite),
-      whole(spend.webSearches),
-      whole((usd ?? 0) * NANODOLLARS),
-    );
+  finish(): Spent {
+    const rows = this.#packer.finish();
+    rows.kinds = rows.kinds.map(([model, tier]) => [label(model), label(tier)]);
+    return { rows, limits: this.#limits };
   }
 
-  finish(createdAt: number | null): TranscriptUsage {
-    return {
-      isFromBeginning: this.isFromBeginning,
-      createdAt,
-      kinds: this.#models.map(([model, tier]) => [label(model), label(tier)]),
-      rows: new Float64Array(this.#numbers),
-      limits: this.#limits,
-    };
+  #add(spend: Spend): void {
+    const { usage, formerId } = spend;
+    this.#packer.add({
+      id: hashId(this.agent, spend.id),
+      at: whole(spend.at),
+      kind: [spend.model, spend.tier ?? null],
+      flags: flagsOf(spend),
+      input: whole(usage.input),
+      cacheRead: whole(usage.cacheRead),
+      cacheWrite: whole(usage.cacheWrite),
+      output: whole(usage.output),
+      hourCacheWrite: whole(spend.hourCacheWrite),
+      expiredCacheWrite: whole(spend.expiredCacheWrite),
+      webSearches: whole(spend.webSearches),
+      ownCost: whole((spend.usd ?? 0) * NANODOLLARS),
+      formerId: formerId === undefined ? 0 : hashId(this.agent, formerId),
+    });
   }
 }

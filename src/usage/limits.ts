@@ -5,10 +5,10 @@ import { isDeepStrictEqual } from "node:util";
 import type { LimitReport } from "../model/facts";
 import { DAY, HOUR, isoTime, isoTimeOrNull, MINUTE } from "../model/time";
 import type { LimitView } from "../model/usage";
+import { checkedBody, withChecksum } from "../system/checksum";
 import { ifGone } from "../system/errors";
-import { checkedBody, withChecksum, writeWhole } from "./files";
+import { writeWhole } from "../system/write-whole";
 
-const FORMAT = "limits 1";
 /** Codex works out the reset from a countdown, so it varies a little within one window. */
 const SAME_RESET_MS = 5 * MINUTE;
 /** Sessions record what they heard a little late, so a fall of up to this many points is an older report. */
@@ -71,7 +71,7 @@ export class LimitHistory {
   #hasUnsaved = false;
 
   constructor(cacheFolder: string) {
-    this.#file = path.join(cacheFolder, "limits.v1");
+    this.#file = path.join(cacheFolder, "limits.v2");
   }
 
   note(account: Account, reports: LimitReport[]): void {
@@ -95,7 +95,7 @@ export class LimitHistory {
   /** Adds what other processes have saved. */
   async load(): Promise<Buffer | undefined> {
     const file = await fs.readFile(this.#file).catch(ifGone);
-    const body = file && checkedBody(FORMAT, file);
+    const body = file && checkedBody(file);
     const hadUnsaved = this.#hasUnsaved;
     for (const window of body ? (JSON.parse(body.toString()) as Window[]) : []) this.note(window, window.reports);
     this.#hasUnsaved = hadUnsaved;
@@ -109,7 +109,7 @@ export class LimitHistory {
     this.#hasUnsaved = false;
     if (saved?.equals(body)) return;
     await fs.mkdir(path.dirname(this.#file), { recursive: true, mode: 0o700 });
-    await writeWhole(this.#file, withChecksum(FORMAT, body));
+    await writeWhole(this.#file, withChecksum(body));
   }
 
   clear(): void {

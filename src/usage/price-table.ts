@@ -1,9 +1,9 @@
 // The price table. It is a bundle of its own, because it is large, and needed only for a model that is new to the totals.
 import { calcPrice, type MatchLogic, type ModelInfo, type ModelPrice, type PriceOptions } from "@pydantic/genai-prices";
+import type { Kind } from "./ledger/batch";
 import { listedName, releasesOf } from "./model-id";
 import newestPrices from "./newest-prices.json";
 import type { Rates, Schedule, Step } from "./prices";
-import type { Kind } from "./rows";
 
 type Price = Pick<Rates, "input" | "cacheRead" | "output"> & Partial<Rates>;
 type NewPrice = Price & { long?: Price & { abovePrompt: number } };

@@ -1,6 +1,6 @@
 // Prices as plain data, which is saved with the totals so that most runs never load the price table.
 import { DAY } from "../model/time";
-import { type Kind, NANODOLLARS } from "./rows";
+import { type Kind, NANODOLLARS } from "./ledger/batch";
 
 /** Dollars per million tokens, and per search. */
 export interface Rates {

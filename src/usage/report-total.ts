@@ -1,31 +1,31 @@
 import type { TokenTotals } from "../model/session";
 import { type CacheEffect, type ComputedCost, tokenSum, type UsageTotal } from "../model/usage";
-import type { RequestCount } from "./count";
+import { NANODOLLARS } from "./ledger/batch";
 import { expiryCostOf, kindName, type Rates, savingOf, tokenCostOf, type UserPrice, userRates } from "./prices";
-import { fieldOf, NANODOLLARS } from "./rows";
-import * as Sum from "./sums";
+import type { Sum } from "./totals/sums";
+import type { Totals } from "./totals/totals";
 
-/** A count, and the user's own prices for its kinds. */
-export class PricedCount {
+/** The totals, and the user's own prices for their kinds. */
+export class PricedTotals {
   readonly #rates: (Rates | null)[] = [];
 
   constructor(
-    readonly count: RequestCount,
+    readonly totals: Totals,
     readonly prices: Record<string, UserPrice>,
   ) {}
 
   nameOf(kind: number): string {
-    return kindName(this.count.kinds[kind] ?? [null, null]);
+    return kindName(this.totals.kinds[kind]?.kind ?? [null, null]);
   }
 
   userRatesOf(kind: number): Rates | null {
     if (this.#rates[kind] === undefined)
-      this.#rates[kind] = userRates(this.prices, this.count.kinds[kind] ?? [null, null]) ?? null;
+      this.#rates[kind] = userRates(this.prices, this.totals.kinds[kind]?.kind ?? [null, null]) ?? null;
     return this.#rates[kind];
   }
 }
 
-/** Adds up some of a count's sums. */
+/** Adds up some of the sums. */
 export class ReportTotal {
   readonly #tokens: TokenTotals = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
   #replies = 0;
@@ -36,44 +36,41 @@ export class ReportTotal {
   #unpricedTokens = 0;
   #unpriced: Set<string> | undefined;
 
-  constructor(private readonly priced: PricedCount) {}
+  constructor(
+    private readonly priced: PricedTotals,
+    sums: Sum[],
+  ) {
+    for (const sum of sums) this.#add(sum);
+  }
 
-  /** A sum whose requests have all gone to another owner adds nothing. */
   get isEmpty(): boolean {
     return this.#replies === 0 && tokenSum(this.#tokens) === 0;
   }
 
-  add(sum: number): void {
-    const { numbers } = this.priced.count.sums;
-    const input = fieldOf(numbers, sum + Sum.INPUT);
-    const cacheRead = fieldOf(numbers, sum + Sum.CACHE_READ);
-    const cacheWrite = fieldOf(numbers, sum + Sum.CACHE_WRITE);
-    const output = fieldOf(numbers, sum + Sum.OUTPUT);
-    const expiredCacheWrite = fieldOf(numbers, sum + Sum.EXPIRED_CACHE_WRITE);
+  #add(sum: Sum): void {
+    const { kind, input, cacheRead, cacheWrite, output, expiredCacheWrite, unpricedTokens } = sum;
     const tokens = this.#tokens;
     tokens.input += input;
     tokens.cacheRead += cacheRead;
     tokens.cacheWrite += cacheWrite;
     tokens.output += output;
-    this.#replies += fieldOf(numbers, sum + Sum.REPLIES);
+    this.#replies += sum.replies;
     this.#expiredTokens += expiredCacheWrite;
 
-    const kind = fieldOf(numbers, sum + Sum.KIND);
     const rates = this.priced.userRatesOf(kind);
     if (rates) {
       // The user's prices have no tiers, so they can be applied to a sum.
       const billed = { input, cacheRead, cacheWrite, hourCacheWrite: 0, expiredCacheWrite, output };
-      this.#cost += tokenCostOf(rates, billed) + fieldOf(numbers, sum + Sum.SEARCH_COST);
+      this.#cost += tokenCostOf(rates, billed) + sum.searchCost;
       this.#saving += savingOf(rates, billed);
       this.#expiryCost += expiryCostOf(rates, billed);
       return;
     }
-    this.#cost += fieldOf(numbers, sum + Sum.COST);
-    this.#saving += fieldOf(numbers, sum + Sum.SAVING);
-    this.#expiryCost += fieldOf(numbers, sum + Sum.EXPIRY_COST);
-    const unpriced = fieldOf(numbers, sum + Sum.UNPRICED_TOKENS);
-    if (unpriced === 0) return;
-    this.#unpricedTokens += unpriced;
+    this.#cost += sum.cost;
+    this.#saving += sum.saving;
+    this.#expiryCost += sum.expiryCost;
+    if (unpricedTokens === 0) return;
+    this.#unpricedTokens += unpricedTokens;
     this.#unpriced ??= new Set();
     this.#unpriced.add(this.priced.nameOf(kind));
   }

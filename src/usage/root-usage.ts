@@ -1,17 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Home } from "../agents/agent";
-import type { Entry } from "../index/entry";
 import type { SessionReading } from "../model/compose";
 import type { Session } from "../model/session";
+import type { Mark, Read, Sink } from "../model/sink";
+import { SpendCollector, type Spent } from "./collector";
+import { type Batch, REVISION } from "./ledger/batch";
 import type { Account } from "./limits";
-import type { Batch } from "./rows";
 import type { CostChanges, Usage } from "./usage";
 
 const lastTurnAt = (session: Session): number =>
   Math.max(session.lastTurnAt ? Date.parse(session.lastTurnAt) : 0, ...session.subagents.map(lastTurnAt));
 
 /** Hands what one root's transcripts spent to the ledger, and gives its sessions their costs. */
-export class RootUsage {
+export class RootUsage implements Sink<Spent> {
   readonly #changes: CostChanges;
 
   constructor(
@@ -27,22 +28,34 @@ export class RootUsage {
     this.all.watchers.delete(this.#changes);
   }
 
-  /** Whether the ledger has, or will have before the index is saved, all that the entry has read. */
-  covers(entry: Entry | undefined): boolean {
-    return entry?.ledgerGeneration === this.all.generation;
+  createCollector(): SpendCollector {
+    return new SpendCollector(this.account.agent);
   }
 
-  /** Records what a read found, and returns the entry without it. */
-  take({ spent, ...entry }: Entry): Entry {
-    if (!spent) return entry;
+  receive({ rows, limits }: Spent, read: Read): void {
     const { agent, home } = this.account;
-    const { id, parentId, cwd } = entry.facts;
-    const { kinds, rows, createdAt } = spent;
+    const { facts, createdAt, from, to } = read;
+    const { id, parentId, cwd } = facts;
     const owner = { agent, id: id ?? "unknown", parentId, homes: [home], folder: cwd, seenAt: Date.now(), createdAt };
-    const batch = { owner, kinds, rows };
-    this.all.limits.note(this.account, spent.limits);
-    this.all.record(cwd === null && parentId === null && rows.length > 0 ? this.#withFolder(batch, entry) : batch);
-    return spent.isFromBeginning ? { ...entry, ledgerGeneration: this.all.generation } : entry;
+    const batch: Batch = { owner, revision: REVISION, reads: [[from, to]], rows };
+    this.all.limits.note(this.account, limits);
+    this.all.record(batch, cwd === null && parentId === null && rows.count > 0 ? this.#folderOf(read) : undefined);
+  }
+
+  hasReached(mark: Mark): boolean {
+    return this.all.hasReached(mark);
+  }
+
+  refresh(): void {
+    this.all.refresh();
+  }
+
+  settle(): Promise<void> {
+    return this.all.settle();
+  }
+
+  save(): Promise<void> {
+    return this.all.save();
   }
 
   /** Adds the session's cost, and notes the plan limits that only its home knows of. */
@@ -67,9 +80,9 @@ export class RootUsage {
   }
 
   /** Some agents keep the folder beside the transcript. Assembling the session meets, and reports, the same failure. */
-  async #withFolder(batch: Batch, entry: Entry): Promise<Batch> {
-    const files = { id: batch.owner.id, transcripts: [entry], transcriptsOf: () => [] };
+  async #folderOf({ path, facts }: Read): Promise<string | null> {
+    const files = { id: facts.id ?? "", transcripts: [{ path, facts }], transcriptsOf: () => [] };
     const reading = await this.home.read(files).catch(() => undefined);
-    return { ...batch, owner: { ...batch.owner, folder: reading?.facts.cwd ?? null } };
+    return reading?.facts.cwd ?? null;
   }
 }

@@ -1,15 +1,18 @@
 import path from "node:path";
 import { errorMessage, type Problem, type ReportProblems } from "../model/problem";
+import type { Mark } from "../model/sink";
 import type { ComputedCost } from "../model/usage";
 import { NO_PROGRESS_MS, withWatchdog } from "../system/watchdog";
-import type { RequestCount } from "./count";
-import type { Ledger } from "./ledger";
-import { LedgerSync } from "./ledger-sync";
+import { History } from "./history";
+import type { Batch } from "./ledger/batch";
+import type { Ledger } from "./ledger/ledger";
 import { LimitHistory } from "./limits";
 import type { UserPrice } from "./prices";
-import { PricedCount, ReportTotal } from "./report-total";
-import { type Batch, fieldOf } from "./rows";
-import { QUARTER, QUARTER_MS, SUM_WIDTH } from "./sums";
+import { PricedTotals, ReportTotal } from "./report-total";
+import { CACHE_FOLDER } from "./totals/saved-totals";
+import { Slices } from "./totals/slices";
+import { QUARTER_MS, type Sum } from "./totals/sums";
+import { Totals } from "./totals/totals";
 
 /** Long enough to count millions of requests on a busy machine. */
 const WATCHDOG_MS = 4 * NO_PROGRESS_MS;
@@ -26,8 +29,10 @@ export class Usage {
   readonly limits: LimitHistory;
   /** Each is added to as costs change, and cleared by its owner. */
   readonly watchers = new Set<CostChanges>();
+  /** Rises whenever the totals are replaced, after which they may lack a transcript that they held. */
+  replacements = 0;
 
-  readonly #sync: LedgerSync;
+  readonly #history: History;
   readonly #report: ReportProblems;
   readonly #problems = new Map<string, Problem[]>();
   #running: Promise<unknown> = Promise.resolve();
@@ -35,10 +40,10 @@ export class Usage {
   #queue: Promise<unknown> = Promise.resolve();
   #queued = 0;
   #isCatchUpQueued = false;
-  #firstListing: Promise<void> | undefined;
-  #priced: PricedCount | undefined;
-  #announced: RequestCount | undefined;
-  #today: { priced: PricedCount; start: number; cost: ComputedCost | null } | undefined;
+  #isRefreshQueued = false;
+  #priced: PricedTotals | undefined;
+  #announced: Totals | undefined;
+  #today: { priced: PricedTotals; start: number; cost: ComputedCost | null } | undefined;
 
   constructor(
     stateDir: string,
@@ -50,16 +55,12 @@ export class Usage {
       report(topic, problems);
     };
     this.folder = path.join(stateDir, "usage");
-    this.#sync = new LedgerSync(this.folder, this.#report);
-    this.limits = new LimitHistory(this.#sync.cacheFolder);
-  }
-
-  get generation(): string {
-    return this.#sync.ledger.generation;
+    this.#history = new History(this.folder, this.#report);
+    this.limits = new LimitHistory(path.join(this.folder, CACHE_FOLDER));
   }
 
   get ledger(): Pick<Ledger, "folder" | "parts"> {
-    return this.#sync.ledger;
+    return this.#history.ledger;
   }
 
   /** Those of the ledger and the prices. */
@@ -71,24 +72,37 @@ export class Usage {
     return this.#queued > 0;
   }
 
-  get priced(): PricedCount {
-    const [{ count }, prices] = [this.#sync, this.prices()];
-    if (this.#priced?.count !== count || this.#priced.prices !== prices) this.#priced = new PricedCount(count, prices);
+  get hasUnsaved(): boolean {
+    return this.#history.hasUnsaved;
+  }
+
+  get priced(): PricedTotals {
+    const prices = this.prices();
+    const totals = this.#history.totals ?? this.#priced?.totals ?? new Totals(new Slices(this.folder));
+    if (this.#priced?.totals !== totals || this.#priced.prices !== prices)
+      this.#priced = new PricedTotals(totals, prices);
     return this.#priced;
   }
 
-  /** Counts what other processes have written. The first call resolves once the generation is known. */
-  async refresh(): Promise<void> {
-    const list = () => this.#attempt("Reading the usage history", () => this.#sync.ledger.list());
-    if (this.#firstListing) void list();
-    else this.#firstListing = list();
-    this.#catchUpLater();
-    await this.#firstListing;
+  /** Until the ledger has been counted the answer is yes, so that no figure waits for it. `replacements` then rises. */
+  hasReached(mark: Mark): boolean {
+    return this.#history.totals === undefined || this.#history.hasReached(mark);
+  }
+
+  /** Counts what other processes have written. */
+  refresh(): void {
+    if (this.#isRefreshQueued) return;
+    this.#isRefreshQueued = true;
+    void this.#attempt("Reading the usage history", async () => {
+      this.#isRefreshQueued = false;
+      await this.#history.ledger.list();
+      await this.#history.catchUp();
+    });
   }
 
   /** For a report, which shows the history even if every agent's folder has gone. */
   async readAll(): Promise<void> {
-    await this.refresh();
+    this.refresh();
     await this.#attempt("Reading the plan limits", () => this.limits.load(), false);
   }
 
@@ -97,78 +111,76 @@ export class Usage {
     await this.#queue;
   }
 
-  record(batch: Batch | Promise<Batch>): void {
-    if (batch instanceof Promise) void this.#enqueue(async () => this.#sync.hold(await batch));
-    else if (!this.isBusy && this.#sync.tryAdd(batch)) return void this.#announce();
-    else this.#sync.hold(batch);
-    this.#catchUpLater(batch instanceof Promise);
+  /** `folder` is for a batch whose transcript does not say where its session worked. */
+  record(batch: Batch, folder?: Promise<string | null>): void {
+    this.#history.hold(batch, folder);
+    // One run serves every batch that is held before it begins.
+    if (this.#isCatchUpQueued) return;
+    this.#isCatchUpQueued = true;
+    void this.#attempt("Counting usage", () => {
+      this.#isCatchUpQueued = false;
+      return this.#history.catchUp();
+    });
   }
 
-  /** Writes all that was recorded so far. Throws if it cannot, and then the index must not be saved. */
+  /** Writes all that was recorded so far. A failure is thrown, as well as reported. */
   save(): Promise<void> {
-    return this.#step("Saving the usage history", () => this.#sync.save());
+    return this.#step("Saving the usage history", () => this.#history.save());
   }
 
-  async tidy(): Promise<void> {
-    await this.#attempt("Tidying the usage history", () => this.#sync.tidy(), false);
+  /** As `save`, but a failure is only reported. */
+  async trySave(): Promise<void> {
+    if (this.hasUnsaved) await this.save().catch(() => {});
+  }
+
+  async saveAndTidy(): Promise<void> {
+    await this.trySave();
+    await this.#attempt("Tidying the usage history", () => this.#history.tidy(), false);
     await this.#attempt("Saving the plan limits", () => this.limits.save(), false);
   }
 
   forget(): Promise<void> {
     return this.#enqueue(async () => {
-      await this.#sync.forget();
+      await this.#history.forget();
       this.limits.clear();
     });
   }
 
   /** With its subagents. Null if it has spent nothing. */
   costOf(agent: string, id: string): ComputedCost | null {
-    const { priced } = this;
-    const total = new ReportTotal(priced);
-    for (const owner of priced.count.owners.familyOf(agent, id))
-      for (const sum of priced.count.sums.of(owner)) total.add(sum);
-    return total.isEmpty ? null : total.cost;
+    return this.#costOf(this.priced.totals.sumsOf(agent, id));
   }
 
-  /** Since midnight in the machine's time zone. */
+  /** In the machine's time zone. */
   costToday(now: number): ComputedCost | null {
     const { priced } = this;
-    const start = new Date(now).setHours(0, 0, 0, 0);
+    const [start, end] = [new Date(now).setHours(0, 0, 0, 0), new Date(now).setHours(24, 0, 0, 0)];
     if (this.#today?.priced !== priced || this.#today.start !== start) {
-      const { numbers, end } = priced.count.sums;
-      const total = new ReportTotal(priced);
-      for (let sum = 0; sum < end; sum += SUM_WIDTH)
-        if (fieldOf(numbers, sum + QUARTER) * QUARTER_MS >= start) total.add(sum);
-      this.#today = { priced, start, cost: total.isEmpty ? null : total.cost };
+      const isToday = ({ quarter }: Sum) => quarter * QUARTER_MS >= start && quarter * QUARTER_MS < end;
+      this.#today = { priced, start, cost: this.#costOf(priced.totals.allSums(isToday)) };
     }
     return this.#today.cost;
   }
 
-  #announce(): void {
-    const { count } = this.#sync;
-    const isReplaced = count !== this.#announced;
-    if (!isReplaced && count.changed.size === 0) return;
-    for (const watcher of this.watchers) {
-      if (isReplaced) watcher.ids = "all";
-      if (watcher.ids === "all") continue;
-      for (const owner of count.changed) {
-        const { agent, id } = count.owners.mainOf(owner);
-        if (agent === watcher.agent) watcher.ids.add(id);
-      }
-    }
-    count.changed.clear();
-    this.#announced = count;
-    this.#today = undefined;
+  #costOf(sums: Sum[]): ComputedCost | null {
+    const total = new ReportTotal(this.priced, sums);
+    return total.isEmpty ? null : total.cost;
   }
 
-  /** One run serves every batch that is held before it begins. */
-  #catchUpLater(isNeededAgain = true): void {
-    if (this.#isCatchUpQueued && !isNeededAgain) return;
-    this.#isCatchUpQueued = true;
-    void this.#attempt("Counting usage", () => {
-      this.#isCatchUpQueued = false;
-      return this.#sync.catchUp();
-    });
+  #announce(): void {
+    const [{ totals }, before] = [this.#history, this.#announced];
+    if (!totals || (totals === before && totals.changed.size === 0)) return;
+    if (totals !== before) this.replacements++;
+    const owners = totals === before ? totals.changed : before && totals.tallies.ownersDifferingFrom(before.tallies);
+    const sessions = owners && [...owners].map((owner) => totals.mainOf(owner));
+    for (const watcher of this.watchers) {
+      if (!sessions) watcher.ids = "all";
+      for (const { agent, id } of sessions ?? [])
+        if (agent === watcher.agent && watcher.ids !== "all") watcher.ids.add(id);
+    }
+    totals.changed.clear();
+    this.#announced = totals;
+    this.#today = undefined;
   }
 
   /** A task that hangs is given up on, but the next still waits for it: each would spoil the other's count. */

@@ -17,7 +17,8 @@ export function usageCalls(live: LiveEngine): Pick<WorkerCalls, "readUsage" | "e
   function caveats(): string[] {
     const { scan, isStarting } = live.status();
     const uncounted = engine.roots.reduce(
-      (sum, root) => sum + root.index.catalog.all().filter((entry) => !root.usage.covers(entry)).length,
+      (sum, root) =>
+        sum + root.index.catalog.all().filter((entry) => !entry.bookmark || !root.index.isUsable(entry)).length,
       0,
     );
     const behind = scan

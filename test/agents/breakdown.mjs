@@ -16,7 +16,7 @@ const FILES = {
   "root.ts": read("src/engine/root.ts", "src/engine/scheduler.ts"),
   "lock.json": read("package-lock.json").slice(0, 12_000),
   "notes.txt": JAPANESE.repeat(40),
-  "store.ts": read("src/index/store.ts", "src/index/lock.ts", "src/index/rescanner.ts"),
+  "store.ts": read("src/index/store.ts", "src/system/lock.ts", "src/index/rescanner.ts"),
 };
 
 /**

@@ -6,8 +6,8 @@ import promises from "node:fs/promises";
 import path from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { STALE_MS } from "../../src/index/lock";
 import { DAY } from "../../src/model/time";
+import { STALE_MS } from "../../src/system/lock";
 import { write } from "../builders/files.mjs";
 import { SOAK } from "../support/faults";
 import { failAt, pauseAt } from "../support/pause";
@@ -128,6 +128,52 @@ describe("nothing is lost or counted twice when", () => {
     await history.expectRight();
   });
 
+  it.each([
+    ["the state folder is restored", (world) => world.state],
+    ["usage/ is restored", (world) => path.join(world.state, "usage")],
+    ["usage/ is replaced by another machine's", (world) => path.join(world.state, "usage"), true],
+  ])("%s under an open window, which needs no rescan to see it", async (_, folderIn, isForeign = false) => {
+    const history = new History();
+    const [{ world }, other, backup] = [history, new World(), scratchFolder()];
+    other.claude({ clock: NOON }).turn(5000);
+    await Promise.all([world.list(), other.list()]);
+    fs.cpSync(folderIn(isForeign ? other : world), backup, { recursive: true });
+    history.grow();
+    const window = await world.watch();
+    await window.rescan("force");
+    remove(folderIn(world));
+    fs.cpSync(backup, folderIn(world), { recursive: true });
+    const replies = (await history.cleanCount()).total.replies + Number(isForeign);
+    await expect.poll(() => window.recheck().then(() => reportOf(window.engine).total.replies)).toBe(replies);
+  });
+
+  it.each([
+    ["stops", (window) => window.stop()],
+    [
+      "is killed seconds later",
+      (_, world, parts) => expect.poll(() => ledgerFiles(world).length).toBeGreaterThan(parts),
+    ],
+  ])("a window that has followed three turns %s, and the transcript is deleted", async (_, end) => {
+    const world = new World();
+    const session = world.claude().turn(1000);
+    const window = await world.watch({}, { events: true });
+    const parts = ledgerFiles(world).length;
+    session.turn(2000).turn(3000).turn(4000);
+    await expect.poll(() => window.session(session).turns).toBe(4);
+    await end(window, world, parts);
+    const later = new World();
+    fs.cpSync(ledgerOf(world), ledgerOf(later), { recursive: true });
+    expect((await spent(later)).total.replies).toBe(4);
+  });
+
+  it("`status` has shown a turn, and the transcript is deleted", async () => {
+    const world = new World();
+    const session = await world.claude().turn(1000).run();
+    await world.cli("status");
+    remove(session.file);
+    expect((await spent(world)).total.replies).toBe(1);
+  });
+
   it("a transcript is rewound and goes on", async () => {
     const { world, claude } = await History.begin();
     const kept = fs.readFileSync(claude.file);
@@ -175,7 +221,7 @@ it("the ledger holds no conversation text, and is private", async () => {
 });
 
 describe("a disk", () => {
-  it.each(["writeFile", "rename"])("that is full at the ledger's %s keeps the index from passing it", async (call) => {
+  it.each(["writeFile", "rename"])("that is full at the ledger's %s loses nothing", async (call) => {
     const history = await History.begin();
     const { world } = history;
     history.grow();
@@ -214,25 +260,45 @@ describe("a disk", () => {
 });
 
 describe("a damaged part", () => {
-  it("is set aside as it is and reported, what is on disk is counted again, and a backup mends it", async () => {
-    const history = await History.begin();
-    const { world, deleted } = history;
-    const clean = await history.cleanCount();
-    const part = ledgerFiles(world).find((file) => fs.readFileSync(file).includes(deleted.id));
-    const backup = fs.readFileSync(part);
-    for (const lost of [1, 2]) {
-      write(part, backup.subarray(0, -lost));
-      const { rows, problems } = await spent(world);
-      expect(rows).toEqual(clean.rows.filter(({ key }) => !key.endsWith(deleted.id)));
-      expect(problems.map(({ path }) => path).sort()).toEqual(ledgerFiles(world, ".damaged"));
-    }
-    const setAside = ledgerFiles(world, ".damaged");
-    expect(setAside.map((file) => backup.length - fs.statSync(file).size).sort()).toEqual([1, 2]);
-    expect((await world.cli("doctor")).stdout).toContain("is damaged, and is set aside");
+  /** One part holds fifty sessions whose transcripts are gone. */
+  async function fiftyDeleted() {
+    const world = new World();
+    for (let count = 0; count < 50; count++) world.claude({ clock: NOON }).turn(1000);
+    await world.list();
+    remove(world.claudeDir, "projects");
+    const [part] = ledgerFiles(world);
+    return { world, part, whole: fs.readFileSync(part) };
+  }
 
-    write(part, backup);
-    for (const file of setAside) remove(file);
+  it("costs the one session that a flipped bit is in, loudly, until it is put back or deleted", async () => {
+    const { world, part, whole } = await fiftyDeleted();
+    const flipped = Buffer.from(whole);
+    flipped[whole.length >> 1] ^= 4;
+    const loss = { total: { replies: 49 }, problems: [{ path: part, affectsFigures: true }] };
+    write(part, flipped);
+    expect(await spent(world)).toMatchObject(loss);
+    expect(await spent(world)).toMatchObject(loss);
+    expect((await world.cli("doctor")).stdout).toContain("is damaged");
+    remove(part);
+    expect(await spent(world)).toMatchObject({ total: { replies: 49 }, problems: [] });
+    write(part, whole);
+    expect(await spent(world)).toMatchObject({ total: { replies: 50 }, problems: [] });
+  });
+
+  it("that is only half copied in counts once it is whole", async () => {
+    const { whole } = await fiftyDeleted();
+    const world = new World();
+    const copy = write(path.join(ledgerOf(world), "backup.part"), whole.subarray(0, whole.length >> 1));
+    expect((await spent(world)).problems).toMatchObject([{ path: copy, affectsFigures: true }]);
+    fs.appendFileSync(copy, whole.subarray(whole.length >> 1));
+    expect(await spent(world)).toMatchObject({ total: { replies: 50 }, problems: [] });
+  });
+
+  it("has its transcripts that are still on disk counted again", async () => {
+    const history = new History();
     await history.expectRight();
+    ledgerFiles(history.world).forEach(damage);
+    expect((await spent(history.world)).rows).toEqual((await history.cleanCount()).rows);
   });
 
   it("is made up for in a window that was open", async () => {
@@ -254,7 +320,7 @@ describe("a join", () => {
     remove(history.world.state, "usage", "cache");
     const reader = history.world.engine().usage;
     const reading = pauseAt(promises, "readFile", isPart);
-    void reader.refresh();
+    reader.refresh();
     await reading.reached;
     await history.expectRight();
     expect(ledgerFiles(history.world)).toHaveLength(1);
@@ -355,9 +421,9 @@ describe.skipIf(process.platform === "win32")("real processes", () => {
     const code = fs.readFileSync(CLI, "utf8");
     const later = write(
       path.join(dist, "cli.js"),
-      code.replaceAll(`"${version}"`, '"99.0.0"').replace(/index\.v\d+/g, "$&9"),
+      code.replaceAll(`"${version}"`, '"99.0.0"').replace("`index.v${", "`index.v9${"),
     );
-    const unknown = write(path.join(world.state, "usage", "ledger.v2", "later.part"), "from the future");
+    const unknown = write(path.join(world.state, "usage", "ledger.v3", "later.part"), "from the future");
 
     for (const clis of [[later], [CLI], [later, CLI]]) {
       history.grow();
@@ -366,8 +432,10 @@ describe.skipIf(process.platform === "win32")("real processes", () => {
         expect(result).toMatchObject({ total, problems: [] });
     }
     await history.expectRight();
-    expect(fs.readdirSync(world.rootState).filter((name) => name.startsWith("index"))).toHaveLength(2);
-    expect(fs.readdirSync(path.join(world.state, "usage", "cache"))).toHaveLength(2);
+    expect(fs.readdirSync(world.rootState).filter((name) => name.endsWith(".head"))).toHaveLength(2);
+    expect(fs.readdirSync(path.join(world.state, "usage", "cache")).filter((name) => !name.includes("."))).toHaveLength(
+      2,
+    );
     expect(fs.readFileSync(unknown, "utf8")).toBe("from the future");
   });
 });

@@ -7,10 +7,10 @@ import { DAY } from "../../src/model/time";
 import { write } from "../builders/files.mjs";
 import { agentFiles, cleanRead, expectCleanFigures, threeAgents } from "../support/faults";
 import { failAt, failure } from "../support/pause";
-import { stepClock } from "../support/world";
+import { snapshotOf, stepClock } from "../support/world";
 
-const indexesOf = (world) =>
-  fs.readdirSync(path.join(world.state, "roots")).map((root) => path.join(world.state, "roots", root, "index.v2.json"));
+const indexesOf = (world, pattern = /index\.v/) =>
+  Object.keys(snapshotOf(path.join(world.state, "roots"))).filter((file) => pattern.test(file));
 
 it.each([
   ["full", "writeFile", "ENOSPC"],
@@ -47,14 +47,15 @@ describe("an index", () => {
     ["empty", () => ""],
     ["cut short", (text) => text.slice(0, -40)],
     ["valid JSON of another shape", () => '{"entries":[1]}'],
-    ["wrong in one digit", (text) => text.replace(/"tokens":\d/, '"tokens":9')],
-  ])("that is %s is named by a cached listing, and rebuilt by the next scan", async (_, damage) => {
+    ["wrong in one digit", (text) => text.replace(/"tokens":\d/, '"tokens":9'), /index\.v\d+.\w\w$/],
+  ])("that is %s is named by a cached listing, and rebuilt by the next scan", async (_, damage, files = undefined) => {
     const { world } = threeAgents();
     await world.list();
-    for (const file of indexesOf(world)) write(file, damage(fs.readFileSync(file, "utf8")));
+    for (const file of indexesOf(world, files))
+      write(file, Buffer.from(damage(fs.readFileSync(file, "latin1")), "latin1"));
     expect(await world.list({}, "cached")).toMatchObject({
       sessions: [],
-      problems: indexesOf(world).map(() => ({ message: "The index is damaged." })),
+      problems: indexesOf(world, /head$/).map(() => ({ message: "The index is damaged." })),
     });
     await expectCleanFigures(world);
     expect((await world.list({}, "cached")).sessions).toEqual(await cleanRead(world));
@@ -63,7 +64,7 @@ describe("an index", () => {
   it("from a newer release is left alone", async () => {
     const { world, claude } = threeAgents();
     await world.list();
-    const newer = write(path.join(world.rootState, "index.v3.json"), "from the future");
+    const newer = write(path.join(world.rootState, "index.v99.head"), "from the future");
     claude.turn(77_000);
     await expectCleanFigures(world);
     expect(fs.readFileSync(newer, "utf8")).toBe("from the future");

@@ -1,11 +1,11 @@
-// Real processes on one state folder. The exact interleavings are forced in unit/index/lock.test.ts.
+// Real processes on one state folder. The exact interleavings are forced in unit/system/lock.test.ts.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { STALE_MS } from "../../src/index/lock";
+import { STALE_MS } from "../../src/system/lock";
 import { agentFiles, cleanRead, expectCleanFigures, SOAK } from "../support/faults";
 import { CLI, World } from "../support/world";
 

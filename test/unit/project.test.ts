@@ -12,8 +12,8 @@ const MAY_IMPORT = {
   system: ["model"],
   sources: ["model", "system"],
   agents: ["model", "system", "sources"],
-  index: ["model", "system", "sources", INTERFACE, "usage/collector", "usage/root-usage"],
-  usage: ["model", "system", INTERFACE, "index/entry", "index/lock"],
+  index: ["model", "system", "sources", INTERFACE],
+  usage: ["model", "system", INTERFACE],
   engine: ["model", "system", "sources", "index", "usage", INTERFACE, "agents/index"],
   worker: ["model", "system", "index", "usage", "engine"],
   cli: ["model", "system/errors", "index", "usage", "engine", INTERFACE, "agents/index"],
@@ -52,6 +52,6 @@ it("the manifest, the schema and the manual agree on the settings, and no reposi
   const manual = fs.readFileSync("docs/settings.md", "utf8");
   for (const [key, { scope }] of properties) {
     expect(manual).toContain(`\`${key}\``);
-    expect(scope === "machine").toBe(/dirs$/i.test(key));
+    expect(scope === "machine").toBe(/dirs$|askServer/i.test(key));
   }
 });

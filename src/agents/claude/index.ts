@@ -7,6 +7,7 @@ import { foldersNamedBy } from "../variables";
 // projects/<slug>/<id>/subagents/**/agent-<id>.jsonl, and projects/<slug>/agent-<id>.jsonl in early versions
 const layout: FileLayout = {
   folders: ["projects"],
+  promptLog: "history.jsonl",
   enters: ([, , session, kind, ...deeper]) =>
     session !== "memory" && (kind === undefined || kind === "subagents") && deeper.length <= 2,
   storageOf(file) {

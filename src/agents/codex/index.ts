@@ -7,6 +7,7 @@ import { idsInName } from "./rollout-name";
 // sessions/YYYY/MM/DD/rollout-….jsonl and archived_sessions/rollout-….jsonl, either of which may be compressed
 const layout: FileLayout = {
   folders: ["sessions", "archived_sessions"],
+  promptLog: "history.jsonl",
   enters: (folder) => folder.length <= 4,
   storageOf(file) {
     const [isRollout, compressed] = /^rollout-.*\.jsonl(\.zst)?$/.exec(file.at(-1) ?? "") ?? [];

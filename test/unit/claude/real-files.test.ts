@@ -193,7 +193,7 @@ describe("damage", () => {
     const { sessions, problems } = await world.list();
     expect([figure(sessions[0].context), problems]).toMatchObject([
       "~10%",
-      [{ path: session.file, affectsFigures: true }],
+      [{ path: session.file, affectsFigures: false }],
     ]);
     session.turn(100_000);
     expect(await world.list()).toMatchObject({
@@ -208,7 +208,7 @@ describe("damage", () => {
       const world = new World();
       world.claude().raw(text);
       const { sessions, problems } = await world.list();
-      expect([figure(sessions[0].context), problems]).toMatchObject(["~?", [{ affectsFigures: true }]]);
+      expect([figure(sessions[0].context), problems]).toMatchObject(["~?", [{ affectsFigures: false }]]);
     },
   );
 });

@@ -2,8 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
 import { examine } from "../../../src/engine/doctor";
-import { acquireLock } from "../../../src/index/lock";
 import { doctorText } from "../../../src/model/doctor-text";
+import { acquireLock } from "../../../src/system/lock";
 import { write } from "../../builders/files.mjs";
 import { World } from "../../support/world";
 
@@ -57,7 +57,7 @@ it("holds no conversation text, and names only paths that can be found", async (
   const report = await reportOn(world);
   expect(report).toContain("1 line skipped");
   expect(report).not.toMatch(/secret/);
-  const named = [...report.matchAll(/PROBLEM +~(\S+):/g)].map(([, file]) => path.join(world.home, file));
+  const named = [...report.matchAll(/(?:PROBLEM|note) +~(\S+):/g)].map(([, file]) => path.join(world.home, file));
   expect(named.map((file) => fs.existsSync(file))).toEqual([true, true, true]);
   expect(report).not.toContain(world.home);
 });

@@ -95,18 +95,16 @@ describe("with every event lost", () => {
     expect(watch.session(session)).toMatchObject({ liveness: "alive", context: { tokens: 20_000 } });
   });
 
-  it("reports nothing when nothing has changed, and does not rewrite the index for a turn", async () => {
+  it("reports nothing when nothing has changed", async () => {
     const world = new World();
     const session = await world.claude().turn(10_000).run();
     const watch = await world.watch();
-    const { ino } = fs.statSync(path.join(world.rootState, "index.v2.json"));
     watch.changes.length = 0;
     await watch.recheck();
     expect(watch.changes).toEqual([]);
     session.turn(20_000);
     await watch.recheck();
     expect(watch.changes).toMatchObject([{ event: "changed" }]);
-    expect(fs.statSync(path.join(world.rootState, "index.v2.json")).ino).toBe(ino);
   });
 });
 

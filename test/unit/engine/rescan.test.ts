@@ -2,11 +2,11 @@ import fs from "node:fs";
 import promises from "node:fs/promises";
 import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { acquireLock, inspectLock } from "../../../src/index/lock";
 import { HOUR, MINUTE } from "../../../src/model/time";
+import { acquireLock, inspectLock } from "../../../src/system/lock";
 import { ClaudeSession } from "../../builders/claude.mjs";
 import { pauseAt } from "../../support/pause";
-import { stepClock, World } from "../../support/world";
+import { snapshotOf, stepClock, World } from "../../support/world";
 
 const outcomeOf = async (world, mode = "throttled", settings = {}) =>
   (await world.engine(settings).rescan(mode)).outcome;
@@ -139,10 +139,11 @@ describe("the saved index", () => {
     const { world, session } = await rescanned();
     session.prompt("A later secret").reply(9000, { text: "A secret reply" }).toolResult("A secret file");
     await world.list();
-    const index = path.join(world.rootState, "index.v2.json");
-    expect(fs.readFileSync(index, "utf8")).not.toContain("secret");
+    const files = Object.keys(snapshotOf(world.rootState));
+    const saved = files.map((file) => fs.readFileSync(file, "utf8")).join();
+    expect([saved.includes(session.id), saved.includes("secret")]).toEqual([true, false]);
     if (process.platform !== "win32")
-      expect([world.state, index].map((file) => fs.statSync(file).mode & 0o077)).toEqual([0, 0]);
+      for (const file of [world.state, ...files]) expect(fs.statSync(file).mode & 0o077).toBe(0);
   });
 
   it("spares a listing from opening unchanged files, and a rebuild from none", async () => {

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import promises from "node:fs/promises";
 import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
+import { HEAD_NAME } from "../../../src/index/store";
 import { DAY, HOUR } from "../../../src/model/time";
 import { write } from "../../builders/files.mjs";
 import { cleanRead } from "../../support/faults";
@@ -41,16 +42,17 @@ describe("a window that has just opened", () => {
     expect(watch.status().unread).toBe(0);
   });
 
-  it("rebuilds an index of the first format unasked, and leaves that file for its release", async () => {
+  it("builds its index after an update whatever the throttle, and leaves the earlier one for its release", async () => {
     const world = new World();
     const session = world.claude().turn(9000);
     await world.engine().rescan("force");
-    const older = path.join(world.rootState, "index.v1.json");
-    fs.renameSync(path.join(world.rootState, "index.v2.json"), older);
-    expect((await world.only({}, "cached")).id).toBe(session.id);
-    const watch = await world.watch({ follow: false, ...MANUAL });
+    fs.renameSync(path.join(world.rootState, HEAD_NAME), path.join(world.rootState, "index.v1.json"));
+    const watch = await world.watch({ follow: false });
     expect([watch.session(session).turns, watch.status().problems]).toEqual([1, []]);
-    expect(fs.readdirSync(world.rootState)).toEqual(expect.arrayContaining(["index.v1.json", "index.v2.json"]));
+    expect(fs.readdirSync(world.rootState)).toEqual(expect.arrayContaining(["index.v1.json", HEAD_NAME]));
+    age(path.join(world.rootState, "index.v1.json"), 40 * DAY);
+    await world.list();
+    expect(fs.readdirSync(world.rootState)).not.toContain("index.v1.json");
   });
 });
 
@@ -81,7 +83,7 @@ it("a first scan that is cut short is taken up where it got to", async () => {
   await expect.poll(() => engine.unread).toBe(2);
   vi.spyOn(performance, "now").mockReturnValue(performance.now() + 5000);
   slow.resume();
-  await expect.poll(() => fs.existsSync(path.join(world.rootState, "index.v2.json"))).toBe(true);
+  await expect.poll(() => fs.existsSync(path.join(world.rootState, HEAD_NAME))).toBe(true);
   await engine.roots[0].stopScanning();
   stuck.resume();
   await scanning;
@@ -111,11 +113,11 @@ describe("what was saved for a root", () => {
   });
 
   it("is kept while the root is there, or has only just gone", async () => {
-    expect(await afterListingElsewhere(40 * DAY, { isGone: false })).toContain("index.v2.json");
-    expect(await afterListingElsewhere(DAY)).toContain("index.v2.json");
+    expect(await afterListingElsewhere(40 * DAY, { isGone: false })).toContain(HEAD_NAME);
+    expect(await afterListingElsewhere(DAY)).toContain(HEAD_NAME);
   });
 
   it("never takes a file with it that we do not know", async () => {
-    expect(await afterListingElsewhere(40 * DAY, { extra: "index.v9.json" })).toEqual(["index.v9.json"]);
+    expect(await afterListingElsewhere(40 * DAY, { extra: "index.v99.json" })).toEqual(["index.v99.json"]);
   });
 });

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import promises from "node:fs/promises";
 import path from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { acquireLock, inspectLock, LockLostError, STALE_MS } from "../../../src/index/lock";
+import { acquireLock, inspectLock, LockLostError, STALE_MS } from "../../../src/system/lock";
 import { replaceFile } from "../../../src/system/replace-file";
 import { failure, pauseAt } from "../../support/pause";
 import { scratchFolder, stepClock } from "../../support/world";

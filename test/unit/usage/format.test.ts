@@ -5,22 +5,28 @@ import path from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../../src/model/time";
-import { ByteWriter } from "../../../src/usage/bytes";
-import { checkedBody, withChecksum } from "../../../src/usage/files";
-import { hashId } from "../../../src/usage/hash-id";
-import { decodeBatches, encodeBatches, PART_FORMAT } from "../../../src/usage/part";
-import { ROW_WIDTH } from "../../../src/usage/rows";
+import { withChecksum } from "../../../src/system/checksum";
+import { unpackRows } from "../../../src/usage/ledger/batch";
+import { ByteWriter } from "../../../src/usage/ledger/bytes";
+import { hashId } from "../../../src/usage/ledger/hash-id";
+import { decodePart, encodePart } from "../../../src/usage/ledger/part";
 import { write } from "../../builders/files.mjs";
-import { World } from "../../support/world";
-import { billed, ledgerOf, NOON, spent } from "./spending";
+import { snapshotOf, World } from "../../support/world";
+import { ledgerOf, NOON, packed, spent } from "./spending";
 
 const SAMPLE = fs.readFileSync("test/unit/usage/sample/ledger-1.part");
 const API_ID = "msg_01AbCdEfGhIjKlMnOpQrStUv";
 const THREAD = "00000000-0000-4000-8000-000000000001";
 
+function flipped(bytes, at) {
+  const changed = Buffer.from(bytes);
+  changed[at] ^= 1;
+  return changed;
+}
+
 function withSample() {
   const world = new World();
-  write(path.join(ledgerOf(world), "sample.part"), SAMPLE);
+  write(path.join(world.state, "usage", "ledger.v1", "sample.part"), SAMPLE);
   return world;
 }
 
@@ -30,7 +36,7 @@ describe("the sample of format 1", () => {
   });
 
   it("has these fields", () => {
-    const [{ owner, kinds, rows }] = decodeBatches(checkedBody(PART_FORMAT, SAMPLE));
+    const { owner, rows } = decodePart(SAMPLE).batches[0].batch;
     const [homes, folder] = [["/home/dev/.claude"], "/projects/café"];
     expect(owner).toEqual({
       agent: "claude",
@@ -41,20 +47,15 @@ describe("the sample of format 1", () => {
       seenAt: NOON + DAY,
       createdAt: NOON,
     });
-    expect(kinds).toEqual([
+    const [sonnet, opus] = [
       ["claude-sonnet-4-6", null],
       ["claude-opus-4-6", "fast"],
+    ];
+    expect(unpackRows(rows).map(Object.values)).toEqual([
+      [hashId("claude", API_ID), NOON, sonnet, 0, 1000, 20_000, 4000, 500, 0, 0, 0, 0, 0],
+      [hashId("claude", "2 req_2"), NOON + 2 * HOUR, sonnet, 0, 0, 0, 30_000, 100, 30_000, 25_000, 2, 0, 0],
+      [hashId("claude", "3 req_3 1"), NOON + MINUTE, opus, 2, 10_000, 0, 0, 1000, 0, 0, 0, 0, 0],
     ]);
-    expect([...rows]).toEqual([
-      ...[hashId("claude", API_ID), NOON, 0, 0, 1000, 20_000, 4000, 500, 0, 0, 0, 0],
-      ...[hashId("claude", "2 req_2"), NOON + 2 * HOUR, 0, 0, 0, 0, 30_000, 100, 30_000, 25_000, 2, 0],
-      ...[hashId("claude", "3 req_3 1"), NOON + MINUTE, 1, 2, 10_000, 0, 0, 1000, 0, 0, 0, 0],
-    ]);
-  });
-
-  it("is what this release would write, byte for byte", () => {
-    const batches = decodeBatches(checkedBody(PART_FORMAT, SAMPLE));
-    expect(withChecksum(PART_FORMAT, encodeBatches(batches))).toEqual(SAMPLE);
   });
 
   it("opens with these figures", async () => {
@@ -71,68 +72,122 @@ describe("the sample of format 1", () => {
     });
   });
 
-  it("knows the replies of its transcripts, because their ids are still made the same way", async () => {
-    const world = withSample();
-    const { total } = await spent(world);
-    const counts = { input_tokens: 1000, cache_read_input_tokens: 20_000, cache_creation_input_tokens: 4000 };
-    const main = world.claude({ id: "main", clock: NOON });
-    main.reply(0, { id: API_ID, ...billed({ ...counts, output_tokens: 500 }) }).reply(10, { id: "2" });
-    main.subagent("helper").prompt("Look", { uuid: "prompt-4" }).reply(10, { id: "msg_4", requestId: undefined });
-    world.codex({ id: THREAD, clock: NOON }).turn(10_100);
-    world.gemini({ id: "chat", clock: NOON }).reply(8000, { id: "reply-1" });
-    expect((await world.list()).sessions).toHaveLength(3);
-    expect((await spent(world)).total).toEqual(total);
-  });
-
-  it("is found damaged whichever byte is changed, and wherever it is cut", () => {
+  it("is found damaged whichever byte is changed, and keeps the batches that the damage is not near", () => {
+    const count = decodePart(SAMPLE).batches.length;
     for (let at = 0; at < SAMPLE.length; at++) {
-      const changed = Buffer.from(SAMPLE);
-      changed[at] ^= 1;
-      expect([changed, SAMPLE.subarray(0, at)].map((file) => checkedBody(PART_FORMAT, file))).toEqual([
-        undefined,
-        undefined,
-      ]);
+      const { isDamaged, batches } = decodePart(flipped(SAMPLE, at));
+      expect([isDamaged, decodePart(SAMPLE.subarray(0, at)).isDamaged]).toEqual([true, true]);
+      expect(batches.length).toBeGreaterThanOrEqual(count - 2);
     }
   });
 });
 
-it("fields and flags that a later release adds are passed over", async () => {
+// The first release with a ledger wrote these, from the transcripts beside them and from one that was then deleted.
+// Where it miscounted, the comment says how.
+describe.each([
+  // A reply was counted with the clock behind, and so on 02-22. Three sessions have a gateway's ids, one of them deleted.
+  [
+    "claude",
+    13,
+    { "02-02": 1, "02-22": 1, "03-04": 1, "03-05": 2, "03-09": 1, "03-10": 2, "03-14": 1, "03-15": 3, "03-19": 1 },
+  ],
+  // Three turns were dated an hour ahead, and counted three times.
+  ["codex", 10, { "02-02": 1, "03-04": 3 }],
+  ["gemini", 3, { "02-02": 1, "03-04": 2 }],
+  ["opencode", 3, { "02-02": 1, "03-04": 2 }],
+  // Three calls were stored, and stored again as shares of the totals at an exit four days later.
+  ["copilot", 5, { "02-02": 1, "03-04": 3, "03-08": 1 }],
+  // Two replies were counted before and after Pi gave them ids.
+  ["pi", 5, { "02-02": 1, "03-04": 2 }],
+  ["qwen", 3, { "02-02": 1, "03-04": 2 }],
+])("a ledger of format 1 for %s", (agent, stored, days) => {
+  const sample = path.join("test/unit/usage/sample", agent);
+  const repliesByDay = ({ rows }) => Object.fromEntries(rows.map(({ key, replies }) => [key.slice(5), replies]));
+  function withLedger() {
+    const world = new World();
+    fs.cpSync(path.join(sample, "ledger.v1"), path.join(world.state, "usage", "ledger.v1"), { recursive: true });
+    return world;
+  }
+
+  it("opens whole", async () => {
+    expect(await spent(withLedger())).toMatchObject({ total: { replies: stored }, problems: [] });
+  });
+
+  it("is corrected, and not doubled, by the transcripts that are still there, for good", async () => {
+    const world = withLedger();
+    const before = snapshotOf(path.join(world.state, "usage", "ledger.v1"));
+    fs.cpSync(path.join(sample, "transcripts"), world.dirs[agent], { recursive: true });
+    expect(repliesByDay(await spent(world, "day"))).toEqual(days);
+    for (const gone of [world.dirs[agent], path.join(world.state, "usage", "cache")])
+      fs.rmSync(gone, { recursive: true });
+    expect(repliesByDay(await spent(world, "day"))).toEqual(days);
+    expect(snapshotOf(path.join(world.state, "usage", "ledger.v1"))).toEqual(before);
+  });
+});
+
+describe("the sample of format 2", () => {
+  const sample = fs.readFileSync("test/unit/usage/sample/ledger-2.part");
+  const batches = decodePart(sample).batches.map(({ batch }) => batch);
+
+  it("is the one that was released, and what this release would write", () => {
+    expect(createHash("sha256").update(sample).digest("hex").slice(0, 16)).toBe("2a728575896558aa");
+    expect(encodePart(batches.map((batch) => ({ ...batch, rows: packed(unpackRows(batch.rows)) }))).file).toEqual(
+      sample,
+    );
+  });
+
+  it("opens with these figures", async () => {
+    const world = new World();
+    write(path.join(ledgerOf(world), "sample.part"), sample);
+    expect(await spent(world)).toMatchObject({
+      rows: [
+        { key: "claude:main", project: "/projects/café", replies: 2, usd: 0.603 },
+        { key: "pi:other", replies: 1, usd: 0.25 },
+      ],
+      problems: [],
+    });
+  });
+
+  it("is found damaged whichever byte is changed and wherever it is cut, and loses at most one batch to a byte", () => {
+    for (let at = 0; at < sample.length; at++) {
+      const changed = decodePart(flipped(sample, at));
+      expect([changed.isDamaged, decodePart(sample.subarray(0, at)).isDamaged]).toEqual([true, true]);
+      expect(changed.batches.length).toBeGreaterThanOrEqual(batches.length - 1);
+      for (const { batch } of changed.batches) expect(batches).toContainEqual(batch);
+    }
+  });
+});
+
+it("keys, fields and flags that a later release adds are passed over", async () => {
   const world = new World();
-  const writer = new ByteWriter();
   const owner = { agent: "later", id: "s", parentId: null, homes: [], folder: null, seenAt: NOON, createdAt: null };
-  writer.jsonLine({ ...owner, account: "work", kinds: [["claude-sonnet-4-6", null]], count: 2 });
+  const heading = { ...owner, account: "work", kinds: [["claude-sonnet-4-6", null]], count: 2, revision: 3, reads: [] };
+  const writer = new ByteWriter();
   writer.reserve(20);
   // The flags, the input, and two fields past the last.
-  const present = 0b1100_0000_0110;
+  const present = 0b1_1000_0000_0110;
   for (const number of [1, 2 * NOON, present, 64, 100_000, 7, 7, 2, 0, present, 64, 200_000, 7, 7])
     writer.number(number);
-  write(path.join(ledgerOf(world), "later.part"), withChecksum(PART_FORMAT, writer.written));
+  const body = Buffer.concat([Buffer.from(`${JSON.stringify(heading)}\n`), writer.written]);
+  write(
+    path.join(ledgerOf(world), "later.part"),
+    Buffer.concat([Buffer.from("context-ring ledger 2 1\n"), withChecksum(body)]),
+  );
   expect(await spent(world)).toMatchObject({ rows: [{ key: "later:s", replies: 2, usd: 0.9 }], problems: [] });
 });
 
-it("any batches come back as they went in, however their bodies are joined", () => {
-  const text = fc.string({ unit: "binary" });
-  const row = fc.array(fc.oneof(fc.constant(0), fc.nat(), fc.integer({ min: 0, max: 2 ** 52 })), {
-    minLength: ROW_WIDTH,
-    maxLength: ROW_WIDTH,
-  });
-  const batch = fc.record({
-    owner: fc.record({
-      agent: text,
-      id: text,
-      parentId: fc.option(text),
-      homes: fc.array(text),
-      folder: fc.option(text),
-      seenAt: fc.nat(),
-      createdAt: fc.option(fc.nat()),
-    }),
-    kinds: fc.array(fc.tuple(fc.option(text), fc.option(text))),
-    rows: fc.array(row, { maxLength: 80, size: "max" }).map((rows) => new Float64Array(rows.flat())),
+it("any rows come back as they went in", () => {
+  const text = fc.option(fc.string({ unit: "binary" }));
+  const number = fc.oneof(fc.constant(0), fc.nat(), fc.integer({ min: 0, max: 2 ** 51 }));
+  const [template] = unpackRows(decodePart(SAMPLE).batches[0].batch.rows);
+  const row = fc.record({
+    ...Object.fromEntries(Object.keys(template).map((key) => [key, number])),
+    kind: fc.tuple(text, text),
   });
   fc.assert(
-    fc.property(fc.array(batch, { maxLength: 3 }), fc.array(batch, { maxLength: 3 }), (first, second) => {
-      const body = Buffer.concat([first, second].map(encodeBatches));
-      expect([...decodeBatches(body)]).toEqual([...first, ...second]);
+    fc.property(fc.array(row, { maxLength: 80, size: "max" }), (rows) => {
+      const { file } = encodePart([{ ...decodePart(SAMPLE).batches[0].batch, rows: packed(rows) }]);
+      expect(unpackRows(decodePart(file).batches[0].batch.rows)).toEqual(rows);
     }),
   );
 });

@@ -1,4 +1,4 @@
-// The ledger keeps these ids. If one is made another way, every such reply on disk is counted a second time.
+// The ledger keeps these ids. If one is made another way, its decoder must give the old one as `formerId`.
 import { expect, it } from "vitest";
 import { agents } from "../../../src/agents";
 import { Transcripts } from "../../../src/index/transcripts";
@@ -26,8 +26,10 @@ it("Claude Code's are its message id where the API made it, with a number for ea
   const iterations = ["message", "advisor_message"].map((type) => ({ type, input_tokens: 10 }));
   const session = world.claude().prompt("Go", { uuid: "prompt" });
   session.reply(0, { id: api, ...billed({ input_tokens: 10, iterations }) });
-  session.reply(10, { id: cloud }).reply(10, { id: "1", requestId: "a" }).reply(10, { id: "2", requestId: undefined });
-  expect(await idsIn("claude", world.claudeDir, session.file)).toEqual([api, `${api} 1`, cloud, "1 a", "2 prompt"]);
+  const timestamp = "2026-01-01T00:00:00.000Z";
+  session.reply(10, { id: cloud }).reply(10, { id: "1", requestId: "a", uuid: "row", timestamp });
+  const behindGateway = `1 row ${Date.parse(timestamp)}`;
+  expect(await idsIn("claude", world.claudeDir, session.file)).toEqual([api, `${api} 1`, cloud, behindGateway]);
 });
 
 it("Codex's usage record has its thread, time and counts", async () => {

@@ -76,7 +76,7 @@ it("exports what the table or the chart shows, which its own choice does not nar
 
 it("says when the history cannot be saved", async () => {
   const { read, watch, arranged } = await opened(fourSessions);
-  failAt(fs.promises, "writeFile", (file) => file.includes("ledger.v1"), "ENOSPC");
+  failAt(fs.promises, "writeFile", (file) => file.includes("ledger.v2"), "ENOSPC");
   arranged[0].turn(1000);
   await watch.rescan("force");
   expect((await read()).caveats).toEqual([expect.stringMatching(/^Saving the usage history failed.*ENOSPC/)]);

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect } from "vitest";
 import { tokenSum } from "../../../src/model/usage";
+import { RowPacker } from "../../../src/usage/ledger/batch";
 import { Reporter } from "../../../src/usage/report";
 import { usageOf } from "../../builders/claude.mjs";
 
@@ -31,7 +32,7 @@ export async function tokensBySession(world) {
   return Object.fromEntries(rows.map(({ key, tokens }) => [key.replace(/^\w+:/, ""), tokenSum(tokens)]));
 }
 
-export const ledgerOf = (world) => path.join(world.state, "usage", "ledger.v1");
+export const ledgerOf = (world) => path.join(world.state, "usage", "ledger.v2");
 
 export const ledgerFiles = (world, suffix = ".part") =>
   fs
@@ -47,3 +48,20 @@ export const forkOf = (world, session, marks = { requestSessionId: session.id },
   const fork = world.claude({ clock: session.clock, ...options });
   return fork.append(...rowsIn(session).map((row) => ({ ...row, sessionId: fork.id, ...marks })));
 };
+
+const NO_USAGE = {
+  flags: 0,
+  input: 0,
+  cacheRead: 0,
+  cacheWrite: 0,
+  output: 0,
+  hourCacheWrite: 0,
+  expiredCacheWrite: 0,
+};
+
+/** Ledger rows in their stored form. A field that a row leaves out is zero. */
+export function packed(rows) {
+  const packer = new RowPacker();
+  for (const row of rows) packer.add({ ...NO_USAGE, webSearches: 0, ownCost: 0, formerId: 0, ...row });
+  return packer.finish();
+}
