@@ -114,6 +114,10 @@ export class Outline implements Reducer {
   #addCall(event: ToolCall, line: number, address: Address): void {
     const entry = toolEntry(describeCall(event), line, event.at, address);
     const early = this.#pairs.addCall(event.id, entry);
+    const last = this.entries.at(-1);
+    // The reply just above holds the whole question or plan.
+    if ((event.asks === "question" || event.asks === "plan") && last?.kind === "reply" && last.line === line)
+      entry.target = null;
     entry.hasEdits = event.files?.some(({ action }) => action !== "read") ?? false;
     if (early) {
       // The row that stood for the result becomes the call's, since a subagent may be placed at it.

@@ -64,7 +64,8 @@ class SearchPicker {
     picker.onDidTriggerButton((pressed) => this.#changeFilter(pressed));
     picker.onDidAccept(() => {
       const [item] = picker.selectedItems;
-      const hit = item?.hit;
+      // An Enter that crosses a new list on its way selects nothing in it.
+      const hit = (item ?? picker.items[0])?.hit;
       if (this.#choosing) {
         if (!item) return;
         this.#filters[this.#choosing] = item.filterValue;

@@ -38,6 +38,10 @@ export function jumpTests(editor) {
       .reply(165_000, { tool: ["Bash", { command: "make" }] })
       .toolResult()
       .run();
+    // The first pointer settles every other session's liveness, which redraws the tree.
+    await editor.window.openView();
+    await textOf(editor.window.row("Typed pkg").first()).toContain("idle");
+    await countOf(editor.window.row("liveness unknown")).toBe(0);
     await open("Typed pkg", "Show timeline");
     await countOf(find('.ring[data-pressure="error"]')).toBe(1);
     const stroke = await find(".ring circle + circle").evaluate((circle) => getComputedStyle(circle).stroke);

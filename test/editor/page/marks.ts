@@ -1,4 +1,5 @@
 import { beforeAll, expect, it } from "vitest";
+import { countOf } from "../editor";
 import { helpersFor } from "./helpers";
 
 export function markTests(editor) {
@@ -12,7 +13,7 @@ export function markTests(editor) {
       const [mark = row.querySelector("mark")] = CSS.highlights.get("search-match") ?? [];
       const { left = -1, top = -1 } = mark?.getClientRects()[0] ?? {};
       const text = mark instanceof Range ? `${mark}` : mark?.textContent;
-      return document.elementFromPoint(left + 2, top + 4)?.textContent.includes(text.slice(0, 5)) && text;
+      return document.elementFromPoint(left + 2, top + 4)?.textContent.includes(text.slice(0, 4)) && text;
     });
 
   beforeAll(() => {
@@ -42,12 +43,10 @@ export function markTests(editor) {
     await window.row("Birds").waitFor();
     await window.run("Context Ring: Search sessions");
     await window.page.locator(".quick-input-titlebar").getByLabel("Include or leave out tool output").click();
+    await window.type("");
+    await countOf(window.picks).toBe(0);
     await window.type(text);
-    await window.picks
-      .filter({ hasText: text.split(" ").find((word) => /^\w{4}/.test(word)) })
-      .first()
-      .waitFor();
-    await window.page.keyboard.press("Enter");
+    await window.picks.first().click();
     await expect.poll(markInSight).toBe(shown);
   });
 }

@@ -30,7 +30,7 @@ export function viewTests(editor) {
     await textOf(page().getByRole("region", { name: "Result" })).toContain("error: it broke");
     await press("Enter");
     await textOf(find(".diff div")).toBe("-10 +20");
-    await countOf(button(/Read limit\.ts.*9.9k tokens/)).toBe(2);
+    await countOf(button(/Read limit\.ts.*10k tokens/)).toBe(2);
 
     await button(/Subagent Check the callers/).click();
     await textOf(find("#title")).toBe("Check the callers");

@@ -60,3 +60,12 @@ it("gives a routine reminder no row, and keeps it in the window", async () => {
   );
   expect((await page.rows()).map(({ kind }) => kind)).toEqual(["prompt", "reply", "prompt", "reply"]);
 });
+
+it("shows a plan once, and not again in the row of its call", async () => {
+  const world = new World();
+  world
+    .claude()
+    .prompt("Go")
+    .reply(9000, { tool: ["ExitPlanMode", { plan: "Split the parser" }] });
+  expect(await (await openPage(world)).said()).toEqual(["prompt Go", "reply Split the parser", "ExitPlanMode"]);
+});

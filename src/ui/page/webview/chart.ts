@@ -9,6 +9,8 @@ const HEIGHT = 260;
 interface ChartView extends Timeline {
   window: number | null;
   compactsAt: number | null;
+  /** How the line at `compactsAt` is named. */
+  triggerName: string;
   forecast: Forecast | null;
   /** The chosen one. */
   turn: number | null;
@@ -121,7 +123,7 @@ export class Chart {
   #drawGuides(plot: uPlot): void {
     if (!this.#view) return;
     const { ctx, bbox } = plot;
-    const { compactions, compactsAt, turn: chosen, fills } = this.#view;
+    const { compactions, compactsAt, triggerName, turn: chosen, fills } = this.#view;
     const unit = devicePixelRatio;
     const line = (color: string, x1: number, y1: number, x2: number, y2: number) => {
       ctx.strokeStyle = ctx.fillStyle = color;
@@ -154,7 +156,7 @@ export class Chart {
       const y = plot.valToPos(compactsAt, "y", true);
       ctx.setLineDash([]);
       line(TRIGGER(), bbox.left, y, bbox.left + bbox.width, y);
-      ctx.fillText(`auto-compaction at ${shortCount(compactsAt)}`, bbox.left + 4 * unit, y - 3 * unit);
+      ctx.fillText(`${triggerName} at ${shortCount(compactsAt)}`, bbox.left + 4 * unit, y - 3 * unit);
     }
     const x = plot.valToPos(chosen ?? 0, "x", true);
     if (chosen !== null && x >= bbox.left - 1 && x <= bbox.left + bbox.width + 1) {

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Jump, Timeline } from "../../../model/timeline";
-import { fullCount } from "../../../model/words";
+import { fullCount, hedged } from "../../../model/words";
 import { Chart } from "./chart";
 import { usePage, useQuery } from "./context";
 import { useSaved } from "./editor";
@@ -50,9 +50,10 @@ function FillChart({ timeline }: { timeline: Timeline }) {
   }, []);
   useLayoutEffect(() => {
     const { window, compactsAt } = heading.context;
+    const triggerName = hedged(heading.context, "auto-compaction");
     const forecast = heading.isLive ? heading.forecast : null;
     const handlers = { onPoint: setPointed, onZoom: setZoom, onChoose: open };
-    chart.current?.show({ ...timeline, window, compactsAt, forecast, turn, zoom, ...handlers });
+    chart.current?.show({ ...timeline, window, compactsAt, triggerName, forecast, turn, zoom, ...handlers });
   }, [timeline, heading, turn, zoom]);
 
   /** Shows so many turns, with the chosen one among them. */

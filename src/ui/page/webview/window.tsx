@@ -1,5 +1,5 @@
 import type { Advice, PartName } from "../../../model/breakdown";
-import { fullCount, shortCount } from "../../../model/words";
+import { fullCount, hedged, shortCount } from "../../../model/words";
 import { usePage, useQuery } from "./context";
 import { useSaved } from "./editor";
 import { type Group, groupParts } from "./part-groups";
@@ -11,7 +11,8 @@ const ADVICE_SHOWN = 4;
 
 /** The whole window: what is in it, what is free, and where the agent compacts. */
 function Meter({ kinds, total }: { kinds: Group[]; total: number }) {
-  const { window, windowSource, compactsAt, estimate, caveats } = usePage().heading.context;
+  const { context } = usePage().heading;
+  const { window, windowSource, compactsAt, estimate, caveats } = context;
   const percentOf = (tokens: number) => `${(100 * tokens) / Math.max(window ?? 0, total)}%`;
   return (
     <>
@@ -20,7 +21,7 @@ function Meter({ kinds, total }: { kinds: Group[]; total: number }) {
           <b>{`${estimate ? "~" : ""}${fullCount(total)}`}</b>
           {window !== null && ` of ${windowSource === "guess" ? "~" : ""}${fullCount(window)}`} tokens
         </span>
-        {compactsAt !== null && <span>compacts at {shortCount(compactsAt)}</span>}
+        {compactsAt !== null && <span>{hedged(context, `compacts at ${shortCount(compactsAt)}`)}</span>}
       </p>
       {window !== null && (
         <div class="meter" aria-hidden="true">
