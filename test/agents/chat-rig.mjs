@@ -3,12 +3,20 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { ccusageTotals } from "./ccusage.mjs";
+import { changedFiles } from "./changed-files.mjs";
 import { CACHED_TOKENS, OUTPUT_TOKENS, SIDE_TOKENS } from "./mock-chat-api.mjs";
 import { Rig } from "./rig.mjs";
 
 export const API_KEY = "sk-made-up-for-the-mock";
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+
+/** The files of the edits that succeed, fail and are refused. The second lacks the text that is to be replaced. */
+const EDITED = { done: "old\n", failed: "other\n", refused: "old\n" };
+
+/** For `[call=done]` and the others. `callFor` gives the agent's call that replaces "old" with "new" in a file. */
+export const editCalls = (callFor) =>
+  Object.fromEntries(Object.keys(EDITED).map((name) => [name, callFor(`${name}.txt`)]));
 
 export class ChatRig extends Rig {
   listsSubagent(wanted) {
@@ -34,6 +42,25 @@ export class ChatRig extends Rig {
     const { parts } = await this.cli("inspect", key);
     assert.equal(sum(parts.map(({ tokens }) => tokens)), context.tokens);
     assert(parts.some(({ kind, name }) => kind === "prompt" && name.startsWith("Hello")));
+  }
+
+  writeFilesToEdit() {
+    for (const [name, text] of Object.entries(EDITED)) fs.writeFileSync(path.join(this.project, `${name}.txt`), text);
+  }
+
+  /** Each of `editCalls` has its own outcome, and only the one that changed its file counts as a change. */
+  async expectEditOutcomes() {
+    const names = Object.keys(EDITED).map((name) => `${name}.txt`);
+    const texts = names.map((name) => fs.readFileSync(path.join(this.project, name), "utf8"));
+    assert.deepEqual(texts, ["new\n", EDITED.failed, EDITED.refused]);
+    const session = await this.lists({ activity: "idle" });
+    const { markdown } = await this.cli("show", session.key);
+    const rows = [...markdown.matchAll(/^> \*\*edit\*\* `.*?(\w+\.txt)` \((failed)?/gm)];
+    assert.deepEqual(
+      rows.map(([, name, failed]) => [name, Boolean(failed)]),
+      names.map((name, index) => [name, index > 0]),
+    );
+    assert.deepEqual(await changedFiles(session, this.home), ["done.txt"]);
   }
 
   /** We count each scripted request once. Of those that the agent makes for itself, it may log only some. */

@@ -1,5 +1,6 @@
 // Just enough of the Chat Completions API. The newest prompt scripts the reply: `[in=55000]` sets its input tokens,
-// `[hold]` delays it until `release()`, `[fail]` refuses it, and `[call=name]` makes it call a tool first.
+// `[hold]` delays it until `release()`, `[pause]` does so after its text, `[fail]` refuses it, and `[call=name]` makes
+// it call a tool first.
 import { EventEmitter, once } from "node:events";
 import http from "node:http";
 import { json } from "node:stream/consumers";
@@ -63,7 +64,10 @@ export async function startMockChatApi(calls) {
     const { whole, streamed } = chunksOf(billed.push(tokens), body.model, tokens, call);
     if (!body.stream) return answer(200, whole);
     response.writeHead(200, { "content-type": "text/event-stream" });
-    response.end(`${streamed.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join("")}data: [DONE]\n\n`);
+    const [opening, ending] = streamed.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`);
+    response.write(opening);
+    if (script.includes("[pause]")) await once(gate, "release");
+    response.end(`${ending}data: [DONE]\n\n`);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {

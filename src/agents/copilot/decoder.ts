@@ -5,8 +5,10 @@ import { label } from "../../model/text";
 import { parseTime } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asFields, asList, asText, type Fields } from "../fields";
-import { ASKING_TOOLS, isInjected, resultIn, SUBAGENT_TOOL, textIn } from "./conversation";
+import { unknownRecord } from "../unknown-record";
+import { ASKING_TOOLS, promptIn, resultIn, SUBAGENT_TOOL, textIn } from "./conversation";
 import { Figures } from "./figures";
+import { isKnown } from "./record-types";
 import { type CopilotState, type Line, newThread, STORED_CALLS, type Thread, type Wait } from "./state";
 import type { StoredCall } from "./store";
 
@@ -24,18 +26,20 @@ export class CopilotDecoder {
   decode(row: Fields): void {
     const { state } = this;
     const { type } = row;
-    const thread = this.#threadOf(asText(row["agentId"]));
+    const data = asFields(row["data"]) ?? {};
+    if (!isKnown(row)) this.output.emit(unknownRecord(row, type));
+    const thread = this.#threadOf(asText(row["agentId"]) ?? this.#callRunningSubagent(type, data));
     if (!thread) return;
     const recordedAt = parseTime(asText(row["timestamp"]));
     const at = this.output.checkTime(recordedAt);
-    const line = { id: asText(row["id"]), at, recordedAt, data: asFields(row["data"]) ?? {}, thread };
+    const line = { id: asText(row["id"]), at, recordedAt, data, thread };
     state.lastAt = recordedAt ?? state.lastAt;
     if (type === STORED_CALLS) state.storedCalls = state.storedCalls.concat(row["calls"] as StoredCall[]);
     // A usage record and the store can hold the same call. Taking the stored one first would count it twice.
     if (type !== "session.usage_record") this.#figures.takeStoredCalls(line);
     if (typeof type === "string" && type.startsWith("session.")) this.#session(type, line);
     else this.#conversation(type, line);
-    if (this.output.needs === "text") for (const event of textIn(type, line.data, at)) this.#emit(thread, event);
+    if (this.output.needs === "text") for (const event of textIn(type, data, at)) this.#emit(thread, event);
   }
 
   #session(type: string, line: Line): void {
@@ -93,8 +97,7 @@ export class CopilotDecoder {
     const callId = asText(data["toolCallId"]) ?? "";
     switch (type) {
       case "user.message": {
-        const text = asText(data["content"]);
-        if (text && !isInjected(data)) this.#emit(thread, { type: "prompt", at, text });
+        for (const prompt of promptIn(data, at)) this.#emit(thread, prompt);
         this.#setActivity(line, WORKING);
         break;
       }
@@ -179,7 +182,11 @@ export class CopilotDecoder {
     const delegation = state.delegations.find((candidate) => candidate.callId === callId);
     state.delegations = state.delegations.filter((candidate) => candidate !== delegation);
     this.#emit(thread, { type: "progress", at });
-    if (this.output.needs === "text") this.#emit(thread, resultIn(data, at, delegation?.subagentId));
+    this.#figures.toolUsage(line);
+    if (this.output.needs === "text") {
+      const isAnswer = state.waits.some(({ id, wants }) => id === callId && wants === "question");
+      for (const event of resultIn(data, at, delegation?.subagentId, isAnswer)) this.#emit(thread, event);
+    }
     this.#endWait(line, callId);
   }
 
@@ -212,6 +219,14 @@ export class CopilotDecoder {
     if (thread !== main && (mainWaits || this.state.mainWaits))
       this.#emit(main, { type: "activity", at, activity: activityOf(main) });
     this.state.mainWaits = mainWaits;
+  }
+
+  /** Early versions give a subagent's lines no `agentId`, and name only the call that runs it. */
+  #callRunningSubagent(type: unknown, data: Fields): string | undefined {
+    if (type === "subagent.started") return asText(data["toolCallId"]);
+    const callId =
+      data[type === "subagent.completed" || type === "subagent.failed" ? "toolCallId" : "parentToolCallId"];
+    return this.state.subagents.find(({ subagentId }) => subagentId === callId)?.subagentId ?? undefined;
   }
 
   /** Undefined for an id that no subagent could have. */

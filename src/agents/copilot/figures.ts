@@ -42,6 +42,12 @@ export class Figures {
     if (!SIDE_CALLS.includes(counts["interactionType"])) this.#turn(line.thread, line.at, counts);
   }
 
+  /** A tool that calls a model of its own is billed apart from the reply that called it. */
+  toolUsage(line: Line): void {
+    const counts = asFields(line.data["toolUsage"]);
+    if (counts) this.#recordedSpend(line, counts);
+  }
+
   /** Takes the stored calls that the transcript has reached. */
   takeStoredCalls({ at }: Line): void {
     const { storedCalls, lastAt, hasUsageRecords } = this.state;

@@ -8,7 +8,10 @@ export const format: Format<CopilotState> = {
   createDecoder(state, output) {
     const decoder = new CopilotDecoder(state, output);
     return (records) => {
-      for (const record of records) decoder.decode(asFields(output.parse(record)) ?? {});
+      for (const record of records) {
+        const row = asFields(output.parse(record));
+        if (row) decoder.decode(row);
+      }
     };
   },
 };

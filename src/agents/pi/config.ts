@@ -2,13 +2,16 @@
 import path from "node:path";
 import * as z from "zod";
 import type { WindowSource } from "../../model/session";
+import { MalformedError } from "../../system/errors";
 import { localPath } from "../../system/paths";
+import { asFields } from "../fields";
 import { parseJson } from "../json-text";
 import { flag, lenient, listOf, positive, text } from "../schema";
 import type { SideFiles } from "../side-files";
 
 const CUSTOM_MODEL_WINDOW = 128_000;
 const DEFAULT_RESERVE_TOKENS = 16_384;
+const NUMBER_KEYS = ["contextWindow", "reserveTokens"];
 
 const mapOf = <Schema extends z.ZodType>(value: Schema) =>
   z
@@ -21,12 +24,26 @@ const providers = mapOf(z.object({ models, modelOverrides: mapOf(z.object({ cont
 const reserveTokens = lenient(z.int().nonnegative());
 const compaction = z.object({ enabled: flag, reserveTokens, modelOverrides: mapOf(z.object({ reserveTokens })) });
 
-function parserFor<Schema extends z.ZodType>(schema: Schema) {
-  return (source: string) => schema.safeParse(parseJson(source, { allowTrailingComma: true })).data;
+/** Pi takes no number in quotes: it drops the whole of `models.json`, and fails on such a setting. */
+function rejectQuotedNumbers(value: unknown): void {
+  for (const [key, inner] of Object.entries(asFields(value) ?? {})) {
+    if (NUMBER_KEYS.includes(key) && typeof inner === "string")
+      throw new MalformedError(`its ${key} is in quotes, and Pi takes only a number there`);
+    rejectQuotedNumbers(inner);
+  }
 }
-const parseModels = parserFor(z.object({ providers }));
+
+/** `numbersIn` is the field in which the user writes numbers. */
+function parserFor<Schema extends z.ZodType>(schema: Schema, numbersIn?: string) {
+  return (source: string) => {
+    const parsed = parseJson(source, { allowTrailingComma: true });
+    if (numbersIn) rejectQuotedNumbers(asFields(parsed)?.[numbersIn]);
+    return schema.safeParse(parsed).data;
+  };
+}
+const parseModels = parserFor(z.object({ providers }), "providers");
 const parseCatalogue = parserFor(providers);
-const parseSettings = parserFor(z.object({ compaction: lenient(compaction), sessionDir: text }));
+const parseSettings = parserFor(z.object({ compaction: lenient(compaction), sessionDir: text }), "compaction");
 
 export const parseSessionDir = (source: string) => parseSettings(source)?.sessionDir;
 

@@ -1,5 +1,6 @@
 // The text in Pi's entries, for the readers that ask for it.
 import type { ConversationEvent, Injected } from "../../model/conversation";
+import type { SessionEvent } from "../../model/events";
 import { asFields, asList, asText, type Fields, textIn } from "../fields";
 import { IMAGE, injectedIfText, SUMMARY, SYSTEM_PROMPT } from "../injected";
 import { toolCall } from "../tool-calls";
@@ -55,28 +56,54 @@ function systemPromptIn({ content, sections, toolsAdded, toolsRemoved }: Fields,
   ];
 }
 
-function messageEvents(message: Fields, entryId: string, at: number | null): ConversationEvent[] {
+/** The calls that a tool made itself, as a script does. Their outcomes are recorded, and their results are not. */
+function nestedCallsIn(result: Fields, at: number | null): ConversationEvent[] {
+  return asList(asFields(result["nestedCalls"])?.["calls"]).flatMap(({ id, name, status, error, ...rest }) => {
+    const call = toolCall(at, asText(id) ?? "", asText(name) ?? "", rest["arguments"]);
+    return [call, { type: "toolResult", at, callId: call.id, text: asText(error) ?? "", isError: status !== "ok" }];
+  });
+}
+
+/** A command is the user's words, and its call keeps only the result. What `!!` prints is kept out of the context. */
+function commandIn(message: Fields, callId: string, at: number | null): SessionEvent[] {
+  const isHidden = message["excludeFromContext"] === true;
+  const typed = `${isHidden ? "!!" : "!"}${asText(message["command"]) ?? ""}`;
+  const text = isHidden ? "" : (asText(message["output"]) ?? "");
+  return [
+    { type: "prompt", at, text: typed, isAside: true },
+    toolCall(at, callId, "!", {}),
+    { type: "toolResult", at, callId, text, isError: Boolean(message["exitCode"] || message["cancelled"]) },
+  ];
+}
+
+function messageEvents(message: Fields, entryId: string, at: number | null): SessionEvent[] {
   switch (message["role"]) {
     case "assistant":
       return replyIn(message, at);
     case "toolResult": {
       const [callId, text] = [asText(message["toolCallId"]) ?? "", textIn(message["content"])];
       const [isError, [subagentId]] = [message["isError"] === true, subagentsIn(message)];
-      return [{ type: "toolResult", at, callId, text, isError, subagentId }, ...imagesIn(message, at)];
+      return [
+        ...nestedCallsIn(message, at),
+        { type: "toolResult", at, callId, text, isError, subagentId },
+        ...imagesIn(message, at),
+      ];
     }
     case "user": {
       const [, skill = null, text] = SKILL.exec(textIn(message["content"])) ?? [];
-      return [...injectedIfText(at, "skills", skill, text), ...imagesIn(message, at)];
+      const images = imagesIn(message, at);
+      if (images.length > 0 && !promptIn(message))
+        return [{ type: "prompt", at, text: "[Image]", isAside: true }, ...images];
+      return [...injectedIfText(at, "skills", skill, text), ...images];
     }
     case "system":
       return systemPromptIn(message, at);
-    case "bashExecution": {
-      // What `!!` runs is kept out of the context.
-      if (message["excludeFromContext"] === true) return [];
-      const [text, isError] = [asText(message["output"]) ?? "", Boolean(message["exitCode"])];
-      const call = toolCall(at, entryId, "!", { command: message["command"] });
-      return [call, { type: "toolResult", at, callId: entryId, text, isError }];
-    }
+    case "bashExecution":
+      return commandIn(message, entryId, at);
+    case "branchSummary":
+    case "compactionSummary":
+      return injectedIfText(at, "summary", SUMMARY, message["summary"]);
+    case "hookMessage":
     case "custom":
       return injectedIfText(at, "other", asText(message["customType"]) ?? null, textIn(message["content"]));
     default:
@@ -84,7 +111,7 @@ function messageEvents(message: Fields, entryId: string, at: number | null): Con
   }
 }
 
-export function conversationIn(entry: Fields, at: number | null): ConversationEvent[] {
+export function conversationIn(entry: Fields, at: number | null): SessionEvent[] {
   const id = asText(entry["id"]) ?? "";
   switch (entry["type"]) {
     case "message":

@@ -2,9 +2,11 @@ import { type ActivityState, IDLE, INTERRUPTED, WORKING } from "../../model/fact
 import { parseTime } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asCount, asFields, asText, type Fields } from "../fields";
+import { unknownRecord } from "../unknown-record";
 import { totalOf } from "../usage";
 import { conversationIn, promptIn } from "./conversation";
 import { estimatedTokens } from "./estimate";
+import { isKnown } from "./record-types";
 import { spendIn, usageIn, withoutSubagents } from "./spend";
 import type { PiState } from "./state";
 import { type Fill, Tree } from "./tree";
@@ -41,6 +43,7 @@ export class PiDecoder {
 
   decode(entry: Fields, line: number): void {
     const { state, output } = this;
+    if (!isKnown(entry)) output.emit(unknownRecord(entry, entry["type"]));
     if (typeof entry["type"] !== "string") return;
     const recordedAt = parseTime(asText(entry["timestamp"]));
     const at = output.checkTime(recordedAt);
@@ -84,7 +87,9 @@ export class PiDecoder {
         return grown(before, estimatedTokens(entry));
       case "compaction": {
         output.emit({ type: "compaction", at });
-        const firstKept = tree.indexOf(entry["firstKeptEntryId"]);
+        // Format 1 gives a place among the lines, of which the header is the first.
+        const place = asCount(entry["firstKeptEntryIndex"]);
+        const firstKept = place > 0 && place <= parent + 1 ? place - 1 : tree.indexOf(entry["firstKeptEntryId"]);
         if (output.needs === "text" && firstKept >= 0)
           output.emit({ type: "kept", lines: tree.between(parent, tree.parentOf(firstKept)).dropped });
         const kept = firstKept < 0 ? 0 : Math.max(0, before.estimate - tree.fillBefore(firstKept).estimate);

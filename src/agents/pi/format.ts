@@ -8,7 +8,10 @@ export const format: Format<PiState> = {
   createDecoder(state, output) {
     const decoder = new PiDecoder(state, output);
     return (records) => {
-      for (const record of records) decoder.decode(asFields(output.parse(record)) ?? {}, record.line);
+      for (const record of records) {
+        const row = asFields(output.parse(record));
+        if (row) decoder.decode(row, record.line);
+      }
     };
   },
 };

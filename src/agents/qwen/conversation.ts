@@ -1,7 +1,8 @@
 // The messages in Qwen Code's rows. They are lists of parts, as in the Gemini API.
 import type { ConversationEvent, ToolCall, ToolResult } from "../../model/conversation";
+import type { SessionEvent } from "../../model/events";
 import { asFields, asList, asText, type Fields, textIn } from "../fields";
-import { IMAGE, injected, SUMMARY } from "../injected";
+import { IMAGE, injected, injectedIfText, SUMMARY } from "../injected";
 import { toolCall } from "../tool-calls";
 
 const ASKING_TOOLS = new Map<string, ToolCall["asks"]>([
@@ -9,10 +10,55 @@ const ASKING_TOOLS = new Map<string, ToolCall["asks"]>([
   ["exit_plan_mode", "plan"],
 ]);
 
+/** Opens a part that Qwen Code appends to a prompt: the files and resources that it mentions, or a hook's text. */
+const APPENDED = /^\s*(?:--- Content from |<qwen:user-prompt-submit-context>)/;
+
 const partsOf = (message: unknown): Fields[] => asList(asFields(message)?.["parts"]);
 
 /** Without the model's thoughts. */
 export const wordsIn = (message: unknown): string => textIn(partsOf(message).filter(({ thought }) => !thought));
+
+/** What the user typed in a row, and what was appended to it. */
+export function splitPrompt(row: Fields): { typed: string; appended: Fields[] } {
+  const parts = partsOf(row["message"]);
+  const end = parts.findIndex(({ text }, index) => index > 0 && APPENDED.test(asText(text) ?? ""));
+  const appended = end < 0 ? [] : parts.splice(end);
+  return { typed: asText(asFields(row["systemPayload"])?.["displayText"]) || textIn(parts), appended };
+}
+
+export const appendedIn = (parts: Fields[], at: number | null): ConversationEvent[] =>
+  injectedIfText(at, "other", "Added to the prompt", textIn(parts));
+
+const questionText = ({ question, options }: Fields): string =>
+  [
+    asText(question),
+    ...asList(options).map(
+      ({ label, description }) => `- ${[...new Set([label, description])].filter(asText).join(": ")}`,
+    ),
+  ].join("\n");
+
+/** A question or plan is taken out of the call's input, so that it is shown and found once. */
+export function withWhatItSays(call: ToolCall): ConversationEvent[] {
+  const { plan, questions, ...input } = asFields(call.input) ?? {};
+  const text = call.asks && (asText(plan) ?? asList(questions).map(questionText).join("\n\n"));
+  return text
+    ? [
+        { type: "replyText", at: call.at, text, isPlan: call.asks === "plan" },
+        { ...call, input },
+      ]
+    : [call];
+}
+
+/** The user's answers are taken out of a result in the same way. */
+export function withAnswers(result: ToolResult, row: Fields): SessionEvent[] {
+  const answers = asList(asFields(asFields(row["toolCallResult"])?.["resultDisplay"])?.["answers"]);
+  const text = answers.flatMap(({ answer }) => asText(answer) || []).join("\n\n");
+  if (!text) return [result];
+  return [
+    { ...result, text: result.text.split("\n", 1).join() },
+    { type: "prompt", at: result.at, text, isAside: true },
+  ];
+}
 
 export function callsIn(row: Fields, at: number | null): ToolCall[] {
   return partsOf(row["message"]).flatMap((part) => {
@@ -23,14 +69,16 @@ export function callsIn(row: Fields, at: number | null): ToolCall[] {
 }
 
 export function resultsIn(row: Fields, at: number | null): ToolResult[] {
-  const subagent = asText(asFields(asFields(row["toolCallResult"])?.["resultDisplay"])?.["subagentName"]);
+  const { status, resultDisplay } = asFields(row["toolCallResult"]) ?? {};
+  const subagent = asText(asFields(resultDisplay)?.["subagentName"]);
   return partsOf(row["message"]).flatMap((part) => {
     const result = asFields(part["functionResponse"]);
     if (!result) return [];
     const { output, error } = asFields(result["response"]) ?? {};
     const [callId, text] = [asText(result["id"]) ?? "", asText(output ?? error) ?? ""];
     const subagentId = subagent && `${subagent}-${callId}`;
-    return { type: "toolResult", at, callId, text, isError: error !== undefined, subagentId };
+    const isError = error !== undefined || status === "error" || status === "cancelled";
+    return { type: "toolResult", at, callId, text, isError, subagentId };
   });
 }
 

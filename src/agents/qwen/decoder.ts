@@ -1,21 +1,39 @@
 import { AFTER_COMPACTION } from "../../model/events";
 import { type ActivityState, type Details, IDLE, IN_TOOL, INTERRUPTED, WORKING } from "../../model/facts";
-import { parseTime } from "../../model/time";
+import { parseTime, SECOND } from "../../model/time";
 import type { DecoderOutput } from "../agent";
 import { asCount, asFields, asText, type Fields } from "../fields";
+import { injectedIfText } from "../injected";
+import { unknownRecord } from "../unknown-record";
 import { totalOf, withCacheApart } from "../usage";
-import { callsIn, failureIn, imagesIn, resultsIn, summaryIn, wordsIn } from "./conversation";
+import {
+  appendedIn,
+  callsIn,
+  failureIn,
+  imagesIn,
+  resultsIn,
+  splitPrompt,
+  summaryIn,
+  withAnswers,
+  withWhatItSays,
+  wordsIn,
+} from "./conversation";
+import { isKnown } from "./record-types";
 
 /** In the id of a request that answers a prompt, unlike one for a summary, a subagent or housekeeping. */
 const PROMPT_ID_MARK = "########";
+/** A command's prompt is written just after it, or never if a hook blocks it. A later one was typed. */
+const EXPANSION_MS = 10 * SECOND;
 
 export interface QwenState {
   isSubagent: boolean;
   /** As last emitted, so that only a change is emitted again. */
   recorded: Partial<Details>;
   window: number | null;
-  /** A request has been completed since the last reply. */
+  /** A request for the prompt has been completed since the last reply. */
   hasResponse: boolean;
+  /** A slash command that stands for a prompt, until the row with that prompt's text is read. */
+  command: { line: number; at: number } | null;
   /** The tool calls that have no result yet. */
   calls: { id: string; wants: "question" | "plan" | null }[];
   /** The prompts that a rewind can go back to. Kept only for a reader of the conversation. */
@@ -34,6 +52,7 @@ export class QwenDecoder {
     if (this.state.recorded.cwd === undefined) this.#emitDetailIfChanged("cwd", row["cwd"]);
     this.#emitDetailIfChanged("branch", row["gitBranch"]);
     this.#emitDetailIfChanged("version", row["version"]);
+    if (!isKnown(row)) this.output.emit(unknownRecord(row, row["type"]));
     switch (row["type"]) {
       case "user":
         this.#user(row, at, line);
@@ -53,13 +72,18 @@ export class QwenDecoder {
   #user(row: Fields, at: number | null, line: number): void {
     const { state, output } = this;
     const { subtype, provenance = "real_user" } = row;
-    // A hook can add to the message. The text as typed is then kept beside it.
-    const typed = asText(asFields(row["systemPayload"])?.["displayText"]);
-    const text = wordsIn(row["message"]);
-    if (provenance === "real_user" && (typed || text)) output.emit({ type: "prompt", at, text: typed || text });
-    else if (text && output.needs === "text")
-      output.emit({ type: "injected", at, kind: "other", name: asText(subtype) ?? null, text });
-    if (output.needs === "text") state.prompts.push({ parentUuid: asText(row["parentUuid"]) ?? null, line });
+    const commandLine = state.command && (at ?? 0) - state.command.at < EXPANSION_MS ? state.command.line : null;
+    const { typed, appended } = splitPrompt(row);
+    const isTyped = provenance === "real_user" && commandLine === null;
+    if (isTyped && typed) output.emit({ type: "prompt", at, text: typed });
+    if (output.needs === "text") {
+      if (isTyped && !typed && imagesIn(row, at).length > 0)
+        output.emit({ type: "prompt", at, text: "[Image]", isAside: true });
+      const name = commandLine === null ? subtype : "command";
+      const added = isTyped ? appendedIn(appended, at) : injectedIfText(at, "other", name, wordsIn(row["message"]));
+      for (const event of added) output.emit(event);
+      state.prompts.push({ parentUuid: asText(row["parentUuid"]) ?? null, line: commandLine ?? line });
+    }
     this.#closeCalls(at, WORKING);
   }
 
@@ -71,12 +95,13 @@ export class QwenDecoder {
     if (output.needs === "text") {
       const text = wordsIn(row["message"]);
       if (text) output.emit({ type: "replyText", at, text });
-      for (const call of calls) output.emit(call);
+      for (const event of calls.flatMap(withWhatItSays)) output.emit(event);
     }
     for (const { id, asks } of calls)
       state.calls.push({ id, wants: asks === "question" || asks === "plan" ? asks : null });
     // A provider may send no usage, but only an interrupted request is never logged as completed.
-    const ending = state.hasResponse || row["usageMetadata"] ? IDLE : INTERRUPTED;
+    const ending =
+      state.hasResponse || row["usageMetadata"] || row["subtype"] === "realtime_message" ? IDLE : INTERRUPTED;
     state.hasResponse = false;
     // A subagent's text and its calls are separate rows, so its text does not show that it has finished.
     if (calls.length > 0) this.#continue(at);
@@ -106,7 +131,8 @@ export class QwenDecoder {
     const results = resultsIn(row, at);
     state.calls = state.calls.filter(({ id }) => !results.some(({ callId }) => callId === id));
     output.emit({ type: "progress", at });
-    if (output.needs === "text") for (const result of results) output.emit(result);
+    if (output.needs === "text")
+      for (const event of results.flatMap((result) => withAnswers(result, row))) output.emit(event);
     // When the user refuses or interrupts a call, the model is not asked again.
     if (asFields(row["toolCallResult"])?.["status"] === "cancelled") this.#closeCalls(at, INTERRUPTED);
     else this.#continue(at);
@@ -132,15 +158,35 @@ export class QwenDecoder {
         break;
       }
       case "slash_command":
-        if (!/^\/model\s+[^-\s]/.test(asText(payload["rawCommand"]) ?? "")) break;
-        // Neither the new model nor its window is recorded before its first reply.
-        output.emit({ type: "modelChoice", model: null, isPending: true });
-        output.emit({ type: "window", at, tokens: state.window });
+        this.#command(payload, at, line);
+        break;
+      case "session_model":
+        if (state.recorded.model && payload["modelId"] !== state.recorded.model) this.#chooseModel(at);
+        break;
+      case "turn_result":
+        // Only a session that an editor or the daemon drives has these.
+        if (payload["state"] === "cancelled") this.#closeCalls(at, INTERRUPTED);
         break;
       case "rewind":
         if (output.needs === "text") this.#rewind(asText(row["parentUuid"]) ?? null, at, line);
         this.#closeCalls(at, IDLE);
     }
+  }
+
+  /** One with no arguments that is not sent to the model, such as `/clear`, is housekeeping. */
+  #command({ phase, rawCommand, sentToModel, hiddenInvocation }: Fields, at: number | null, line: number): void {
+    const text = asText(rawCommand) ?? "";
+    if (/^\/model\s+[^-\s]/.test(text)) this.#chooseModel(at);
+    if (phase !== "invocation" || hiddenInvocation === true) return;
+    if (sentToModel === true) this.state.command = { line, at: at ?? 0 };
+    if (sentToModel === true || /\s\S/.test(text))
+      this.output.emit({ type: "prompt", at, text, isAside: sentToModel !== true && !text.startsWith("/goal ") });
+  }
+
+  /** Neither the new model nor its window is recorded before its first reply. */
+  #chooseModel(at: number | null): void {
+    this.output.emit({ type: "modelChoice", model: null, isPending: true });
+    this.output.emit({ type: "window", at, tokens: this.state.window });
   }
 
   /** A rewind has the same parent as the first prompt that it drops. */
@@ -154,14 +200,14 @@ export class QwenDecoder {
   /** Only these rows name every billed request with its model: the replies, the summaries and the subagents'. */
   #telemetry(row: Fields, event: Fields, at: number | null): void {
     const { output } = this;
-    if (event["event.name"] === "qwen-code.api_error") {
-      if (event["subagent_name"] || !asText(event["prompt_id"])?.includes(PROMPT_ID_MARK)) return;
+    const isForPrompt = !event["subagent_name"] && asText(event["prompt_id"])?.includes(PROMPT_ID_MARK);
+    if (event["event.name"] === "qwen-code.api_error" && isForPrompt) {
       if (output.needs === "text") output.emit(failureIn(event, at));
       this.#closeCalls(at, IDLE);
     }
     const [id, recordedAt] = [asText(row["uuid"]), parseTime(asText(row["timestamp"]))];
     if (event["event.name"] !== "qwen-code.api_response" || id === undefined || recordedAt === null) return;
-    this.state.hasResponse = true;
+    if (isForPrompt) this.state.hasResponse = true;
     const input = asCount(event["input_token_count"]);
     const usage = withCacheApart({
       input,
@@ -184,6 +230,7 @@ export class QwenDecoder {
   /** No call is open any more. */
   #closeCalls(at: number | null, activity: ActivityState): void {
     this.state.calls = [];
+    this.state.command = null;
     this.output.emit({ type: "activity", at, activity });
   }
 

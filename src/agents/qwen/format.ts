@@ -8,13 +8,17 @@ export const format: Format<QwenState> = {
     recorded: {},
     window: null,
     hasResponse: false,
+    command: null,
     calls: [],
     prompts: [],
   }),
   createDecoder(state, output) {
     const decoder = new QwenDecoder(state, output);
     return (records) => {
-      for (const record of records) decoder.decode(asFields(output.parse(record)) ?? {}, record.line);
+      for (const record of records) {
+        const row = asFields(output.parse(record));
+        if (row) decoder.decode(row, record.line);
+      }
     };
   },
 };

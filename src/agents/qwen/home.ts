@@ -25,9 +25,15 @@ const DEFAULT_THRESHOLD = 0.85;
 /** Room for the summary, and a margin. */
 const RESERVED_TOKENS = 33_000;
 
+/** Qwen Code merges its settings first, and then takes the default for any other value, such as a number in quotes. */
+const thresholdSetting = z
+  .unknown()
+  .refine((value) => value !== undefined)
+  .pipe(z.number().positive().max(1).catch(DEFAULT_THRESHOLD));
+
 /** The settings may hold API keys, which this leaves behind. */
 const settings = z.object({
-  context: lenient(z.object({ autoCompactThreshold: z.number().positive().max(1) })),
+  context: lenient(z.object({ autoCompactThreshold: thresholdSetting })),
   advanced: lenient(z.object({ runtimeOutputDir: text })),
 });
 const parseSettings = (source: string) => settings.safeParse(parseJson(source, { disallowComments: false })).data;

@@ -1,10 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
 import { write } from "../../builders/files.mjs";
-import { API_KEY, ChatRig } from "../chat-rig.mjs";
+import { API_KEY, ChatRig, editCalls } from "../chat-rig.mjs";
 import { OUTPUT_TOKENS, startMockChatApi } from "../mock-chat-api.mjs";
 
 const CALLS = {
+  ...editCalls((path) => ["edit", { path, old_str: "old", new_str: "new" }]),
   shell: ["bash", { command: "touch made.txt", description: "Make a file" }],
   question: ["ask_user", { message: "Which database?", requestedSchema: { properties: { name: { type: "string" } } } }],
   subagent: [

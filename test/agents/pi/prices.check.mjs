@@ -10,6 +10,9 @@ const models = ["openai", "google"]
   .flatMap((maker) => Object.values(readJson(path.join(CATALOGUE, `${maker}.json`))))
   .flatMap(Object.values);
 
+const gateway = Object.values(readJson(path.join(CATALOGUE, "vercel-ai-gateway.json"))).flatMap(Object.values);
+const ours = Object.entries(readJson("src/usage/newest-prices.json"));
+
 const ratesOf = ({ input, cacheRead, cacheWrite, output }) => ({
   input,
   cacheRead,
@@ -17,11 +20,17 @@ const ratesOf = ({ input, cacheRead, cacheWrite, output }) => ({
   ...(cacheWrite && { cacheWrite }),
 });
 
-for (const [id, { standard }] of Object.entries(readJson("src/usage/newest-prices.json"))) {
-  if (id.startsWith("claude")) continue;
+for (const [id, { standard }] of ours) {
+  if (/^(claude|glm)/.test(id)) continue;
   it(`our price for ${id} is Pi's`, () => {
     const { cost } = models.find((model) => model.id === id);
     const [long] = (cost.tiers ?? []).map((tier) => ({ abovePrompt: tier.inputTokensAbove, ...ratesOf(tier) }));
     assert.deepEqual(standard, { ...ratesOf(cost), ...(long && { long }) });
   });
 }
+
+for (const [id, { standard }] of ours.filter(([id]) => id.startsWith("glm")))
+  it(`our input and output prices for ${id} are Pi's`, () => {
+    const { cost } = gateway.find((model) => model.id === `zai/${id}`);
+    assert.deepEqual([standard.input, standard.output], [cost.input, cost.output]);
+  });

@@ -1,9 +1,12 @@
 import path from "node:path";
 import { write } from "../../builders/files.mjs";
-import { API_KEY, ChatRig } from "../chat-rig.mjs";
+import { API_KEY, ChatRig, editCalls } from "../chat-rig.mjs";
 import { OUTPUT_TOKENS, startMockChatApi } from "../mock-chat-api.mjs";
 
-const CALLS = { shell: ["bash", { command: "seq 1000" }] };
+const CALLS = {
+  ...editCalls((path) => ["edit", { path, edits: [{ oldText: "old", newText: "new" }] }]),
+  shell: ["bash", { command: "seq 1000" }],
+};
 
 class PiRig extends ChatRig {
   constructor(api) {

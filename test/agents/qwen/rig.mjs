@@ -1,6 +1,6 @@
 import path from "node:path";
 import { write } from "../../builders/files.mjs";
-import { API_KEY, ChatRig } from "../chat-rig.mjs";
+import { API_KEY, ChatRig, editCalls } from "../chat-rig.mjs";
 import { startMockChatApi } from "../mock-chat-api.mjs";
 
 const options = ["Postgres", "SQLite"].map((label) => ({ label, description: label }));
@@ -18,8 +18,14 @@ const CALLS = {
   ],
 };
 
+/** By default it asks the model for suggestions and memories too. */
+const NO_OWN_CALLS = {
+  ui: { enableFollowupSuggestions: false, hideTips: true },
+  memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false },
+};
+
 class QwenRig extends ChatRig {
-  constructor(api) {
+  constructor(api, { makesOwnCalls = false } = {}) {
     super({ agent: "qwen", program: ".bin/qwen", api });
     const generationConfig = { maxRetries: 0, contextWindowSize: 200_000 };
     write(path.join(this.dir, "settings.json"), {
@@ -32,8 +38,7 @@ class QwenRig extends ChatRig {
       model: { name: "large" },
       modelProviders: { openai: [{ id: "large", baseUrl: api.url, envKey: "MOCK_KEY", generationConfig }] },
       tools: { approvalMode: "default" },
-      ui: { enableFollowupSuggestions: false, hideTips: true },
-      memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false },
+      ...(!makesOwnCalls && NO_OWN_CALLS),
     });
   }
 
@@ -46,4 +51,11 @@ class QwenRig extends ChatRig {
   }
 }
 
-export const startQwen = async () => new QwenRig(await startMockChatApi(CALLS));
+export async function startQwen(options) {
+  const calls = { ...CALLS };
+  const rig = new QwenRig(await startMockChatApi(calls), options);
+  // Its tools take only absolute paths.
+  const editOf = (file) => ["edit", { file_path: path.join(rig.project, file), old_string: "old", new_string: "new" }];
+  Object.assign(calls, editCalls(editOf));
+  return rig;
+}

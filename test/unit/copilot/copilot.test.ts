@@ -208,6 +208,7 @@ it("emits the conversation only to a reader of text", async () => {
   expect(await world.events("copilot", session.file, CONVERSATION)).toMatchObject([
     { type: "prompt", text: "Go" },
     { type: "injected", kind: "system", text: "Be brief" },
+    { type: "replyText", text: "Which colour?" },
     { type: "toolCall", id: session.callId, asks: "question", target: "Which colour?" },
     { type: "toolResult", callId: session.callId, isError: true, text: "Declined" },
     { type: "injected", kind: "skills", name: "pdf" },

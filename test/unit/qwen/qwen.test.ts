@@ -37,6 +37,8 @@ describe("the figure", () => {
     [32_000, undefined, undefined, 27_200],
     [200_000, 0.5, undefined, 100_000],
     [200_000, 0.5, 0.25, 50_000],
+    // Qwen Code takes its default for a number in quotes, and not the user's.
+    [200_000, 0.5, "0.25", 167_000],
   ])(
     "of %i, with the user's threshold %s and the project's %s, compacts at %i",
     async (size, own, project, trigger) => {
@@ -93,6 +95,7 @@ it("emits the conversation only to a reader of text", async () => {
   session.telemetry("api_error", { status_code: 429, error_message: "Free allocated quota exceeded" });
   expect(await world.events("qwen", session.file, CONVERSATION)).toMatchObject([
     { type: "prompt", text: "Go" },
+    { type: "replyText", text: "Which?" },
     { type: "toolCall", id: session.callId, asks: "question", target: "Which?" },
     { type: "toolResult", callId: session.callId, isError: true, text: "Declined" },
     { type: "replyText", text: "Done." },
