@@ -12,7 +12,12 @@ const ENTRY = `
 export async function changedFiles({ agent, home, transcript, cwd }, scratch) {
   const outfile = path.join(scratch, "files-view.cjs");
   const stdin = { contents: ENTRY, resolveDir: process.cwd() };
-  buildSync({ stdin, outfile, bundle: true, platform: "node", mainFields: ["module", "main"], logLevel: "error" });
+  // SQLite's engine finds its .wasm file beside itself, so the built one is used.
+  const sqlite = path.resolve("dist/sqlite.js");
+  buildSync({
+    ...{ stdin, outfile, bundle: true, platform: "node", mainFields: ["module", "main"], logLevel: "error" },
+    ...{ alias: { "@sqlite.org/sqlite-wasm": sqlite }, external: [sqlite], supported: { "dynamic-import": false } },
+  });
   const { agents, FilesReducer, Transcripts } = createRequire(import.meta.url)(outfile);
   const reducer = new FilesReducer();
   const options = { needs: "text", signal: new AbortController().signal, onProgress: () => {} };

@@ -33,7 +33,10 @@ export class ChatRig extends Rig {
   async expectReadable(input) {
     const { key, context } = await this.lists({ activity: "idle" });
     const reply = `Reply at ${input}.`;
-    assert.match((await this.cli("show", key)).markdown, new RegExp(`## You\n\nHello.*\n\n## .+\n\n${reply}`));
+    assert.match(
+      (await this.cli("show", key)).markdown,
+      new RegExp(`## You .+\n\n(\`+text\n)?Hello.*\n(\`+\n)?\n## .+\n\n${reply}`),
+    );
     const { hits } = await this.cli("search", reply);
     assert.deepEqual(
       hits.map((hit) => [hit.key, hit.role]),
@@ -42,6 +45,11 @@ export class ChatRig extends Rig {
     const { parts } = await this.cli("inspect", key);
     assert.equal(sum(parts.map(({ tokens }) => tokens)), context.tokens);
     assert(parts.some(({ kind, name }) => kind === "prompt" && name.startsWith("Hello")));
+  }
+
+  /** What to read for a session's events. */
+  unitOf({ transcript }) {
+    return transcript;
   }
 
   writeFilesToEdit() {
@@ -55,12 +63,12 @@ export class ChatRig extends Rig {
     assert.deepEqual(texts, ["new\n", EDITED.failed, EDITED.refused]);
     const session = await this.lists({ activity: "idle" });
     const { markdown } = await this.cli("show", session.key);
-    const rows = [...markdown.matchAll(/^> \*\*edit\*\* `.*?(\w+\.txt)` \((failed)?/gm)];
+    const rows = [...markdown.matchAll(/^> \*\*\w+\*\* `.*?(\w+\.txt)` \((failed)?/gm)];
     assert.deepEqual(
       rows.map(([, name, failed]) => [name, Boolean(failed)]),
       names.map((name, index) => [name, index > 0]),
     );
-    assert.deepEqual(await changedFiles(session, this.home), ["done.txt"]);
+    assert.deepEqual(await changedFiles({ ...session, transcript: this.unitOf(session) }, this.home), ["done.txt"]);
   }
 
   /** We count each scripted request once. Of those that the agent makes for itself, it may log only some. */

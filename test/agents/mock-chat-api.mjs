@@ -22,11 +22,11 @@ function scriptIn({ messages, tools = [] }) {
   return { script, hasResult: later.some(({ role }) => role === "tool") };
 }
 
-function chunksOf(id, model, tokens, call) {
+function chunksOf(id, model, tokens, call, heading) {
   const tool = call && { name: call[0], arguments: JSON.stringify(call[1]) };
   const message = tool
     ? { role: "assistant", tool_calls: [{ index: 0, id: `call_${id}`, type: "function", function: tool }] }
-    : { role: "assistant", content: `Reply at ${tokens}.` };
+    : { role: "assistant", content: `${heading}Reply at ${tokens}.` };
   const usage = {
     prompt_tokens: tokens,
     completion_tokens: OUTPUT_TOKENS,
@@ -61,7 +61,9 @@ export async function startMockChatApi(calls) {
     if (script.includes("[hold]")) await once(gate, "release");
     const tokens = Number(/^\[in=(\d+)/.exec(script)?.[1] ?? SIDE_TOKENS);
     const call = hasResult ? undefined : calls[/\[call=(\w+)/.exec(script)?.[1]];
-    const { whole, streamed } = chunksOf(billed.push(tokens), body.model, tokens, call);
+    // OpenCode 2 rejects a summary that lacks the headings of its template.
+    const heading = JSON.stringify(body.messages.at(-1)).includes("<template>") ? "## Objective\n" : "";
+    const { whole, streamed } = chunksOf(billed.push(tokens), body.model, tokens, call, heading);
     if (!body.stream) return answer(200, whole);
     response.writeHead(200, { "content-type": "text/event-stream" });
     const [opening, ending] = streamed.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`);
