@@ -50,7 +50,7 @@ export function liveTests(editor) {
     await expectAsBefore();
   });
 
-  it("keeps a turn that was chosen by keyboard, and the zoom, and opens that turn", async () => {
+  it("keeps a turn that was chosen by keyboard, and the zoom, and opens what made it grow", async () => {
     await showView("Timeline");
     await find("#chart").press("End");
     await press("ArrowLeft");
@@ -76,7 +76,7 @@ export function liveTests(editor) {
     await textOf(find("#zoom")).toContain("Turns 7502 to 10003");
     await countOf(find("#chart:focus")).toBe(1);
     await press("Enter");
-    await textOf(find("article.found:focus")).toContain("Reply 9978");
+    await textOf(find("article.found:focus")).toContain("Reply 9977");
     await isInSight(find("article.found")).toBe(true);
   });
 }
