@@ -15,8 +15,15 @@ export async function changedFiles({ agent, home, transcript, cwd }, scratch) {
   // SQLite's engine finds its .wasm file beside itself, so the built one is used.
   const sqlite = path.resolve("dist/sqlite.js");
   buildSync({
-    ...{ stdin, outfile, bundle: true, platform: "node", mainFields: ["module", "main"], logLevel: "error" },
-    ...{ alias: { "@sqlite.org/sqlite-wasm": sqlite }, external: [sqlite], supported: { "dynamic-import": false } },
+    stdin,
+    outfile,
+    bundle: true,
+    platform: "node",
+    mainFields: ["module", "main"],
+    logLevel: "error",
+    alias: { "@sqlite.org/sqlite-wasm": sqlite },
+    external: [sqlite],
+    supported: { "dynamic-import": false },
   });
   const { agents, FilesReducer, Transcripts } = createRequire(import.meta.url)(outfile);
   const reducer = new FilesReducer();
