@@ -1,10 +1,11 @@
 import path from "node:path";
 import { write } from "../../builders/files.mjs";
-import { API_KEY, ChatRig } from "../chat-rig.mjs";
+import { API_KEY, ChatRig, editCalls } from "../chat-rig.mjs";
 import { OUTPUT_TOKENS, startMockChatApi } from "../mock-chat-api.mjs";
 
 const options = ["Postgres", "SQLite"].map((label) => ({ label, description: label }));
-const CALLS = {
+export const CALLS = {
+  ...editCalls((filePath) => ["edit", { filePath, oldString: "old", newString: "new" }]),
   question: ["question", { questions: [{ header: "Database", question: "Which database?", options }] }],
   shell: ["bash", { command: "touch made.txt", description: "Make a file" }],
   subagent: ["task", { description: "Look around", prompt: "List the files [in=9000]", subagent_type: "general" }],
@@ -15,7 +16,7 @@ const settings = (url) => ({
   enabled_providers: ["mock"],
   autoupdate: false,
   share: "disabled",
-  permission: { bash: "ask" },
+  permission: { bash: "ask", edit: { "*": "allow", "*refused.txt": "ask" } },
   provider: {
     mock: {
       npm: "@ai-sdk/openai-compatible",
@@ -28,10 +29,12 @@ const settings = (url) => ({
 });
 const TURNED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE"];
 
-class OpenCodeRig extends ChatRig {
-  constructor(api) {
-    // The launcher in `opencode-ai` is put in place by an install script, and none is run.
-    super({ agent: "opencode", program: `opencode-linux-${process.arch}/bin/opencode`, api, folder: "opencode" });
+// The launcher in `opencode-ai` is put in place by an install script, and none is run.
+export const VERSION_1 = `opencode-linux-${process.arch}/bin/opencode`;
+
+export class OpenCodeRig extends ChatRig {
+  constructor(api, program = VERSION_1) {
+    super({ agent: "opencode", program, api, folder: "opencode" });
     this.variables = {
       XDG_DATA_HOME: this.home,
       // At start-up it would install its plugin library from npm.
@@ -48,6 +51,26 @@ class OpenCodeRig extends ChatRig {
     await this.shows(new RegExp(`${session.context.tokens.toLocaleString("en-US")} tokens`));
     await this.shows(new RegExp(`\\b${session.context.percent}% used`));
     return session;
+  }
+
+  unitOf({ transcript, id }) {
+    return path.join(transcript, id);
+  }
+
+  async expectEdits() {
+    this.writeFilesToEdit();
+    for (const [input, name] of [
+      [126_000, "done"],
+      [127_000, "failed"],
+    ]) {
+      await this.say(`Edit [in=${input}] [call=${name}]`);
+      await this.expectSameFigure(input);
+    }
+    await this.say("Edit [in=128000] [call=refused]");
+    await this.shows(/Permission required/);
+    await this.press("Escape");
+    await this.expectSameFigure(128_000);
+    await this.expectEditOutcomes();
   }
 }
 

@@ -46,6 +46,8 @@ describe("a session of OpenCode", () => {
     await rig.expectSameFigure(125_000);
   });
 
+  it("has an edit that succeeds, one that fails and one that is refused", () => rig.expectEdits());
+
   it("has a subagent with a figure of its own", async () => {
     await rig.say("Delegate [in=130000] [call=subagent]");
     const { subagents } = await rig.expectSameFigure(130_000);
