@@ -1,33 +1,31 @@
 // What one process has learned of a database, kept in the state folder to spare the next: the index of a long log, so
 // that only new frames are checked, and the answers to a few queries, so that an unchanged database needs no engine.
-import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
 import { version } from "../../../package.json";
-import { SECOND } from "../../model/time";
+import { DAY, SECOND } from "../../model/time";
+import { checkedBody, shortHash, withChecksum } from "../../system/checksum";
+import { removeOldFiles } from "../../system/old-files";
+import { writeWhole } from "../../system/write-whole";
 import type { WalIndex } from "./wal";
 
-const DIGEST_BYTES = 20;
 /** SQLite restarts its log at about this size when it can, and checking so much takes a few milliseconds. */
 const LONG_LOG_BYTES = 5 * 2 ** 20;
-
-/** The release is part of the digest, since another may make something else of the same database. */
-const digestOf = (data: string | Buffer) => createHash("sha1").update(version).update(data).digest();
 
 /** Undefined if the file is missing, unreadable or damaged. The work is then done again, and saving names any fault. */
 async function load(file: string): Promise<Buffer | undefined> {
   const [stat, bytes] = await Promise.all([fs.stat(file), fs.readFile(file)]).catch(() => []);
   // A power cut can lose frames that had been checked, so nothing from before the last boot is trusted.
   if (!stat || !bytes || Date.now() - stat.mtimeMs > os.uptime() * SECOND) return undefined;
-  const contents = bytes.subarray(DIGEST_BYTES);
-  return digestOf(contents).equals(bytes.subarray(0, DIGEST_BYTES)) ? contents : undefined;
+  return checkedBody(bytes);
 }
 
 async function save(file: string, contents: Buffer): Promise<void> {
-  const { default: writeFileAtomic } = await import("write-file-atomic");
   await fs.mkdir(path.dirname(file), { recursive: true, mode: 0o700 });
-  await writeFileAtomic(file, Buffer.concat([digestOf(contents), contents]), { mode: 0o600, fsync: false });
+  // What earlier releases, deleted databases and killed writers left.
+  await removeOldFiles(path.dirname(file), 30 * DAY);
+  await writeWhole(file, withChecksum(contents));
 }
 
 interface Answers {
@@ -44,7 +42,8 @@ export class SavedWork {
   #hasNewAnswers = false;
 
   constructor(stateDir: string, database: string) {
-    this.#stem = path.join(stateDir, "databases", createHash("sha1").update(database).digest("hex").slice(0, 16));
+    // Another release may make something else of the same database.
+    this.#stem = path.join(stateDir, "databases", shortHash(`${version} ${database}`));
   }
 
   /** Gives a new index of a log of this size what was saved of it. */

@@ -4,6 +4,7 @@ import { MINUTE } from "../../../src/model/time";
 import { withOpenCode, withOpenCode2 } from "./setting";
 
 const MARKED = { estimate: true, caveats: [expect.stringContaining("not understood")] };
+const DRIFTED = { sessions: [{ context: MARKED }], problems: [{ affectsFigures: true }] };
 const UNMARKED = { sessions: [{ context: { estimate: false, caveats: [] } }], problems: [] };
 
 describe.each([1, 2])("version %i", (version) => {
@@ -24,7 +25,7 @@ describe.each([1, 2])("version %i", (version) => {
     for (const type of ["bookmark", "label"]) add(type, { name: "Here" });
     expect(await world.list()).toMatchObject(UNMARKED);
     for (const input of [40_000, 50_000]) add("response", { tokens: { input } });
-    expect((await world.only()).context).toMatchObject({ ...MARKED, tokens: 30_000 });
+    expect(await world.list()).toMatchObject(DRIFTED);
   });
 
   it.each([
@@ -52,7 +53,7 @@ describe.each([1, 2])("version %i", (version) => {
   it("a session that changes with no new message is marked until its next turn", async () => {
     const { world, database, session } = await listed();
     database.run(`UPDATE ${table} SET time_updated = ${Date.now()}; UPDATE event_sequence SET seq = seq + 12;`);
-    expect((await world.only()).context).toMatchObject(MARKED);
+    expect(await world.list()).toMatchObject(DRIFTED);
     session.turn(40_000);
     expect(await world.list()).toMatchObject(UNMARKED);
   });
@@ -85,7 +86,7 @@ it("a turn of version 2 that ended with no row is marked at the first look", asy
   const { world, begin } = withOpenCode2();
   const session = begin({ clock: Date.now() - 5 * MINUTE }).turn(30_000);
   session.set({ time_updated: Date.now() - 1, time_idle: Date.now() });
-  expect((await world.only()).context).toMatchObject(MARKED);
+  expect(await world.list()).toMatchObject(DRIFTED);
 });
 
 it("a session of a preview of version 2 is marked, and not taken for an empty one", async () => {
@@ -94,5 +95,5 @@ it("a session of a preview of version 2 is marked, and not taken for an empty on
   database.run(
     `CREATE TABLE session_message (session_id, type); INSERT INTO session_message VALUES ('${id}', 'assistant');`,
   );
-  expect((await world.only()).context).toMatchObject(MARKED);
+  expect(await world.list()).toMatchObject(DRIFTED);
 });
