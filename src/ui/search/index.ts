@@ -58,6 +58,8 @@ class SearchPicker {
   pick(): Promise<Hit | undefined> {
     const picker = this.#picker;
     picker.keepScrollPosition = true;
+    // A page that had the focus takes it back a moment after the palette closes, which would close the search.
+    picker.ignoreFocusOut = true;
     // The editor would sort the matches by label. It honours this property, though its stable typings lack it.
     Object.assign(picker, { sortByLabel: false });
     picker.onDidChangeValue(() => this.#choosing || this.#restart());
