@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { after, before, describe, it } from "node:test";
+import { changedFiles } from "../changed-files.mjs";
 import { scriptedCall } from "../mock-api.mjs";
 import { startClaude } from "./rig.mjs";
 
@@ -55,8 +56,9 @@ describe("Claude Code's conversation", () => {
 
   it("has each edit with its own outcome, and only the successful one as a change", async () => {
     await ask(edit("failed.txt", "absent"));
-    const { id } = await replied();
-    const { markdown } = await rig.cli("show", id);
+    const session = await replied();
+    assert.deepEqual(await changedFiles(session, rig.home), ["made.txt"]);
+    const { markdown } = await rig.cli("show", session.id);
     const outcomes = [...markdown.matchAll(/\*\*Edit\*\* `.*\/(\w+)\.txt` \((failed)?/g)].map((row) => row.slice(1));
     assert.deepEqual(outcomes, [
       ["made", undefined],
