@@ -78,7 +78,7 @@ describe("a session of Pi", () => {
 
   it("leaves no sign of quitting, and our resume launch takes it up", async () => {
     await rig.say("/quit");
-    await rig.shows(/Pane is dead/);
+    await rig.shows(/To resume this session/);
     const { id, resume, cwd } = await rig.lists({ liveness: "unknown" });
     rig.variables.PI_CODING_AGENT_SESSION_DIR = path.join(rig.home, "another");
     rig.launch({ ...resume, cwd });
