@@ -62,6 +62,7 @@ export class PointerFolders<Pointer> {
     await this.#verifier.verify(processes).catch((error) => {
       this.#failures.push({
         path: "processes",
+        code: "liveness-unknown",
         message: `Processes cannot be identified: ${errorMessage(error)}`,
         fix: "Check that ps, or PowerShell on Windows, runs.",
         affectsFigures: true,

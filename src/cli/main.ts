@@ -3,6 +3,7 @@ import { version } from "../../package.json";
 import { agents } from "../agents";
 import { Engine } from "../engine/engine";
 import { thisHost } from "../engine/host";
+import { features } from "../features";
 import { errorMessage } from "../model/problem";
 import { SECOND } from "../model/time";
 import { errorCode } from "../system/errors";
@@ -22,7 +23,7 @@ function define<Options>(
   const command = parent.command(name).description(description);
   return command.action(async () => {
     const options = { ...command.optsWithGlobals<Options & CommonOptions>(), args: command.args };
-    const host = thisHost(options.stateDir);
+    const host = thisHost(features, options.stateDir);
     // Only `watch` looks again, and so can use an answer that comes late.
     if (name !== "watch") host.system.identifyWaitMs = ONE_LOOK_WAIT_MS;
     process.exitCode = await run(new Engine(host, configurationFrom(options, agents)), options);

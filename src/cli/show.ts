@@ -11,10 +11,10 @@ async function write(text: string): Promise<void> {
 /** Prints a session's conversation as it is read, so that its length does not matter. */
 export async function show(engine: Engine, { json, args }: CommonOptions & { args: string[] }): Promise<number> {
   const session = await listAndFind(engine, args[0] ?? "", json);
-  const root = engine.rootOf(session);
-  if (!root) throw new Error("This session's folder is gone.");
+  const source = engine.sourceOf(session);
+  if (!source) throw new Error("This session's folder is gone.");
   let opening = `{"schema":1,"key":${JSON.stringify(session.key)},"markdown":"`;
-  for await (const piece of markdownOf(session, root.index, root.unitOf(session))) {
+  for await (const piece of markdownOf(session, source, source.unit)) {
     await write(json ? opening + JSON.stringify(piece).slice(1, -1) : piece);
     opening = "";
   }

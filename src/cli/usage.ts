@@ -4,6 +4,7 @@ import { oneLine, sameName } from "../model/text";
 import { DIMENSIONS, type Grouping, PERIODS, type UsageScope } from "../model/usage";
 import { usageCsv } from "../usage/csv";
 import { Reporter } from "../usage/report";
+import { Usage } from "../usage/usage";
 import { parseDay, parseZone } from "./dates";
 import { type CommonOptions, configurationFrom, USAGE_ERROR } from "./options";
 import { printJson, SCHEMA, warn } from "./output";
@@ -55,15 +56,16 @@ export async function usage(engine: Engine, options: UsageOptions & CommonOption
   }
   // Sessions are needed only for their titles, and for the plan limits in recent status lines.
   await engine.list(query.by === "session" ? "fresh" : "recent");
-  await engine.usage.readAll();
+  const history = engine.feature(Usage);
+  await history.readAll();
   // The status line's limits are known only now that the sessions are.
-  await engine.usage.saveAndTidy();
+  await history.tidy();
 
   const now = Date.now();
   const titleOf = (key: string) => engine.table.find(key)?.title ?? null;
   const homes = namedHomes(engine, options);
-  const report = new Reporter(engine.usage.priced, query.timezone).report(query.by, { ...query, homes }, titleOf);
-  const limits = engine.usage.limits.views(now).filter(({ home }) => homes?.includes(home) ?? true);
+  const report = new Reporter(history.priced, query.timezone).report(query.by, { ...query, homes }, titleOf);
+  const limits = history.limits.views(now).filter(({ home }) => homes?.includes(home) ?? true);
   if (options.json) {
     printJson({ schema: SCHEMA, ...report, limits, problems: engine.problems() });
     return 0;

@@ -8,7 +8,7 @@ import { observationKey } from "../model/observations";
 import type { Session } from "../model/session";
 import type { Lag } from "../model/staleness";
 import { latest, MINUTE } from "../model/time";
-import type { AttentionReader } from "./attention-reader";
+import type { RootFeature } from "./feature";
 import type { LivenessHistory } from "./liveness-history";
 import type { Moment, StallDetector } from "./stall-detector";
 
@@ -57,12 +57,14 @@ export class Assembler {
     private readonly home: Home,
     private readonly history: LivenessHistory,
     private readonly stalls: StallDetector,
-    private readonly attention: AttentionReader,
+    private readonly features: RootFeature[],
   ) {}
 
-  /** The main sessions whose reading has looked at this one. */
-  dependentsOf(id: string): string[] {
-    return [...(this.#dependents.get(id) ?? [])];
+  /** The main sessions whose reading has looked at this one. Each that looks at it again is noted again. */
+  takeDependentsOf(id: string): Iterable<string> {
+    const dependents = this.#dependents.get(id) ?? [];
+    this.#dependents.delete(id);
+    return dependents;
   }
 
   /** Undefined if there is no main session with this id. */
@@ -105,7 +107,11 @@ export class Assembler {
       subagents: children.map((child) => child.session),
     });
     if (entries.some(({ path }) => this.index.problems.isUnreadable(path))) session.context.caveats.push(UNREADABLE);
-    await this.attention.add(session, reading, moment, lineage.length > 1);
+    for (const feature of this.features) {
+      // Most sessions have ended, and need nothing that is worth a trip through the event loop.
+      const completing = feature.complete?.(session, reading, moment);
+      if (completing) await completing;
+    }
 
     const isLagging = lag !== undefined || children.some((child) => child.isLagging);
     return {

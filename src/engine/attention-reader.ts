@@ -5,6 +5,7 @@ import { type SessionReading, unitOf } from "../model/compose";
 import { splitTranscript } from "../model/embedded";
 import type { ReportProblems } from "../model/problem";
 import type { Session } from "../model/session";
+import { mainKeyOf } from "../model/session-key";
 import { isGone, unreadable } from "../system/errors";
 import { KeyedQueue } from "../system/keyed-queue";
 import type { SeenMarks } from "./seen";
@@ -14,25 +15,34 @@ const NOTHING_YET: Recent = { openCalls: [], lastWords: null, ending: null, wake
 
 /** Adds to each live session what the end of its transcript says. It lets go of that text when the session ends. */
 export class AttentionReader {
+  /** The main sessions that show a finish which the user has not seen. */
+  readonly finishedIds = new Set<string>();
   readonly #queue = new KeyedQueue();
   readonly #readers = new Map<string, RecentReader>();
 
   constructor(
-    private readonly index: RootIndex,
+    private readonly index: () => RootIndex,
     private readonly seen: SeenMarks,
     private readonly report: ReportProblems,
   ) {}
 
   /** With its subagents. */
   forget(key: string): void {
+    this.finishedIds.delete(key.slice(key.indexOf(":") + 1));
     for (const known of this.#readers.keys())
       if (`${known}/`.startsWith(`${key}/`) && this.#readers.delete(known)) this.report(`the end of ${known}`, []);
   }
 
   /** An idle subagent wants nothing of the user, and a session can have thousands. */
-  async add(session: Session, reading: SessionReading, { settings, now }: Moment, isSubagent: boolean): Promise<void> {
+  add(session: Session, reading: SessionReading, moment: Moment): Promise<void> | undefined {
+    const isSubagent = mainKeyOf(session.key) !== session.key;
+    if (session.live && !(isSubagent && session.activity === "idle")) return this.#add(session, reading, moment);
+    this.forget(session.key);
+    return undefined;
+  }
+
+  async #add(session: Session, reading: SessionReading, { settings, now }: Moment): Promise<void> {
     const { key } = session;
-    if (!session.live || (isSubagent && session.activity === "idle")) return this.forget(key);
     const { presence, facts } = reading;
     const unit = unitOf(reading);
     const state = attentionState({
@@ -44,10 +54,12 @@ export class AttentionReader {
       now,
     });
     Object.assign(session, settings["attention.showText"] ? state : withoutText(state));
+    if (state.attention?.kind === "finished") this.finishedIds.add(session.id);
+    else this.finishedIds.delete(session.id);
   }
 
   async #recent(key: string, unit: string): Promise<Recent> {
-    const { index } = this;
+    const index = this.index();
     const known = this.#readers.get(key);
     const reader = known?.unit === unit ? known : new RecentReader(index.transcripts, unit);
     this.#readers.set(key, reader);

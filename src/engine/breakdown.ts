@@ -13,19 +13,17 @@ const withOwnLine = <Each extends { line: number | null }>(each: Each): Each =>
 
 /** The transcripts of the main session that this one belongs to and of all its subagents, without its own. */
 export function relatedUnits(engine: Engine, session: Session): string[] {
-  const root = engine.rootOf(session);
   const family = withSubagents(engine.table.find(mainKeyOf(session.key)) ?? session);
-  return family.flatMap((member) => (member.key === session.key ? [] : (root?.unitOf(member) ?? [])));
+  return family.flatMap((member) => (member.key === session.key ? [] : (engine.sourceOf(member)?.unit ?? [])));
 }
 
 /** Reads a session from its beginning, once. */
 export async function readBreakdown(engine: Engine, session: Session): Promise<Breakdown> {
   const { tokens } = session.context;
-  const root = engine.rootOf(session);
-  const unit = root?.unitOf(session);
-  if (!root || !unit || tokens === null) return new BreakdownReducer().breakdown(tokens);
+  const source = engine.sourceOf(session);
+  if (!source?.unit || tokens === null) return new BreakdownReducer().breakdown(tokens);
 
-  const { transcripts, catalog } = root.index;
+  const { transcripts, catalog, unit } = source;
   const reducer = await new EventFollower(
     transcripts,
     unit,

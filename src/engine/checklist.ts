@@ -1,7 +1,8 @@
+import type { Catalog } from "../index/catalog";
 import type { Session } from "../model/session";
 import { isoTime } from "../model/time";
 import { type Assembled, unitsToCheck } from "./assembler";
-import type { Root } from "./root";
+import type { Publisher } from "./publisher";
 
 const isStale = (session: Session): boolean => session.stale !== null || session.subagents.some(isStale);
 
@@ -24,7 +25,10 @@ export class Checklist {
   readonly #sessions = new Map<string, { isLastCheck: boolean }>();
   readonly #stale = new Set<string>();
 
-  constructor(private readonly root: Root) {}
+  constructor(
+    private readonly publisher: Publisher,
+    private readonly catalog: Catalog,
+  ) {}
 
   get hasStale(): boolean {
     return this.#stale.size > 0;
@@ -33,7 +37,7 @@ export class Checklist {
   /** Call with the sessions that have just been assembled. */
   update(ids: string[]): void {
     for (const id of ids) {
-      const assembled = this.root.sessions.get(id);
+      const assembled = this.publisher.sessions.get(id);
       if (assembled && !this.#isDrained(id, assembled)) this.#sessions.set(id, { isLastCheck: false });
       if (assembled?.isLagging && isStale(assembled.session)) this.#stale.add(id);
       else this.#stale.delete(id);
@@ -41,19 +45,14 @@ export class Checklist {
   }
 
   addUnits(units: string[]): void {
-    const { catalog } = this.root.index;
     for (const unit of units) {
-      const mainId = catalog.mainIdAt(unit);
+      const mainId = this.catalog.mainIdAt(unit);
       if (mainId) this.#sessions.set(mainId, { isLastCheck: false });
     }
   }
 
   liveUnits(): string[] {
     return this.#assembled().flatMap((assembled) => (assembled.session.live ? unitsToCheck(assembled) : []));
-  }
-
-  finishedIds(): string[] {
-    return this.#assembled().flatMap(({ session }) => (session.attention?.kind === "finished" ? session.id : []));
   }
 
   askingForReassembly(): { ids: string[]; inMs: number } {
@@ -90,10 +89,10 @@ export class Checklist {
   }
 
   #isDrained(id: string, { session, isLagging }: Assembled): boolean {
-    return !session.live && !session.held && !isLagging && !this.root.wasAliveButUnverified(id);
+    return !session.live && !session.held && !isLagging && !this.publisher.wasAliveButUnverified(id);
   }
 
   #assembled(): Assembled[] {
-    return [...this.#sessions.keys()].flatMap((id) => this.root.sessions.get(id) ?? []);
+    return [...this.#sessions.keys()].flatMap((id) => this.publisher.sessions.get(id) ?? []);
   }
 }

@@ -128,7 +128,13 @@ export class Discovery {
     environment: Environment,
   ): Promise<{ tried: TriedFolder; folder?: RootFolder; problem?: Problem; failure?: Problem }> {
     const tried = { agentName: agent.name, path: namedDir, found: false };
-    const complaint = (message: string, fix: string) => ({ path: namedDir, message, fix, affectsFigures: true });
+    const complaint = (message: string, fix: string): Problem => ({
+      code: "wrong-folder",
+      path: namedDir,
+      message,
+      fix,
+      affectsFigures: true,
+    });
     try {
       return await this.#queue.run(namedDir, async () => {
         const dir = await resolveFolder(namedDir);

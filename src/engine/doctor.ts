@@ -7,7 +7,6 @@ import { duration } from "../model/words";
 import type { WatcherState } from "../sources/watcher";
 import { ifMissing } from "../system/errors";
 import { inspectLock } from "../system/lock";
-import { diagnoseUsage } from "../usage/diagnose";
 import type { Engine } from "./engine";
 import type { Root } from "./root";
 
@@ -28,7 +27,7 @@ export async function examine(
     { title: "Problems", findings: listProblems(problems) },
     { title: "Folders searched", findings: listTriedFolders(engine) },
     ...(await Promise.all(rootSections)),
-    { title: "Usage", findings: await diagnoseUsage(engine.usage) },
+    ...(await Promise.all(engine.features.flatMap((feature) => feature.diagnose?.() ?? []))),
   ];
   const clean = (text: string) => shortenHome(oneLine(text), engine.host.userHome);
   return {
@@ -66,21 +65,22 @@ function listTriedFolders({ triedFolders, roots, host }: Engine): Finding[] {
 }
 
 async function examineRoot(root: Root, watcher: WatcherState | undefined): Promise<Finding[]> {
-  const assembled = [...root.sessions.values()];
+  const { home, catalog, index, publisher } = root;
+  const assembled = [...publisher.sessions.values()];
   const sessions = assembled.map(({ session }) => session);
   const count = (liveness: string) => sessions.filter((session) => session.liveness === liveness).length;
   const stale = sessions.filter((session) => session.stale).length;
-  const { unreadCount } = root.index;
+  const { unreadCount } = index;
   const windowless = sessions.filter(({ context }) => context.tokens !== null && context.window === null);
 
   const checks = await Promise.allSettled([
-    root.home.diagnose(assembled.map(({ reading }) => reading)),
+    home.diagnose(assembled.map(({ reading }) => reading)),
     examineIndex(root),
     examineLock(root),
   ]);
   return [
     ok(
-      `${plural(root.index.catalog.size, "transcript")}, ${plural(sessions.length, "session")}: ${count("alive")} alive, ${count("dead")} ended, ${count("unknown")} unknown.`,
+      `${plural(catalog.size, "transcript")}, ${plural(sessions.length, "session")}: ${count("alive")} alive, ${count("dead")} ended, ${count("unknown")} unknown.`,
     ),
     ...(unreadCount > 0
       ? [note(`${plural(unreadCount, "transcript")} not read yet.`, 'Run "Rescan transcripts".')]
@@ -132,7 +132,7 @@ function describeWatcher(state: WatcherState | undefined): Finding {
   return ok(`The watcher is ${state}.`);
 }
 
-async function examineIndex({ saved: { store } }: Root): Promise<Finding[]> {
+async function examineIndex({ store }: Root): Promise<Finding[]> {
   const [stat, last] = await Promise.all([fs.stat(store.headFile).catch(ifMissing), store.lastRescan()]);
   const since = (at: number) => `${duration(Date.now() - at)} ago`;
   const rescan = 'Run "Rescan transcripts".';
@@ -147,8 +147,8 @@ async function examineIndex({ saved: { store } }: Root): Promise<Finding[]> {
   ];
 }
 
-async function examineLock({ saved }: Root): Promise<Finding[]> {
-  const lock = await inspectLock(saved.store.folder);
+async function examineLock({ store }: Root): Promise<Finding[]> {
+  const lock = await inspectLock(store.folder);
   if (!lock) return [ok("The rescan lock is free.")];
   const holder = lock.pids.length > 0 ? `process ${lock.pids.join(" or ")}` : "an unknown process";
   if (lock.isStale)

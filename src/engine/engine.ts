@@ -7,16 +7,20 @@ import { parseSettings, type Settings } from "../model/settings";
 import type { Configuration, TriedFolder } from "../model/status";
 import { expandFolder, isWithin } from "../system/paths";
 import { takeOverSnapData } from "../system/state-folder";
-import { Usage } from "../usage/usage";
 import { Discovery, type RootFolder } from "./discovery";
+import type { Feature, FeatureClass } from "./feature";
 import type { Host } from "./host";
-import { isSaving, type ListMode, listRoot } from "./listing";
+import { type ListMode, listRoot, savesIndex, writesState } from "./listing";
 import { ProblemRegistry } from "./problems";
-import { Root, type Shared } from "./root";
-import { SeenMarks } from "./seen";
+import { createRoot, type Root, type Shared, startRoot, tidyHome } from "./root";
 import { SessionTable } from "./session-table";
 import { Sleeps } from "./sleeps";
 import { Steps } from "./steps";
+
+export interface SessionSource extends Pick<Root, "transcripts" | "catalog"> {
+  /** Undefined before its first prompt. */
+  unit: string | undefined;
+}
 
 const keyOf = ({ agent, dir }: RootFolder) => `${agent.id} ${dir}`;
 
@@ -26,9 +30,8 @@ export class Engine implements Shared {
   readonly registry = new ProblemRegistry();
   readonly report = this.registry.reporterFor(this);
   readonly sleeps: Sleeps;
-  readonly seen: SeenMarks;
   readonly steps: Steps;
-  readonly usage: Usage;
+  readonly features: Feature[];
   settings!: Settings;
   settingProblems: Problem[] = [];
   triedFolders: TriedFolder[] = [];
@@ -42,8 +45,8 @@ export class Engine implements Shared {
   ) {
     this.steps = new Steps(host.stateDir, this.report);
     this.sleeps = new Sleeps(host.stateDir);
-    this.seen = new SeenMarks(host.stateDir);
-    this.usage = new Usage(host.stateDir, () => this.settings.prices, this.report);
+    const context = { stateDir: host.stateDir, settings: () => this.settings, report: this.report, steps: this.steps };
+    this.features = host.features.map((Made) => new Made(context));
     this.#discovery = new Discovery(host.agents);
     this.configure(configuration);
   }
@@ -70,6 +73,12 @@ export class Engine implements Shared {
     this.report("settings", problems);
   }
 
+  feature<Wanted extends Feature>(Made: FeatureClass<Wanted>): Wanted {
+    const found = this.features.find((feature) => feature instanceof Made);
+    if (!found) throw new TypeError(`${Made.name} is not among the features.`);
+    return found as Wanted;
+  }
+
   problems(): Problem[] {
     return this.registry.all();
   }
@@ -90,7 +99,7 @@ export class Engine implements Shared {
       await root.close();
     }
     for (const folder of folders) {
-      if (!this.#roots.has(keyOf(folder))) this.#roots.set(keyOf(folder), await Root.create(folder, this));
+      if (!this.#roots.has(keyOf(folder))) this.#roots.set(keyOf(folder), await createRoot(folder, this));
     }
   }
 
@@ -104,45 +113,36 @@ export class Engine implements Shared {
 
   async list(mode: ListMode): Promise<Session[]> {
     await Promise.all([this.openState(), this.findRoots()]);
-    // Someone who only ever asks for the live sessions has a first run too, from which finishes count.
-    const tidying = isSaving(mode) ? this.tidy() : mode === "live" && this.#tidySeen();
-    await Promise.all([...this.roots.map((root) => listRoot(root, mode)), tidying]);
-    if (isSaving(mode) || mode === "live") await this.usage.saveAndTidy();
+    await Promise.all([...this.roots.map((root) => listRoot(root, mode)), savesIndex(mode) && this.removeOldIndexes()]);
+    if (writesState(mode)) await this.tidyFeatures();
     return this.table.all().filter((session) => mode !== "live" || session.live);
   }
 
   async rescan(mode: RescanMode): Promise<RescanResult> {
-    await this.findRoots();
+    await Promise.all([this.openState(), this.findRoots()]);
     const outcomes = this.roots.map(async (root) => {
-      await root.open();
-      return { root: root.folder.dir, ...(await root.rescan(mode, { usesThisThread: false })) };
+      await startRoot(root);
+      const outcome = await root.scanner.rescan(mode, { usesThisThread: false });
+      if (outcome.outcome === "scanned") await tidyHome(root);
+      return { root: root.folder.dir, ...outcome };
     });
     const result = combineOutcomes(await Promise.all(outcomes));
-    if (result.outcome === "scanned") await Promise.all([this.tidy(), this.usage.saveAndTidy()]);
+    if (result.outcome === "scanned") await Promise.all([this.removeOldIndexes(), this.tidyFeatures()]);
     return result;
   }
 
-  /** Keeps the state folder in order. */
-  async tidy(): Promise<void> {
-    await this.#tidySeen();
-    const inUse = this.roots.map(({ saved }) => saved.store.folder);
+  async removeOldIndexes(): Promise<void> {
+    const inUse = this.roots.map(({ store }) => store.folder);
     await this.steps.attempt("Removing old indexes", () => removeOldIndexes(this.host.stateDir, inUse));
   }
 
-  async #tidySeen(): Promise<void> {
-    await this.steps.attempt("Recording which finished turns were seen", () => this.seen.tidy());
+  async tidyFeatures(): Promise<void> {
+    await Promise.all(this.features.map((feature) => feature.tidy?.()));
   }
 
-  /** Marks these sessions' finished turns as seen, for every window and the CLI. */
-  async markSeen(keys: string[]): Promise<void> {
-    for (const key of keys) {
-      const { attention } = this.table.find(key) ?? {};
-      if (attention?.kind === "finished") await this.seen.mark(key, Date.parse(attention.since));
-    }
-  }
-
-  /** The root that shows a session or subagent. */
-  rootOf({ agent, home }: Session): Root | undefined {
-    return this.roots.find(({ folder }) => folder.agent.id === agent && folder.dir === home);
+  /** Where to read the events of a session or subagent. Undefined if its folder has gone. */
+  sourceOf(session: Session): SessionSource | undefined {
+    const root = this.roots.find(({ folder }) => folder.agent.id === session.agent && folder.dir === session.home);
+    return root && { transcripts: root.transcripts, catalog: root.catalog, unit: root.publisher.unitOf(session) };
   }
 }

@@ -5,10 +5,12 @@ import type { Agent } from "../agents/agent";
 import { thisSystem } from "../system";
 import { stateFolder } from "../system/state-folder";
 import type { System } from "../system/system";
+import type { FeatureClass } from "./feature";
 
 /** What the engine takes from the machine it runs on. */
 export interface Host {
   agents: Agent[];
+  features: FeatureClass[];
   system: System;
   stateDir: string;
   /** False if the user named the state folder. */
@@ -21,9 +23,10 @@ export interface Host {
   readerScript?: string;
 }
 
-export function thisHost(stateDir?: string): Host {
+export function thisHost(features: FeatureClass[], stateDir?: string): Host {
   return {
     agents,
+    features,
     system: thisSystem(),
     stateDir: stateFolder(stateDir),
     isUsualStateDir: !stateDir && !process.env["CONTEXT_RING_STATE_DIR"],

@@ -1,7 +1,7 @@
 import type { Facts } from "../model/facts";
 import { DAY } from "../model/time";
 import { readLiveSessions } from "./live-listing";
-import type { Root } from "./root";
+import { type Root, startRoot, tidyHome } from "./root";
 
 /**
  * `fresh` reads what is new and saves it, `unsaved` only reads it, and `cached` only checks the saved index.
@@ -10,45 +10,44 @@ import type { Root } from "./root";
  */
 export type ListMode = "fresh" | "recent" | "unsaved" | "cached" | "live";
 
-export const isSaving = (mode: ListMode): boolean => mode === "fresh" || mode === "recent";
-
-/** Passes every session but the held ones, and those that these transcripts belong to. */
-function allBut({ heldIds, index }: Root, units: string[]): (id: string) => boolean {
-  const ids = new Set([...heldIds, ...units.flatMap((unit) => index.catalog.mainIdAt(unit) ?? [])]);
-  return (id) => !ids.has(id);
-}
+export const savesIndex = (mode: ListMode): boolean => mode === "fresh" || mode === "recent";
+export const writesState = (mode: ListMode): boolean => savesIndex(mode) || mode === "live";
 
 /** Assembling a session finds its plan limits, and the reason why any of its usage is missing. */
-const bearsOnUsageReport = ({ lastRecordAt, repliesWithoutUsage }: Facts) =>
+const isRecentOrLacksUsage = ({ lastRecordAt, repliesWithoutUsage }: Facts) =>
   Date.now() - (lastRecordAt ?? 0) < 7 * DAY || repliesWithoutUsage > 0;
+
+/** Returns the ids of the sessions to list, or undefined for all. */
+async function read(root: Root, mode: ListMode): Promise<Set<string> | undefined> {
+  if (mode === "live") return readLiveSessions(root);
+  const { catalog, writers, scanner } = root;
+  await startRoot(root);
+  if (mode === "cached")
+    await scanner.probe([...new Set([...catalog.unitsOf(writers.heldIds), ...catalog.readPaths()])]);
+  // Reading can take a while, and a session that began meanwhile must not be called dead.
+  else if ((await scanner.catchUp({ usesThisThread: true, saves: savesIndex(mode) })) > 0) await writers.find();
+  if (mode !== "recent") return undefined;
+  const recent = catalog.all().filter(({ facts }) => isRecentOrLacksUsage(facts));
+  return new Set([...writers.heldIds, ...recent.flatMap(({ path }) => catalog.mainIdAt(path) ?? [])]);
+}
 
 /** One look at a root, for a process that does not follow it. Its sessions end up in the table. */
 export async function listRoot(root: Root, mode: ListMode): Promise<void> {
-  const { index } = root;
-  if (mode !== "live") await root.open();
-  let isWithheld = (_id: string) => false;
-  if (mode === "live") {
-    const ids = await readLiveSessions(root);
-    isWithheld = (id) => !ids.has(id);
-  } else if (mode === "cached") {
-    await root.probe([...new Set([...root.unitsOf(root.heldIds), ...index.catalog.readPaths()])]);
-  } else if ((await root.catchUp({ usesThisThread: true, saves: isSaving(mode) })) > 0) {
-    // Reading can take a while, and a session that began meanwhile must not be called dead.
-    await root.findWriters();
-  }
-  if (mode === "recent") {
-    const units = index.catalog.all().flatMap(({ path, facts }) => (bearsOnUsageReport(facts) ? path : []));
-    isWithheld = allBut(root, units);
-  }
-  if (isSaving(mode) || mode === "live") await root.tidy();
-  await root.usage.all.settle();
-  for await (const _ of root.publish(isWithheld));
-  if (mode === "live" && [...root.sessions.values()].some(({ session }) => session.context.windowSource === "guess")) {
+  const { home, index, publisher } = root;
+  const ids = await read(root, mode);
+  const isWanted = (id: string) => ids?.has(id) ?? true;
+  if (writesState(mode)) await tidyHome(root);
+  await index.sink?.settle();
+  await publisher.publish(isWanted);
+  if (
+    mode === "live" &&
+    [...publisher.sessions.values()].some(({ session }) => session.context.windowSource === "guess")
+  ) {
     // What the agent reported for a session that has ended may correct the guess.
-    const reporting = new Set(root.home.reportingIds?.());
-    root.markChanged(reporting);
-    for await (const _ of root.publish((id) => !reporting.has(id)));
+    const reporting = new Set(home.reportingIds?.());
+    publisher.markChanged(reporting);
+    await publisher.publish((id) => reporting.has(id));
   }
-  await root.sampleChildren("overdue");
-  for await (const _ of root.publish(isWithheld));
+  await publisher.sampleChildren("overdue");
+  await publisher.publish(isWanted);
 }

@@ -1,9 +1,10 @@
 import { Coalescer } from "../model/coalescer";
-import { errorMessage, type Problem } from "../model/problem";
+import type { Problem } from "../model/problem";
 import { combineOutcomes, type RescanMode, type RescanResult } from "../model/rescan";
 import type { SessionChange } from "../model/session";
 import type { Configuration, Status } from "../model/status";
-import { SECOND } from "../model/time";
+import { MINUTE, SECOND } from "../model/time";
+import { failure } from "../system/errors";
 import { waitAtMost } from "../system/waiting";
 import type { Engine } from "./engine";
 import type { Root } from "./root";
@@ -13,6 +14,10 @@ export const RECHECK_MS = 10 * SECOND;
 /** Windows that follow the same turn wait for different times, so that the first one's save serves them all. */
 const SAVE_MS = { least: SECOND, most: 3 * SECOND };
 export const POLL_MS = SECOND / 2;
+
+const UNEXPECTED = "unexpected error";
+/** By then the periodic check has done the failed work again many times, without the error. */
+const UNEXPECTED_SHOWN_MS = 10 * MINUTE;
 
 export interface EngineListener {
   onChanges(changes: SessionChange[]): void;
@@ -26,6 +31,7 @@ export class LiveEngine {
   readonly #timers: NodeJS.Timeout[] = [];
   readonly #saving: Coalescer;
   #saveTimer: NodeJS.Timeout | undefined;
+  #failedAt = 0;
   #isStopped = false;
   #announced: { problems: Problem[]; rest: string } | undefined;
 
@@ -49,24 +55,25 @@ export class LiveEngine {
       this.#timers.push(setInterval(() => void polling.run(), POLL_MS));
     }
     this.#announce();
-    await this.engine.tidy();
+    await Promise.all([this.engine.removeOldIndexes(), this.engine.tidyFeatures()]);
   }
 
   async stop(): Promise<void> {
     this.#isStopped = true;
     for (const timer of this.#timers) clearInterval(timer);
     clearTimeout(this.#saveTimer);
-    await Promise.all([this.#forEachRoot((scheduler) => scheduler.stop()), this.engine.usage.trySave()]);
+    await Promise.all([this.#forEachRoot((scheduler) => scheduler.stop()), this.#saveFeatures()]);
   }
 
   async configure(configuration: Configuration): Promise<void> {
     this.engine.configure(configuration);
-    for (const root of this.schedulers.keys()) root.markAllChanged();
+    for (const { publisher } of this.schedulers.keys()) publisher.markChanged("all");
     await this.recheck();
   }
 
   async recheck(): Promise<void> {
     this.#noteSleep();
+    if (performance.now() - this.#failedAt > UNEXPECTED_SHOWN_MS) this.engine.report(UNEXPECTED, []);
     const established = [...this.schedulers];
     await this.#syncingRoots.run();
     await Promise.all(established.map(([root, scheduler]) => this.schedulers.has(root) && scheduler.recheck()));
@@ -74,8 +81,8 @@ export class LiveEngine {
     this.#announce();
   }
 
-  async markSeen(keys: string[]): Promise<void> {
-    await this.engine.markSeen(keys);
+  /** Looks again at who is writing, and has each feature refresh what it watches. */
+  async refresh(): Promise<void> {
     await this.#forEachRoot((scheduler) => scheduler.findWriters());
   }
 
@@ -98,24 +105,24 @@ export class LiveEngine {
 
   status(): Status {
     const { engine } = this;
-    const scans = engine.roots.flatMap(({ scanProgress }) => scanProgress ?? []);
+    const scans = engine.roots.flatMap(({ scanner }) => scanner.progress ?? []);
     const sum = (part: "done" | "total") => scans.reduce((total, scan) => total + scan[part], 0);
-    return {
+    const status = {
       settings: engine.settings,
       triedFolders: engine.triedFolders,
       problems: engine.problems(),
       isStarting: this.#timers.length === 0 || [...this.schedulers.values()].some(({ isStarting }) => isStarting),
       scan: scans.length > 0 ? { done: sum("done"), total: sum("total") } : null,
       unread: engine.unread,
-      costToday: engine.usage.costToday(Date.now()),
+      costToday: null,
     };
+    return Object.assign(status, ...engine.features.map((feature) => feature.status?.()));
   }
 
   /** The problem reaches the listener with the next announcement, which may itself be what failed. */
   readonly onError = (error: unknown): void => {
-    const message = `An unexpected error occurred: ${errorMessage(error)}`;
-    const fix = "Reload the window, and please report it with the log.";
-    this.engine.report("unexpected error", [{ path: "engine", message, fix, affectsFigures: true }]);
+    this.#failedAt = performance.now();
+    this.engine.report(UNEXPECTED, [failure("Following the sessions", "engine", error)]);
   };
 
   async #forEachRoot(work: (scheduler: RootScheduler) => Promise<void>): Promise<void> {
@@ -139,19 +146,22 @@ export class LiveEngine {
     }
   }
 
-  /** The indexes go first: joining the ledger's parts lets go of the marks that only an old index would look for. */
+  /** The indexes go first: a sink that tidies may let go of the marks that only an old index would look for. */
   async #saveAll(): Promise<void> {
     if (this.#isStopped) return;
     await this.#forEachRoot((scheduler) => scheduler.saveFollowed());
-    await this.engine.usage.saveAndTidy();
+    await this.engine.tidyFeatures();
+  }
+
+  async #saveFeatures(): Promise<void> {
+    await Promise.all(this.engine.features.map((feature) => feature.save?.()));
   }
 
   /** What is shown must outlive its transcript, so it is saved within seconds. */
   #saveSoon(): void {
-    const { usage } = this.engine;
-    if (this.#saveTimer || !usage.hasUnsaved) return;
+    if (this.#saveTimer || !this.engine.features.some(({ hasUnsaved }) => hasUnsaved)) return;
     const save = async () => {
-      await usage.trySave();
+      await this.#saveFeatures();
       this.#saveTimer = undefined;
       this.#announce();
     };

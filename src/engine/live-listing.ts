@@ -6,24 +6,23 @@ import type { Root } from "./root";
 
 /** Loads and reads only what the held sessions and the recently written ones need. Returns their ids. */
 export async function readLiveSessions(root: Root): Promise<Set<string>> {
-  const { index, saved } = root;
-  const { catalog, transcripts } = index;
-  await Promise.all([root.steps.attempt("Loading the index", () => saved.loadHead()), root.findWriters()]);
+  const { index, store, saved, catalog, transcripts, writers, steps } = root;
+  await Promise.all([steps.attempt("Loading the index", () => saved.loadHead()), writers.find()]);
   catalog.loadMissing = (id) => saved.loadSession(id);
-  const ids = new Set(root.heldIds);
+  const ids = new Set(writers.heldIds);
   const lately = new Map(saved.head?.recent);
   const units = await writtenLately(root, [...lately.keys()]);
   for (const unit of units) ids.add(lately.get(unit) ?? "");
   for (const id of ids) saved.loadSession(id);
 
   // Where every writer is known, an old transcript that none holds cannot be live, and only new files are news.
-  const since = root.seesAllWriters && saved.isComplete ? saved.head?.folders : undefined;
-  const listing = await transcripts.source.list(() => {}, since && { since, near: root.unitsOf(ids) });
+  const since = writers.seesAll && saved.isComplete ? saved.head?.folders : undefined;
+  const listing = await transcripts.source.list(() => {}, since && { since, near: catalog.unitsOf(ids) });
   index.problems.setListing(listing.problems);
   index.problems.setUnreadWrites(
     await unreadWrites(transcripts.source, listing.clues ?? [], () => [
       ...lately.keys(),
-      ...root.unitsOf(ids),
+      ...catalog.unitsOf(ids),
       ...listing.units,
     ]),
   );
@@ -41,11 +40,11 @@ export async function readLiveSessions(root: Root): Promise<Set<string>> {
   for (const id of ids) saved.loadSession(id);
   index.addUnread([...units, ...listing.units.filter((unit) => ids.has(mainIdIn(unit) ?? ""))]);
 
-  await index.follow([...new Set([...units, ...root.unitsOf(ids)])]);
+  await index.follow([...new Set([...units, ...catalog.unitsOf(ids)])]);
   await index.dropMissing();
   if (catalog.inheriting.size > 0) {
     // A fork's base can be any transcript.
-    await saved.loadShards(saved.store.shardNames);
+    await saved.loadShards(store.shardNames);
     await index.list();
     await index.updateInherited();
   }
@@ -56,8 +55,8 @@ export async function readLiveSessions(root: Root): Promise<Set<string>> {
 }
 
 /** Their sessions may be live, though no process is known to hold them. */
-export async function writtenLately({ index }: Root, units: string[]): Promise<string[]> {
-  const stamps = await index.transcripts.source.stamps(units, () => {});
+export async function writtenLately({ transcripts }: Root, units: string[]): Promise<string[]> {
+  const stamps = await transcripts.source.stamps(units, () => {});
   return [...stamps].flatMap(([unit, stamp]) =>
     stamp !== "gone" && Date.now() - stamp.modifiedAt < RECENT_MS ? unit : [],
   );

@@ -2,7 +2,6 @@ import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Problem, ReportProblems } from "../model/problem";
 
-const UNREADABLE = "Cannot be read: ";
 /** This many files of one folder that fail alike are one problem of that folder. */
 const MANY = 5;
 
@@ -37,7 +36,7 @@ export class ProblemRegistry {
 
 /** Homes can share a pointer folder or a project, and a folder that cannot be read fails everything in it. */
 function oncePerCause(problems: Problem[]): Problem[] {
-  const isUnreadable = ({ message }: Problem) => message.startsWith(UNREADABLE);
+  const isUnreadable = ({ code }: Problem) => code === "unreadable";
   const causeOf = ({ message }: Problem) => message.split(",")[0];
   const groupOf = (problem: Problem) => `${path.dirname(problem.path)} ${causeOf(problem)}`;
   const counts = new Map<string, number>();

@@ -60,7 +60,13 @@ export function openReaderPool(
     thread.on("error", (error) => {
       const fix = "The scan went on without it, more slowly. If this happens again, please report it.";
       report(TOPIC, [
-        { path: dir, message: `A reader thread failed: ${errorMessage(error)}`, fix, affectsFigures: false },
+        {
+          code: "failed",
+          path: dir,
+          message: `A reader thread failed: ${errorMessage(error)}`,
+          fix,
+          affectsFigures: false,
+        },
       ]);
     });
   }

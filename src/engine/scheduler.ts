@@ -7,7 +7,7 @@ import { waitAtMost } from "../system/waiting";
 import { Checklist } from "./checklist";
 import { writtenLately } from "./live-listing";
 import { RescanTimer } from "./rescan-timer";
-import type { Root } from "./root";
+import { loadSaved, type Root, startRoot, tidyHome } from "./root";
 
 /** While agents work, how often to list the root for transcripts whose events were lost. */
 const RELIST_MS = MINUTE;
@@ -52,15 +52,15 @@ export class RootScheduler {
     private readonly context: SchedulerContext,
   ) {
     const { onError } = context;
-    this.#checklist = new Checklist(root);
+    const { folder, transcripts, catalog, store, publisher, report } = root;
+    this.#checklist = new Checklist(publisher, catalog);
     this.#publishing = new Coalescer(() => this.#publishChanged(), onError);
     this.#findingWriters = new Coalescer(() => this.#findWriters(), onError);
     this.#merging = new Coalescer(() => this.#merge(), onError);
     this.#checking = new Coalescer(() => this.#check(), onError);
-    this.watcher = new Watcher(root.folder.dir, root.index.transcripts.source.watchPlan, root.report, {
+    this.watcher = new Watcher(folder.dir, transcripts.watchPlan, report, {
       onFile: (file) => this.#onFile(file),
-      onShallowFolder: (folder) =>
-        void (folder === root.saved.store.folder ? this.#merging : this.#findingWriters).run(),
+      onShallowFolder: (changed) => void (changed === store.folder ? this.#merging : this.#findingWriters).run(),
       onReady: () => {
         this.#listedAt = undefined;
         void this.recheck();
@@ -70,11 +70,11 @@ export class RootScheduler {
 
   /** Running sessions first, then the rest of the saved index, and then whatever has happened since it was saved. */
   async start(): Promise<void> {
-    const { root } = this;
+    const { catalog, scanner } = this.root;
     this.#opened = this.#open();
     await this.#opened;
     this.#listedAt = performance.now();
-    await root.probe(root.index.catalog.readPaths());
+    await scanner.probe(catalog.readPaths());
     await this.#publishing.run();
 
     const outcome = await this.#rescanIfDue();
@@ -85,10 +85,11 @@ export class RootScheduler {
   }
 
   async stop(): Promise<void> {
+    const { scanner } = this.root;
     this.#isStopped = true;
     clearTimeout(this.#dropTimer);
     clearTimeout(this.#reassembly?.timer);
-    await Promise.all([this.watcher.close(), this.root.stopScanning()]);
+    await Promise.all([this.watcher.close(), scanner.stop()]);
   }
 
   /** The periodic check, which makes up for lost events. */
@@ -106,31 +107,37 @@ export class RootScheduler {
   }
 
   async probeAll(): Promise<void> {
+    const { catalog, scanner } = this.root;
     await this.#opened;
     // What is being followed is brought up to date instead: there is no point in calling it stale.
     await this.#readAndPublish(this.#checklist.liveUnits());
-    await this.root.probe(this.root.index.catalog.readPaths());
+    await scanner.probe(catalog.readPaths());
   }
 
   /** A rescan that is under way saves it anyway. */
   async saveFollowed(): Promise<void> {
+    const { scanner } = this.root;
     if (this.#rescanning || this.isStarting) return;
-    this.#saving = this.root.saveFollowed();
+    this.#saving = scanner.saveFollowed();
     await this.#saving;
   }
 
   /** A request made during a rescan of our own waits for it, rather than being told that someone else is scanning. */
   rescan(mode: RescanMode): Promise<RootOutcome> {
+    const { publisher, scanner, writers } = this.root;
     const run = async () => {
-      const { root } = this;
       await this.#opened;
       // Our own save must not pass for someone else's scan.
       await this.#saving;
-      await root.findWriters();
-      const outcome = await root.rescan(mode, { usesThisThread: false, onProgress: () => void this.#publishing.run() });
+      await writers.find();
+      const outcome = await scanner.rescan(mode, {
+        usesThisThread: false,
+        onProgress: () => void this.#publishing.run(),
+      });
       this.#timer.noteOutcome(outcome);
+      if (outcome.outcome === "scanned") await tidyHome(this.root);
       // A project's own settings are read only when its sessions are assembled.
-      if (outcome.outcome === "scanned" && !this.isStarting) root.markAllChanged();
+      if (outcome.outcome === "scanned" && !this.isStarting) publisher.markChanged("all");
       await this.#publishing.run();
       return outcome;
     };
@@ -142,11 +149,11 @@ export class RootScheduler {
   }
 
   async #open(): Promise<void> {
-    const { root } = this;
-    await root.open();
-    for (const id of root.heldIds) this.#withheld.add(id);
-    const reads = [...root.heldIds].map(async (id) => {
-      await this.#read(root.unitsOf([id])).finally(() => this.#withheld.delete(id));
+    const { catalog, writers } = this.root;
+    await startRoot(this.root);
+    for (const id of writers.heldIds) this.#withheld.add(id);
+    const reads = [...writers.heldIds].map(async (id) => {
+      await this.#read(catalog.unitsOf([id])).finally(() => this.#withheld.delete(id));
       void this.#publishing.run();
     });
     await Promise.all(reads);
@@ -154,10 +161,10 @@ export class RootScheduler {
 
   /** Shows what the other windows show, although no rescan may run now. A history that was never indexed is left for one. */
   async #catchUp(): Promise<void> {
-    const { root } = this;
-    if (root.saved.isComplete) {
-      await root.catchUp({ usesThisThread: false, saves: false, onProgress: () => void this.#publishing.run() });
-    } else if (!root.seesAllWriters) await this.#read(await writtenLately(root, root.index.catalog.paths()));
+    const { catalog, saved, scanner, writers } = this.root;
+    if (saved.isComplete) {
+      await scanner.catchUp({ usesThisThread: false, saves: false, onProgress: () => void this.#publishing.run() });
+    } else if (!writers.seesAll) await this.#read(await writtenLately(this.root, catalog.paths()));
   }
 
   /** Events that arrive together are read together, and no batch waits for an earlier one. */
@@ -167,10 +174,10 @@ export class RootScheduler {
   }
 
   async #readReported(): Promise<void> {
-    const { index } = this.root;
+    const { index, transcripts } = this.root;
     const files = [...this.#reportedFiles];
     this.#reportedFiles.clear();
-    const units = (await Promise.all(files.map((file) => index.transcripts.source.watchPlan.unitsAt(file)))).flat();
+    const units = (await Promise.all(files.map((file) => transcripts.watchPlan.unitsAt(file)))).flat();
     await this.#readAndPublish(units);
     this.#checklist.addUnits(units);
     if (index.missing.size === 0) return;
@@ -179,12 +186,14 @@ export class RootScheduler {
   }
 
   async #dropMissing(): Promise<void> {
-    await this.root.index.dropMissing();
+    const { index } = this.root;
+    await index.dropMissing();
     await this.#readAndPublish([]);
   }
 
   #read(units: string[]): Promise<void> {
-    return this.context.settings().follow ? this.root.index.follow(units) : this.root.probe(units);
+    const { index, scanner } = this.root;
+    return this.context.settings().follow ? index.follow(units) : scanner.probe(units);
   }
 
   async #readAndPublish(units: string[]): Promise<void> {
@@ -193,54 +202,55 @@ export class RootScheduler {
   }
 
   async #findWriters(): Promise<void> {
-    const { root } = this;
-    const before = root.heldIds;
-    await root.findWriters();
-    root.markChanged(this.#checklist.finishedIds());
+    const { catalog, writers } = this.root;
+    const before = writers.heldIds;
+    await writers.find();
     // A session that has just been resumed may have no figure yet, or an old one.
-    const units = root.unitsOf([...root.heldIds].filter((id) => !before.has(id)));
+    const units = catalog.unitsOf([...writers.heldIds].filter((id) => !before.has(id)));
     await Promise.all([this.#publish(), units.length > 0 && this.#readAndPublish(units)]);
   }
 
   async #merge(): Promise<void> {
-    await this.root.probe(await this.root.loadSaved());
+    const { scanner } = this.root;
+    await scanner.probe(await loadSaved(this.root));
     await this.#publish();
   }
 
   async #check(): Promise<void> {
+    const { index, publisher, scanner, steps, store, writers } = this.root;
     await this.#opened;
     if (this.#isStopped) return;
-    const { root, watcher } = this;
-    const { index } = root;
-    const shallowFolders = [...root.livenessFolders(), root.saved.store.folder];
-    await root.steps.attempt("Starting the watcher", () => watcher.watch(shallowFolders));
+    const { watcher } = this;
+    const shallowFolders = [...writers.folders(), store.folder];
+    await steps.attempt("Starting the watcher", () => watcher.watch(shallowFolders));
     await Promise.all([this.#findingWriters.run(), this.#merging.run()]);
 
     const checks = this.#checklist.begin();
     await Promise.all([
       this.#read([...checks.toFollow, ...index.problems.worthRetrying()]),
-      root.probe(checks.toProbe),
+      scanner.probe(checks.toProbe),
     ]);
     if (this.#needsListing()) await this.#relist();
-    root.markChanged(checks.ids);
-    await root.sampleChildren("quiet");
+    publisher.markChanged(checks.ids);
+    await publisher.sampleChildren("quiet");
     await this.#publish();
     checks.finish();
     await this.#countAgainIfLost();
     // Also where no rescan ever runs: the status line bridge expires unless it is renewed.
     if (performance.now() - this.#tidiedAt < TIDY_EVERY_MS) return;
     this.#tidiedAt = performance.now();
-    await root.tidy();
+    await tidyHome(this.root);
   }
 
-  /** A restore, or damage, can take from the ledger what this window has already read. */
+  /** A restore, or damage, can take from the sink what this window has already read. */
   async #countAgainIfLost(): Promise<void> {
-    const { index, usage } = this.root;
-    await waitAtMost(SECOND, usage.settle());
-    if (this.#replacements === usage.all.replacements || this.isStarting || !this.context.settings().follow) return;
-    this.#replacements = usage.all.replacements;
+    const { index, scanner } = this.root;
+    const { sink } = index;
+    if (sink) await waitAtMost(SECOND, sink.settle());
+    if (!sink || this.#replacements === sink.replacements || this.isStarting || !this.context.settings().follow) return;
+    this.#replacements = sink.replacements;
     if (index.catalog.all().every((entry) => index.isUsable(entry))) return;
-    await this.root.catchUp({ usesThisThread: false, saves: false, onProgress: () => void this.#publishing.run() });
+    await scanner.catchUp({ usesThisThread: false, saves: false, onProgress: () => void this.#publishing.run() });
     await this.#publish();
   }
 
@@ -270,8 +280,10 @@ export class RootScheduler {
 
   /** Staleness asks for a rescan, but only once publishing is over. */
   async #publish(): Promise<void> {
-    // Figures do not wait for costs.
-    if (this.root.usage.all.isBusy) void this.root.usage.all.settle().then(() => this.#publishing.run());
+    const { index } = this.root;
+    // Figures do not wait for what the sink makes of them.
+    const { sink } = index;
+    if (sink?.isBusy) void sink.settle().then(() => this.#publishing.run());
     await this.#publishing.run();
     this.#scheduleReassembly();
     if (!this.isStarting) this.#rescanIfDue().catch(this.context.onError);
@@ -279,23 +291,26 @@ export class RootScheduler {
 
   /** For the sessions whose state can change with no event. */
   #scheduleReassembly(): void {
+    const { publisher } = this.root;
     const { ids, inMs } = this.#checklist.askingForReassembly();
     const dueAt = performance.now() + inMs;
     if (ids.length === 0 || this.#isStopped || dueAt >= (this.#reassembly?.dueAt ?? Number.POSITIVE_INFINITY)) return;
     clearTimeout(this.#reassembly?.timer);
     const reassemble = () => {
       this.#reassembly = undefined;
-      this.root.markChanged(this.#checklist.askingForReassembly().ids);
+      publisher.markChanged(this.#checklist.askingForReassembly().ids);
       this.#publish().catch(this.context.onError);
     };
     this.#reassembly = { dueAt, timer: setTimeout(reassemble, inMs) };
   }
 
   async #publishChanged(): Promise<void> {
-    for await (const ids of this.root.publish((id) => this.#withheld.has(id))) {
+    const { publisher } = this.root;
+    const onBatch = (ids: string[]) => {
       this.#checklist.update(ids);
       this.context.announce();
-    }
+    };
+    await publisher.publish((id) => !this.#withheld.has(id), onBatch);
     this.context.announce();
   }
 

@@ -28,7 +28,7 @@ async function fewCandidates(engine: Engine, query: Pick<SearchQuery, "text" | "
   const candidates = new Map<Root, string[]>();
   let mostCandidates = FEW;
   for (const root of engine.roots) {
-    const { transcripts } = root.index;
+    const { transcripts } = root;
     const { units, problems } = await transcripts.source.list(() => {});
     for (const unit of await ruleOut(transcripts, { ...query, units, mostCandidates }, engine.host.readerScript))
       ruledOut.add(unit);
@@ -41,8 +41,8 @@ async function fewCandidates(engine: Engine, query: Pick<SearchQuery, "text" | "
 }
 
 async function listSessionsOf(root: Root, units: string[]): Promise<void> {
-  const { index } = root;
-  await Promise.all([index.list(), root.findWriters()]);
+  const { index, catalog, writers, publisher } = root;
+  await Promise.all([index.list(), writers.find()]);
   // What a transcript holds can name more that bear on its session: a parent, or where the conversation went on.
   const related = new Set(units);
   const ids = new Set<string>();
@@ -50,13 +50,13 @@ async function listSessionsOf(root: Root, units: string[]): Promise<void> {
     size = related.size;
     await index.follow([...related]);
     for (const unit of [...related]) {
-      const { id = null, parentId, continuedIn = null } = index.catalog.get(unit)?.facts ?? {};
-      const lineage = id === null ? [] : index.catalog.lineageOf(id, parentId);
+      const { id = null, parentId, continuedIn = null } = catalog.get(unit)?.facts ?? {};
+      const lineage = id === null ? [] : catalog.lineageOf(id, parentId);
       for (const each of continuedIn === null ? lineage : [...lineage, continuedIn]) {
         ids.add(each);
-        for (const { path } of index.catalog.withId(each)) related.add(path);
+        for (const { path } of catalog.withId(each)) related.add(path);
       }
     }
   }
-  for await (const _ of root.publish((id) => !ids.has(id)));
+  await publisher.publish((id) => ids.has(id));
 }

@@ -40,10 +40,9 @@ export function* targetsIn(engine: Engine, keys?: string[]): Generator<Target> {
   const chosen = keys ? keys.flatMap((key) => engine.table.find(key) ?? []) : engine.table.all();
   const members = chosen.flatMap((session) => withParentIds(session)).sort(([a], [b]) => byRecency(a, b));
   for (const [session, parentId] of members) {
-    const root = engine.rootOf(session);
-    const shown = root?.unitOf(session);
-    if (!root || !shown) continue;
-    const { catalog, transcripts } = root.index;
+    const source = engine.sourceOf(session);
+    if (!source?.unit) continue;
+    const { catalog, transcripts, unit: shown } = source;
     const entries = catalog.withId(session.id).filter(({ facts }) => facts.parentId === parentId);
     for (const unit of new Set([shown, ...entries.map((entry) => entry.path).reverse()]))
       yield { session, transcripts, unit, isEarlier: unit !== shown };
@@ -63,7 +62,7 @@ function asHit({ target: { session, unit, isEarlier }, role, at, snippet, match,
 
 /** What the engine could not read has no session to be searched. Its other problems cost no hit. */
 function problemsOfListing(engine: Engine): Problem[] {
-  const folders = engine.roots.flatMap(({ index }) => index.transcripts.source.watchPlan.folders);
+  const folders = engine.roots.flatMap(({ transcripts }) => transcripts.watchPlan.folders);
   const tops = new Set([...folders, ...engine.triedFolders.map((tried) => tried.path)]);
   const hidesHits = ({ path: file, affectsFigures }: Problem) =>
     tops.has(file) ? affectsFigures : folders.some((folder) => file.startsWith(folder + path.sep));

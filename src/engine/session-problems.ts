@@ -20,6 +20,7 @@ export function sessionProblems(
   if (malformedReplies >= DRIFT_REPLIES) {
     problems.push({
       path,
+      code: "format-drift",
       message: `Format drift: the last ${malformedReplies} replies from ${agent.name}${version ? ` ${version}` : ""} yield no usage.`,
       fix: "Update Context Ring. If it is current, the format has moved or your API provider sends no usage: please report it.",
       affectsFigures: session.live,
@@ -27,7 +28,7 @@ export function sessionProblems(
   }
   if (isTurnAfterEnding && agent.unseenWriterFix) {
     const message = `A ${agent.name} session completed a turn after it seemed to have ended.`;
-    problems.push({ path, message, fix: agent.unseenWriterFix, affectsFigures: session.live });
+    problems.push({ code: "unseen-writer", path, message, fix: agent.unseenWriterFix, affectsFigures: session.live });
   }
   return problems;
 }

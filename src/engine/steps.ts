@@ -1,12 +1,6 @@
-import { errorMessage, type Problem, type ReportProblems } from "../model/problem";
+import type { ReportProblems } from "../model/problem";
+import { failure } from "../system/errors";
 import { KeyedQueue } from "../system/keyed-queue";
-
-export const failedStep = (step: string, folder: string, error: unknown): Problem => ({
-  path: folder,
-  message: `${step} failed: ${errorMessage(error)}`,
-  fix: "Check that the disk responds and has room. If it does, please report this with the log.",
-  affectsFigures: true,
-});
 
 /** Runs named steps of work. One that fails or hangs is a problem until it next succeeds, and stops nothing else. */
 export class Steps {
@@ -23,7 +17,7 @@ export class Steps {
       this.report(step, []);
       return result;
     } catch (error) {
-      this.report(step, [failedStep(step, this.folder, error)]);
+      this.report(step, [failure(step, this.folder, error)]);
       return undefined;
     }
   }

@@ -145,6 +145,11 @@ export class Catalog {
     return id ? this.lineageOf(id, parentId).at(-1) : undefined;
   }
 
+  /** The transcripts of these sessions and of all their subagents. */
+  unitsOf(ids: Iterable<string>): string[] {
+    return [...ids].flatMap((id) => this.familyOf(id).map(({ path }) => path));
+  }
+
   /** The entries of a session and of all its subagents. */
   familyOf(id: string): Entry[] {
     const ids = new Set([id]);

@@ -1,6 +1,7 @@
 import { errorMessage, type ReportProblems } from "../model/problem";
 import { type RescanMode, type RootOutcome, throttleWaitMs } from "../model/rescan";
 import { isoTime, MINUTE, SECOND } from "../model/time";
+import { blamed } from "../system/errors";
 import type { HeldLock } from "../system/lock";
 import { FileInUseError } from "../system/replace-file";
 import { withWatchdog } from "../system/watchdog";
@@ -152,7 +153,12 @@ export class Rescanner {
         ? "Close the program that has the file open, such as a virus scanner or a sync tool."
         : "Free some space, or make the folder writable. Or move the whole state folder, and name it in CONTEXT_RING_STATE_DIR.";
     this.report("saving", [
-      { path: this.saved.store.folder, message: `The index could not be saved: ${error}`, fix, affectsFigures: true },
+      blamed(cause, {
+        code: "index-unsaved",
+        path: this.saved.store.folder,
+        message: `The index could not be saved: ${error}`,
+        fix,
+      }),
     ]);
     return { outcome: "failed", error };
   }

@@ -78,7 +78,7 @@ export class SavedIndex {
   /** Returns the names of the shards that have changed. */
   async loadHead(): Promise<string[]> {
     const { index } = this;
-    index.sink?.refresh();
+    index.sink?.lookForNews();
     const head = await this.store.loadHead().catch((error) => void this.#noteFailure(error));
     if (head === "unchanged") return [];
     if (head === "damaged") this.#noteDamage();
@@ -205,6 +205,12 @@ export class SavedIndex {
   }
 
   #problem(message: string): Problem {
-    return { path: this.store.folder, message, fix: "The next rescan rebuilds it.", affectsFigures: false };
+    return {
+      code: "index-damaged",
+      path: this.store.folder,
+      message,
+      fix: "The next rescan rebuilds it.",
+      affectsFigures: false,
+    };
   }
 }

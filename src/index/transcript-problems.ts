@@ -19,6 +19,7 @@ export function contentProblems(unit: string, facts: Facts, writtenAt: number | 
       : "The rest was read.";
     problems.push({
       path: unit,
+      code: "damaged-transcript",
       message: `${plural(damaged.lines, "line")} skipped (${damaged.reason}). ${effect}`,
       fix: "An agent that is killed can leave half a line, and its next reply mends the figure. If it keeps happening, please report it.",
       affectsFigures: damaged.afterLastTurn && writtenAt === "live",
@@ -27,6 +28,7 @@ export function contentProblems(unit: string, facts: Facts, writtenAt: number | 
   if (hasUnknownFormat(facts)) {
     problems.push({
       path: unit,
+      code: "format-drift",
       message: `Format drift: the newest records${version ? `, of version ${version},` : ""} are of types that are not understood.`,
       fix: "Update Context Ring. If it is current, the agent's format has moved: please report it.",
       affectsFigures: writtenAt === "live" || Date.now() - writtenAt < FRESH_MS,

@@ -6,7 +6,7 @@ import type { EventNeeds, OnEvent, Position, SessionEvent } from "../model/event
 import type { Details } from "../model/facts";
 import { MINUTE } from "../model/time";
 import { parseRecord } from "../sources/json-record";
-import type { Cursor, RawRecord, ReadOptions, ReadStart, Source } from "../sources/source";
+import type { Cursor, RawRecord, ReadOptions, ReadStart, Source, WatchPlan } from "../sources/source";
 import { eventsOf } from "./embedded";
 
 /** Clocks differ by this much without either being broken. */
@@ -82,6 +82,10 @@ export class Transcripts {
     readonly dir: string,
   ) {
     this.source = agent.openSource(dir);
+  }
+
+  get watchPlan(): WatchPlan {
+    return this.source.watchPlan;
   }
 
   identify(unit: string): Partial<Details> {

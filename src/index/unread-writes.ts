@@ -25,6 +25,7 @@ export async function unreadWrites(source: Source, clues: string[], units: () =>
   }
   return [
     {
+      code: "format-drift",
       path: newest.path,
       message:
         "This was written lately, but no transcript that we can read was. Sessions may be missing or out of date.",

@@ -1,11 +1,31 @@
+export type ProblemCode =
+  /** A bug of ours. */
+  | "internal"
+  | "unreadable"
+  | "failed"
+  | "invalid-setting"
+  | "wrong-folder"
+  | "damaged-transcript"
+  | "format-drift"
+  | "liveness-unknown"
+  | "unseen-writer"
+  | "server-unreachable"
+  | "watcher-failed"
+  | "index-damaged"
+  | "index-unsaved"
+  | "usage-damaged";
+
 /** Something that went wrong. It never quotes a transcript, so it can be pasted in public. */
 export interface Problem {
+  code: ProblemCode;
   /** A file, a folder, or the name of a setting. */
   path: string;
   message: string;
   fix: string;
   /** Whether a figure or state on show may be wrong or missing because of it. */
   affectsFigures: boolean;
+  /** For an `internal` one: where in our code it arose. It is for the log. */
+  stack?: string;
 }
 
 /** One line of Doctor's report. */

@@ -83,7 +83,7 @@ const isSetting = (key: string): key is keyof Settings => Object.hasOwn(schemas,
 const quoted = (value: unknown): string => truncate(String(JSON.stringify(value)), 60);
 
 function problemOf(key: string, message: string, fix: string): Problem {
-  return { path: `contextRing.${key}`, message, fix, affectsFigures: true };
+  return { code: "invalid-setting", path: `contextRing.${key}`, message, fix, affectsFigures: true };
 }
 
 function describeIssue(key: string, { path: [entry], input, message }: z.core.$ZodIssue): Problem {

@@ -30,7 +30,10 @@ export interface Sink<Collected = unknown> {
   /** Whether it holds all that lies before a mark. If not, the index reads that transcript again from its beginning. */
   hasReached(mark: Mark): boolean;
   /** Finds out what other processes have saved. It need not wait for the answer. */
-  refresh(): void;
+  lookForNews(): void;
+  /** Rises whenever it may have lost what it had reached. */
+  readonly replacements: number;
+  readonly isBusy: boolean;
   /** Resolves once `hasReached` is up to date. */
   settle(): Promise<void>;
   save(): Promise<void>;

@@ -1,7 +1,7 @@
 import fs from "node:fs/promises";
 import path from "node:path";
 import { type FSWatcher, watch as startWatching } from "chokidar";
-import { errorMessage, type ReportProblems } from "../model/problem";
+import { errorMessage, type Problem, type ReportProblems } from "../model/problem";
 import { errorCode } from "../system/errors";
 import type { WatchPlan } from "./source";
 
@@ -92,7 +92,8 @@ export class Watcher {
     }
     const isOverLimit = ["ENOSPC", "EMFILE"].includes(errorCode(error) ?? "");
     this.state = "failed";
-    const problem = {
+    const problem: Problem = {
+      code: "watcher-failed",
       path: this.root,
       message: `Changes cannot be watched, so they show up to ten seconds late: ${errorMessage(error)}`,
       fix: isOverLimit

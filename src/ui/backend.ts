@@ -85,7 +85,9 @@ export class Backend implements vscode.Disposable {
   }
 
   #logNew(problems: Problem[]): void {
-    const lines = new Set(problems.map(({ path, message }) => oneLine(`${path}: ${message}`)));
+    const lines = new Set(
+      problems.map(({ path, message, stack }) => oneLine(`${path}: ${message}`) + (stack ? `\n${stack}` : "")),
+    );
     for (const line of lines) if (!this.#loggedProblems.has(line)) this.log.warn(line);
     this.#loggedProblems = lines;
   }

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Home } from "../agents/agent";
+import type { RootFeature } from "../engine/feature";
 import type { SessionReading } from "../model/compose";
 import type { Session } from "../model/session";
+import { mainKeyOf } from "../model/session-key";
 import type { Mark, Read, Sink } from "../model/sink";
 import { SpendCollector, type Spent } from "./collector";
 import { type Batch, REVISION } from "./ledger/batch";
@@ -12,11 +14,12 @@ const lastTurnAt = (session: Session): number =>
   Math.max(session.lastTurnAt ? Date.parse(session.lastTurnAt) : 0, ...session.subagents.map(lastTurnAt));
 
 /** Hands what one root's transcripts spent to the ledger, and gives its sessions their costs. */
-export class RootUsage implements Sink<Spent> {
+export class RootUsage implements RootFeature, Sink<Spent> {
+  readonly sink: Sink = this;
   readonly #changes: CostChanges;
 
   constructor(
-    readonly all: Usage,
+    private readonly all: Usage,
     private readonly account: Account,
     private readonly home: Home,
   ) {
@@ -46,8 +49,16 @@ export class RootUsage implements Sink<Spent> {
     return this.all.hasReached(mark);
   }
 
-  refresh(): void {
+  lookForNews(): void {
     this.all.refresh();
+  }
+
+  get replacements(): number {
+    return this.all.replacements;
+  }
+
+  get isBusy(): boolean {
+    return this.all.isBusy;
   }
 
   settle(): Promise<void> {
@@ -55,11 +66,12 @@ export class RootUsage implements Sink<Spent> {
   }
 
   save(): Promise<void> {
-    return this.all.save();
+    return this.all.saveOrThrow();
   }
 
   /** Adds the session's cost, and notes the plan limits that only its home knows of. */
-  complete({ session, reading }: { session: Session; reading: SessionReading }): void {
+  complete(session: Session, reading: SessionReading): undefined {
+    if (mainKeyOf(session.key) !== session.key) return;
     session.computedCost = this.all.costOf(session.agent, session.id);
     const reports = Object.values(reading.facts.limits).flat();
     if (reports.length === 0) return;

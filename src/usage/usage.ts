@@ -1,14 +1,16 @@
 import path from "node:path";
-import { errorMessage, type Problem, type ReportProblems } from "../model/problem";
+import type { Feature, FeatureContext, FeatureRoot } from "../engine/feature";
+import type { Problem, ReportProblems } from "../model/problem";
 import type { Mark } from "../model/sink";
 import type { ComputedCost } from "../model/usage";
+import { failure } from "../system/errors";
 import { NO_PROGRESS_MS, withWatchdog } from "../system/watchdog";
 import { History } from "./history";
 import type { Batch } from "./ledger/batch";
 import type { Ledger } from "./ledger/ledger";
 import { LimitHistory } from "./limits";
-import type { UserPrice } from "./prices";
 import { PricedTotals, ReportTotal } from "./report-total";
+import { RootUsage } from "./root-usage";
 import { CACHE_FOLDER } from "./totals/saved-totals";
 import { Slices } from "./totals/slices";
 import { QUARTER_MS, type Sum } from "./totals/sums";
@@ -24,7 +26,7 @@ export interface CostChanges {
 }
 
 /** What every root has spent. Work on the ledger runs in one queue, and a read of a transcript never waits for it. */
-export class Usage {
+export class Usage implements Feature {
   readonly folder: string;
   readonly limits: LimitHistory;
   /** Each is added to as costs change, and cleared by its owner. */
@@ -45,11 +47,8 @@ export class Usage {
   #announced: Totals | undefined;
   #today: { priced: PricedTotals; start: number; cost: ComputedCost | null } | undefined;
 
-  constructor(
-    stateDir: string,
-    private readonly prices: () => Record<string, UserPrice>,
-    report: ReportProblems,
-  ) {
+  constructor(private readonly context: FeatureContext) {
+    const { stateDir, report } = context;
     this.#report = (topic, problems) => {
       this.#problems.set(topic, problems);
       report(topic, problems);
@@ -57,6 +56,18 @@ export class Usage {
     this.folder = path.join(stateDir, "usage");
     this.#history = new History(this.folder, this.#report);
     this.limits = new LimitHistory(path.join(this.folder, CACHE_FOLDER));
+  }
+
+  openRoot({ folder: { agent, dir }, home }: FeatureRoot): RootUsage {
+    return new RootUsage(this, { agent: agent.id, agentName: agent.name, home: dir }, home);
+  }
+
+  status() {
+    return { costToday: this.costToday(Date.now()) };
+  }
+
+  async diagnose() {
+    return { title: "Usage", findings: await (await import("./diagnose")).diagnoseUsage(this) };
   }
 
   get ledger(): Pick<Ledger, "folder" | "parts"> {
@@ -77,7 +88,7 @@ export class Usage {
   }
 
   get priced(): PricedTotals {
-    const prices = this.prices();
+    const prices = this.context.settings().prices;
     const totals = this.#history.totals ?? this.#priced?.totals ?? new Totals(new Slices(this.folder));
     if (this.#priced?.totals !== totals || this.#priced.prices !== prices)
       this.#priced = new PricedTotals(totals, prices);
@@ -124,17 +135,16 @@ export class Usage {
   }
 
   /** Writes all that was recorded so far. A failure is thrown, as well as reported. */
-  save(): Promise<void> {
+  saveOrThrow(): Promise<void> {
     return this.#step("Saving the usage history", () => this.#history.save());
   }
 
-  /** As `save`, but a failure is only reported. */
-  async trySave(): Promise<void> {
-    if (this.hasUnsaved) await this.save().catch(() => {});
+  async save(): Promise<void> {
+    if (this.hasUnsaved) await this.saveOrThrow().catch(() => {});
   }
 
-  async saveAndTidy(): Promise<void> {
-    await this.trySave();
+  async tidy(): Promise<void> {
+    await this.save();
     await this.#attempt("Tidying the usage history", () => this.#history.tidy(), false);
     await this.#attempt("Saving the plan limits", () => this.limits.save(), false);
   }
@@ -204,10 +214,7 @@ export class Usage {
         this.#report(step, []);
       });
     } catch (error) {
-      const fix = "Check that the disk responds, has room, and may be written to.";
-      this.#report(step, [
-        { path: this.folder, message: `${step} failed: ${errorMessage(error)}`, fix, affectsFigures },
-      ]);
+      this.#report(step, [{ ...failure(step, this.folder, error), affectsFigures }]);
       throw error;
     }
   }

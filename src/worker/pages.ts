@@ -1,6 +1,3 @@
-import { randomUUID } from "node:crypto";
-import fs from "node:fs/promises";
-import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { relatedUnits } from "../engine/breakdown";
 import type { Engine } from "../engine/engine";
@@ -14,7 +11,7 @@ import { startsOf } from "../index/page/start-time";
 import { splitTranscript } from "../model/embedded";
 import { groupsOf } from "../model/groups";
 import { type PageCalls, type PageSource, pageIdOf } from "../model/page";
-import { replaceFile } from "../system/replace-file";
+import { writeWhole } from "../system/write-whole";
 
 interface OpenPage {
   follower: EventFollower<PageReducer>;
@@ -27,26 +24,16 @@ interface OpenPage {
   subagentStarts: Map<string, number>;
 }
 
-async function writeAtomically(file: string, pieces: AsyncIterable<string>): Promise<void> {
-  const draft = path.join(path.dirname(file), `.${randomUUID()}.tmp`);
-  try {
-    await fs.writeFile(draft, pieces);
-    await replaceFile(draft, file);
-  } finally {
-    await fs.rm(draft, { force: true });
-  }
-}
-
 /** Keeps what each open page is drawn from, until it is closed. */
 export function pageCalls(engine: Engine): PageCalls {
   const pages = new Map<string, OpenPage>();
 
   function find({ key, transcript }: PageSource) {
     const session = engine.table.find(key);
-    const root = session && engine.rootOf(session);
-    const unit = session && (transcript ?? root?.unitOf(session));
-    if (!root || !unit || !root.index.catalog.get(splitTranscript(unit).file)) throw new Error("it is gone");
-    return { session, root, transcripts: root.index.transcripts, unit };
+    const found = session && engine.sourceOf(session);
+    const unit = transcript ?? found?.unit;
+    if (!session || !found || !unit || !found.catalog.get(splitTranscript(unit).file)) throw new Error("it is gone");
+    return { ...found, session, unit };
   }
 
   function opened(source: PageSource): Required<OpenPage> {
@@ -65,8 +52,8 @@ export function pageCalls(engine: Engine): PageCalls {
 
   /** A page starts again when its session has moved to another transcript. */
   function open(source: PageSource): OpenPage {
-    const { root, transcripts, unit } = find(source);
-    const bases = basesOf(unit, root.index.catalog);
+    const { catalog, transcripts, unit } = find(source);
+    const bases = basesOf(unit, catalog);
     const known = pages.get(pageIdOf(source));
     if (known?.follower.unit === unit && isDeepStrictEqual(known.follower.bases, bases)) return known;
     closePage(source);
@@ -86,13 +73,15 @@ export function pageCalls(engine: Engine): PageCalls {
   }
 
   async function findSubagentStarts(source: PageSource): Promise<void> {
-    const { session, root, transcripts } = find(source);
+    const { session, transcripts } = find(source);
     const { reducer, subagentStarts } = opened(source);
     const unplaced = session.subagents.filter(({ id }) => !reducer.namesSubagent(id) && !subagentStarts.has(id));
-    const ids = new Map(unplaced.map((subagent) => [root.unitOf(subagent), subagent.id]));
+    const ids = new Map(unplaced.map((subagent) => [engine.sourceOf(subagent)?.unit, subagent.id]));
     const units = [...ids.keys()].filter((unit) => unit !== undefined);
     for (const inOneFile of groupsOf(units, (unit) => splitTranscript(unit).file)) {
-      const starts = await root.steps.attempt("Finding when a subagent began", () => startsOf(transcripts, inOneFile));
+      const starts = await engine.steps.attempt("Finding when a subagent began", () =>
+        startsOf(transcripts, inOneFile),
+      );
       for (const [unit, start] of starts ?? []) subagentStarts.set(ids.get(unit) ?? "", start);
     }
   }
@@ -120,8 +109,8 @@ export function pageCalls(engine: Engine): PageCalls {
       return readRecord(transcripts, unit, line);
     },
     async exportPage(source, file) {
-      const { session, root, unit } = find(source);
-      await writeAtomically(file, markdownOf(session, root.index, unit));
+      const found = find(source);
+      await writeWhole(file, markdownOf(found.session, found, found.unit), { mode: 0o666 });
     },
   };
 }

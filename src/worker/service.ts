@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { Attention } from "../engine/attention";
 import { examine } from "../engine/doctor";
 import { Engine } from "../engine/engine";
 import type { Host } from "../engine/host";
@@ -63,7 +64,10 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup): Promise
     findTerminals: (terminalPids) => findTerminals(host.system, terminalPids, engine.table.live()),
     showPane,
     showInOtherWindow: (key) => engine.steps.attempt("Asking the other windows", () => otherWindows.askToShow(key)),
-    markSeen: (keys) => live.markSeen(keys),
+    async markSeen(keys) {
+      await engine.feature(Attention).markSeen(keys.flatMap((key) => engine.table.find(key) ?? []));
+      await live.refresh();
+    },
     // If that cannot be recorded, a notice in each window is better than none.
     markNoticeShown: async (episode) =>
       (await engine.steps.attempt("Recording a notice", () => shownNotices.markShown(episode))) ?? true,

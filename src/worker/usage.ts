@@ -3,12 +3,14 @@ import type { LiveEngine } from "../engine/live-engine";
 import { plural } from "../model/text";
 import { usageCsv } from "../usage/csv";
 import { Reporter } from "../usage/report";
+import { Usage } from "../usage/usage";
 import { scopeOfPart, viewOf } from "../usage/view";
 import type { WorkerCalls } from "./protocol";
 
 export function usageCalls(live: LiveEngine): Pick<WorkerCalls, "readUsage" | "exportUsage" | "forgetUsage"> {
   const { engine } = live;
-  const { usage, table, host } = engine;
+  const { table, host } = engine;
+  const usage = engine.feature(Usage);
   const names = {
     session: (key: string) => table.find(key),
     agent: (id: string) => host.agents.find((agent) => agent.id === id)?.name ?? id,
@@ -17,8 +19,8 @@ export function usageCalls(live: LiveEngine): Pick<WorkerCalls, "readUsage" | "e
   function caveats(): string[] {
     const { scan, isStarting } = live.status();
     const uncounted = engine.roots.reduce(
-      (sum, root) =>
-        sum + root.index.catalog.all().filter((entry) => !entry.bookmark || !root.index.isUsable(entry)).length,
+      (sum, { catalog, index }) =>
+        sum + catalog.all().filter((entry) => !entry.bookmark || !index.isUsable(entry)).length,
       0,
     );
     const behind = scan

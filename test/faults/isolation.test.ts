@@ -53,7 +53,7 @@ it("a fork's base that cannot be read is that file's problem, and is not tried a
   const other = world.codex().turn(9000);
   const watch = await world.watch();
   const open = vi.spyOn(promises, "open");
-  await watch.engine.rootOf(watch.session(other)).index.follow([other.turn(20_000).file]);
+  await watch.engine.roots.find(({ catalog }) => catalog.get(other.file)).index.follow([other.turn(20_000).file]);
   expect(open.mock.calls.map(([file]) => file)).not.toContain(packed);
   expect(watch.status().problems.map((problem) => problem.path)).toEqual([packed]);
 });

@@ -6,6 +6,7 @@ import fc from "fast-check";
 import { expect, it, vi } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/model/time";
 import { tokenSum } from "../../src/model/usage";
+import { Usage } from "../../src/usage/usage";
 import { write } from "../builders/files.mjs";
 import { SOAK } from "../support/faults";
 import { failure } from "../support/pause";
@@ -114,7 +115,7 @@ class Life {
 
   async closeWindow() {
     await this.window?.stop();
-    await this.window?.engine.usage.settle();
+    await this.window?.engine.feature(Usage).settle();
     this.window = undefined;
   }
 

@@ -8,6 +8,7 @@ import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { DAY } from "../../src/model/time";
 import { STALE_MS } from "../../src/system/lock";
+import { Usage } from "../../src/usage/usage";
 import { write } from "../builders/files.mjs";
 import { SOAK } from "../support/faults";
 import { failAt, pauseAt } from "../support/pause";
@@ -318,7 +319,7 @@ describe("a join", () => {
     await history.nearJoin();
     history.grow([history.claude]);
     remove(history.world.state, "usage", "cache");
-    const reader = history.world.engine().usage;
+    const reader = history.world.engine().feature(Usage);
     const reading = pauseAt(promises, "readFile", isPart);
     reader.refresh();
     await reading.reached;
@@ -326,7 +327,7 @@ describe("a join", () => {
     expect(ledgerFiles(history.world)).toHaveLength(1);
     reading.resume();
     await reader.settle();
-    expect(reportOf({ usage: reader }).rows).toEqual((await history.cleanCount()).rows);
+    expect(reportOf({ feature: () => reader }).rows).toEqual((await history.cleanCount()).rows);
   });
 
   it("cannot bring back what is forgotten meanwhile", async () => {
@@ -337,7 +338,7 @@ describe("a join", () => {
     const joining = pauseAt(promises, "writeFile", (file) => file.startsWith(ledgerOf(history.world)) && ++writes > 1);
     const listing = history.world.list();
     await joining.reached;
-    await expect(history.world.engine().usage.forget()).rejects.toThrow("Try again");
+    await expect(history.world.engine().feature(Usage).forget()).rejects.toThrow("Try again");
     joining.resume();
     await listing;
     await history.expectRight();
@@ -349,7 +350,7 @@ it("forgetting leaves nothing of a deleted session, in any file or window", asyn
   const { world, deleted } = history;
   const rows = (await history.cleanCount()).rows.filter(({ key }) => !key.endsWith(deleted.id));
   const [one, other] = [await world.watch(), await world.watch()];
-  await one.engine.usage.forget();
+  await one.engine.feature(Usage).forget();
   for (const window of [other, one]) await window.rescan("force");
   expect([one, other].map(({ engine }) => reportOf(engine).rows)).toEqual([rows, rows]);
   expect((await spent(world)).rows).toEqual(rows);

@@ -6,6 +6,7 @@ import { expect, onTestFinished, vi } from "vitest";
 import { agents } from "../../src/agents";
 import { Engine } from "../../src/engine/engine";
 import { LiveEngine } from "../../src/engine/live-engine";
+import { features } from "../../src/features";
 import { Transcripts } from "../../src/index/transcripts";
 import { Watcher } from "../../src/sources/watcher";
 import { thisSystem } from "../../src/system";
@@ -77,6 +78,7 @@ export class World {
   get host() {
     return {
       agents,
+      features,
       system: this.system,
       stateDir: this.state,
       userHome: this.home,

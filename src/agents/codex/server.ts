@@ -125,6 +125,9 @@ export class BackgroundServer {
     backoff.noteFailure();
     const message = `Codex's background server cannot be asked whether a thread awaits approval: ${errorMessage(error)}`;
     const fix = "Restart Codex, or turn contextRing.codex.askServer off.";
-    this.#failure = { backoff, problem: { path: this.#socketPath, message, fix, affectsFigures: false } };
+    this.#failure = {
+      backoff,
+      problem: { code: "server-unreachable", path: this.#socketPath, message, fix, affectsFigures: false },
+    };
   }
 }

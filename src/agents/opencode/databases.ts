@@ -81,6 +81,7 @@ export class Databases {
     return [...this.#overviews].flatMap(([file, overview]) => {
       const moved: Problem = {
         path: file,
+        code: "format-drift",
         message: `OpenCode has written sessions to tables that are not understood: ${overview?.unreadTables.join(", ")}.`,
         fix: "Update Context Ring. If it is current, the format has moved: please report it.",
         affectsFigures: true,

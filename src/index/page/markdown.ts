@@ -1,4 +1,6 @@
 // A conversation as Markdown that is safe to print in a terminal and to open in a preview.
+
+import type { SessionSource } from "../../engine/engine";
 import type { FileDiff, Row } from "../../model/page";
 import type { Session } from "../../model/session";
 import { oneLine } from "../../model/text";
@@ -6,7 +8,6 @@ import { isoTime } from "../../model/time";
 import { fullCount, titleOf } from "../../model/words";
 import { basesOf } from "../bases";
 import { EventFollower } from "../event-follower";
-import type { RootIndex } from "../root-index";
 import { codeBlock, codeSpan, inertMarkdown, plainText, verbatim } from "./inert";
 import { PageReducer } from "./reducer";
 
@@ -55,7 +56,7 @@ function blocksOf(row: Row): string[] {
 /** In pieces, so that a long session is never held whole. Tool results and the agent's own additions are left out. */
 export async function* markdownOf(
   session: Session,
-  { transcripts, catalog }: Pick<RootIndex, "transcripts" | "catalog">,
+  { transcripts, catalog }: Pick<SessionSource, "transcripts" | "catalog">,
   unit: string | undefined,
 ): AsyncGenerator<string> {
   const { agentName, model, cwd, id } = session;

@@ -17,6 +17,7 @@ const SLICE_MS = 10;
 const ATTEMPTS = 6;
 
 const damaged = (file: string, { format }: CountedPart): Problem => ({
+  code: "usage-damaged",
   path: file,
   message:
     "A part of the usage history is damaged or incomplete. What a deleted transcript spent may be missing or wrong.",
@@ -124,7 +125,9 @@ export class Counter {
         this.lacksPrices = true;
         totals.kinds.push({ kind, schedule: [] });
         const message = `The price table cannot be read: ${errorMessage(error)}`;
-        this.report("prices", [{ path: "prices", message, fix: "Install Context Ring again.", affectsFigures: true }]);
+        this.report("prices", [
+          { code: "unreadable", path: "prices", message, fix: "Install Context Ring again.", affectsFigures: true },
+        ]);
       }
     }
     totals.add(batch, location);

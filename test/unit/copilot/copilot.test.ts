@@ -176,7 +176,7 @@ describe("a subagent", () => {
     const engine = world.engine();
     const [listed] = (await engine.list("fresh"))[0].subagents;
     expect(listed.transcript).toBe(session.file);
-    const transcript = engine.rootOf(listed).unitOf(listed);
+    const transcript = engine.sourceOf(listed).unit;
     const follower = new EventFollower(world.transcripts("copilot"), transcript, () => new TimelineReducer());
     expect((await follower.read()).timeline().fills).toEqual([9000]);
     subagent.result().reply(11_000, "Two files.").record("subagent.completed");

@@ -106,7 +106,7 @@ describe("automatic rescans", () => {
     const world = new World();
     const session = world.claude().turn(10_000);
     const watch = await world.watch({ "rescan.minIntervalSeconds": 0 });
-    const rescan = vi.spyOn(watch.engine.roots[0], "rescan");
+    const rescan = vi.spyOn(watch.engine.roots[0].scanner, "rescan");
     session.turn(20_000);
     elapse(9 * MINUTE);
     await watch.recheck();

@@ -84,7 +84,7 @@ it("a first scan that is cut short is taken up where it got to", async () => {
   vi.spyOn(performance, "now").mockReturnValue(performance.now() + 5000);
   slow.resume();
   await expect.poll(() => fs.existsSync(path.join(world.rootState, HEAD_NAME))).toBe(true);
-  await engine.roots[0].stopScanning();
+  await engine.roots[0].scanner.stop();
   stuck.resume();
   await scanning;
 

@@ -197,7 +197,7 @@ it("names the unit of a session and of its subagent, for the timeline", async ()
   const child = database.session({ parent }).turn(9000);
   const engine = world.engine();
   const [session] = await engine.list("fresh");
-  const units = [session, ...session.subagents].map((member) => engine.rootOf(session).unitOf(member));
+  const units = [session, ...session.subagents].map((member) => engine.sourceOf(member).unit);
   expect(units).toEqual([parent.unit, child.unit]);
 });
 

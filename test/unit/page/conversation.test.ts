@@ -120,7 +120,7 @@ it("gives the first rows while the rest is still being read", async () => {
   const engine = world.engine();
   const [listed] = await engine.list("fresh");
   const [calls, source] = [pageCalls(engine), { key: listed.key }];
-  const { transcripts } = engine.rootOf(listed).index;
+  const { transcripts } = engine.sourceOf(listed);
   const read = transcripts.read.bind(transcripts);
   let preview;
   vi.spyOn(transcripts, "read").mockImplementation(async (unit, options, begin) => {

@@ -4,6 +4,7 @@ import { expect } from "vitest";
 import { tokenSum } from "../../../src/model/usage";
 import { RowPacker } from "../../../src/usage/ledger/batch";
 import { Reporter } from "../../../src/usage/report";
+import { Usage } from "../../../src/usage/usage";
 import { usageOf } from "../../builders/claude.mjs";
 
 export const NOON = Date.parse("2026-03-04T12:00:00Z");
@@ -15,13 +16,13 @@ export const billed = (counts) => ({ usage: usageOf(0, { output_tokens: 0, ...co
 export const costing = (usd) => billed({ input_tokens: (usd * 1e6) / 3 });
 
 export const reportOf = (engine, by = "session", scope = {}) =>
-  new Reporter(engine.usage.priced, scope.timezone ?? "UTC").report(by, scope, () => null);
+  new Reporter(engine.feature(Usage).priced, scope.timezone ?? "UTC").report(by, scope, () => null);
 
 /** What a new process finds, after it has read what is new. */
 export async function spent(world, by = "session", { settings = {}, ...scope } = {}) {
   const engine = world.engine(settings);
   await engine.list("fresh");
-  await engine.usage.readAll();
+  await engine.feature(Usage).readAll();
   return { ...reportOf(engine, by, scope), problems: engine.problems() };
 }
 
