@@ -16,7 +16,7 @@ const common = {
 const SQLITE = "@sqlite.org/sqlite-wasm";
 /** Large, and seldom needed. Each is a file of its own, which a process that does not use it never parses. */
 const ON_DEMAND = {
-  "price-table": "./src/usage/price-table.ts",
+  "price-table": "./src/features/usage/price-table.ts",
   sqlite: SQLITE,
   ...Object.fromEntries(["chokidar", "table", "ws", "yaml"].map((name) => [name, name])),
 };
@@ -55,23 +55,23 @@ const sharedVscode = {
 
 fs.rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
-  build({ ...node, entryPoints: { cli: "src/cli/main.ts" }, banner: { js: "#!/usr/bin/env node" } }),
-  build({ ...node, entryPoints: { worker: "src/worker/main.ts", reader: "src/engine/reader-main.ts" } }),
+  build({ ...node, entryPoints: { cli: "src/start/cli.ts" }, banner: { js: "#!/usr/bin/env node" } }),
+  build({ ...node, entryPoints: { worker: "src/start/worker.ts", reader: "src/start/reader.ts" } }),
   build({ ...node, entryPoints: { uninstall: "src/uninstall.ts" } }),
   build({ ...node, entryPoints: { extension: "src/extension.ts" }, plugins: [sharedVscode] }),
   build({
     ...common,
-    entryPoints: { page: "src/ui/page/webview/main.tsx" },
+    entryPoints: { page: "src/features/page/webview/main.tsx" },
     tsconfig: "src/tsconfig.webview.json",
     target: "chrome120",
     alias: {
       // The list library is written for React.
       react: "preact/compat",
       "react-dom": "preact/compat",
-      entities: "./src/ui/page/webview/entities.ts",
+      entities: "./src/features/page/webview/entities.ts",
     },
   }),
-  build({ ...common, entryPoints: { usage: "src/ui/usage/webview/main.ts" }, target: "chrome120" }),
+  build({ ...common, entryPoints: { usage: "src/features/usage/webview/main.ts" }, target: "chrome120" }),
   build({
     ...standalone,
     entryPoints: ON_DEMAND,

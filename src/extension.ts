@@ -1,22 +1,25 @@
 import * as vscode from "vscode";
 import type { ContextRingApi } from "./api";
+import { registerAttention } from "./features/attention/editor";
+import { registerPages } from "./features/page/editor";
+import { registerSearch } from "./features/search/editor";
+import { registerStatusLine } from "./features/status-line/editor";
+import { registerUsage } from "./features/usage/editor";
 import { errorMessage } from "./model/problem";
 import { createApi } from "./ui/api";
 import { Backend } from "./ui/backend";
-import { registerCommands } from "./ui/commands";
+import { registerCommands, shellCommands } from "./ui/commands";
 import { Documents } from "./ui/documents";
 import { asNotification } from "./ui/escape";
 import { Navigation } from "./ui/navigation";
 import { Resumer } from "./ui/navigation/resumer";
 import { Terminals } from "./ui/navigation/terminals";
-import { Notices } from "./ui/notices";
-import { Pages } from "./ui/page";
 import { Pin } from "./ui/pin";
 import { Ring } from "./ui/ring";
-import { registerSeen } from "./ui/seen";
 import { registerTranscriptFiles } from "./ui/transcripts";
 import { SessionsTree } from "./ui/tree";
-import { UsagePage } from "./ui/usage";
+
+const FEATURES = [registerAttention, registerPages, registerSearch, registerStatusLine, registerUsage];
 
 let backend: Backend | undefined;
 
@@ -49,15 +52,13 @@ function start(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): 
   const terminals = own(new Terminals(backend));
   const resumer = own(new Resumer(backend.store));
   const pin = own(new Pin(context.workspaceState));
-  const pages = own(new Pages(context.extensionUri, backend));
-  const usage = own(new UsagePage(context.extensionUri, backend));
   const navigation: Navigation = own(new Navigation(backend, terminals, resumer));
   own(new Ring(backend.store, terminals, pin));
   own(new SessionsTree(backend.store, pin));
   own(registerTranscriptFiles());
-  own(new Notices(backend, terminals, navigation));
-  own(registerSeen(backend, terminals));
-  own(registerCommands({ backend, context, documents, navigation, pages, pin, resumer, usage }));
+  const services = { backend, context, documents, navigation, pin, resumer, terminals };
+  own(registerCommands(backend, shellCommands(services)));
+  for (const register of FEATURES) own(register(services));
 
   backend.start();
   return createApi(backend.store);

@@ -1,17 +1,14 @@
 import type { BridgeAction, SettingsEdit } from "../model/bridge";
 import type { SessionReading } from "../model/compose";
-import type { EventNeeds, SessionEvent } from "../model/events";
-import type { Details, Facts } from "../model/facts";
+import type { Facts } from "../model/facts";
 import type { Presence } from "../model/liveness";
 import type { SharedObservations } from "../model/observations";
 import type { Finding, Problem } from "../model/problem";
 import type { FolderSetting, Settings } from "../model/settings";
-import type { RawRecord, Source } from "../sources/source";
 import type { System } from "../system/system";
+import type { Readable } from "../transcripts/format";
 
-export interface Agent {
-  readonly id: string;
-  readonly name: string;
+export interface Agent extends Readable {
   readonly folderSetting: FolderSetting;
   /** What an agent's folder holds its transcripts in. It tells that folder from the one above or below it. */
   readonly transcriptFolders: string[];
@@ -19,11 +16,7 @@ export interface Agent {
   readonly unseenWriterFix?: string;
   /** Where its folder may be. */
   candidates(environment: Environment): Candidate[];
-  openSource(dir: string): Source;
-  /** What a transcript's name says about it. The path is in segments below the agent's folder. */
-  identify(unit: string[]): Partial<Details>;
-  // These two load their code on first use, so that an agent that is absent or unchanged costs nothing.
-  loadFormat(): Promise<Format>;
+  /** Loads its code on first use, as `loadFormat` does. */
   openHome(context: HomeContext): Promise<Home>;
 }
 
@@ -37,27 +30,6 @@ export interface Environment {
 export interface Candidate {
   dir: string;
   hasProfiles?: boolean;
-}
-
-/** Turns records into events. `State` is what it must remember between reads: plain JSON, with no conversation text. */
-export interface Format<State = unknown> {
-  /** With `end`, the decoder ignores all that follows that point: see `Details.base`. */
-  initialState(identity: Partial<Details>, end?: number): State;
-  /** The result must not depend on how records are split into batches or reads. */
-  createDecoder(state: State, output: DecoderOutput): (records: RawRecord[]) => void;
-}
-
-export interface DecoderOutput {
-  readonly needs: EventNeeds;
-  /** Of the record that the next events come from. */
-  readonly line: number;
-  /** Makes this the record that the next events come from. */
-  moveTo(record: RawRecord): void;
-  /** Moves to a record and parses it. Undefined if it is blank or damaged, which is reported. */
-  parse(record: RawRecord): object | undefined;
-  /** A record's time, unless that lies in the future: then the last one that did not. */
-  checkTime(at: number | null): number | null;
-  emit(event: SessionEvent): void;
 }
 
 export interface Transcript {

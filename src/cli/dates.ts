@@ -1,5 +1,5 @@
 // Dates and time zones as people type them.
-import { addDays } from "../usage/calendar";
+import { addDays } from "../model/time";
 
 const YEAR_FIRST = /^(\d{4})(?:([-/.])(\d\d?)\2(\d\d?)|(\d\d)(\d\d))$/;
 

@@ -4,9 +4,9 @@ import { shortenHome } from "../model/doctor-text";
 import { type DoctorReport, errorMessage, type Finding, note, ok, type Problem, trouble } from "../model/problem";
 import { oneLine, plural } from "../model/text";
 import { duration } from "../model/words";
-import type { WatcherState } from "../sources/watcher";
 import { ifMissing } from "../system/errors";
 import { inspectLock } from "../system/lock";
+import type { WatcherState } from "../transcripts/watcher";
 import type { Engine } from "./engine";
 import type { Root } from "./root";
 

@@ -1,9 +1,9 @@
-import { Coalescer } from "../model/coalescer";
 import type { Problem } from "../model/problem";
 import { combineOutcomes, type RescanMode, type RescanResult } from "../model/rescan";
 import type { SessionChange } from "../model/session";
 import type { Configuration, Status } from "../model/status";
 import { MINUTE, SECOND } from "../model/time";
+import { Coalescer } from "../system/coalescer";
 import { failure } from "../system/errors";
 import { waitAtMost } from "../system/waiting";
 import type { Engine } from "./engine";

@@ -1,9 +1,9 @@
-import { Coalescer } from "../model/coalescer";
 import type { RescanMode, RootOutcome } from "../model/rescan";
 import type { Settings } from "../model/settings";
 import { HOUR, MINUTE, SECOND } from "../model/time";
-import { Watcher } from "../sources/watcher";
+import { Coalescer } from "../system/coalescer";
 import { waitAtMost } from "../system/waiting";
+import { Watcher } from "../transcripts/watcher";
 import { Checklist } from "./checklist";
 import { writtenLately } from "./live-listing";
 import { RescanTimer } from "./rescan-timer";

@@ -3,9 +3,9 @@ import path from "node:path";
 import * as z from "zod";
 import type { Sleep } from "../model/stall";
 import { MINUTE } from "../model/time";
-import { recordIn } from "../sources/json-record";
 import { awakeClockMs } from "../system/awake-clock";
 import { ifGone } from "../system/errors";
+import { recordIn } from "../transcripts/json-record";
 
 /** No ordinary drift puts this much between the two clocks. */
 const GAP_MS = MINUTE;

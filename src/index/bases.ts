@@ -1,11 +1,5 @@
+import type { Base } from "../transcripts/event-follower";
 import type { Catalog } from "./catalog";
-
-/** The part of a transcript that a later one takes up from without copying it. */
-export interface Base {
-  unit: string;
-  /** See `Details.base`. */
-  end: number;
-}
 
 /** Oldest first, as far back as they are still there. */
 export function basesOf(transcript: string, catalog: Catalog): Base[] {

@@ -1,7 +1,6 @@
 // Subagents whose records are in their parent's transcript. One read folds them all into the parent's entry.
 import type { Transcript } from "../agents/agent";
 import { embeddedTranscript } from "../model/embedded";
-import type { OnEvent } from "../model/events";
 import { blankFacts, type Facts } from "../model/facts";
 
 /** Adds the subagent to its parent's facts if it is new. */
@@ -17,11 +16,3 @@ export function embeddedFacts(parent: Facts, id: string): Facts {
 
 export const embeddedIn = ({ path, facts }: Transcript): Transcript[] =>
   (facts.embedded ?? []).map((own) => ({ path: embeddedTranscript(path, own.id ?? ""), facts: own }));
-
-/** Passes on one subagent's events as if they were a transcript's own. Without an id it passes on everything. */
-export function eventsOf(subagentId: string | undefined, onEvent: OnEvent): OnEvent {
-  if (subagentId === undefined) return onEvent;
-  return (event, position) => {
-    if (event.type === "embedded" && event.subagentId === subagentId) onEvent(event.event, position);
-  };
-}

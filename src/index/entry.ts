@@ -1,9 +1,10 @@
 import type { Transcript } from "../agents/agent";
 import { blankFacts, type Facts, needsBase } from "../model/facts";
-import { BEGINNING, type Collector, type Mark } from "../model/sink";
+import type { Mark } from "../model/sink";
+import { BEGINNING, type Collector } from "../model/sink";
 import { sha1 } from "../system/checksum";
+import type { Bookmark, EventReadOptions, Transcripts } from "../transcripts/transcripts";
 import { summarise } from "./summary";
-import type { Bookmark, EventReadOptions, Transcripts } from "./transcripts";
 
 /** What the index knows of one transcript. */
 export interface Entry extends Transcript {

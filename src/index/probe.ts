@@ -1,8 +1,8 @@
 import type { Lag } from "../model/staleness";
-import type { ReadStart } from "../sources/source";
 import type { WorkControl } from "../system/watchdog";
+import type { ReadStart } from "../transcripts/source";
+import type { Transcripts } from "../transcripts/transcripts";
 import type { Entry } from "./entry";
-import type { Transcripts } from "./transcripts";
 
 const FIRST_LOOK_BYTES = 64 * 1024;
 

@@ -3,16 +3,16 @@ import type { Details } from "../model/facts";
 import type { ReportProblems } from "../model/problem";
 import type { Sink } from "../model/sink";
 import type { Lag } from "../model/staleness";
-import type { FolderTimes, Stamp } from "../sources/source";
 import { isGone } from "../system/errors";
 import { KeyedQueue } from "../system/keyed-queue";
 import type { WorkControl } from "../system/watchdog";
+import type { FolderTimes, Stamp } from "../transcripts/source";
+import type { Transcripts } from "../transcripts/transcripts";
 import { Catalog } from "./catalog";
 import { type Entry, type EntryRead, type EntryRequest, readEntry, unreadEntry } from "./entry";
 import { hasCurrentBases, withInherited } from "./inheritance";
 import { probe } from "./probe";
 import { TranscriptProblems } from "./transcript-problems";
-import type { Transcripts } from "./transcripts";
 import { unreadWrites } from "./unread-writes";
 
 const UNITS_AT_ONCE = 16;

@@ -4,12 +4,12 @@ import path from "node:path";
 import { promisify } from "node:util";
 import pLimit from "p-limit";
 import { LAST_TIME } from "../model/time";
-import { recordIn } from "../sources/json-record";
-import { versionOf } from "../sources/open-file";
-import type { FolderTimes } from "../sources/source";
 import { checkedBody, sha1, shortHash, withChecksum } from "../system/checksum";
 import { ifGone } from "../system/errors";
 import type { HeldLock } from "../system/lock";
+import { recordIn } from "../transcripts/json-record";
+import { versionOf } from "../transcripts/open-file";
+import type { FolderTimes } from "../transcripts/source";
 import { INDEX_FORMAT } from "./entry";
 import { decodeShard, encodeShard, type ShardRecord } from "./shard";
 

@@ -1,8 +1,8 @@
 // Notices an agent that has moved its conversations to files that we do not read, where no decoder could tell.
 import type { Problem } from "../model/problem";
 import { DAY, MINUTE } from "../model/time";
-import type { Source, Stamp } from "../sources/source";
-import { stampFiles } from "../sources/stats";
+import type { Source, Stamp } from "../transcripts/source";
+import { stampFiles } from "../transcripts/stats";
 
 /** An agent that still writes transcripts does so within this time of its other files. */
 const SAME_TURN_MS = 10 * MINUTE;

@@ -10,3 +10,8 @@ export interface SettingsEdit {
 export type BridgePlan = { home: string; edit: SettingsEdit } | { home: string; refusal: string };
 
 export const NO_BRIDGE_HOME = "No folder of an agent that has a status line was found.";
+
+export interface BridgeCalls {
+  planStatusLine(action: BridgeAction): Promise<BridgePlan[]>;
+  applyStatusLine(action: BridgeAction, home: string, edit: SettingsEdit): Promise<void>;
+}

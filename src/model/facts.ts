@@ -167,3 +167,5 @@ export const INTERRUPTED: ActivityState = { ...IDLE, wasInterrupted: true };
 export const WORKING: ActivityState = { state: "working", detail: null };
 /** No transcript tells a running tool from one that waits for the user's approval. */
 export const IN_TOOL: ActivityState = { state: "working", detail: "running or awaiting approval", hasOpenCall: true };
+
+export const PROBABLY_WAITING: ActivityState = { state: "working", detail: "probably awaiting approval" };

@@ -1,6 +1,5 @@
 // The public shape of a session: `sessions --json` prints it and the extension API returns it.
 // Fields may be added here, but none is removed or changes meaning. Times are ISO 8601.
-import type { ComputedCost } from "./usage";
 
 export type Liveness = "alive" | "dead" | "unknown";
 export type Activity = "working" | "waiting" | "idle";
@@ -130,4 +129,10 @@ export interface Session {
 export interface SessionChange {
   event: "added" | "changed" | "removed";
   session: Session;
+}
+
+/** API-equivalent dollars. `usd` is null where nothing was priced. */
+export interface ComputedCost {
+  usd: number | null;
+  unpricedModels: string[];
 }

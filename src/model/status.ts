@@ -1,7 +1,7 @@
 import type { Problem } from "./problem";
 import type { ScanProgress } from "./rescan";
+import type { ComputedCost } from "./session";
 import type { Settings } from "./settings";
-import type { ComputedCost } from "./usage";
 
 /** What a client asks of the engine. */
 export interface Configuration {

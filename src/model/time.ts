@@ -21,3 +21,6 @@ export const LAST_TIME = 253_402_300_799_000;
 
 export const fromEpochSeconds = (seconds: unknown): number | null =>
   typeof seconds === "number" && seconds > 0 && seconds * SECOND <= LAST_TIME ? seconds * SECOND : null;
+
+/** A day is written as `2026-10-01`. */
+export const addDays = (day: string, days: number): string => isoTime(Date.parse(day) + days * DAY).slice(0, 10);

@@ -1,4 +1,5 @@
 import { Worker } from "node:worker_threads";
+import type { BirpcReturn } from "birpc";
 import * as vscode from "vscode";
 import { errorMessage, type Problem } from "../model/problem";
 import { oneLine } from "../model/text";
@@ -44,6 +45,11 @@ export class Backend implements vscode.Disposable {
   /** Throws while the worker is being restarted. */
   get calls(): WorkerClient["calls"] {
     return this.#client.calls;
+  }
+
+  /** The calls that a feature's own part of the worker answers. */
+  callsOf<Calls extends object>(): BirpcReturn<Calls> {
+    return this.calls as unknown as BirpcReturn<Calls>;
   }
 
   /** For work that no user waits on. A worker that starts later begins from the current state anyway. */

@@ -1,8 +1,8 @@
-import { Coalescer } from "../model/coalescer";
 import type { PlacedSession } from "../model/places";
 import type { Session, SessionChange } from "../model/session";
 import { type Patch, patchFrom } from "../model/session-patch";
 import type { Status } from "../model/status";
+import { Coalescer } from "../system/coalescer";
 import type { Update } from "./protocol";
 
 const BATCH = 50;

@@ -1,45 +1,26 @@
-import type { BridgeAction, BridgePlan, SettingsEdit } from "../model/bridge";
-import type { PageCalls } from "../model/page";
 import type { PlacedSession, ShownElsewhere, TerminalPlace, TmuxPane } from "../model/places";
 import type { DoctorReport } from "../model/problem";
 import type { RescanMode, RescanResult } from "../model/rescan";
-import type { SearchQuery, SearchResult } from "../model/search";
 import type { Patch } from "../model/session-patch";
 import type { Configuration, Status } from "../model/status";
-import type { Grouping, UsageChoice, UsageView } from "../model/usage";
 
 export interface WorkerSetup {
   configuration: Configuration;
   workspaceFolders: string[];
 }
 
-/** What the editor asks of the worker. */
-export interface WorkerCalls extends PageCalls {
+/** What the editor asks of the worker. Each feature adds calls of its own. */
+export interface WorkerCalls {
   configure(setup: WorkerSetup): Promise<void>;
   /** Probes every session for staleness. */
   checkEverything(): Promise<void>;
   rescan(mode: RescanMode): Promise<RescanResult>;
   doctor(): Promise<DoctorReport>;
-  planStatusLine(action: BridgeAction): Promise<BridgePlan[]>;
-  applyStatusLine(action: BridgeAction, home: string, edit: SettingsEdit): Promise<void>;
-  readUsage(choice: UsageChoice): Promise<UsageView>;
-  /** As CSV. */
-  exportUsage(choice: UsageChoice, by: Grouping): Promise<string>;
-  /** Erases the ledger, and counts the transcripts that are still on disk again. */
-  forgetUsage(): Promise<void>;
-  /** Begins a search, in place of any other. */
-  startSearch(id: number, query: SearchQuery): void;
-  /** Resolves when there is news of that search. Undefined once it has been stopped. */
-  searchProgress(id: number): Promise<SearchResult | undefined>;
-  stopSearch(id: number): void;
   /** By key, the live sessions that run in the terminals with these process ids. */
   findTerminals(terminalPids: number[]): Promise<Map<string, TerminalPlace>>;
   showPane(pane: TmuxPane): Promise<void>;
   /** Undefined if no other window has the session's terminal. */
   showInOtherWindow(key: string): Promise<ShownElsewhere | undefined>;
-  markSeen(keys: string[]): Promise<void>;
-  /** True for exactly one caller, across all windows. */
-  markNoticeShown(episode: string): Promise<boolean>;
   ping(): void;
   /** Releases the lock, which terminating the thread would leave behind. */
   stop(): Promise<void>;

@@ -5,8 +5,8 @@ import { buildSync } from "esbuild";
 
 const ENTRY = `
   export { agents } from "./src/agents";
-  export { FilesReducer } from "./src/index/page/files";
-  export { Transcripts } from "./src/index/transcripts";`;
+  export { FilesReducer } from "./src/features/page/files";
+  export { Transcripts } from "./src/transcripts/transcripts";`;
 
 /** The files that the Files view counts as changed. `scratch` takes the bundle. */
 export async function changedFiles({ agent, home, transcript, cwd }, scratch) {

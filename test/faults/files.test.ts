@@ -3,7 +3,7 @@ import fs from "node:fs";
 import promises from "node:fs/promises";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
-import { MAX_NESTING, MAX_RECORD_BYTES } from "../../src/sources/json-record";
+import { MAX_NESTING, MAX_RECORD_BYTES } from "../../src/transcripts/json-record";
 import { jsonLines, write } from "../builders/files.mjs";
 import { expectCleanFigures, threeAgents } from "../support/faults";
 import { failAt, fileHandlePrototype, pauseAt } from "../support/pause";

@@ -1,24 +1,31 @@
 import fs from "node:fs";
 import path from "node:path";
+import { build } from "esbuild";
 import { expect, it } from "vitest";
 import { contributes } from "../../package.json";
 import { parseSettings } from "../../src/model/settings";
 
 const INTERFACE = "agents/agent";
+const CORE = ["model", "system", "transcripts", "index", "engine", INTERFACE];
 
-/** What each folder of `src/` may import, beside itself. Whatever the extension host loads must stay free of the engine. */
+/** What each folder of `src/` may import, beside itself. So no two folders import each other. */
 const MAY_IMPORT = {
   model: [],
   system: ["model"],
-  sources: ["model", "system"],
-  agents: ["model", "system", "sources"],
-  index: ["model", "system", "sources", INTERFACE],
-  usage: ["model", "system", INTERFACE],
-  engine: ["model", "system", "sources", "index", "usage", INTERFACE, "agents/index"],
-  worker: ["model", "system", "index", "usage", "engine"],
-  cli: ["model", "system/errors", "index", "usage", "engine", INTERFACE, "agents/index"],
-  ui: ["model", "worker/rpc", "worker/protocol", "api", "vscode"],
+  transcripts: ["model", "system"],
+  agents: ["model", "system", "transcripts"],
+  index: ["model", "system", "transcripts", INTERFACE],
+  engine: [...CORE, "agents/index"],
+  worker: CORE,
+  cli: [...CORE, "agents/index"],
+  ui: ["model", "system/coalescer", "worker/rpc", "worker/protocol", "api", "vscode"],
 };
+/** The other features that each builds on. */
+const FEATURES = { page: ["breakdown", "search"] };
+for (const feature of fs.readdirSync("src/features")) {
+  const others = (FEATURES[feature] ?? []).map((other) => `features/${other}`);
+  MAY_IMPORT[`features/${feature}`] = [...CORE, "cli", "ui", "vscode", ...others];
+}
 
 function importsOf(file) {
   const specifiers = [...fs.readFileSync(path.join("src", file), "utf8").matchAll(/(?:from |import\()"([^"]+)"/g)].map(
@@ -39,6 +46,12 @@ it.each(Object.entries(MAY_IMPORT))("%s/ imports only %j", (folder, allowed) => 
   expect(imports.filter((name) => ![folder, ...allowed].some((prefix) => `${name}/`.startsWith(`${prefix}/`)))).toEqual(
     [],
   );
+});
+
+it("the extension host loads nothing that reads a transcript", async () => {
+  const options = { bundle: true, write: false, metafile: true, platform: "node", external: ["vscode"] };
+  const { inputs } = (await build({ ...options, entryPoints: ["src/extension.ts"] })).metafile;
+  expect(Object.keys(inputs).filter((file) => /^src\/(transcripts|agents|index|engine)\//.test(file))).toEqual([]);
 });
 
 it("the manifest, the schema and the manual agree on the settings, and no repository can name a folder", () => {

@@ -1,7 +1,7 @@
 // The text that Claude Code adds to the context by itself, in attachments and in rows that pass for the user's.
-import { mcpServerIn, toolsName } from "../../model/breakdown";
-import { asFields, asList, asText, type Fields, textIn } from "../fields";
-import { type Addition, IMAGE, inWords, SUMMARY, SYSTEM_PROMPT, tagIn, toolsByServer } from "../injected";
+import { mcpServerIn, toolsName } from "../../model/tool-names";
+import { asFields, asList, asText, type Fields, textIn } from "../shared/fields";
+import { type Addition, IMAGE, inWords, SUMMARY, SYSTEM_PROMPT, tagIn, toolsByServer } from "../shared/injected";
 import { commandIn, shellCommandIn } from "./prompts";
 
 /** Attachments that were sent, in the versions that do not record the rendered text, and the field that holds most of it. */

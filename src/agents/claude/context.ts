@@ -1,9 +1,9 @@
 // What enters and leaves Claude Code's context, beside prompts, replies and tool results.
 
 import { label } from "../../model/text";
-import type { DecoderOutput } from "../agent";
-import { asFields, asList, asText, type Fields, textIn } from "../fields";
-import { type Addition, injected, recordIfChanged } from "../injected";
+import type { DecoderOutput } from "../../transcripts/format";
+import { asFields, asList, asText, type Fields, textIn } from "../shared/fields";
+import { type Addition, injected, recordIfChanged } from "../shared/injected";
 import { additionInText, additionsInAttachment, commandBegunBy, summaryOf, unsizedIn } from "./additions";
 import { type Branches, beginExchange, extendBranch } from "./branches";
 import { blocksIn, blocksOf } from "./conversation";

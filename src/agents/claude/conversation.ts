@@ -2,8 +2,8 @@
 import type { ConversationEvent, ToolCall } from "../../model/conversation";
 import type { SessionEvent } from "../../model/events";
 import { fromEpochSeconds, SECOND } from "../../model/time";
-import { asCount, asFields, asList, asText, type Fields, textIn } from "../fields";
-import { toolCall } from "../tool-calls";
+import { asCount, asFields, asList, asText, type Fields, textIn } from "../shared/fields";
+import { toolCall } from "../shared/tool-calls";
 import { splitCall, splitResult } from "./dialogs";
 
 const ASKING_TOOLS = new Map<string, ToolCall["asks"]>([

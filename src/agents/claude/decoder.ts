@@ -1,9 +1,9 @@
 import { AFTER_COMPACTION } from "../../model/events";
 import { type ActivityState, type Details, IDLE, IN_TOOL, WORKING } from "../../model/facts";
 import { HOUR, MINUTE } from "../../model/time";
-import type { DecoderOutput } from "../agent";
-import { asCount, asFields, asText, type Fields, textIn } from "../fields";
-import { unknownRecord } from "../unknown-record";
+import type { DecoderOutput } from "../../transcripts/format";
+import { asCount, asFields, asText, type Fields, textIn } from "../shared/fields";
+import { unknownRecord } from "../shared/unknown-record";
 import { ClaudeContext } from "./context";
 import { blocksIn, replyContent, syntheticContent, toolResults } from "./conversation";
 import { isAmongCopies, isCopy, noteIfOriginal } from "./copies";

@@ -1,7 +1,7 @@
 // The window that follows from Claude Code's settings and the model table, where it has reported none.
 import type { Window } from "../../model/context";
 import type { Facts } from "../../model/facts";
-import { isOlder } from "../versions";
+import { isOlder } from "../shared/versions";
 import { ownObservations } from "./learning";
 import { AUTO_WINDOW_VERSIONS, asksForExtended, baseName, EXTENDED, knownModel, STANDARD } from "./models";
 import { guessSizeIfUnobserved, isNewerThanObserved } from "./observed";

@@ -1,6 +1,6 @@
 // What Claude Code and the user say to each other through tools: plans, questions, answers and refusals.
 // It is taken out of the call or result, so that it is shown, found and weighed once.
-import { asFields, asList, asText, type Fields } from "../fields";
+import { asFields, asList, asText, type Fields } from "../shared/fields";
 
 const optionLine = ({ label, description }: Fields) =>
   `- ${[...new Set([asText(label), asText(description)])].filter(Boolean).join(": ")}`;

@@ -1,4 +1,4 @@
-import type { Format } from "../agent";
+import type { Format } from "../../transcripts/format";
 import { ClaudeDecoder } from "./decoder";
 import { decodeSkimming } from "./skim";
 import { type ClaudeState, initialState } from "./state";

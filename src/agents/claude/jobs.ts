@@ -4,9 +4,9 @@ import * as z from "zod";
 import type { Presence } from "../../model/liveness";
 import type { Problem } from "../../model/problem";
 import { label } from "../../model/text";
-import { json } from "../json-text";
-import { text } from "../schema";
-import { SideFiles } from "../side-files";
+import { json } from "../shared/json-text";
+import { text } from "../shared/schema";
+import { SideFiles } from "../shared/side-files";
 
 const parse = json(z.object({ state: text, needs: text, movedFromSessionId: text }));
 export type Job = ReturnType<typeof parse>;

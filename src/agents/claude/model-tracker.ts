@@ -1,5 +1,5 @@
-import type { DecoderOutput } from "../agent";
-import { asFields, asText, type Fields } from "../fields";
+import type { DecoderOutput } from "../../transcripts/format";
+import { asFields, asText, type Fields } from "../shared/fields";
 import { baseName, isSameModel } from "./models";
 import { printedModel, printedWindow } from "./printed";
 import type { Reply } from "./records";

@@ -1,6 +1,6 @@
 // Whether a model that is 1M by nature really got 1M has differed by version and provider.
 import type { Facts } from "../../model/facts";
-import { isOlder } from "../versions";
+import { isOlder } from "../shared/versions";
 import { EXTENDED, STANDARD } from "./models";
 
 const VERSIONS = {

@@ -9,11 +9,11 @@ import { SECOND } from "../../model/time";
 import { ifMissing } from "../../system/errors";
 import type { System } from "../../system/system";
 import type { RecordedProcess } from "../../system/verifier";
-import { json } from "../json-text";
-import { maxBy } from "../max-by";
-import { PointerFolders, UNVERIFIED_REASONS } from "../pointer-folders";
-import { epochMs, flag, lenient, text } from "../schema";
-import { isOlder } from "../versions";
+import { json } from "../shared/json-text";
+import { maxBy } from "../shared/max-by";
+import { PointerFolders, UNVERIFIED_REASONS } from "../shared/pointer-folders";
+import { epochMs, flag, lenient, text } from "../shared/schema";
+import { isOlder } from "../shared/versions";
 import { surfaceOf } from "./surface";
 
 const FIRST_WITH_POINTERS = "2.1.112";

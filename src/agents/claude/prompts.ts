@@ -1,8 +1,8 @@
 // A `user` row is often not the user's: Claude Code and its front ends put their own text there, in wrappers.
 
 import { type ActivityState, IDLE, INTERRUPTED, WORKING } from "../../model/facts";
-import { asFields, asText, type Fields } from "../fields";
-import { tagIn } from "../injected";
+import { asFields, asText, type Fields } from "../shared/fields";
+import { tagIn } from "../shared/injected";
 
 const WRAPPED = /^\s*(<(command-|local-command-|bash-|task-notification|system-reminder|ide_)|\[Request interrupted)/;
 const BACK_AT_THE_PROMPT = /^\s*<(command-name|local-command-|bash-stdout)/;

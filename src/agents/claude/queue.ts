@@ -2,7 +2,7 @@
 // the running turn has taken it in, and some versions write no other row for it.
 import type { EventNeeds, SessionEvent } from "../../model/events";
 import { parseTime } from "../../model/time";
-import { asText, type Fields, textIn } from "../fields";
+import { asText, type Fields, textIn } from "../shared/fields";
 import { promptIn } from "./prompts";
 
 const MOST_WAITING = 50;

@@ -1,6 +1,6 @@
 // The parts of Claude Code's transcript rows that the figures need.
 import { parseTime } from "../../model/time";
-import { asCount, asFields, asList, asText, type Fields } from "../fields";
+import { asCount, asFields, asList, asText, type Fields } from "../shared/fields";
 
 export interface TokenCounts {
   input_tokens: number;

@@ -2,7 +2,7 @@
 import callbackFs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
-import type { SideFiles } from "../side-files";
+import type { SideFiles } from "../shared/side-files";
 
 const lstat = promisify(callbackFs.lstat);
 /** A folder that cannot be entered is reported by the read of the settings below it. */

@@ -2,9 +2,9 @@
 import path from "node:path";
 import * as z from "zod";
 import { localPath } from "../../system/paths";
-import { json } from "../json-text";
-import { lenient, text } from "../schema";
-import type { SideFiles } from "../side-files";
+import { json } from "../shared/json-text";
+import { lenient, text } from "../shared/schema";
+import type { SideFiles } from "../shared/side-files";
 import { baseName } from "./models";
 import { sharedRoot } from "./repository";
 

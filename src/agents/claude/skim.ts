@@ -1,10 +1,10 @@
 // Text is nine tenths of a transcript, and the figures need none of it. This recognises rows as Claude Code writes them,
 // and leaves anything else to the plain parser. A property test holds the two to the same facts.
 import { parseTime } from "../../model/time";
-import { endsAsRecord, headOf, parseSmall } from "../../sources/skim";
-import type { RawRecord } from "../../sources/source";
-import type { DecoderOutput } from "../agent";
-import { asFields, type Fields } from "../fields";
+import type { DecoderOutput } from "../../transcripts/format";
+import { endsAsRecord, headOf, parseSmall } from "../../transcripts/skim";
+import type { RawRecord } from "../../transcripts/source";
+import { asFields, type Fields } from "../shared/fields";
 import type { ClaudeDecoder } from "./decoder";
 import { IGNORED_ROW_TYPES } from "./record-types";
 import { type Reply, replyIn } from "./records";

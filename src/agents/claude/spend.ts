@@ -1,8 +1,8 @@
 // What each of Claude Code's replies was billed for.
 import type { Spend } from "../../model/spend";
 import { HOUR, MINUTE } from "../../model/time";
-import type { DecoderOutput } from "../agent";
-import { asCount, asFields, asList, asText, type Fields } from "../fields";
+import type { DecoderOutput } from "../../transcripts/format";
+import { asCount, asFields, asList, asText, type Fields } from "../shared/fields";
 import { contextTokens, type Reply } from "./records";
 import { type IdState, idsOf } from "./spend-ids";
 

@@ -1,10 +1,10 @@
 // Joins each of Codex's calls to its outcome, for the readers that ask for text.
 import type { FileUse, ToolCall } from "../../model/conversation";
 import { SECOND } from "../../model/time";
-import { recordIn } from "../../sources/json-record";
-import type { DecoderOutput } from "../agent";
-import { asCount, asFields, asList, asText, type Fields, textIn } from "../fields";
-import { toolCall } from "../tool-calls";
+import type { DecoderOutput } from "../../transcripts/format";
+import { recordIn } from "../../transcripts/json-record";
+import { asCount, asFields, asList, asText, type Fields, textIn } from "../shared/fields";
+import { toolCall } from "../shared/tool-calls";
 import { type Run, runIn, saysItFailed } from "./outcome";
 import { requestsIn } from "./script";
 import { type CodexState, MAX_OPEN_CALLS } from "./state";

@@ -1,6 +1,6 @@
 // What enters and leaves Codex's context, beside prompts, replies and tool results.
-import type { DecoderOutput } from "../agent";
-import { asCount, asFields, asList, asText, type Fields, textIn } from "../fields";
+import type { DecoderOutput } from "../../transcripts/format";
+import { asCount, asFields, asList, asText, type Fields, textIn } from "../shared/fields";
 import {
   type Addition,
   IMAGE,
@@ -11,7 +11,7 @@ import {
   SYSTEM_PROMPT,
   tagIn,
   toolsByServer,
-} from "../injected";
+} from "../shared/injected";
 import { REQUEST_HEADING } from "./conversation";
 import type { CodexState } from "./state";
 

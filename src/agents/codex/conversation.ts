@@ -1,8 +1,8 @@
 // What the user typed, and why a turn failed, as Codex's records give them.
 import type { ConversationEvent } from "../../model/conversation";
 import type { SessionEvent } from "../../model/events";
-import { asList, asText, type Fields, textIn } from "../fields";
-import { tagIn } from "../injected";
+import { asList, asText, type Fields, textIn } from "../shared/fields";
+import { tagIn } from "../shared/injected";
 
 /** Editor front ends put the open files before what the user typed, and end that with a heading. */
 export const REQUEST_HEADING = /^## My request\b.*$/m;

@@ -1,6 +1,6 @@
 // A subagent, and in old versions a fork, begins with copies of its parent's records.
 import { fromEpochSeconds, SECOND } from "../../model/time";
-import { asCount, asFields, type Fields } from "../fields";
+import { asCount, asFields, type Fields } from "../shared/fields";
 import type { CodexState } from "./state";
 
 /** Old versions do not say where the copy ends. It is written in one burst, and holds only turns begun before it. */

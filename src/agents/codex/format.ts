@@ -1,4 +1,4 @@
-import type { Format } from "../agent";
+import type { Format } from "../../transcripts/format";
 import { CodexDecoder } from "./decoder";
 import { decodeSkimming } from "./skim";
 import { type CodexState, initialState } from "./state";

@@ -1,7 +1,7 @@
 import path from "node:path";
-import { type FileLayout, FileSource } from "../../sources/file-source";
+import { type FileLayout, FileSource } from "../../transcripts/file-source";
 import type { Agent } from "../agent";
-import { foldersNamedBy } from "../variables";
+import { foldersNamedBy } from "../shared/variables";
 import { idsInName } from "./rollout-name";
 
 // sessions/YYYY/MM/DD/rollout-….jsonl and archived_sessions/rollout-….jsonl, either of which may be compressed

@@ -1,7 +1,7 @@
 import type { FigureEvent } from "../../model/events";
 import { label } from "../../model/text";
 import { fromEpochSeconds } from "../../model/time";
-import { asCount, asFields, asText, type Fields } from "../fields";
+import { asCount, asFields, asText, type Fields } from "../shared/fields";
 
 const PLAN_BUCKET = "codex";
 

@@ -2,8 +2,8 @@
 // that Codex writes when a command, patch or MCP call has run or been declined.
 import querystring from "node:querystring";
 import type { FileUse } from "../../model/conversation";
-import { asFields, asText, type Fields } from "../fields";
-import { usesInCommand, usesInPatch } from "../file-uses";
+import { asFields, asText, type Fields } from "../shared/fields";
+import { usesInCommand, usesInPatch } from "../shared/file-uses";
 
 const HEADER = /^(?:Command:|Chunk ID:|Exit code:|Wall time|Script ).*?(?=\nOutput:|$)/s;
 const FAILED_HEADER = /^(?:(?:Exit code:|Process exited with code) (?!0$)|Script (?:failed|terminated)|aborted)/m;

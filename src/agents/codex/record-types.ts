@@ -1,6 +1,6 @@
 // Every type in Codex's rollouts, from its schema (`codex app-server generate-internal-json-schema`) and older files.
 // Events that Codex never saves are left out. A type that is not listed is reported as unknown.
-import { asFields, type Fields } from "../fields";
+import { asFields, type Fields } from "../shared/fields";
 
 const types = (...lists: string[]): ReadonlySet<unknown> => new Set(lists.flatMap((list) => list.split(" ")));
 

@@ -1,7 +1,7 @@
 // The parts of Codex's rollout records that we use.
 import * as z from "zod";
-import { asCount, asFields, type Fields } from "../fields";
-import { lenient, text } from "../schema";
+import { asCount, asFields, type Fields } from "../shared/fields";
+import { lenient, text } from "../shared/schema";
 
 export interface TokenUsage {
   input: number;

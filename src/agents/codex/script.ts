@@ -1,6 +1,6 @@
 // Codex's default models call their tools from JavaScript, which they give to the `exec` tool.
 import type { FileUse } from "../../model/conversation";
-import { usesInCommand, usesInPatch } from "../file-uses";
+import { usesInCommand, usesInPatch } from "../shared/file-uses";
 
 /** The closing quote is optional, since a match that can fail would take quadratic time on an unclosed string. */
 const STRING = String.raw`"(?:[^"\\\n]+|\\.)*"?|'(?:[^'\\\n]+|\\.)*'?|\`(?:[^\`\\]+|\\.)*\`?`;

@@ -9,10 +9,10 @@ import { version } from "../../../package.json";
 import type { ActivityState } from "../../model/facts";
 import { errorMessage, type Problem } from "../../model/problem";
 import { SECOND } from "../../model/time";
-import { recordIn } from "../../sources/json-record";
 import { errorCode, isGone } from "../../system/errors";
 import { Backoff, waitAtMost } from "../../system/waiting";
-import { listOf } from "../schema";
+import { recordIn } from "../../transcripts/json-record";
+import { listOf } from "../shared/schema";
 
 const ANSWER_MS = SECOND;
 const KEEP_OPEN_MS = 5 * SECOND;

@@ -1,8 +1,9 @@
 // Codex writes a record's time and type first, and ids before text, so for most records the first bytes hold all that
 // the figures need. Anything else goes to the plain parser. A property test holds the two to the same facts.
-import { endsAsRecord, headOf } from "../../sources/skim";
-import type { RawRecord } from "../../sources/source";
-import type { DecoderOutput } from "../agent";
+
+import type { DecoderOutput } from "../../transcripts/format";
+import { endsAsRecord, headOf } from "../../transcripts/skim";
+import type { RawRecord } from "../../transcripts/source";
 import type { CodexDecoder } from "./decoder";
 import { CALL_TYPES, OUTPUT_TYPES, unknownTypeIn } from "./record-types";
 

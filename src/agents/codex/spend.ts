@@ -1,7 +1,7 @@
 // What each of Codex's requests was billed for. New versions write a `token_usage_record` for every request, and then a
 // `token_count` for all but a server-side compaction. Old versions write only the count.
-import type { DecoderOutput } from "../agent";
-import { asCount, asFields, asText, type Fields } from "../fields";
+import type { DecoderOutput } from "../../transcripts/format";
+import { asCount, asFields, asText, type Fields } from "../shared/fields";
 import { type TokenUsage, tokenCountIn } from "./records";
 import type { CodexState } from "./state";
 

@@ -7,12 +7,12 @@ import { plural } from "../../model/text";
 import { unreadable } from "../../system/errors";
 import type { Holder, System } from "../../system/system";
 import type { Transcript } from "../agent";
-import { holdersUnknown } from "../holders-unknown";
-import { json } from "../json-text";
-import { type Listing, listFolder } from "../list-folder";
-import { positive } from "../schema";
-import type { SideFiles } from "../side-files";
-import { isOlder } from "../versions";
+import { holdersUnknown } from "../shared/holders-unknown";
+import { json } from "../shared/json-text";
+import { type Listing, listFolder } from "../shared/list-folder";
+import { positive } from "../shared/schema";
+import type { SideFiles } from "../shared/side-files";
+import { isOlder } from "../shared/versions";
 
 const FIRST_WITH_LOCKS = "0.149.0";
 const HIDDEN = "Whether a process holds this thread cannot be seen from here.";

@@ -1,9 +1,9 @@
 // The text in Copilot CLI's records, for the readers that ask for it.
 import type { ConversationEvent, ToolCall } from "../../model/conversation";
 import type { SessionEvent } from "../../model/events";
-import { asFields, asList, asText, type Fields } from "../fields";
-import { IMAGE, injected, injectedIfText, SUMMARY, SYSTEM_PROMPT } from "../injected";
-import { toolCall } from "../tool-calls";
+import { asFields, asList, asText, type Fields } from "../shared/fields";
+import { IMAGE, injected, injectedIfText, SUMMARY, SYSTEM_PROMPT } from "../shared/injected";
+import { toolCall } from "../shared/tool-calls";
 
 export const SUBAGENT_TOOL = "task";
 export const ASKING_TOOLS = new Map<unknown, "question" | "plan">([

@@ -1,9 +1,9 @@
 // The turns, figures and spend in a Copilot CLI transcript.
 import { AFTER_COMPACTION, type SessionEvent } from "../../model/events";
 import type { Spend } from "../../model/spend";
-import { asCount, asFields, asList, asText, type Fields } from "../fields";
-import { totalOf } from "../usage";
-import { isOlder } from "../versions";
+import { asCount, asFields, asList, asText, type Fields } from "../shared/fields";
+import { totalOf } from "../shared/usage";
+import { isOlder } from "../shared/versions";
 import { NumberedCalls } from "./numbered-calls";
 import { cacheLifetimeIn, isCopied, recordedSpend, usageIn } from "./spend";
 import { type CopilotState, FIRST_WITH_USAGE, type Line, type Thread } from "./state";

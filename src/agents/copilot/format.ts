@@ -1,5 +1,5 @@
-import type { Format } from "../agent";
-import { asFields } from "../fields";
+import type { Format } from "../../transcripts/format";
+import { asFields } from "../shared/fields";
 import { CopilotDecoder } from "./decoder";
 import { type CopilotState, initialState } from "./state";
 

@@ -3,8 +3,8 @@
 // model's calls, so that it has one id whichever of them gave it.
 import type { TokenTotals } from "../../model/session";
 import type { Spend } from "../../model/spend";
-import { asCount, asFields } from "../fields";
-import { totalOf } from "../usage";
+import { asCount, asFields } from "../shared/fields";
+import { totalOf } from "../shared/usage";
 import { hourCacheWriteOf, usageIn } from "./spend";
 
 const KINDS = ["input", "cacheRead", "cacheWrite", "output"] as const;

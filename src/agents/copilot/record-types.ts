@@ -1,5 +1,5 @@
 // Every type of line that is known in Copilot CLI's transcripts, from its event schema. Any other is reported as unknown.
-import { asText, type Fields } from "../fields";
+import { asText, type Fields } from "../shared/fields";
 import { STORED_CALLS } from "./state";
 
 /** By the part of a type before its first dot, the rest of it. A `*` stands for anything. */

@@ -6,12 +6,12 @@ import { DEAD, type Presence, unknown } from "../../model/liveness";
 import { type Finding, note, ok, type Problem } from "../../model/problem";
 import { plural } from "../../model/text";
 import type { Holder, System } from "../../system/system";
-import { holdersUnknown } from "../holders-unknown";
-import { json } from "../json-text";
-import { listFolder } from "../list-folder";
-import { lenient, timestamp } from "../schema";
-import type { SideFiles } from "../side-files";
-import { isOlder } from "../versions";
+import { holdersUnknown } from "../shared/holders-unknown";
+import { json } from "../shared/json-text";
+import { listFolder } from "../shared/list-folder";
+import { lenient, timestamp } from "../shared/schema";
+import type { SideFiles } from "../shared/side-files";
+import { isOlder } from "../shared/versions";
 import { isHeadless } from "./arguments";
 
 /** The oldest that was seen to take the lock. */

@@ -1,9 +1,9 @@
 // Transcripts are files. One that an older version began is read together with its calls from the store.
 import fs from "node:fs/promises";
 import path from "node:path";
-import { type FileCursor, READ_ONLY, versionOf } from "../../sources/open-file";
-import type { BeginRead, Cursor, ReadOptions, Source } from "../../sources/source";
-import { isOlder } from "../versions";
+import { type FileCursor, READ_ONLY, versionOf } from "../../transcripts/open-file";
+import type { BeginRead, Cursor, ReadOptions, Source } from "../../transcripts/source";
+import { isOlder } from "../shared/versions";
 import { FIRST_WITH_USAGE, STORED_CALLS } from "./state";
 
 const HEAD_BYTES = 4096;

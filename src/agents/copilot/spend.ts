@@ -2,8 +2,8 @@
 import type { TokenTotals } from "../../model/session";
 import type { Spend } from "../../model/spend";
 import { HOUR, SECOND } from "../../model/time";
-import { asCount, asFields, asText, type Fields } from "../fields";
-import { withCacheApart } from "../usage";
+import { asCount, asFields, asText, type Fields } from "../shared/fields";
+import { withCacheApart } from "../shared/usage";
 import type { CopilotState } from "./state";
 
 export const usageIn = (counts: Fields): TokenTotals =>

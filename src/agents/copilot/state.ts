@@ -1,6 +1,6 @@
 import type { Turn } from "../../model/events";
 import { type ActivityState, type Details, IDLE, WORKING } from "../../model/facts";
-import type { Fields } from "../fields";
+import type { Fields } from "../shared/fields";
 import type { ModelCalls } from "./numbered-calls";
 import type { StoredCall } from "./store";
 

@@ -1,9 +1,9 @@
 // `session-store.db`, in which versions before `FIRST_WITH_USAGE` keep each call's usage. It has no window.
 import path from "node:path";
 import { parseTime } from "../../model/time";
-import { requireColumns } from "../../sources/sqlite/schema";
 import { isGone } from "../../system/errors";
-import { asText } from "../fields";
+import { requireColumns } from "../../transcripts/sqlite/schema";
+import { asText } from "../shared/fields";
 
 const TABLE = "assistant_usage_events";
 const COUNTS = ["input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"];
@@ -30,7 +30,7 @@ export async function storedCalls(
   afterId: number,
   onProgress: () => void = () => {},
 ): Promise<StoredCall[]> {
-  const { LiveDatabase } = await import("../../sources/sqlite/database");
+  const { LiveDatabase } = await import("../../transcripts/sqlite/database");
   const rows = await LiveDatabase.at(storeIn(home), [TABLE])
     .snapshot((sql) => {
       if (sql.columnsOf(TABLE).length === 0) return [];

@@ -2,7 +2,7 @@
 import { parseDocument } from "yaml";
 import * as z from "zod";
 import { MalformedError } from "../../system/errors";
-import { text } from "../schema";
+import { text } from "../shared/schema";
 
 const workspace = z.object({ cwd: text, branch: text, name: text, user_named: text });
 

@@ -1,5 +1,5 @@
 // Which lines of a chat leave Gemini CLI's context, at a compression or a rewind.
-import type { DecoderOutput } from "../agent";
+import type { DecoderOutput } from "../../transcripts/format";
 import type { Edit, Message } from "./records";
 
 /** Kept only by a reader of text, and so never saved. */

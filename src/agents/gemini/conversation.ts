@@ -1,9 +1,9 @@
 // The text in Gemini CLI's records.
 import type { ConversationEvent, ToolCall } from "../../model/conversation";
 import type { SessionEvent } from "../../model/events";
-import { recordIn } from "../../sources/json-record";
-import { asFields, asList, asText } from "../fields";
-import { type Addition, IMAGE, SUMMARY } from "../injected";
+import { recordIn } from "../../transcripts/json-record";
+import { asFields, asList, asText } from "../shared/fields";
+import { type Addition, IMAGE, SUMMARY } from "../shared/injected";
 import type { Call, Content, Message } from "./records";
 
 export const ASKING_TOOLS = new Map<string, ToolCall["asks"]>([

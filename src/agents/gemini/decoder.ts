@@ -1,10 +1,10 @@
 import { AFTER_COMPACTION } from "../../model/events";
 import { type ActivityState, IDLE, IN_TOOL, INTERRUPTED, WORKING } from "../../model/facts";
 import type { TokenTotals } from "../../model/session";
-import type { DecoderOutput } from "../agent";
-import { injected } from "../injected";
-import { toolCall } from "../tool-calls";
-import { unknownRecord } from "../unknown-record";
+import type { DecoderOutput } from "../../transcripts/format";
+import { injected } from "../shared/injected";
+import { toolCall } from "../shared/tool-calls";
+import { unknownRecord } from "../shared/unknown-record";
 import { GeminiContext } from "./context";
 import { ASKING_TOOLS, CANNED_REPLIES, eventsOfResult, failureIn, userMessageIn, wordsIn } from "./conversation";
 import {

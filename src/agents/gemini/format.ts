@@ -1,6 +1,6 @@
-import type { Format } from "../agent";
-import { asFields } from "../fields";
-import { unknownRecord } from "../unknown-record";
+import type { Format } from "../../transcripts/format";
+import { asFields } from "../shared/fields";
+import { unknownRecord } from "../shared/unknown-record";
 import { GeminiDecoder, type GeminiState } from "./decoder";
 import { edit } from "./records";
 

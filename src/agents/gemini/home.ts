@@ -7,12 +7,12 @@ import { type Finding, ok, type Problem } from "../../model/problem";
 import type { Launch } from "../../model/session";
 import { MalformedError } from "../../system/errors";
 import type { Home, HomeContext, SessionFiles, Writers } from "../agent";
-import { asFields } from "../fields";
-import { holdsConversation } from "../holds-conversation";
-import { json, parseJson } from "../json-text";
-import { maxBy } from "../max-by";
-import { resumeLaunch } from "../resume";
-import { SideFiles } from "../side-files";
+import { asFields } from "../shared/fields";
+import { holdsConversation } from "../shared/holds-conversation";
+import { json, parseJson } from "../shared/json-text";
+import { maxBy } from "../shared/max-by";
+import { resumeLaunch } from "../shared/resume";
+import { SideFiles } from "../shared/side-files";
 import { DEFAULT_WINDOW, WINDOWS } from "./models";
 
 const NO_EVIDENCE = "Gemini CLI leaves no sign of whether it is running.";

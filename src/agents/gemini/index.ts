@@ -1,7 +1,7 @@
 import path from "node:path";
-import { type FileLayout, FileSource } from "../../sources/file-source";
+import { type FileLayout, FileSource } from "../../transcripts/file-source";
 import type { Agent } from "../agent";
-import { foldersNamedBy } from "../variables";
+import { foldersNamedBy } from "../shared/variables";
 
 // tmp/<project>/chats/session-….jsonl, or .json in older versions
 // tmp/<project>/chats/<parent id>/<id>.jsonl

@@ -1,6 +1,6 @@
 // The parts of Gemini CLI's chat records that we use. A `.jsonl` chat is a log of edits to a list of messages.
 import * as z from "zod";
-import { count, lenient, listOf, text, timestamp } from "../schema";
+import { count, lenient, listOf, text, timestamp } from "../shared/schema";
 
 const anything = z.unknown().optional();
 const part = z.preprocess(

@@ -5,11 +5,11 @@ import { type Facts, IDLE } from "../../model/facts";
 import { BETWEEN_TURNS, DEAD, LATE_RECORDS_MS, type Presence, RECENT_MS, unknown } from "../../model/liveness";
 import { type Finding, note, ok, type Problem } from "../../model/problem";
 import { SECOND } from "../../model/time";
-import { type DatabaseFiles, locate } from "../../sources/sqlite/files";
 import { isGone, unreadable } from "../../system/errors";
 import type { Holder, System } from "../../system/system";
-import { holdersUnknown } from "../holders-unknown";
-import { listFolder } from "../list-folder";
+import { type DatabaseFiles, locate } from "../../transcripts/sqlite/files";
+import { holdersUnknown } from "../shared/holders-unknown";
+import { listFolder } from "../shared/list-folder";
 import { isHeadless, serverKindOf } from "./arguments";
 import type { Version } from "./units";
 

@@ -1,10 +1,10 @@
 // What a home reads from its databases beside their sessions.
 import { errorMessage, type Problem } from "../../model/problem";
 import { MINUTE } from "../../model/time";
-import { LiveDatabase } from "../../sources/sqlite/database";
-import type { Sql } from "../../sources/sqlite/layout";
 import { MalformedError, unreadable } from "../../system/errors";
-import { asText } from "../fields";
+import { LiveDatabase } from "../../transcripts/sqlite/database";
+import type { Sql } from "../../transcripts/sqlite/layout";
+import { asText } from "../shared/fields";
 import { parseRow } from "./fields";
 import { queries, sessionsInMidTurn } from "./queries";
 import { type Limits, parseCatalogue } from "./settings";

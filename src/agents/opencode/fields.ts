@@ -2,9 +2,9 @@
 
 import type { TokenTotals } from "../../model/session";
 import { LAST_TIME } from "../../model/time";
-import { MAX_NESTING, recordIn } from "../../sources/json-record";
-import { asCount, asFields, asText, type Fields } from "../fields";
-import type { Addition } from "../injected";
+import { MAX_NESTING, recordIn } from "../../transcripts/json-record";
+import { asCount, asFields, asText, type Fields } from "../shared/fields";
+import type { Addition } from "../shared/injected";
 
 /** Stands for the provider of a reply that went through a ChatGPT sign-in, which has limits of its own. */
 export const CHATGPT = "openai with ChatGPT";

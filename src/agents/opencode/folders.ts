@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { Environment } from "../agent";
-import { foldersNamedBy } from "../variables";
+import { foldersNamedBy } from "../shared/variables";
 
 export const USUAL_DATABASE = "opencode.db";
 

@@ -1,5 +1,5 @@
-import type { DatabaseRecord } from "../../sources/sqlite/record";
-import type { Format } from "../agent";
+import type { Format } from "../../transcripts/format";
+import type { DatabaseRecord } from "../../transcripts/sqlite/record";
 import * as v1 from "./v1/decoder";
 import type * as v1Rows from "./v1/rows";
 import * as v2 from "./v2/decoder";

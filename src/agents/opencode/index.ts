@@ -1,6 +1,6 @@
 import path from "node:path";
-import type { DatabaseLayout } from "../../sources/sqlite/layout";
-import { DatabaseSource, sessionIdOf } from "../../sources/sqlite/source";
+import type { DatabaseLayout } from "../../transcripts/sqlite/layout";
+import { DatabaseSource, sessionIdOf } from "../../transcripts/sqlite/source";
 import type { Agent, HomeContext } from "../agent";
 import { isDatabase, namedDatabases, USUAL_DATABASE, xdgFolders } from "./folders";
 import { idOf } from "./units";

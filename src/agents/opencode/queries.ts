@@ -1,5 +1,5 @@
 // A database has the tables of version 1, of version 2, or after an upgrade of both.
-import type { Queries, Sql } from "../../sources/sqlite/layout";
+import type { Queries, Sql } from "../../transcripts/sqlite/layout";
 import { hasTable } from "./sql";
 import { idOf, nameOf, type Version, versionOf } from "./units";
 import { ID_AND_TIME_COLUMNS } from "./unread-writes";

@@ -1,7 +1,7 @@
 // A session's own row, which is the last record of every read in both versions.
 import { isDeepStrictEqual } from "node:util";
-import type { DecoderOutput } from "../agent";
-import { asText } from "../fields";
+import type { DecoderOutput } from "../../transcripts/format";
+import { asText } from "../shared/fields";
 
 const PLACEHOLDER_TITLE = /^(New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z$/;
 

@@ -1,8 +1,8 @@
 // What OpenCode's settings and its catalogue of models say about limits. Settings can hold API keys, so nothing but
 // these fields is kept.
 import { MalformedError } from "../../system/errors";
-import { asCount, asFields, asText, type Fields } from "../fields";
-import { parseJson } from "../json-text";
+import { asCount, asFields, asText, type Fields } from "../shared/fields";
+import { parseJson } from "../shared/json-text";
 
 export interface Limit {
   context?: number;

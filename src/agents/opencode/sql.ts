@@ -1,5 +1,5 @@
 // What the queries of both versions share.
-import type { Sql } from "../../sources/sqlite/layout";
+import type { Sql } from "../../transcripts/sqlite/layout";
 
 /** Few enough that a write seldom falls within their reading. */
 export const PAGE_BYTES = 4 * 2 ** 20;

@@ -1,7 +1,7 @@
 // Signs that OpenCode now keeps its conversations somewhere that we do not read, as it did from version 1 to 2.
 import { createHash } from "node:crypto";
 import { SECOND } from "../../model/time";
-import type { Sql, SqlValue } from "../../sources/sqlite/layout";
+import type { Sql, SqlValue } from "../../transcripts/sqlite/layout";
 import { TABLES } from "./record-types";
 import { hasTable, numberFrom, sequenceIn } from "./sql";
 

@@ -4,10 +4,10 @@ import * as z from "zod";
 import type { WindowSource } from "../../model/session";
 import { MalformedError } from "../../system/errors";
 import { localPath } from "../../system/paths";
-import { asFields } from "../fields";
-import { parseJson } from "../json-text";
-import { flag, lenient, listOf, positive, text } from "../schema";
-import type { SideFiles } from "../side-files";
+import { asFields } from "../shared/fields";
+import { parseJson } from "../shared/json-text";
+import { flag, lenient, listOf, positive, text } from "../shared/schema";
+import type { SideFiles } from "../shared/side-files";
 
 const CUSTOM_MODEL_WINDOW = 128_000;
 const DEFAULT_RESERVE_TOKENS = 16_384;

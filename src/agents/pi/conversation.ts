@@ -1,9 +1,9 @@
 // The text in Pi's entries, for the readers that ask for it.
 import type { ConversationEvent, Injected } from "../../model/conversation";
 import type { SessionEvent } from "../../model/events";
-import { asFields, asList, asText, type Fields, textIn } from "../fields";
-import { IMAGE, injectedIfText, SUMMARY, SYSTEM_PROMPT } from "../injected";
-import { toolCall } from "../tool-calls";
+import { asFields, asList, asText, type Fields, textIn } from "../shared/fields";
+import { IMAGE, injectedIfText, SUMMARY, SYSTEM_PROMPT } from "../shared/injected";
+import { toolCall } from "../shared/tool-calls";
 import { subagentsIn } from "./subagents";
 
 const SECTION_KINDS = new Map<string, Injected["kind"]>([

@@ -1,9 +1,9 @@
 import { type ActivityState, IDLE, INTERRUPTED, WORKING } from "../../model/facts";
 import { parseTime } from "../../model/time";
-import type { DecoderOutput } from "../agent";
-import { asCount, asFields, asText, type Fields } from "../fields";
-import { unknownRecord } from "../unknown-record";
-import { totalOf } from "../usage";
+import type { DecoderOutput } from "../../transcripts/format";
+import { asCount, asFields, asText, type Fields } from "../shared/fields";
+import { unknownRecord } from "../shared/unknown-record";
+import { totalOf } from "../shared/usage";
 import { conversationIn, promptIn } from "./conversation";
 import { estimatedTokens } from "./estimate";
 import { isKnown } from "./record-types";

@@ -1,5 +1,5 @@
 // Pi adds its own estimate of the newer messages to the last reply's usage. This is that estimate.
-import { asFields, asList, asText, type Fields } from "../fields";
+import { asFields, asList, asText, type Fields } from "../shared/fields";
 
 const CHARACTERS_PER_TOKEN = 4;
 const IMAGE_CHARACTERS = 4800;

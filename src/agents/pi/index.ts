@@ -1,7 +1,7 @@
 import path from "node:path";
-import { FileSource } from "../../sources/file-source";
+import { FileSource } from "../../transcripts/file-source";
 import type { Agent } from "../agent";
-import { foldersNamedBy } from "../variables";
+import { foldersNamedBy } from "../shared/variables";
 import { identify, layoutOf } from "./layout";
 
 export const pi: Agent = {

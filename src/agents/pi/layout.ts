@@ -3,7 +3,7 @@
 // The pi-subagents extension keeps a subagent's in a folder that is named after its parent's file:
 //   <time>_<id>/<run id>/run-<n>/session.jsonl, or <time>_<id>/forks/<time>_<id>.jsonl
 import type { Details } from "../../model/facts";
-import type { FileLayout } from "../../sources/file-source";
+import type { FileLayout } from "../../transcripts/file-source";
 
 const SESSION_STEM = /^\d{4}-[\d-]+T[\d-]+Z_(.+)$/s;
 const RUN_STEM = "session";

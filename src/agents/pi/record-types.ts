@@ -1,6 +1,6 @@
 // Every type of entry, and role of a message, that is known in Pi's transcripts. Any other is reported as unknown.
 // Of a reply's blocks only `thinking` is left out: it is not said to the user.
-import { asFields, type Fields } from "../fields";
+import { asFields, type Fields } from "../shared/fields";
 
 const TYPES: ReadonlySet<unknown> = new Set([
   // Read.

@@ -2,8 +2,8 @@
 import type { TokenTotals } from "../../model/session";
 import type { Spend } from "../../model/spend";
 import { parseTime } from "../../model/time";
-import { asCount, asFields, asText, type Fields } from "../fields";
-import { totalOf } from "../usage";
+import { asCount, asFields, asText, type Fields } from "../shared/fields";
+import { totalOf } from "../shared/usage";
 import type { PiState } from "./state";
 import { subagentsIn } from "./subagents";
 

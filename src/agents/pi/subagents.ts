@@ -1,5 +1,5 @@
 // What a tool result says of the subagents that it ran.
-import { asFields, asText, type Fields } from "../fields";
+import { asFields, asText, type Fields } from "../shared/fields";
 import { identify } from "./layout";
 
 /** A run's results lie at different depths in the details of the tool that runs it and the one that waits for it. */

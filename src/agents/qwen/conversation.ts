@@ -1,9 +1,9 @@
 // The messages in Qwen Code's rows. They are lists of parts, as in the Gemini API.
 import type { ConversationEvent, ToolCall, ToolResult } from "../../model/conversation";
 import type { SessionEvent } from "../../model/events";
-import { asFields, asList, asText, type Fields, textIn } from "../fields";
-import { IMAGE, injected, injectedIfText, SUMMARY } from "../injected";
-import { toolCall } from "../tool-calls";
+import { asFields, asList, asText, type Fields, textIn } from "../shared/fields";
+import { IMAGE, injected, injectedIfText, SUMMARY } from "../shared/injected";
+import { toolCall } from "../shared/tool-calls";
 
 const ASKING_TOOLS = new Map<string, ToolCall["asks"]>([
   ["ask_user_question", "question"],

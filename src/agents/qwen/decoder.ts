@@ -1,11 +1,11 @@
 import { AFTER_COMPACTION } from "../../model/events";
 import { type ActivityState, type Details, IDLE, IN_TOOL, INTERRUPTED, WORKING } from "../../model/facts";
 import { parseTime, SECOND } from "../../model/time";
-import type { DecoderOutput } from "../agent";
-import { asCount, asFields, asText, type Fields } from "../fields";
-import { injectedIfText } from "../injected";
-import { unknownRecord } from "../unknown-record";
-import { totalOf, withCacheApart } from "../usage";
+import type { DecoderOutput } from "../../transcripts/format";
+import { asCount, asFields, asText, type Fields } from "../shared/fields";
+import { injectedIfText } from "../shared/injected";
+import { unknownRecord } from "../shared/unknown-record";
+import { totalOf, withCacheApart } from "../shared/usage";
 import {
   appendedIn,
   callsIn,

@@ -1,7 +1,7 @@
 import path from "node:path";
-import { type FileLayout, FileSource } from "../../sources/file-source";
+import { type FileLayout, FileSource } from "../../transcripts/file-source";
 import type { Agent } from "../agent";
-import { foldersNamedBy } from "../variables";
+import { foldersNamedBy } from "../shared/variables";
 
 // projects/<slug>/chats/<id>.jsonl, and projects/<slug>/chats/archive/<id>.jsonl
 // projects/<slug>/subagents/<parent id>/agent-<id>.jsonl

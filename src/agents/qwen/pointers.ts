@@ -8,14 +8,14 @@ import { DEAD, type Presence, unknown } from "../../model/liveness";
 import type { Finding, Problem } from "../../model/problem";
 import { sameName } from "../../model/text";
 import { SECOND } from "../../model/time";
-import { stampFiles } from "../../sources/stats";
 import { ownPidScope, type PidScope } from "../../system/boot";
 import type { System } from "../../system/system";
 import type { RecordedProcess } from "../../system/verifier";
-import { json } from "../json-text";
-import { PointerFolders, UNVERIFIED_REASONS } from "../pointer-folders";
-import { epochMs, positive, text } from "../schema";
-import type { SideFiles } from "../side-files";
+import { stampFiles } from "../../transcripts/stats";
+import { json } from "../shared/json-text";
+import { PointerFolders, UNVERIFIED_REASONS } from "../shared/pointer-folders";
+import { epochMs, positive, text } from "../shared/schema";
+import type { SideFiles } from "../shared/side-files";
 
 const HEADLESS = "It has no pointer, but a headless run of Qwen Code writes none.";
 /** A pointer is written late in start-up, so a prompt from the command line may be recorded before its `startedAt`. */

@@ -1,6 +1,6 @@
 // Every type of row that is known in Qwen Code's transcripts. Any other is reported as unknown.
 // Of a message's parts only thoughts are left out: they are not said to the user.
-import { asFields, type Fields } from "../fields";
+import { asFields, type Fields } from "../shared/fields";
 
 const setOf = (...lists: string[]): ReadonlySet<unknown> => new Set(lists.flatMap((list) => list.split(" ")));
 

@@ -115,7 +115,7 @@ export class Navigation implements vscode.Disposable {
 
   async #noteShown(key: string): Promise<void> {
     this.#shown.fire(key);
-    await markSeen(this.backend, [key]);
+    await markSeen(key);
   }
 
   async #explain(session: Session): Promise<void> {

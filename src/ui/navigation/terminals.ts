@@ -1,10 +1,10 @@
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
-import { Coalescer } from "../../model/coalescer";
 import type { PlacedSession, TmuxPane } from "../../model/places";
 import { errorMessage } from "../../model/problem";
 import { byRelevance } from "../../model/relevance";
 import { SECOND } from "../../model/time";
+import { Coalescer } from "../../system/coalescer";
 import type { Backend } from "../backend";
 
 /** A terminal that never starts never gets a process id. */

@@ -1,4 +1,4 @@
-import { PROBABLY_WAITING } from "../../model/attention";
+import { PROBABLY_WAITING } from "../../model/facts";
 import { pressureOf } from "../../model/forecast";
 import type { PlacedSession } from "../../model/places";
 import type { Problem } from "../../model/problem";

@@ -6,7 +6,7 @@ import { json } from "node:stream/consumers";
 import { describe, it } from "node:test";
 import { claudeFor } from "./rig.mjs";
 
-const NEWEST = JSON.parse(fs.readFileSync("src/usage/newest-prices.json", "utf8"));
+const NEWEST = JSON.parse(fs.readFileSync("src/features/usage/newest-prices.json", "utf8"));
 const NOTHING = { input_tokens: 0, cache_creation_input_tokens: 0, cache_read_input_tokens: 0, output_tokens: 0 };
 const written = (lifetime) => ({
   cache_creation_input_tokens: 10_000,

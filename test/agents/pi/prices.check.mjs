@@ -11,7 +11,7 @@ const models = ["openai", "google"]
   .flatMap(Object.values);
 
 const gateway = Object.values(readJson(path.join(CATALOGUE, "vercel-ai-gateway.json"))).flatMap(Object.values);
-const ours = Object.entries(readJson("src/usage/newest-prices.json"));
+const ours = Object.entries(readJson("src/features/usage/newest-prices.json"));
 
 const ratesOf = ({ input, cacheRead, cacheWrite, output }) => ({
   input,

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, it, vi } from "vitest";
-import { RecentProjects } from "../../../src/agents/recent-projects";
+import { RecentProjects } from "../../../src/agents/shared/recent-projects";
 import { HOUR } from "../../../src/model/time";
 import { write } from "../../builders/files.mjs";
 import { providersWith } from "../../builders/opencode.mjs";

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, it } from "vitest";
-import { readBreakdown } from "../../../src/engine/breakdown";
+import { readBreakdown } from "../../../src/features/breakdown/read";
 import { World } from "../../support/world";
 import { AGENT_IDS, conversation, OUTPUT, START } from "../search/seven-agents";
 

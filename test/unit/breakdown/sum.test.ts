@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { BreakdownReducer } from "../../../src/index/breakdown";
-import { KIND_TITLES } from "../../../src/model/breakdown";
+import { BreakdownReducer } from "../../../src/features/breakdown/reducer";
+import { KIND_TITLES } from "../../../src/features/breakdown/types";
 
 const count = fc.oneof(fc.nat(50), fc.nat(5000), fc.nat(1_000_000));
 const text = fc.tuple(fc.constantFrom("word ", "日本語", "{}", " "), fc.nat(2000)).map(([unit, n]) => unit.repeat(n));

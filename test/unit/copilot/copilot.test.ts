@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
-import { EventFollower } from "../../../src/index/event-follower";
-import { TimelineReducer } from "../../../src/index/timeline";
+import { TimelineReducer } from "../../../src/features/breakdown/timeline";
+import { EventFollower } from "../../../src/transcripts/event-follower";
 import { CopilotSession } from "../../builders/copilot.mjs";
 import { write } from "../../builders/files.mjs";
 import { CONVERSATION, onLinux, World } from "../../support/world";

@@ -1,8 +1,8 @@
 // Versions that keep each call's usage in `session-store.db`, and only its sum in the transcript.
 import fs from "node:fs";
 import { expect, it, vi } from "vitest";
-import { FileSource } from "../../../src/sources/file-source";
-import { LiveDatabase } from "../../../src/sources/sqlite/database";
+import { FileSource } from "../../../src/transcripts/file-source";
+import { LiveDatabase } from "../../../src/transcripts/sqlite/database";
 import { changeCopilotStore } from "../../builders/copilot.mjs";
 import { write } from "../../builders/files.mjs";
 import { olderCopilot } from "../../support/sample-sessions";

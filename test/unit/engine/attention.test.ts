@@ -1,6 +1,6 @@
 import path from "node:path";
 import { describe, expect, it } from "vitest";
-import { SeenMarks } from "../../../src/engine/seen";
+import { SeenMarks } from "../../../src/features/attention/seen-marks";
 import { HOUR, MINUTE } from "../../../src/model/time";
 import { iso, write } from "../../builders/files.mjs";
 import { onLinux, snapshotOf, World } from "../../support/world";

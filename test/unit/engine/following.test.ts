@@ -4,7 +4,7 @@ import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { RECHECK_MS } from "../../../src/engine/live-engine";
 import { DAY, HOUR } from "../../../src/model/time";
-import { Watcher } from "../../../src/sources/watcher";
+import { Watcher } from "../../../src/transcripts/watcher";
 import { write } from "../../builders/files.mjs";
 import { pauseAt } from "../../support/pause";
 import { World } from "../../support/world";

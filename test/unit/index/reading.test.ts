@@ -2,7 +2,7 @@ import fs from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { readEntry } from "../../../src/index/entry";
-import { LineSplitter } from "../../../src/sources/lines";
+import { LineSplitter } from "../../../src/transcripts/lines";
 import { claudeLine, damagedLine } from "../../support/arbitraries";
 import { NEVER_STOPPED, World } from "../../support/world";
 

@@ -5,7 +5,7 @@ import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { Store } from "../../../src/index/store";
 import { DAY, HOUR } from "../../../src/model/time";
-import { FileSource } from "../../../src/sources/file-source";
+import { FileSource } from "../../../src/transcripts/file-source";
 import { snapshotOf, World } from "../../support/world";
 
 function ageAll(folder, ms) {

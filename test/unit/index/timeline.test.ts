@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect, it } from "vitest";
-import { EventFollower } from "../../../src/index/event-follower";
-import { TimelineReducer } from "../../../src/index/timeline";
+import { TimelineReducer } from "../../../src/features/breakdown/timeline";
+import { EventFollower } from "../../../src/transcripts/event-follower";
 import { jsonLines } from "../../builders/files.mjs";
 import { World } from "../../support/world";
 

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { onTestFinished } from "vitest";
 import { opencode } from "../../../src/agents/opencode";
-import { Transcripts } from "../../../src/index/transcripts";
+import { Transcripts } from "../../../src/transcripts/transcripts";
 import { OpenCodeDatabase, providersWith, writeCatalogue } from "../../builders/opencode.mjs";
 import { freshDatabase, OpenCode2Session, storeCatalogue } from "../../builders/opencode2.mjs";
 import { NEVER_STOPPED, World } from "../../support/world";

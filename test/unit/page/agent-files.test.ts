@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
-import { isAgentsFile } from "../../../src/ui/page/agent-files";
+import { isAgentsFile } from "../../../src/features/page/editor/agent-files";
 import { write } from "../../builders/files.mjs";
 import { World } from "../../support/world";
 

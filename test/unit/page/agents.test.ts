@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, it, vi } from "vitest";
-import { readBreakdown } from "../../../src/engine/breakdown";
+import { readBreakdown } from "../../../src/features/breakdown/read";
 import { World } from "../../support/world";
 import { LONG_AGO, withOpenCode } from "../opencode/setting";
 import { openPage } from "./pages";

@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { EventFollower } from "../../../src/index/event-follower";
-import { Conversation, SHOWN_CHARACTERS } from "../../../src/index/page/conversation";
-import { diffOf } from "../../../src/index/page/diffs";
-import { Outline } from "../../../src/index/page/outline";
-import { pageCalls } from "../../../src/worker/pages";
+import { pageCalls } from "../../../src/features/page/calls";
+import { Conversation, SHOWN_CHARACTERS } from "../../../src/features/page/conversation";
+import { diffOf } from "../../../src/features/page/diffs";
+import { Outline } from "../../../src/features/page/outline";
+import { EventFollower } from "../../../src/transcripts/event-follower";
 import { jsonLines, write } from "../../builders/files.mjs";
 import { World } from "../../support/world";
 import { withOpenCode } from "../opencode/setting";
@@ -119,7 +119,7 @@ it("gives the first rows while the rest is still being read", async () => {
   session.raw(jsonLines(Array.from({ length: 3000 }, (_, index) => session.userRow(`${index} ${"x".repeat(1000)}`))));
   const engine = world.engine();
   const [listed] = await engine.list("fresh");
-  const [calls, source] = [pageCalls(engine), { key: listed.key }];
+  const [calls, source] = [pageCalls({ engine }), { key: listed.key }];
   const { transcripts } = engine.sourceOf(listed);
   const read = transcripts.read.bind(transcripts);
   let preview;

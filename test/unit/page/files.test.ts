@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { fileUsesOf } from "../../../src/agents/file-uses";
-import { toolCall } from "../../../src/agents/tool-calls";
-import { FilesReducer } from "../../../src/index/page/files";
+import { fileUsesOf } from "../../../src/agents/shared/file-uses";
+import { toolCall } from "../../../src/agents/shared/tool-calls";
+import { FilesReducer } from "../../../src/features/page/files";
 
 const PATCH = [
   "*** Begin Patch",

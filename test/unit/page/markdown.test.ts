@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { describe, expect, it, vi } from "vitest";
-import { codeBlock, codeSpan, inertMarkdown, plainText, verbatim } from "../../../src/index/page/inert";
-import { htmlOf } from "../../../src/ui/page/webview/markdown-html";
+import { codeBlock, codeSpan, inertMarkdown, plainText, verbatim } from "../../../src/features/page/inert";
+import { htmlOf } from "../../../src/features/page/webview/markdown-html";
 
 const PIECES = [
   ...'[]()!<>`\\|*_$&:"#-~ \t\n\r\x01\u00a0\u2028a',

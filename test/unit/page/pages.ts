@@ -1,11 +1,11 @@
 import { onTestFinished } from "vitest";
-import { pageCalls } from "../../../src/worker/pages";
+import { pageCalls } from "../../../src/features/page/calls";
 
 /** A session's page as the worker serves it. `choose` picks among the main sessions. */
 export async function openPage(world, choose = (sessions) => sessions[0], transcript = undefined) {
   const engine = world.engine();
   const session = choose(await engine.list("fresh"));
-  const calls = pageCalls(engine);
+  const calls = pageCalls({ engine });
   const source = transcript ? calls.pageOf(session.key, transcript) : { key: session.key };
   onTestFinished(() => calls.closePage(source));
   let extent = await calls.readPage(source);

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { Search } from "../../../src/engine/search";
+import { Search } from "../../../src/features/search/search";
 import { AGENT_IDS, conversation } from "../search/seven-agents";
 import { openPage } from "./pages";
 

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
-import { readBreakdown } from "../../../src/engine/breakdown";
+import { readBreakdown } from "../../../src/features/breakdown/read";
 import { World } from "../../support/world";
 import { openPage } from "./pages";
 

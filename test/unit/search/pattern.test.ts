@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { SearchPattern } from "../../../src/index/search/pattern";
+import { SearchPattern } from "../../../src/features/search/pattern";
 
 const escaped = (unit, toCase = (digits) => digits) => `\\u${toCase(unit.charCodeAt(0).toString(16).padStart(4, "0"))}`;
 const inAscii = (json) => json.replace(/[\u007f-\uffff]/g, (unit) => escaped(unit));

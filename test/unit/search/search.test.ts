@@ -2,10 +2,10 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import fsPromises from "node:fs/promises";
 import { describe, expect, it, vi } from "vitest";
-import { Search } from "../../../src/engine/search";
-import { listForSearch } from "../../../src/engine/search-listing";
-import { pageCalls } from "../../../src/worker/pages";
-import { searchCalls } from "../../../src/worker/search";
+import { pageCalls } from "../../../src/features/page/calls";
+import { searchCalls } from "../../../src/features/search/calls";
+import { listForSearch } from "../../../src/features/search/listing";
+import { Search } from "../../../src/features/search/search";
 import { write } from "../../builders/files.mjs";
 import { failAt, fileHandlePrototype, pauseAt } from "../../support/pause";
 import { World } from "../../support/world";
@@ -114,7 +114,7 @@ describe("whose hit it is", () => {
     expect(hits.map((hit) => hit.key).sort()).toEqual([key, ...subagents.map((each) => each.key)].sort());
     expect([hits.length, read.mock.calls.length]).toEqual([31, 1]);
 
-    const pages = pageCalls(engine);
+    const pages = pageCalls({ engine });
     await pages.readPage({ key });
     expect((await pages.queryPage({ key }, "rows", [0, 99])).flatMap((row) => row.subagentIds)).toHaveLength(30);
     expect(read).toHaveBeenCalledTimes(3);
@@ -269,7 +269,7 @@ describe("the list", () => {
       const { world, logs } = herons(3);
       const live = await world.claude().turn(20_000).run();
       const watch = await world.watch();
-      const calls = searchCalls(watch.engine);
+      const calls = searchCalls({ engine: watch.engine });
       const opening = pauseAt(fsPromises, "open", (file) => file === logs[1].file);
       calls.startSearch(1, queryFor("heron"));
       await opening.reached;

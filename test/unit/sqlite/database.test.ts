@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { LiveDatabase } from "../../../src/sources/sqlite/database";
+import { LiveDatabase } from "../../../src/transcripts/sqlite/database";
 import { OpenCodeDatabase } from "../../builders/opencode.mjs";
 import { onLinux, scratchFolder, snapshotOf } from "../../support/world";
 

@@ -17,7 +17,7 @@ async function withLongLog() {
   /** What a new process reads, and whether it checked the whole log: only then is there progress to report. */
   async function open() {
     vi.resetModules();
-    const { LiveDatabase } = await import("../../../src/sources/sqlite/database");
+    const { LiveDatabase } = await import("../../../src/transcripts/sqlite/database");
     const [database, onProgress] = [LiveDatabase.at(writer.file, ["a"], state), vi.fn()];
     const [[n]] = await database.answer("n", query, onProgress);
     await database.save();

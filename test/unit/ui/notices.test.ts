@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { claimDelayMs, noticesFor } from "../../../src/model/notices";
+import { claimDelayMs, noticesFor } from "../../../src/features/attention/notices";
 import { minutesAgo, NOW, session, settings, wants } from "../../support/sessions";
 
 const TEN_MINUTES = 600_000;

@@ -1,7 +1,7 @@
 // The ledger keeps these ids. If one is made another way, its decoder must give the old one as `formerId`.
 import { expect, it } from "vitest";
 import { agents } from "../../../src/agents";
-import { Transcripts } from "../../../src/index/transcripts";
+import { Transcripts } from "../../../src/transcripts/transcripts";
 import { CopilotSession } from "../../builders/copilot.mjs";
 import { PiSession } from "../../builders/pi.mjs";
 import { QwenSession } from "../../builders/qwen.mjs";

@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { limitTimes, paceText } from "../../../src/features/usage/limit-words";
+import { LimitHistory } from "../../../src/features/usage/limits";
 import { DAY, HOUR, MINUTE } from "../../../src/model/time";
-import { limitTimes, paceText } from "../../../src/model/usage-words";
-import { LimitHistory } from "../../../src/usage/limits";
 import { CodexThread } from "../../builders/codex.mjs";
 import { write } from "../../builders/files.mjs";
 import { scratchFolder, World } from "../../support/world";

@@ -1,8 +1,8 @@
 // What the worker gives the usage page.
 import fs from "node:fs";
 import { expect, it } from "vitest";
+import { usageCalls } from "../../../src/features/usage/calls";
 import { DAY } from "../../../src/model/time";
-import { usageCalls } from "../../../src/worker/usage";
 import { failAt } from "../../support/pause";
 import { stepClock, World } from "../../support/world";
 import { costing } from "./spending";

@@ -2,9 +2,9 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { waitForUpdate } from "@pydantic/genai-prices";
 import { describe, expect, it } from "vitest";
+import { scheduleFor } from "../../../src/features/usage/price-table";
+import { ratesAt } from "../../../src/features/usage/prices";
 import { costText, dollars } from "../../../src/model/usage-words";
-import { scheduleFor } from "../../../src/usage/price-table";
-import { ratesAt } from "../../../src/usage/prices";
 import { snapshotOf, World } from "../../support/world";
 import { billed, ledgerOf, NOON, spent } from "./spending";
 

@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect } from "vitest";
-import { tokenSum } from "../../../src/model/usage";
-import { RowPacker } from "../../../src/usage/ledger/batch";
-import { Reporter } from "../../../src/usage/report";
-import { Usage } from "../../../src/usage/usage";
+import { RowPacker } from "../../../src/features/usage/ledger/batch";
+import { Reporter } from "../../../src/features/usage/report";
+import { tokenSum } from "../../../src/features/usage/types";
+import { Usage } from "../../../src/features/usage/usage";
 import { usageOf } from "../../builders/claude.mjs";
 
 export const NOON = Date.parse("2026-03-04T12:00:00Z");

@@ -5,7 +5,7 @@ import { plural } from "../../../model/text";
 import { MINUTE } from "../../../model/time";
 import { duration } from "../../../model/words";
 import { ifMissing } from "../../../system/errors";
-import { maxBy } from "../../max-by";
+import { maxBy } from "../../shared/max-by";
 import type { SettingsLayer } from "../settings";
 import { MEND_EDITED, mentionsBridge, unwrap } from "./delegate";
 import type { Bridge } from "./install";

@@ -1,7 +1,7 @@
 // Edits of settings.json as text. `modify` from jsonc-parser would reformat the lines around an edit, and then
 // removal could not restore the file byte for byte.
 import { findNodeAtLocation, type Node, type ParseError, parseTree } from "jsonc-parser";
-import { invalidJson } from "../../json-text";
+import { invalidJson } from "../../shared/json-text";
 import { MEND_EDITED, mentionsBridge, type Shells, unwrap, type Wrapped, wrap } from "./delegate";
 
 const splice = (text: string, from: number, to: number, insert = "") => text.slice(0, from) + insert + text.slice(to);

@@ -1,8 +1,8 @@
 // What Claude Code hands to its status line command.
 import * as z from "zod";
 import type { Facts } from "../../../model/facts";
-import { json } from "../../json-text";
-import { epochSeconds, lenient, positive, text } from "../../schema";
+import { json } from "../../shared/json-text";
+import { epochSeconds, lenient, positive, text } from "../../shared/schema";
 import { contextTokens, tokenCountsIn } from "../records";
 
 const percent = lenient(z.number().min(0).max(100));

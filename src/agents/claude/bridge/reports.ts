@@ -3,8 +3,8 @@ import path from "node:path";
 import type { Problem } from "../../../model/problem";
 import { DAY } from "../../../model/time";
 import { ifMissing, unreadable } from "../../../system/errors";
-import { type Listing, listFolder } from "../../list-folder";
-import { SideFiles } from "../../side-files";
+import { type Listing, listFolder } from "../../shared/list-folder";
+import { SideFiles } from "../../shared/side-files";
 import { parseReport, type Report } from "./report";
 import { reportsFolder } from "./scripts";
 

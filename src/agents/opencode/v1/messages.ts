@@ -1,8 +1,8 @@
 // Reads the `message` and `part` tables within fixed bounds. Users report single rows of hundreds of megabytes.
 
-import type { Sql } from "../../../sources/sqlite/layout";
 import { MalformedError } from "../../../system/errors";
-import { asFields, asText, type Fields } from "../../fields";
+import type { Sql } from "../../../transcripts/sqlite/layout";
+import { asFields, asText, type Fields } from "../../shared/fields";
 import { parseRow } from "../fields";
 import type { Part } from "./rows";
 

@@ -2,9 +2,9 @@
 // has seen. If earlier rows have been deleted, the session is read again from its beginning.
 import type { EventNeeds } from "../../../model/events";
 import { DAY } from "../../../model/time";
-import type { Stamp } from "../../../sources/source";
-import type { Page, Sql } from "../../../sources/sqlite/layout";
-import { asFields, asText } from "../../fields";
+import type { Stamp } from "../../../transcripts/source";
+import type { Page, Sql } from "../../../transcripts/sqlite/layout";
+import { asFields, asText } from "../../shared/fields";
 import { parseRow } from "../fields";
 import type { Lines, SessionRecord } from "../session-record";
 import { FIRST_UNDONE, hasTable, numberFrom, PAGE_BYTES, RECORD_OVERHEAD_BYTES, sequenceIn } from "../sql";

@@ -1,7 +1,7 @@
 // What an assistant message says of what the session is doing.
 import { type ActivityState, IDLE, IN_TOOL, WORKING } from "../../../model/facts";
 import { label } from "../../../model/text";
-import { asFields, asText, type Fields } from "../../fields";
+import { asFields, asText, type Fields } from "../../shared/fields";
 import { asTime } from "../fields";
 
 /** The tools that are themselves a request to the user. */

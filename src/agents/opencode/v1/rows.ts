@@ -1,5 +1,5 @@
 // The records that `queries.ts` makes of the rows of version 1.
-import type { Fields } from "../../fields";
+import type { Fields } from "../../shared/fields";
 import type { Lines, SessionRecord } from "../session-record";
 
 export interface Part {

@@ -1,11 +1,11 @@
 import type { ConversationEvent } from "../../../model/conversation";
 import { type ActivityState, IDLE, IN_TOOL, INTERRUPTED, WORKING } from "../../../model/facts";
 import { latest } from "../../../model/time";
-import type { DecoderOutput } from "../../agent";
-import { asFields, asList, asText, type Fields, textIn } from "../../fields";
-import { IMAGE, injected, injectedIfText, SUMMARY } from "../../injected";
-import { toolCall } from "../../tool-calls";
-import { unknownRecord } from "../../unknown-record";
+import type { DecoderOutput } from "../../../transcripts/format";
+import { asFields, asList, asText, type Fields, textIn } from "../../shared/fields";
+import { IMAGE, injected, injectedIfText, SUMMARY } from "../../shared/injected";
+import { toolCall } from "../../shared/tool-calls";
+import { unknownRecord } from "../../shared/unknown-record";
 import { asDollars, asTime, countsOf, hasFailed, providerOf, UNREAD } from "../fields";
 import { CONTENT_TYPES, MESSAGE_TYPES } from "../record-types";
 import { decodeSessionRecord, type SessionRecord, type SessionState } from "../session-record";

@@ -2,10 +2,10 @@
 // row. If that no longer describes the session, as after an undo, the session is read again from its beginning.
 import type { EventNeeds } from "../../../model/events";
 import { MINUTE } from "../../../model/time";
-import type { Stamp } from "../../../sources/source";
-import type { Page, Sql } from "../../../sources/sqlite/layout";
 import { MalformedError } from "../../../system/errors";
-import type { Fields } from "../../fields";
+import type { Stamp } from "../../../transcripts/source";
+import type { Page, Sql } from "../../../transcripts/sqlite/layout";
+import type { Fields } from "../../shared/fields";
 import { parseRow } from "../fields";
 import { FIRST_UNDONE, hasTable, numberFrom, PAGE_BYTES, RECORD_OVERHEAD_BYTES, sequenceIn } from "../sql";
 import { type Changes, changesTo, isTurnMissing } from "../unread-writes";

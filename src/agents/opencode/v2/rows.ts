@@ -1,5 +1,5 @@
 // The records that `queries.ts` makes of the rows of version 2.
-import { asFields, type Fields } from "../../fields";
+import { asFields, type Fields } from "../../shared/fields";
 import type { SessionRecord } from "../session-record";
 
 export interface MessageRecord {

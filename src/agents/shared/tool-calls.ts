@@ -1,0 +1,45 @@
+import type { ToolCall } from "../../model/conversation";
+import { asFields, asList, asText } from "./fields";
+import { fileUsesOf } from "./file-uses";
+
+/** The names that agents give to a tool's main argument, the most telling first. */
+const TARGET_KEYS = [
+  "file_path",
+  "filePath",
+  "notebook_path",
+  "absolute_path",
+  "command",
+  "cmd",
+  "pattern",
+  "url",
+  "query",
+  "path",
+  "dir_path",
+  "question",
+  "plan",
+  "skill",
+  "description",
+  "prompt",
+];
+
+/** The file, command, query or question that a tool call is about. */
+function targetOf(input: unknown): string | null {
+  if (typeof input === "string") return input;
+  const fields = asFields(input) ?? {};
+  const [question] = asList(fields["questions"]);
+  if (question) return targetOf(question);
+  const target = TARGET_KEYS.map((key) => fields[key]).find(Boolean);
+  return (
+    [target]
+      .flat()
+      .flatMap((part) => asText(part) ?? [])
+      .join(" ") || null
+  );
+}
+
+export function toolCall(at: number | null, id: string, name: string, input: unknown): ToolCall {
+  const files = fileUsesOf(name, input);
+  const changed = files.filter(({ action }) => action !== "read").map(({ path }) => path);
+  const target = changed.join(", ") || targetOf(input);
+  return { type: "toolCall", at, id, name, target, input, ...(files.length > 0 && { files }) };
+}

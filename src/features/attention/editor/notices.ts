@@ -1,0 +1,108 @@
+import { setTimeout as delay } from "node:timers/promises";
+import * as vscode from "vscode";
+import type { PlacedSession } from "../../../model/places";
+import { errorMessage } from "../../../model/problem";
+import { parseTime } from "../../../model/time";
+import type { Backend } from "../../../ui/backend";
+import { untilWindowAnswers } from "../../../ui/connection";
+import { asNotification, commandLink } from "../../../ui/escape";
+import type { Navigation } from "../../../ui/navigation";
+import type { Terminals } from "../../../ui/navigation/terminals";
+import { followProtection, isProtectedNow } from "../../../ui/protection";
+import { changeSetting } from "../../../ui/settings";
+import type { Store } from "../../../ui/store";
+import { claimDelayMs, type Notice, noticesFor } from "../notices";
+import type { AttentionCalls } from "../types";
+
+/** Shows each notice in one window. */
+export class Notices implements vscode.Disposable {
+  readonly #startedAt = Date.now();
+  readonly #workingSince = new Map<string, number | null>();
+  readonly #store: Store;
+  readonly #owned: vscode.Disposable;
+  readonly #warnOfSettings = (error: unknown) =>
+    this.backend.log.warn(`The list of protected sessions could not be read again: ${errorMessage(error)}`);
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly terminals: Terminals,
+    private readonly navigation: Navigation,
+  ) {
+    this.#store = backend.store;
+    this.#owned = vscode.Disposable.from(
+      backend.store.onDidChange((changes) => {
+        for (const { before, after } of changes) this.#onChange(before, after);
+      }),
+      followProtection(() => backend.store.sessions.values(), this.#warnOfSettings),
+    );
+  }
+
+  #onChange(before: PlacedSession | undefined, after: PlacedSession | undefined): void {
+    const key = (after ?? before)?.key ?? "";
+    const [settings, workingSince] = [this.#store.status?.settings, this.#workingSince.get(key) ?? null];
+    if (after?.activity !== "working") this.#workingSince.delete(key);
+    else if (workingSince === null) this.#workingSince.set(key, parseTime(after.activitySince));
+    if (!after || !settings) return;
+    for (const notice of noticesFor(before, after, {
+      settings,
+      startedAt: this.#startedAt,
+      workingSince,
+      now: Date.now(),
+    }))
+      this.backend.inBackground(() => this.#raise(notice, after));
+  }
+
+  async #raise(notice: Notice, session: PlacedSession): Promise<void> {
+    const { key } = session;
+    const { episode, setting, textFor } = notice;
+    const hasTerminal = this.terminals.placeOf(key) !== undefined;
+    await delay(
+      claimDelayMs({ isFocused: vscode.window.state.focused, hasTerminal, hasWorkspace: session.inWorkspace }),
+    );
+    await untilWindowAnswers();
+    if (setting === "notify.stalled" && (await isProtectedNow(session).catch(this.#warnOfSettings))) return;
+    // What a session wants can reach the disk a moment after the news that it waits.
+    const text = this.#currentText(key, textFor);
+    if (text === undefined || !(await this.backend.callsOf<AttentionCalls>().markNoticeShown(episode))) return;
+    // Marked all the same, so that no other window raises it. A stall is not something that a terminal shows.
+    if (setting !== "notify.stalled" && this.terminals.isInFront(key)) return;
+    if (setting === "notify.waiting") return this.#showUntilAnswered(key, text, notice);
+
+    const actions = ["Show", ...(setting === "notify.stalled" ? ["Protect"] : []), "Turn off"];
+    const isTrouble = setting === "notify.failed" || setting === "notify.limit";
+    const show = isTrouble ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
+    const answer = await show(asNotification(text), ...actions);
+    if (answer === "Show") await this.navigation.show(key);
+    if (answer === "Protect") await vscode.commands.executeCommand("contextRing.protect", key);
+    if (answer === "Turn off") await changeSetting(setting, false);
+  }
+
+  #currentText(key: string, textFor: Notice["textFor"]): string | undefined {
+    const session = this.#store.sessions.get(key);
+    return session && textFor(session);
+  }
+
+  /** Only a progress notification can be taken back. It has no buttons, so its actions are links. */
+  async #showUntilAnswered(key: string, text: string, { setting, textFor }: Notice): Promise<void> {
+    const links = [commandLink("Show", "jump", key), commandLink("Turn off", "_turnOffWaitNotices")];
+    // A bracket that the text leaves open would become part of the first link.
+    const closing = text.lastIndexOf("[") > text.lastIndexOf("]") ? "]" : "";
+    const title = `${asNotification(text + closing)} ${links.join(" · ")}`;
+    const isOver = () => this.#currentText(key, textFor) === undefined || !this.#store.status?.settings[setting];
+    const listeners: vscode.Disposable[] = [];
+    await vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title }, (progress) => {
+      // A full bar stands still.
+      progress.report({ increment: 100 });
+      return new Promise<void>((resolve) => {
+        this.#store.onDidChange(() => isOver() && resolve(), undefined, listeners);
+        this.navigation.onDidShow((shown) => shown === key && resolve(), undefined, listeners);
+        if (isOver()) resolve();
+      });
+    });
+    vscode.Disposable.from(...listeners).dispose();
+  }
+
+  dispose(): void {
+    this.#owned.dispose();
+  }
+}

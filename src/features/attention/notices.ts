@@ -1,0 +1,125 @@
+import { pressureOf } from "../../model/forecast";
+import type { PlanLimit, Session } from "../../model/session";
+import type { Settings } from "../../model/settings";
+import { truncate } from "../../model/text";
+import { isoTime, MINUTE, parseTime } from "../../model/time";
+import { duration, figure, hedged, shortCount, timeLeft, titleOf, wantText } from "../../model/words";
+
+const PLAN_WARNING_PERCENT = 90;
+
+export interface Notice {
+  /** The same in every window, so that only one of them shows it. It holds no text from a transcript. */
+  episode: string;
+  setting: Exclude<Extract<keyof Settings, `notify.${string}`>, "notify.finishedAfterMinutes">;
+  /** From the session as it is when the notice is shown. Undefined once what it tells of is over. */
+  textFor(session: Session): string | undefined;
+}
+
+interface NoticeInput {
+  settings: Settings;
+  /** What happened before this is not news. */
+  startedAt: number;
+  /** When the session last took up work, as far as this window has seen. */
+  workingSince: number | null;
+  now: number;
+}
+
+type Rule = (before: Session | undefined, after: Session, input: NoticeInput) => Notice | Notice[] | undefined;
+
+const nameOf = (session: Session) => `${session.agentName} “${truncate(titleOf(session), 60)}”`;
+const isAfter = (time: string | null, moment: number) => (parseTime(time) ?? 0) > moment;
+
+const WANTS = {
+  approval: { setting: "notify.waiting", says: "is waiting for you" },
+  question: { setting: "notify.waiting", says: "is waiting for you" },
+  plan: { setting: "notify.waiting", says: "is waiting for you" },
+  failed: { setting: "notify.failed", says: "failed" },
+  limit: { setting: "notify.limit", says: "has hit a limit" },
+} as const;
+
+const attentionNotice: Rule = (before, { key, attention }, { startedAt, now }) => {
+  // A dialog is open because the user has just opened it.
+  if (!attention || attention.kind === "dialog" || attention.kind === "finished") return undefined;
+  const { setting, says } = WANTS[attention.kind];
+  const { since } = attention;
+  if (before?.attention?.since === since || !isAfter(since, startedAt)) return undefined;
+  return {
+    episode: `${key} ${setting} ${since}`,
+    setting,
+    textFor: (session) =>
+      session.attention?.since === since
+        ? `${nameOf(session)} ${says}. ${wantText(session.attention, now)}`
+        : undefined,
+  };
+};
+
+const nearCompaction: Rule = (before, after, { startedAt }) => {
+  if (!after.live || !after.forecast || !pressureOf(after) || !isAfter(after.lastTurnAt, startedAt)) return undefined;
+  if (before && pressureOf(before) && before.compactions === after.compactions) return undefined;
+  const distance = hedged(after.context, `${shortCount(after.forecast.tokensLeft)} tokens from auto-compaction`);
+  const text = `${nameOf(after)} is at ${figure(after.context)}, ${distance}.`;
+  return { episode: `${after.key} compaction ${after.compactions}`, setting: "notify.compaction", textFor: () => text };
+};
+
+/** A limit belongs to an account, so all the sessions of an agent's folder share the episode. */
+const nearPlanLimit: Rule = (before, after, { startedAt, now }) => {
+  const isHigh = ({ usedPercent }: PlanLimit) => usedPercent >= PLAN_WARNING_PERCENT;
+  const wasHigh = ({ name, resetsAt }: PlanLimit) =>
+    before?.limits.some((old) => old.name === name && old.resetsAt === resetsAt && isHigh(old));
+  return after.limits
+    .filter((limit) => isHigh(limit) && !wasHigh(limit) && isAfter(limit.reportedAt, startedAt))
+    .map(({ name, usedPercent, resetsAt }) => {
+      const reset = resetsAt ? ` It resets in ${timeLeft(Date.parse(resetsAt) - now)}.` : "";
+      return {
+        // To the hour, since the reported reset moves by seconds.
+        episode: `${after.home} plan ${name} ${resetsAt?.slice(0, 13) ?? isoTime(now).slice(0, 10)}`,
+        setting: "notify.planUsage",
+        textFor: () => `${after.agentName} has used ${Math.round(usedPercent)}% of its ${name} limit.${reset}`,
+      };
+    });
+};
+
+const finished: Rule = (before, after, { settings, startedAt, workingSince }) => {
+  if (before?.activity !== "working" || after.activity !== "idle" || !isAfter(after.activitySince, startedAt))
+    return undefined;
+  const endedAt = parseTime(after.activitySince) ?? 0;
+  const tookMs = endedAt - (workingSince ?? endedAt);
+  if (tookMs < settings["notify.finishedAfterMinutes"] * MINUTE) return undefined;
+  return {
+    episode: `${after.key} finished ${after.activitySince}`,
+    setting: "notify.finished",
+    textFor: ({ attention }) =>
+      attention?.kind === "finished"
+        ? `${nameOf(after)} finished after ${duration(tookMs)}. ${attention.text ?? ""}`.trim()
+        : undefined,
+  };
+};
+
+/** A stall that began before start-up is still going on, so it is news to whichever window first sees it. */
+const stalled: Rule = (before, after) => {
+  if (!after.stalled || before?.stalled) return undefined;
+  const text = `${nameOf(after)} has made no progress for ${duration(after.stalled.quietMs)}.`;
+  const episode = `${after.key} stalled ${after.activitySince} ${after.lastActivityAt}`;
+  return { episode, setting: "notify.stalled", textFor: () => text };
+};
+
+/** One notice per cause and day, however many sessions the cause hides. */
+const unverified: Rule = (before, after, { now }) => {
+  if (!after.unverified || before?.unverified) return undefined;
+  const text = `For ${duration(after.unverified.forMs)} it has not been possible to tell whether ${after.agentName} still runs. ${after.livenessReason}`;
+  const episode = `${after.home} unverified ${after.livenessReason} ${isoTime(now).slice(0, 10)}`;
+  return { episode, setting: "notify.stalled", textFor: () => text };
+};
+
+export function noticesFor(before: Session | undefined, after: Session, input: NoticeInput): Notice[] {
+  return [attentionNotice, nearCompaction, nearPlanLimit, finished, stalled, unverified]
+    .flatMap((rule) => rule(before, after, input) ?? [])
+    .filter(({ setting }) => input.settings[setting]);
+}
+
+/** Every window sees the same event. The one that the user is most likely to look at is the first to claim its notice. */
+export function claimDelayMs(window: { isFocused: boolean; hasTerminal: boolean; hasWorkspace: boolean }): number {
+  if (window.isFocused) return window.hasTerminal ? 100 : 600;
+  if (window.hasTerminal) return 1100;
+  return window.hasWorkspace ? 1600 : 2100;
+}

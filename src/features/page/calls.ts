@@ -1,0 +1,116 @@
+import { isDeepStrictEqual } from "node:util";
+import type { LiveEngine } from "../../engine/live-engine";
+import { basesOf } from "../../index/bases";
+import { splitTranscript } from "../../model/embedded";
+import { groupsOf } from "../../model/groups";
+import { writeWhole } from "../../system/write-whole";
+import { EventFollower } from "../../transcripts/event-follower";
+import { RelatedCalls } from "../breakdown/mcp-servers";
+import { relatedUnits } from "../breakdown/read";
+import { markdownOf } from "./markdown";
+import { readRecord } from "./records";
+import { PageReducer } from "./reducer";
+import { startsOf } from "./start-time";
+import { type PageCalls, type PageSource, pageIdOf } from "./types";
+
+interface OpenPage {
+  follower: EventFollower<PageReducer>;
+  relatedCalls: RelatedCalls;
+  /** As of the last read that ended. */
+  reducer?: PageReducer;
+  /** The one that a read is filling. */
+  filling: { reducer?: PageReducer };
+  /** By id, when each subagent began. Only for those that no tool result names. */
+  subagentStarts: Map<string, number>;
+}
+
+/** Keeps what each open page is drawn from, until it is closed. */
+export function pageCalls({ engine }: Pick<LiveEngine, "engine">): PageCalls {
+  const pages = new Map<string, OpenPage>();
+
+  function find({ key, transcript }: PageSource) {
+    const session = engine.table.find(key);
+    const found = session && engine.sourceOf(session);
+    const unit = transcript ?? found?.unit;
+    if (!session || !found || !unit || !found.catalog.get(splitTranscript(unit).file)) throw new Error("it is gone");
+    return { ...found, session, unit };
+  }
+
+  function opened(source: PageSource): Required<OpenPage> {
+    const page = pages.get(pageIdOf(source));
+    const reducer = page?.reducer ?? page?.filling.reducer;
+    if (!page || !reducer) throw new Error("The transcript has not been read yet.");
+    return { ...page, reducer };
+  }
+
+  function closePage(source: PageSource): void {
+    const page = pages.get(pageIdOf(source));
+    page?.follower.close();
+    page?.relatedCalls.close();
+    pages.delete(pageIdOf(source));
+  }
+
+  /** A page starts again when its session has moved to another transcript. */
+  function open(source: PageSource): OpenPage {
+    const { catalog, transcripts, unit } = find(source);
+    const bases = basesOf(unit, catalog);
+    const known = pages.get(pageIdOf(source));
+    if (known?.follower.unit === unit && isDeepStrictEqual(known.follower.bases, bases)) return known;
+    closePage(source);
+    const filling: OpenPage["filling"] = {};
+    const createReducer = () => {
+      filling.reducer = new PageReducer();
+      return filling.reducer;
+    };
+    const page = {
+      follower: new EventFollower(transcripts, unit, createReducer, bases),
+      relatedCalls: new RelatedCalls(transcripts),
+      filling,
+      subagentStarts: new Map(),
+    };
+    pages.set(pageIdOf(source), page);
+    return page;
+  }
+
+  async function findSubagentStarts(source: PageSource): Promise<void> {
+    const { session, transcripts } = find(source);
+    const { reducer, subagentStarts } = opened(source);
+    const unplaced = session.subagents.filter(({ id }) => !reducer.namesSubagent(id) && !subagentStarts.has(id));
+    const ids = new Map(unplaced.map((subagent) => [engine.sourceOf(subagent)?.unit, subagent.id]));
+    const units = [...ids.keys()].filter((unit) => unit !== undefined);
+    for (const inOneFile of groupsOf(units, (unit) => splitTranscript(unit).file)) {
+      const starts = await engine.steps.attempt("Finding when a subagent began", () =>
+        startsOf(transcripts, inOneFile),
+      );
+      for (const [unit, start] of starts ?? []) subagentStarts.set(ids.get(unit) ?? "", start);
+    }
+  }
+
+  return {
+    closePage,
+    pageOf: (key, transcript) => (find({ key }).unit === transcript ? { key } : { key, transcript }),
+    async readPage(source) {
+      const page = open(source);
+      page.reducer = await page.follower.read();
+      if (source.transcript === undefined) await findSubagentStarts(source);
+      page.reducer.endRead(page.subagentStarts);
+      return { rowCount: page.reducer.rowCount, version: `${page.follower.version} ${page.subagentStarts.size}` };
+    },
+    previewPage: (source) => pages.get(pageIdOf(source))?.filling.reducer?.previewRowCount ?? 0,
+    async queryPage(source, query, args) {
+      const { reducer, follower, relatedCalls } = opened(source);
+      const { session } = find(source);
+      const keepUnused = (servers: Set<string>) => relatedCalls.uncalledIn(relatedUnits(engine, session), servers);
+      return Reflect.apply(reducer.queries(session, follower, keepUnused)[query], undefined, args);
+    },
+    locateRecord: (source, line) => opened(source).follower.locate(line),
+    readRecord(source, line) {
+      const { transcripts, unit } = find(source);
+      return readRecord(transcripts, unit, line);
+    },
+    async exportPage(source, file) {
+      const found = find(source);
+      await writeWhole(file, markdownOf(found.session, found, found.unit), { mode: 0o666 });
+    },
+  };
+}

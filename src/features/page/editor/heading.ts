@@ -1,0 +1,42 @@
+import os from "node:os";
+import { shortenHome } from "../../../model/doctor-text";
+import { pressureOf } from "../../../model/forecast";
+import type { Session } from "../../../model/session";
+import { oneLine, plural } from "../../../model/text";
+import { costText } from "../../../model/usage-words";
+import { figure, stateAndMarks, titleOf } from "../../../model/words";
+import { forecastText } from "../../../ui/describe";
+import type { Heading } from "../types";
+
+export function headingOf(session: Session, parent: Session | undefined, isEarlier: boolean): Heading {
+  const { key, agentName, context, forecast, cwd } = session;
+  const compacts = session.live && forecastText(session);
+  const facts = [
+    stateAndMarks(session),
+    agentName,
+    session.model,
+    plural(session.turns, "turn"),
+    session.computedCost && costText(session.computedCost),
+    compacts && `compacts ${compacts}`,
+    cwd && shortenHome(cwd, os.homedir()),
+  ];
+  return {
+    key,
+    title: titleOf(session),
+    facts: facts.flatMap((fact) => (fact ? oneLine(fact) : [])),
+    agentName,
+    cwd,
+    context,
+    forecast,
+    pressure: session.live && !isEarlier ? pressureOf(session) : null,
+    isLive: session.live && !isEarlier,
+    isEarlier,
+    parent: parent ? { key: parent.key, title: titleOf(parent) } : null,
+    subagents: session.subagents.map((subagent) => ({
+      key: subagent.key,
+      id: subagent.id,
+      title: titleOf(subagent),
+      summary: [figure(subagent.context), plural(subagent.turns, "turn")].filter(Boolean).join(" · "),
+    })),
+  };
+}

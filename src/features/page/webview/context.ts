@@ -1,0 +1,32 @@
+import { createContext } from "preact";
+import { useContext, useEffect, useState } from "preact/hooks";
+import type { Address } from "../../../model/text-events";
+import type { Answer, Heading, PageQueries, Query } from "../types";
+import { query } from "./editor";
+
+/** What every view is given. */
+export interface Page {
+  heading: Heading;
+  rowCount: number;
+  /** Changes when what was asked before should be asked again. */
+  revision: string;
+  /** Opens the conversation at a line. `name` picks one of several additions that were recorded on that line, and `address` one of its texts. */
+  showLine(line: number, name?: string, address?: Address): void;
+  fail(error: unknown): void;
+}
+
+export const PageContext = createContext<Page | undefined>(undefined);
+
+export function usePage(): Page {
+  const page = useContext(PageContext);
+  if (!page) throw new Error("A view was drawn outside the page.");
+  return page;
+}
+
+/** Undefined until the first answer. After that, the last answer stays while a newer one is on its way. */
+export function useQuery<Name extends Query>(name: Name, ...args: Parameters<PageQueries[Name]>) {
+  const { revision, fail } = usePage();
+  const [answer, setAnswer] = useState<Answer<Name>>();
+  useEffect(() => void query(name, ...args).then((next) => setAnswer(() => next), fail), [revision, name, ...args]);
+  return answer;
+}

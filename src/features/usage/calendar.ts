@@ -1,0 +1,52 @@
+// Days, weeks and months in one time zone. A day is written as `2026-10-01`, which sorts as text.
+import { addDays, DAY, MINUTE } from "../../model/time";
+import { QUARTER_MS } from "./totals/sums";
+import type { Period } from "./types";
+
+const dayAt = (utc: number) => new Date(utc).toISOString().slice(0, 10);
+
+export const daysBetween = (first: string, last: string): number => (Date.parse(last) - Date.parse(first)) / DAY;
+
+/** A week begins on Monday, and is named by that day. */
+export function periodOf(day: string, period: Period): string {
+  if (period === "week") return addDays(day, -((new Date(day).getUTCDay() + 6) % 7));
+  return period === "month" ? day.slice(0, 7) : day;
+}
+
+export function spanOf(key: string, period: Period): { since: string; until: string } {
+  if (period !== "month") return { since: key, until: period === "week" ? addDays(key, 6) : key };
+  const since = `${key}-01`;
+  return { since, until: addDays(`${periodOf(addDays(since, 31), "month")}-01`, -1) };
+}
+
+export class Calendar {
+  readonly #days = new Map<number, string>();
+  /** By the number of the day, since writing a date is slower than finding it. */
+  readonly #written = new Map<number, string>();
+  readonly #format: Intl.DateTimeFormat | undefined;
+
+  /** The machine's own zone needs no `Intl`, which takes a while to start. */
+  constructor(timeZone?: string) {
+    if (timeZone)
+      this.#format = new Intl.DateTimeFormat("en-US", { timeZone, year: "numeric", month: "2-digit", day: "2-digit" });
+  }
+
+  dayOf(at: number): string {
+    if (this.#format) {
+      const [month, day, year] = this.#format.format(at).split("/");
+      return `${year}-${month}-${day}`;
+    }
+    const number = Math.floor((at - new Date(at).getTimezoneOffset() * MINUTE) / DAY);
+    if (!this.#written.has(number)) this.#written.set(number, dayAt(number * DAY));
+    return this.#written.get(number) as string;
+  }
+
+  dayOfQuarter(quarter: number): string {
+    let day = this.#days.get(quarter);
+    if (day === undefined) {
+      day = this.dayOf(quarter * QUARTER_MS);
+      this.#days.set(quarter, day);
+    }
+    return day;
+  }
+}

@@ -1,0 +1,53 @@
+// The worker's side of the usage page and its commands.
+
+import type { LiveEngine } from "../../engine/live-engine";
+import { plural } from "../../model/text";
+import { usageCsv } from "./csv";
+import { Reporter } from "./report";
+import type { UsageCalls } from "./types";
+import { Usage } from "./usage";
+import { scopeOfPart, viewOf } from "./view";
+
+export function usageCalls(live: LiveEngine): UsageCalls {
+  const { engine } = live;
+  const { table, host } = engine;
+  const usage = engine.feature(Usage);
+  const names = {
+    session: (key: string) => table.find(key),
+    agent: (id: string) => host.agents.find((agent) => agent.id === id)?.name ?? id,
+  };
+
+  function caveats(): string[] {
+    const { scan, isStarting } = live.status();
+    const uncounted = engine.roots.reduce(
+      (sum, { catalog, index }) =>
+        sum + catalog.all().filter((entry) => !entry.bookmark || !index.isUsable(entry)).length,
+      0,
+    );
+    const behind = scan
+      ? [`Reading transcripts: ${scan.done} of ${scan.total}.`]
+      : uncounted > 0 && !isStarting
+        ? [`${plural(uncounted, "transcript")} not counted yet. Rescan to count all.`]
+        : [];
+    return [...behind, ...usage.problems.map(({ message }) => message)];
+  }
+
+  return {
+    async readUsage(choice) {
+      await usage.readAll();
+      const now = Date.now();
+      const view = viewOf(new Reporter(usage.priced), choice, names, now);
+      return { ...view, limits: usage.limits.views(now), caveats: [...new Set(caveats())] };
+    },
+    async exportUsage(choice, by) {
+      await usage.settle();
+      const reporter = new Reporter(usage.priced);
+      const scope = scopeOfPart(reporter, choice, by, Date.now());
+      return usageCsv(reporter.report(by, scope, (key) => table.find(key)?.title ?? null).rows, by);
+    },
+    async forgetUsage() {
+      await usage.forget();
+      await live.rescan("force");
+    },
+  };
+}

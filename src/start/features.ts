@@ -1,0 +1,7 @@
+// The features that take part in the engine's work, in the order in which they complete a session.
+
+import type { FeatureClass } from "../engine/feature";
+import { Attention } from "../features/attention/attention";
+import { Usage } from "../features/usage/usage";
+
+export const features: FeatureClass[] = [Attention, Usage];
