@@ -67,6 +67,7 @@ export function composeSession(
     doing: null,
     lastWords: null,
     sleepsUntil: null,
+    cutOffAt: null,
     surface: presence.surface ?? facts.surface,
     pids: presence.pids ?? [],
     stale: stalenessOf(facts, lag, now, settings["stale.graceSeconds"] * SECOND),

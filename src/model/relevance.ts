@@ -15,14 +15,23 @@ const URGENCY = [
   "waiting",
 ] as const;
 
-function standingOf(session: Session): (typeof URGENCY)[number] {
+export type Standing = (typeof URGENCY)[number];
+
+/** It waits for the user, who has not dismissed that. */
+export const isWaiting = ({ activity, attention }: Session): boolean => activity === "waiting" && attention !== null;
+
+/** Nothing has ended its wait, but nothing shows any longer that its process runs. */
+export const mayStillBeWaiting = (session: Session): boolean => isWaiting(session) && !session.live;
+
+/** `stopped` is failed, limited or died. A dismissed wait is `idle`. */
+export function standingOf(session: Session): Standing {
   const { live, activity, attention } = session;
-  if (!live) return session.unverified ? "stalled" : "ended";
-  if (activity === "waiting") return attention?.kind === "dialog" ? "dialog" : "waiting";
+  if (isWaiting(session)) return attention?.kind === "dialog" ? "dialog" : "waiting";
   if (attention && attention.kind !== "finished") return "stopped";
-  if (session.stalled) return "stalled";
-  if (pressureOf(session)) return "near compaction";
+  if (live ? session.stalled : session.unverified) return "stalled";
+  if (live && pressureOf(session)) return "near compaction";
   if (attention) return "finished";
+  if (!live) return "ended";
   return activity === "working" ? "working" : "idle";
 }
 
@@ -30,6 +39,13 @@ function standingOf(session: Session): (typeof URGENCY)[number] {
 export const urgency = (session: Session): number => URGENCY.indexOf(standingOf(session));
 
 export const needsUser = ({ attention }: Session): boolean => attention !== null;
+
+/** Of the sessions that can be resumed, those that were cut off most recently, as by a reboot. */
+export function cutOffTogether<Found extends Session>(sessions: Found[]): Found[] {
+  const cutOff = sessions.filter(({ cutOffAt, resume, live, held }) => cutOffAt !== null && resume && !live && !held);
+  const newest = Math.max(...cutOff.map(({ cutOffAt }) => parseTime(cutOffAt) ?? 0));
+  return cutOff.filter(({ cutOffAt }) => parseTime(cutOffAt) === newest);
+}
 
 export function byRecency(a: Session, b: Session): number {
   const [first, second] = [a.lastActivityAt ?? "", b.lastActivityAt ?? ""];
@@ -39,12 +55,10 @@ export function byRecency(a: Session, b: Session): number {
 
 /** Zero unless both wait. */
 export function byLongestWait(a: Session, b: Session): number {
-  const [first, second] = [a, b].map(({ activity, activitySince }) =>
-    activity === "waiting" ? parseTime(activitySince) : null,
-  );
+  const [first, second] = [a, b].map((session) => (isWaiting(session) ? parseTime(session.activitySince) : null));
   return first && second ? first - second : 0;
 }
 
 /** The most urgent first. Among equals the longest wait comes first, and otherwise the most recent. */
 export const byRelevance = (a: Session, b: Session): number =>
-  urgency(b) - urgency(a) || (a.activity === "waiting" && byLongestWait(a, b)) || byRecency(a, b);
+  urgency(b) - urgency(a) || byLongestWait(a, b) || byRecency(a, b);

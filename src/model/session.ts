@@ -42,7 +42,10 @@ export interface PlanLimit {
   reportedAt: string;
 }
 
-/** Why a session needs the user. Its text, like all text from a transcript here, is one line of at most 160 characters. */
+/**
+ * Why a session needs the user, whether or not it is live.
+ * Its text, like all text from a transcript here, is one line of at most 160 characters.
+ */
 export interface Attention {
   kind: "approval" | "question" | "plan" | "dialog" | "failed" | "limit" | "finished";
   /** The command, file, question, error or last words; null if that is not on disk. */
@@ -88,15 +91,21 @@ export interface Session {
   live: boolean;
   /** Some process has it open, or says so from where it cannot be verified. Resuming it would start a second. */
   held: boolean;
+  /** Null once it has ended. A wait that nothing has ended stays `waiting`, even if the session is no longer live. */
   activity: Activity | null;
   activityDetail: string | null;
   activitySince: string | null;
   attention: Attention | null;
   doing: Doing | null;
-  /** The start of a live session's last reply. */
+  /** How the last reply ends, as plain text. Null for an ended session that does not need the user. */
   lastWords: string | null;
   /** When an agent that has put itself to sleep will wake. */
   sleepsUntil: string | null;
+  /**
+   * Set for a week if it ended with other sessions or just before a boot, so that its user did not leave it.
+   * Sessions that ended together have the same value.
+   */
+  cutOffAt: string | null;
   surface: Surface | null;
   pids: number[];
   stale: { behindMs: number } | null;
