@@ -24,7 +24,7 @@ const FILES = {
  * `countsOutput` is for an agent whose figure includes its last reply. Returns the last breakdown.
  */
 export async function expectTrueBreakdown(test, rig, { memoryFile, countsOutput, start }) {
-  const memory = read("docs/architecture.md", "docs/agents.md");
+  const memory = read("docs/contributing/architecture.md", "docs/guide/agents.md");
   for (const [name, text] of Object.entries({ ...FILES, [memoryFile]: memory }))
     fs.writeFileSync(path.join(rig.project, name), text);
   const agent = await start();
@@ -51,13 +51,13 @@ export async function expectTrueBreakdown(test, rig, { memoryFile, countsOutput,
 
   await agent.say("Hello", [{ text: "Hello." }]);
   await compare("At the first reply");
-  await agent.say(`Review the code against this:\n${read("docs/settings.md", "docs/markers.md")}`, [
+  await agent.say(`Review the code against this:\n${read("docs/guide/settings.md", "docs/guide/markers.md")}`, [
     reads("root.ts", "lock.json", "notes.txt"),
-    { text: read("docs/platforms.md", "docs/status-line.md") },
+    { text: read("docs/contributing/platforms.md", "docs/guide/status-line.md") },
   ]);
-  await agent.say("And the store", [reads("store.ts"), { text: read("docs/performance.md") }]);
+  await agent.say("And the store", [reads("store.ts"), { text: read("docs/guide/usage.md") }]);
   await compare("After large reads");
-  await agent.compact({ text: `<summary>${read("docs/cli.md", "docs/testing.md")}</summary>` });
+  await agent.compact({ text: `<summary>${read("docs/guide/cli.md", "docs/contributing/testing.md")}</summary>` });
   await agent.say("Go on", [{ text: "Going on." }]);
   await compare("After a compaction");
   await agent.say("Read them again", [reads("lock.json", "root.ts"), { text: "They are as they were." }]);

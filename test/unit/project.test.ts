@@ -62,7 +62,7 @@ it("the manifest, the schema and the manual agree on the settings, and no reposi
   expect(Object.fromEntries(properties.map(([key, value]) => [key, value.default]))).toEqual(
     parseSettings({}).settings,
   );
-  const manual = fs.readFileSync("docs/settings.md", "utf8");
+  const manual = fs.readFileSync("docs/guide/settings.md", "utf8");
   for (const [key, { scope }] of properties) {
     expect(manual).toContain(`\`${key}\``);
     expect(scope === "machine").toBe(/dirs$|askServer/i.test(key));
