@@ -3,7 +3,7 @@ import { blankFacts, type Facts, needsBase } from "../model/facts";
 import type { Mark } from "../model/sink";
 import { BEGINNING, type Collector } from "../model/sink";
 import { sha1 } from "../system/checksum";
-import type { Bookmark, EventReadOptions, Transcripts } from "../transcripts/transcripts";
+import type { Bookmark, FollowOptions, Transcripts } from "../transcripts/transcripts";
 import { summarise } from "./summary";
 
 /** What the index knows of one transcript. */
@@ -48,23 +48,27 @@ export interface EntryRequest {
 export async function readEntry(
   transcripts: Transcripts,
   { unit, previous, rebuildNumber }: EntryRequest,
-  options: Omit<EventReadOptions, "needs" | "from">,
+  options: Omit<FollowOptions, "needs" | "from">,
   createCollector?: () => Collector,
 ): Promise<EntryRead> {
   let entry = unreadEntry(transcripts, unit);
   let collector: Collector | undefined;
-  const bookmark = await transcripts.read(unit, { ...options, needs: "figures", from: previous?.bookmark }, (start) => {
-    entry =
-      previous && start === "cursor"
-        ? { ...previous, path: unit, facts: copyOf(previous.facts) }
-        : { ...unreadEntry(transcripts, unit), rebuildNumber };
-    const { facts } = entry;
-    collector = createCollector?.();
-    return (event) => {
-      summarise(facts, event);
-      collector?.take(event);
-    };
-  });
+  const bookmark = await transcripts.follow(
+    unit,
+    { ...options, needs: "figures", from: previous?.bookmark },
+    (start) => {
+      entry =
+        previous && start === "cursor"
+          ? { ...previous, path: unit, facts: copyOf(previous.facts) }
+          : { ...unreadEntry(transcripts, unit), rebuildNumber };
+      const { facts } = entry;
+      collector = createCollector?.();
+      return (event) => {
+        summarise(facts, event);
+        collector?.take(event);
+      };
+    },
+  );
   const { facts, inherited, bases } = entry;
   return {
     path: unit,

@@ -18,8 +18,8 @@ export async function probe(
 ): Promise<Lag | undefined> {
   for (let lastBytes = FIRST_LOOK_BYTES; ; lastBytes *= 4) {
     let found: { start: ReadStart; first?: number | undefined; newest?: number | undefined } = { start: "beginning" };
-    const options = { ...control, needs: "figures" as const, from: entry.bookmark, lastBytes };
-    await transcripts.read(entry.path, options, (start) => {
+    const options = { ...control, needs: "figures" as const, from: entry.bookmark };
+    await transcripts.tail(entry.path, lastBytes, options, (start) => {
       found = { start };
       return (event) => {
         if (event.type === "turn" || event.type === "compaction") found.first ??= event.at ?? undefined;

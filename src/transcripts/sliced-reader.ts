@@ -34,26 +34,22 @@ export class SlicedReader {
     let mayPause = true;
     do {
       const from = this.#bookmark;
-      const pauseAfterBytes = mayPause ? sliceAfter(from) : undefined;
+      const bytes = mayPause ? sliceAfter(from) : Infinity;
       // If this read fails halfway, its events are ahead of the bookmark, and the next read must start again.
       this.#bookmark = undefined;
-      this.#bookmark = await this.transcripts.read(
-        this.unit,
-        this.#options(control, from, pauseAfterBytes),
-        (start) => {
-          if (start !== "cursor") {
-            this.#checkpoints = [];
-            this.#lastLine = 0;
-            // A file that is replaced between slices again and again would never be read to its end.
-            if (from?.cursor.isPaused) mayPause = false;
-            onBeginning();
-          }
-          return (event, position) => {
-            this.#lastLine = position.line;
-            onEvent(event, position);
-          };
-        },
-      );
+      this.#bookmark = await this.transcripts.range(this.unit, bytes, { ...control, from, end: this.end }, (start) => {
+        if (start !== "cursor") {
+          this.#checkpoints = [];
+          this.#lastLine = 0;
+          // A file that is replaced between slices again and again would never be read to its end.
+          if (from?.cursor.isPaused) mayPause = false;
+          onBeginning();
+        }
+        return (event, position) => {
+          this.#lastLine = position.line;
+          onEvent(event, position);
+        };
+      });
       const before = this.#checkpoints.at(-1)?.bookmark;
       if (this.#bookmark.cursor.offset - (before?.cursor.offset ?? 0) >= sliceAfter(before))
         this.#checkpoints.push({ bookmark: this.#bookmark, lastLine: this.#lastLine });
@@ -79,15 +75,10 @@ export class SlicedReader {
         else onEvent(event, position);
       };
       do {
-        const options = this.#options({ ...control, signal }, from, SLICE_BYTES);
-        const next: Bookmark = await this.transcripts.read(this.unit, options, () => take);
+        const options = { ...control, signal, from, end: this.end };
+        const next: Bookmark = await this.transcripts.range(this.unit, SLICE_BYTES, options, () => take);
         from = next.cursor.offset > (from?.cursor.offset ?? 0) ? next : undefined;
       } while (from?.cursor.isPaused && !isPast);
     });
-  }
-
-  #options(control: WorkControl, from: Bookmark | undefined, pauseAfterBytes: number | undefined) {
-    const { end } = this;
-    return { ...control, needs: "text" as const, from, pauseAfterBytes, ...(end !== undefined && { end }) };
   }
 }

@@ -23,14 +23,21 @@ interface ParserState {
   lastTime: number | null;
 }
 
-export interface EventReadOptions extends Omit<ReadOptions, "from"> {
+export interface FollowOptions extends Pick<ReadOptions, "signal" | "onProgress" | "mayBlock"> {
   needs: EventNeeds;
+  /** Without it, or if the transcript no longer fits it, the read starts at the beginning. */
   from?: Bookmark | undefined;
   /** See `Format.initialState`. */
-  end?: number;
-  /** A cheap test of a record's bytes. One that fails it gives only its figures, whatever `needs` says. */
+  end?: number | undefined;
+}
+
+export interface RangeOptions extends Omit<FollowOptions, "needs"> {
+  /** A cheap test of a record's bytes. One that fails it gives only its figures. */
   mayMatter?: (bytes: Buffer) => boolean;
 }
+
+/** Called before any event, and again if the read has to start over. Returns the function that takes the events. */
+export type BeginEvents = (start: ReadStart) => OnEvent;
 
 class EventWriter implements DecoderOutput {
   #position: Position = { line: 1, offset: 0 };
@@ -91,8 +98,26 @@ export class Transcripts {
     return this.agent.identify(unit.slice(this.dir.length + 1).split(path.sep));
   }
 
-  /** `begin` is called before any event, and again if the read has to start over. */
-  async read(transcript: string, options: EventReadOptions, begin: (start: ReadStart) => OnEvent): Promise<Bookmark> {
+  /** Reads to the end. */
+  follow(transcript: string, options: FollowOptions, begin: BeginEvents): Promise<Bookmark> {
+    return this.#read(transcript, options, begin);
+  }
+
+  /** As `follow`, but it may skip all except about this many of the last bytes. */
+  tail(transcript: string, bytes: number, options: FollowOptions, begin: BeginEvents): Promise<Bookmark> {
+    return this.#read(transcript, { ...options, lastBytes: bytes }, begin);
+  }
+
+  /** Reads about this many bytes, text included. If more is left, the bookmark's cursor `isPaused`. */
+  range(transcript: string, bytes: number, options: RangeOptions, begin: BeginEvents): Promise<Bookmark> {
+    return this.#read(transcript, { ...options, needs: "text", pauseAfterBytes: bytes }, begin);
+  }
+
+  async #read(
+    transcript: string,
+    options: FollowOptions & RangeOptions & Omit<ReadOptions, "from">,
+    begin: BeginEvents,
+  ): Promise<Bookmark> {
     this.#format ??= this.agent.loadFormat();
     const format = await this.#format;
     const { from, needs, end, mayMatter } = options;

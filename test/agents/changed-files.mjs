@@ -32,6 +32,6 @@ export async function changedFiles({ agent, home, transcript, cwd }, scratch) {
     agents.find(({ id }) => id === agent),
     home,
   );
-  await transcripts.read(transcript, options, () => (event, position) => reducer.add(event, position));
+  await transcripts.follow(transcript, options, () => (event, position) => reducer.add(event, position));
   return reducer.files(cwd).flatMap(({ shortPath, changes }) => (changes > 0 ? shortPath : []));
 }

@@ -51,7 +51,7 @@ describe.each(["copilot", "pi", "qwen"])("a transcript of %s", (agent) => {
     const transcripts = world.transcripts(agent);
     const facts = blankFacts(transcripts.identify(session.file));
     const options = { ...NEVER_STOPPED, needs: "text" };
-    const { parserState } = await transcripts.read(session.file, options, () => (event) => summarise(facts, event));
+    const { parserState } = await transcripts.follow(session.file, options, () => (event) => summarise(facts, event));
     expect(facts).toEqual((await read()).facts);
     expect(parserState).not.toMatch(/Café|So far|Done|brief|Which/);
   });

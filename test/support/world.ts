@@ -102,14 +102,9 @@ export class World {
   /** A transcript's events of these types, each with its line. */
   async events(agentId, transcript, types, options = {}) {
     const events = [];
-    await this.transcripts(agentId).read(
-      transcript,
-      { ...NEVER_STOPPED, needs: "text", ...options },
-      () =>
-        (event, { line }) => {
-          if (types.includes(event.type)) events.push({ ...event, line });
-        },
-    );
+    await readEvents(this.transcripts(agentId), transcript, options, () => (event, { line }) => {
+      if (types.includes(event.type)) events.push({ ...event, line });
+    });
     return events;
   }
 
@@ -199,4 +194,12 @@ export function snapshotOf(folder) {
 export function stepClock(ms) {
   const now = Date.now() + ms;
   vi.useFakeTimers({ toFake: ["Date"], now, shouldAdvanceTime: true });
+}
+
+/** Reads a transcript, with its text unless told otherwise, by the verb that the options call for. */
+export function readEvents(transcripts, unit, { lastBytes, ...rest }, begin) {
+  const options = { ...NEVER_STOPPED, needs: "text", ...rest };
+  if (lastBytes !== undefined) return transcripts.tail(unit, lastBytes, options, begin);
+  if (rest.mayMatter || rest.end !== undefined) return transcripts.range(unit, Infinity, options, begin);
+  return transcripts.follow(unit, options, begin);
 }

@@ -94,9 +94,10 @@ export class RecentReader {
     this.#bookmark = undefined;
     for (let lastBytes = from ? LOOK_BYTES.most : LOOK_BYTES.first; ; lastBytes *= 4) {
       let isFromMiddle = false;
-      const bookmark = await this.transcripts.read(
+      const bookmark = await this.transcripts.tail(
         this.unit,
-        { ...control, needs: "text", from, lastBytes },
+        lastBytes,
+        { ...control, needs: "text", from },
         (start) => {
           isFromMiddle = start === "middle";
           if (start !== "cursor") this.#reducer = new RecentReducer();

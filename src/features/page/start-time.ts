@@ -16,7 +16,11 @@ export function startsOf(transcripts: Transcripts, units: [string, ...string[]])
         if (unit && !starts.has(unit) && "at" in event && event.at !== null) starts.set(unit, event.at);
         if (starts.size === wanted.size) stop();
       };
-      return transcripts.read(splitTranscript(units[0]).file, { ...control, signal, needs: "figures" }, () => onEvent);
+      return transcripts.follow(
+        splitTranscript(units[0]).file,
+        { ...control, signal, needs: "figures" },
+        () => onEvent,
+      );
     });
     return starts;
   });

@@ -78,15 +78,15 @@ export async function searchTranscript(
     const match = matchIn(event, addresser.next(event, line), wanted);
     if (match) onMatch?.(match, subagentId);
   };
-  let pauseAfterBytes = options.mayBlock ? undefined : SLICE_BYTES;
+  let bytes = options.mayBlock ? Infinity : SLICE_BYTES;
   let from: Bookmark | undefined;
   do {
     if (from) await delay(PAUSE_MS);
-    const slice = { ...options, needs: "text" as const, mayMatter: wanted.pattern.mayMatch, from, pauseAfterBytes };
-    from = await transcripts.read(unit, slice, (start) => {
+    const slice = { ...options, mayMatter: wanted.pattern.mayMatch, from };
+    from = await transcripts.range(unit, bytes, slice, (start) => {
       if (start === "cursor") return onEvent;
       // A file that is replaced between slices again and again would never be read to its end.
-      if (onMatch) pauseAfterBytes = undefined;
+      if (onMatch) bytes = Infinity;
       onMatch = begin();
       addressers.clear();
       return onEvent;

@@ -81,7 +81,9 @@ describe("what the user typed is shown and found once", () => {
   it("and the index saves none of the queue's text", async () => {
     const { world, session } = during(enqueue);
     const options = { ...NEVER_STOPPED, needs: "figures" };
-    expect(JSON.stringify(await world.transcripts().read(session.file, options, () => () => {}))).not.toContain(WORDS);
+    expect(JSON.stringify(await world.transcripts().follow(session.file, options, () => () => {}))).not.toContain(
+      WORDS,
+    );
   });
 });
 
@@ -126,7 +128,9 @@ describe.each(["figures", "text"])("a read of %s", (needs) => {
     const session = world.claude().turn(1000);
     session.append(...rowsFor(session));
     const facts = blankFacts({});
-    await world.transcripts().read(session.file, { ...NEVER_STOPPED, needs }, () => (event) => summarise(facts, event));
+    await world
+      .transcripts()
+      .follow(session.file, { ...NEVER_STOPPED, needs }, () => (event) => summarise(facts, event));
     expect(hasUnknownFormat(facts)).toBe(isUnknown);
   });
 });

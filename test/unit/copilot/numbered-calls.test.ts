@@ -94,7 +94,7 @@ it("takes the stored calls in place of the estimates once the store can be read 
   rename("input_tokens", "tokens_in");
   const bookmark = await world
     .transcripts("copilot")
-    .read(session.file, { ...NEVER_STOPPED, needs: "figures" }, () => () => {});
+    .follow(session.file, { ...NEVER_STOPPED, needs: "figures" }, () => () => {});
   rename("tokens_in", "input_tokens");
   expect(await world.events("copilot", session.file, ["spend"], { needs: "figures", from: bookmark })).toMatchObject([
     { id: `${session.id} ${session.model} 1`, usage: { cacheRead: 400 } },

@@ -3,7 +3,7 @@ import { NEVER_STOPPED, World } from "../../support/world";
 
 async function eventsOf(world, agent, { file }, types) {
   const events = [];
-  await world.transcripts(agent).read(file, { ...NEVER_STOPPED, needs: "text" }, () => (event, { line }) => {
+  await world.transcripts(agent).follow(file, { ...NEVER_STOPPED, needs: "text" }, () => (event, { line }) => {
     if (types.includes(event.type)) events.push({ ...event, line });
   });
   return events;
@@ -95,7 +95,7 @@ describe("Claude Code", () => {
     const { file } = world.claude().turn(9000).prompt("<bash-input>cat secret</bash-input>");
     const { parserState } = await world
       .transcripts()
-      .read(file, { ...NEVER_STOPPED, needs: "figures" }, () => () => {});
+      .follow(file, { ...NEVER_STOPPED, needs: "figures" }, () => () => {});
     expect(parserState).not.toMatch(/secret|context/);
   });
 });

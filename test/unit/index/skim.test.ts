@@ -9,7 +9,7 @@ import { NEVER_STOPPED, World } from "../../support/world";
 
 async function factsOf(transcripts, file, needs) {
   const facts = blankFacts(transcripts.identify(file));
-  await transcripts.read(file, { ...NEVER_STOPPED, needs }, () => (event) => summarise(facts, event));
+  await transcripts.follow(file, { ...NEVER_STOPPED, needs }, () => (event) => summarise(facts, event));
   return facts;
 }
 

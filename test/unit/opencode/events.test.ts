@@ -165,11 +165,15 @@ it("a long session is read in pages, and again if rows are deleted between two o
   expect((await read(session)).of("toolResult")).toHaveLength(12);
 
   const reads = [];
-  await transcripts.read(session.unit, { signal: new AbortController().signal, onProgress() {}, needs: "text" }, () => {
-    const turns = [];
-    if (reads.push(turns) === 1) session.deleteFrom(3);
-    return (event) => event.type === "turn" && turns.push(event.tokens);
-  });
+  await transcripts.follow(
+    session.unit,
+    { signal: new AbortController().signal, onProgress() {}, needs: "text" },
+    () => {
+      const turns = [];
+      if (reads.push(turns) === 1) session.deleteFrom(3);
+      return (event) => event.type === "turn" && turns.push(event.tokens);
+    },
+  );
   expect(reads).toEqual([expect.arrayContaining([5002]), [5000, 5001]]);
 });
 

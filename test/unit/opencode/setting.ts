@@ -4,7 +4,7 @@ import { opencode } from "../../../src/agents/opencode";
 import { Transcripts } from "../../../src/transcripts/transcripts";
 import { OpenCodeDatabase, providersWith, writeCatalogue } from "../../builders/opencode.mjs";
 import { freshDatabase, OpenCode2Session, storeCatalogue } from "../../builders/opencode2.mjs";
-import { NEVER_STOPPED, World } from "../../support/world";
+import { readEvents, World } from "../../support/world";
 
 export const LONG_AGO = Date.parse("2026-03-04T12:00:00Z");
 
@@ -25,7 +25,7 @@ export function withOpenCode(options = {}, create = (dir) => new OpenCodeDatabas
   /** The events of one read, each with its line. */
   async function read({ unit }, options = {}) {
     const found = {};
-    const bookmark = await transcripts.read(unit, { ...NEVER_STOPPED, needs: "text", ...options }, (start) => {
+    const bookmark = await readEvents(transcripts, unit, options, (start) => {
       Object.assign(found, { start, events: [] });
       return (event, { line }) => found.events.push({ ...event, line });
     });

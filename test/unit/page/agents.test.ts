@@ -229,7 +229,7 @@ describe("a subagent", () => {
     expect(await places(own)).toEqual([["task", child.id]]);
     expect(await childs.said()).toEqual(["prompt List", "reply Three files"]);
 
-    const read = vi.spyOn(childs.engine.sourceOf(childs.session).transcripts, "read");
+    const read = vi.spyOn(childs.engine.sourceOf(childs.session).transcripts, "range");
     await childs.calls.readPage(childs.source);
     expect(read).not.toHaveBeenCalled();
   });

@@ -82,12 +82,12 @@ describe("text that is no longer kept", () => {
     session.raw(jsonLines(Array.from({ length: 800 }, (_, index) => session.userRow(textOf(index)))));
     const transcripts = world.transcripts();
     const { outline, conversation } = await conversationOf(transcripts, session.file);
-    const read = vi.spyOn(transcripts, "read");
+    const read = vi.spyOn(transcripts, "range");
     for (const start of [400, 0, 795, 101]) {
       const rows = await conversation.rows(start, start + 5);
       expect(rows.map(({ text }) => text)).toEqual([0, 1, 2, 3, 4].map((step) => textOf(start + step)));
     }
-    expect(read.mock.calls[0][1].from.cursor.offset).toBeGreaterThan(fs.statSync(session.file).size / 4);
+    expect(read.mock.calls[0][2].from.cursor.offset).toBeGreaterThan(fs.statSync(session.file).size / 4);
     expect(outline.entries.filter(({ address }) => outline.texts.get(address)).length).toBeLessThan(6);
   });
 
@@ -121,11 +121,11 @@ it("gives the first rows while the rest is still being read", async () => {
   const [listed] = await engine.list("fresh");
   const [calls, source] = [pageCalls({ engine }), { key: listed.key }];
   const { transcripts } = engine.sourceOf(listed);
-  const read = transcripts.read.bind(transcripts);
+  const range = transcripts.range.bind(transcripts);
   let preview;
-  vi.spyOn(transcripts, "read").mockImplementation(async (unit, options, begin) => {
+  vi.spyOn(transcripts, "range").mockImplementation(async (unit, bytes, options, begin) => {
     if (options.from) preview ??= await calls.queryPage(source, "rows", [0, calls.previewPage(source)]);
-    return read(unit, options, begin);
+    return range(unit, bytes, options, begin);
   });
   expect(await calls.readPage(source)).toMatchObject({ rowCount: 3000 });
   expect(preview.map(({ text }) => Number.parseInt(text, 10))).toEqual([...Array(40).keys()]);

@@ -23,7 +23,7 @@ async function expectSameMessages(agentId, dir, unit, salt) {
   const isChosen = (bytes) => createHash("sha1").update(`${salt}`).update(bytes).digest()[0] < 128;
   const read = async (options) => {
     const [all, chosen] = [[], []];
-    await transcripts.read(unit, { ...NEVER_STOPPED, needs: "text", ...options }, () => (event, record) => {
+    await transcripts.range(unit, Infinity, { ...NEVER_STOPPED, ...options }, () => (event, record) => {
       if (!SEARCHED.includes(event.type)) return;
       all.push(event);
       if (isChosen(record.bytes)) chosen.push({ ...event, line: record.line });

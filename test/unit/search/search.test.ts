@@ -109,7 +109,7 @@ describe("whose hit it is", () => {
       session.call(9000, "task", {}).subagent("Look").prompt(`Heron ${nth}`).reply(500);
     const engine = world.engine();
     const [{ key, subagents }] = await engine.list("fresh");
-    const read = vi.spyOn(engine.roots.find(({ folder }) => folder.agent.id === "copilot").index.transcripts, "read");
+    const read = vi.spyOn(engine.roots.find(({ folder }) => folder.agent.id === "copilot").index.transcripts, "range");
     const { hits } = await new Search(engine, { text: "heron", tools: false, limit: 50 }, { mayBlock: true }).run();
     expect(hits.map((hit) => hit.key).sort()).toEqual([key, ...subagents.map((each) => each.key)].sort());
     expect([hits.length, read.mock.calls.length]).toEqual([31, 1]);
@@ -317,7 +317,7 @@ describe("the list", () => {
       };
       expect(await starts()).toEqual([4, 3, 2, 1, 0].map((nth) => `old heron ${nth}`));
 
-      const secondSlice = pauseAt(engine.roots[0].index.transcripts, "read", (_, { from }) => from);
+      const secondSlice = pauseAt(engine.roots[0].index.transcripts, "range", (_unit, _bytes, { from }) => from);
       const found = starts();
       await secondSlice.reached;
       write(log.file, "");

@@ -16,7 +16,7 @@ async function idsIn(agent, home, unit) {
     home,
   );
   const collect = (event) => event.type === "spend" && ids.push(event.id);
-  await transcripts.read(unit, { ...NEVER_STOPPED, needs: "figures" }, () => collect);
+  await transcripts.follow(unit, { ...NEVER_STOPPED, needs: "figures" }, () => collect);
   return ids;
 }
 
