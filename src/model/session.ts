@@ -47,7 +47,7 @@ export interface PlanLimit {
  * Its text, like all text from a transcript here, is one line of at most 160 characters.
  */
 export interface Attention {
-  kind: "approval" | "question" | "plan" | "dialog" | "failed" | "limit" | "finished";
+  kind: "approval" | "question" | "plan" | "dialog" | "failed" | "limit" | "finished" | "died";
   /** The command, file, question, error or last words; null if that is not on disk. */
   text: string | null;
   since: string;

@@ -79,6 +79,7 @@ const WANTS: Record<Attention["kind"], { withText: string; alone: string }> = {
   failed: { withText: "", alone: "Stopped on an error" },
   limit: { withText: "", alone: "Stopped at a plan limit" },
   finished: { withText: "", alone: "Finished its turn" },
+  died: { withText: "Died during: ", alone: "Died in mid-turn" },
 };
 
 /** What a session wants of the user. */

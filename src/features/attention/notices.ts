@@ -35,6 +35,7 @@ const WANTS = {
   plan: { setting: "notify.waiting", says: "is waiting for you" },
   failed: { setting: "notify.failed", says: "failed" },
   limit: { setting: "notify.limit", says: "has hit a limit" },
+  died: { setting: "notify.failed", says: "died" },
 } as const;
 
 const attentionNotice: Rule = (before, { key, attention }, { startedAt, now }) => {
