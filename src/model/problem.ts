@@ -13,6 +13,7 @@ export type ProblemCode =
   | "watcher-failed"
   | "index-damaged"
   | "index-unsaved"
+  | "alert-failed"
   | "usage-damaged";
 
 /** Something that went wrong. It never quotes a transcript, so it can be pasted in public. */

@@ -71,6 +71,18 @@ const schemas = {
   "notify.stalled": flag.default(true),
   "notify.finished": flag.default(false),
   "notify.finishedAfterMinutes": zeroOrMore.default(5),
+  "alerts.desktop": flag.default(true),
+  "alerts.sound": flag.default(false),
+  // Checked whole: without one of its arguments it would be another command.
+  "alerts.command": z
+    .custom<string[]>(
+      (value) => Array.isArray(value) && value.every((part) => typeof part === "string"),
+      'is not a program and its arguments, such as ["curl", "-d", "@-", "https://example.com"]',
+    )
+    .default([]),
+  "alerts.delaySeconds": zeroOrMore.default(15),
+  "alerts.repeatMinutes": zeroOrMore.default(0),
+  "alerts.showText": flag.default(false),
   "tree.workspaceOnly": flag.default(false),
 };
 

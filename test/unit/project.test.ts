@@ -21,7 +21,7 @@ const MAY_IMPORT = {
   ui: ["model", "system/coalescer", "worker/rpc", "worker/protocol", "api", "vscode"],
 };
 /** The other features that each builds on. */
-const FEATURES = { page: ["breakdown", "search"] };
+const FEATURES = { alerts: ["attention"], page: ["breakdown", "search"] };
 for (const feature of fs.readdirSync("src/features")) {
   const others = (FEATURES[feature] ?? []).map((other) => `features/${other}`);
   MAY_IMPORT[`features/${feature}`] = [...CORE, "cli", "ui", "vscode", ...others];
@@ -65,6 +65,6 @@ it("the manifest, the schema and the manual agree on the settings, and no reposi
   const manual = fs.readFileSync("docs/guide/settings.md", "utf8");
   for (const [key, { scope }] of properties) {
     expect(manual).toContain(`\`${key}\``);
-    expect(scope === "machine").toBe(/dirs$|askServer/i.test(key));
+    expect(scope === "machine").toBe(/dirs$|askServer|^alerts\./i.test(key));
   }
 });
