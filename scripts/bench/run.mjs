@@ -7,10 +7,10 @@ import path from "node:path";
 import { parseArgs } from "node:util";
 import { write } from "../../test/builders/files.mjs";
 import { writeCorpus } from "./corpus.mjs";
+import { writeClaudeHistory } from "./history.mjs";
 import { run } from "./measure.mjs";
 
 const PEER = "ccusage@20.0.24";
-const REFERENCE_GENERATOR = "../shared/tools/make-corpus.mjs";
 const PARTS = fs.readdirSync("scripts/bench/parts").map((name) => path.basename(name, ".mjs"));
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { corpus: { type: "string" } } });
@@ -27,12 +27,6 @@ function folder(name, make) {
   return dir;
 }
 
-function writeHistory(dir) {
-  if (fs.existsSync(REFERENCE_GENERATOR)) return execFileSync(process.execPath, [REFERENCE_GENERATOR, dir]);
-  console.log("The reference generator is not here, so the history is the project's own, of the same size.");
-  return writeCorpus(dir, 2300, 1.4e9);
-}
-
 /** The native program itself: its npm launcher would add Node's start-up to the peer's time. */
 const PEER_PROGRAM = `node_modules/@ccusage/ccusage-linux-${process.arch}/bin/ccusage`;
 function installPeer(prefix) {
@@ -44,7 +38,7 @@ function installPeer(prefix) {
 const bench = {
   scratch,
   /** A heavy user's Claude Code folder, of 1.4 GB. */
-  history: () => (values.corpus ? path.resolve(values.corpus) : folder("history", writeHistory)),
+  history: () => (values.corpus ? path.resolve(values.corpus) : folder("history", writeClaudeHistory)),
   corpus: (sessions, bytes) => folder(`${sessions}-${bytes}`, (dir) => writeCorpus(dir, sessions, bytes)),
   peer: (args, variables) =>
     run(scratch, [path.join(folder("peer", installPeer), PEER_PROGRAM), ...args, "--json", "--offline"], variables),

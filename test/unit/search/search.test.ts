@@ -109,7 +109,7 @@ describe("whose hit it is", () => {
       session.call(9000, "task", {}).subagent("Look").prompt(`Heron ${nth}`).reply(500);
     const engine = world.engine();
     const [{ key, subagents }] = await engine.list("fresh");
-    const read = vi.spyOn(engine.roots.find(({ folder }) => folder.agent.id === "copilot").index.transcripts, "range");
+    const read = vi.spyOn(engine.roots.find(({ folder }) => folder.agent.id === "copilot").transcripts.source, "read");
     const { hits } = await new Search(engine, { text: "heron", tools: false, limit: 50 }, { mayBlock: true }).run();
     expect(hits.map((hit) => hit.key).sort()).toEqual([key, ...subagents.map((each) => each.key)].sort());
     expect([hits.length, read.mock.calls.length]).toEqual([31, 1]);
