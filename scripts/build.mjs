@@ -2,7 +2,6 @@
 import fs from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
-import { trimPrices } from "./lib/trim-prices.mjs";
 
 const common = {
   bundle: true,
@@ -64,18 +63,13 @@ const results = await Promise.all([
     entryPoints: { page: "src/features/page/webview/main.tsx" },
     tsconfig: "src/tsconfig.webview.json",
     target: "chrome120",
-    alias: {
-      // The list library is written for React.
-      react: "preact/compat",
-      "react-dom": "preact/compat",
-      entities: "./src/features/page/webview/entities.ts",
-    },
+    // The list library is written for React.
+    alias: { react: "preact/compat", "react-dom": "preact/compat" },
   }),
   build({ ...common, entryPoints: { usage: "src/features/usage/webview/main.ts" }, target: "chrome120" }),
   build({
     ...standalone,
     entryPoints: ON_DEMAND,
-    plugins: [trimPrices],
     // SQLite's engine finds its .wasm file beside itself.
     define: { "import.meta.url": "ownUrl" },
     banner: { js: '"use strict"; const ownUrl = require("node:url").pathToFileURL(__filename).href;' },

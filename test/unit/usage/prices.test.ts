@@ -1,6 +1,3 @@
-import { createRequire } from "node:module";
-import path from "node:path";
-import { waitForUpdate } from "@pydantic/genai-prices";
 import { describe, expect, it } from "vitest";
 import { scheduleFor } from "../../../src/features/usage/price-table";
 import { ratesAt } from "../../../src/features/usage/prices";
@@ -86,15 +83,6 @@ describe("the table", () => {
 
   it("does not pass off the standard price as that of a tier that it lacks", () => {
     expect(inputRate("claude-haiku-4-5", NOON, "fast")).toBeUndefined();
-  });
-
-  it("answers the same once the build has trimmed it", async () => {
-    const built = createRequire(import.meta.url)(path.resolve("dist/price-table.js"));
-    const models = new Set((await waitForUpdate()).flatMap((provider) => provider.models.map(({ id }) => id)));
-    const kinds = [...models].flatMap((model) => [null, "priority"].map((tier) => [model, tier]));
-    const schedules = kinds.map(scheduleFor);
-    expect(schedules.filter(({ length }) => length > 0).length).toBeGreaterThan(300);
-    expect(kinds.map(built.scheduleFor)).toEqual(schedules);
   });
 });
 
