@@ -1,9 +1,10 @@
 // The worker's side of the usage page and its commands.
 
 import type { LiveEngine } from "../../engine/live-engine";
+import { Projects } from "../../engine/projects";
 import { plural } from "../../model/text";
 import { usageCsv } from "./csv";
-import { Reporter } from "./report";
+import { foldersIn, Reporter } from "./report";
 import type { UsageCalls } from "./types";
 import { Usage } from "./usage";
 import { scopeOfPart, viewOf } from "./view";
@@ -12,10 +13,16 @@ export function usageCalls(live: LiveEngine): UsageCalls {
   const { engine } = live;
   const { table, host } = engine;
   const usage = engine.feature(Usage);
+  const projects = new Projects(engine);
   const names = {
     session: (key: string) => table.find(key),
     agent: (id: string) => host.agents.find((agent) => agent.id === id)?.name ?? id,
   };
+
+  async function newReporter(): Promise<Reporter> {
+    const byFolder = await projects.ofAll(foldersIn(usage.priced));
+    return new Reporter(usage.priced, undefined, byFolder);
+  }
 
   function caveats(): string[] {
     const { scan, isStarting } = live.status();
@@ -36,17 +43,18 @@ export function usageCalls(live: LiveEngine): UsageCalls {
     async readUsage(choice) {
       await usage.readAll();
       const now = Date.now();
-      const view = viewOf(new Reporter(usage.priced), choice, names, now);
+      const view = viewOf(await newReporter(), choice, names, now);
       return { ...view, limits: usage.limits.views(now), caveats: [...new Set(caveats())] };
     },
     async exportUsage(choice, by) {
       await usage.settle();
-      const reporter = new Reporter(usage.priced);
+      const reporter = await newReporter();
       const scope = scopeOfPart(reporter, choice, by, Date.now());
       return usageCsv(reporter.report(by, scope, (key) => table.find(key)?.title ?? null).rows, by);
     },
     async forgetUsage() {
       await usage.forget();
+      await projects.forget();
       await live.rescan("force");
     },
   };

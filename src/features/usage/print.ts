@@ -2,10 +2,11 @@ import { parseDay, parseZone } from "../../cli/dates";
 import { type CommonOptions, configurationFrom, USAGE_ERROR } from "../../cli/options";
 import { printJson, SCHEMA, warn } from "../../cli/output";
 import type { Engine } from "../../engine/engine";
+import { Projects } from "../../engine/projects";
 import { errorMessage } from "../../model/problem";
 import { oneLine, sameName } from "../../model/text";
 import { usageCsv } from "./csv";
-import { Reporter } from "./report";
+import { foldersIn, Reporter } from "./report";
 import { DIMENSIONS, type Grouping, PERIODS, type UsageScope } from "./types";
 import { Usage } from "./usage";
 
@@ -64,14 +65,19 @@ export async function usage(engine: Engine, options: UsageOptions & CommonOption
   const now = Date.now();
   const titleOf = (key: string) => engine.table.find(key)?.title ?? null;
   const homes = namedHomes(engine, options);
-  const report = new Reporter(history.priced, query.timezone).report(query.by, { ...query, homes }, titleOf);
+  const showsProjects = query.by === "project" || query.by === "session";
+  const projects = showsProjects ? await new Projects(engine).ofAll(foldersIn(history.priced)) : undefined;
+  const reporter = new Reporter(history.priced, query.timezone, projects);
+  const report = reporter.report(query.by, { ...query, homes }, titleOf);
   const limits = history.limits.views(now).filter(({ home }) => homes?.includes(home) ?? true);
   if (options.json) {
     printJson({ schema: SCHEMA, ...report, limits, problems: engine.problems() });
     return 0;
   }
   const { usageText, unpricedText } = await import("./table");
-  process.stdout.write(options.csv ? usageCsv(report.rows, query.by) : usageText(report, query.by, limits, now));
+  process.stdout.write(
+    options.csv ? usageCsv(report.rows, query.by) : usageText(report, query.by, reporter.projectNamer(), limits, now),
+  );
   if (report.unpricedModels.length > 0) console.error(unpricedText(report.unpricedModels));
   engine.problems().forEach(warn);
   return 0;

@@ -1,6 +1,7 @@
 // Groups the sums into the rows of a report.
 
 import { DAY } from "../../model/time";
+import { projectNamer } from "../../ui/project-names";
 import { Calendar, periodOf } from "./calendar";
 import type { Owner } from "./ledger/batch";
 import { type PricedTotals, ReportTotal } from "./report-total";
@@ -17,12 +18,16 @@ import {
   type UsageScope,
 } from "./types";
 
-export const NO_PROJECT = "unknown";
+const NO_PROJECT = "unknown";
 
 export const isPeriod = (by: Grouping): by is Period => PERIODS.some((period) => period === by);
 
 export const byCost = (a: UsageRow, b: UsageRow): number =>
   (b.usd ?? 0) - (a.usd ?? 0) || tokenSum(b.tokens) - tokenSum(a.tokens) || (a.key < b.key ? -1 : 1);
+
+/** Every folder in which something was spent. */
+export const foldersIn = ({ totals }: PricedTotals): Set<string> =>
+  new Set(totals.tallies.all().flatMap(({ owners }) => owners.flatMap(({ folder }) => folder ?? [])));
 
 /** Reports on the totals as they are now. It must not be kept while they change. */
 export class Reporter {
@@ -33,8 +38,16 @@ export class Reporter {
   constructor(
     private readonly priced: PricedTotals,
     timezone?: string,
+    /** By folder. A folder that it lacks is a project by itself. */
+    private readonly projects = new Map<string, string>(),
   ) {
     this.calendar = new Calendar(timezone);
+  }
+
+  /** Names projects as the tree does. All history counts, so that a name is the same in every report. */
+  projectNamer(): (project: string) => string {
+    const nameOf = projectNamer(new Set(this.projects.values()));
+    return (project) => nameOf(project === NO_PROJECT ? null : project);
   }
 
   /** The function that gives a sum's key. */
@@ -107,7 +120,11 @@ export class Reporter {
     let keys = this.#ownerKeys.get(owner);
     if (!keys) {
       const { agent, id, folder } = this.priced.totals.mainOf(owner);
-      keys = { project: folder ?? NO_PROJECT, agent, session: `${agent}:${id}` };
+      keys = {
+        project: folder === null ? NO_PROJECT : (this.projects.get(folder) ?? folder),
+        agent,
+        session: `${agent}:${id}`,
+      };
       this.#ownerKeys.set(owner, keys);
     }
     return keys;

@@ -1,4 +1,3 @@
-import path from "node:path";
 import { getBorderCharacters, table } from "table";
 import { oneLine, shortId, truncate } from "../../model/text";
 import { costCell, dollars, largeCount } from "../../model/usage-words";
@@ -14,21 +13,23 @@ const figuresOf = ({ replies, tokens, usd, unpricedTokens }: UsageTotal) => [
   costCell({ usd, unpricedTokens }),
 ];
 
-function namesOf({ key, title, project }: UsageRow, by: Grouping): string[] {
+type NameProject = (project: string) => string;
+
+function namesOf({ key, title, project }: UsageRow, by: Grouping, nameOf: NameProject): string[] {
   if (by !== "session") return [oneLine(key)];
   const idAt = key.indexOf(":") + 1;
   return [
     oneLine(key.slice(0, idAt) + shortId(key.slice(idAt))),
-    truncate(oneLine(path.basename(project ?? "")), 24),
+    nameOf(project ?? ""),
     truncate(oneLine(title ?? "-"), 40),
   ];
 }
 
-function tableOf({ rows, total }: UsageReport, by: Grouping): string {
+function tableOf({ rows, total }: UsageReport, by: Grouping, nameOf: NameProject): string {
   const names = by === "session" ? ["SESSION", "PROJECT", "TITLE"] : [by.toUpperCase()];
   const lines = [
     [...names, ...FIGURES],
-    ...rows.map((row) => [...namesOf(row, by), ...figuresOf(row)]),
+    ...rows.map((row) => [...namesOf(row, by, nameOf), ...figuresOf(row)]),
     [...names.map((_, index) => (index === 0 ? "Total" : "")), ...figuresOf(total)],
   ];
   const text = table(lines, {
@@ -46,7 +47,13 @@ function limitLine(limit: LimitView, now: number): string {
   return oneLine(`${limit.agentName} (${limit.home}), ${limit.name} limit: ${state}`);
 }
 
-export function usageText(report: UsageReport, by: Grouping, limits: LimitView[], now: number): string {
+export function usageText(
+  report: UsageReport,
+  by: Grouping,
+  nameOf: NameProject,
+  limits: LimitView[],
+  now: number,
+): string {
   const { savedUsd, expiredUsd } = report.cache;
   const notes = [
     "Costs are API-equivalent, and leave out calls that an agent does not log.",
@@ -54,7 +61,7 @@ export function usageText(report: UsageReport, by: Grouping, limits: LimitView[]
     expiredUsd > 0 && `Expired caches cost ${dollars(expiredUsd)}.`,
   ];
   const sections = [
-    ...(report.rows.length > 0 ? [tableOf(report, by), notes.filter(Boolean).join(" ")] : ["No usage."]),
+    ...(report.rows.length > 0 ? [tableOf(report, by, nameOf), notes.filter(Boolean).join(" ")] : ["No usage."]),
     limits.map((limit) => limitLine(limit, now)).join("\n"),
   ];
   return `${sections.filter(Boolean).join("\n\n")}\n`;
