@@ -26,7 +26,7 @@ function claudeRows(session, turn) {
   const endsTurn = turn % 10 === 0;
   const reply = { id: apiId("msg"), requestId: apiId("req"), usage, requestRef: randomUUID(), effort: "high" };
   const tool = ["Read", { file_path: "src/a.ts", note: textAt(turn, 250) }];
-  const result = textAt(turn + 1, 2900);
+  const result = textAt(turn + 1, 3200);
   const reminder = { type: "total_tokens_reminder", text: "<total_tokens>1000000 tokens left</total_tokens>" };
   const rows = [
     session.replyRow(0, { ...reply, text: textAt(turn, 400) }),
