@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
+import { compileAssembly } from "./lib/compile-assembly.mjs";
 
 const common = {
   bundle: true,
@@ -52,6 +53,7 @@ const sharedVscode = {
   },
 };
 
+await compileAssembly();
 fs.rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   build({ ...node, entryPoints: { cli: "src/start/cli.ts" }, banner: { js: "#!/usr/bin/env node" } }),
