@@ -1,17 +1,11 @@
 // The text in Claude Code's rows, for the readers that ask for it.
-import type { ConversationEvent, ToolCall } from "../../model/conversation";
+import type { ConversationEvent } from "../../model/conversation";
 import type { SessionEvent } from "../../model/events";
 import { fromEpochSeconds, SECOND } from "../../model/time";
 import { asCount, asFields, asList, asText, type Fields, textIn } from "../shared/fields";
-import { toolCall } from "../shared/tool-calls";
 import { splitCall, splitResult } from "./dialogs";
+import { ASKING_TOOLS, SUBAGENT_TOOLS, toolCall } from "./tools";
 
-const ASKING_TOOLS = new Map<string, ToolCall["asks"]>([
-  ["AskUserQuestion", "question"],
-  ["ExitPlanMode", "plan"],
-]);
-
-const SUBAGENT_TOOLS = ["Agent", "Task"];
 const FILLERS = ["No response requested.", "(no content)"];
 
 /** Tools that run on the API's side have their call and their result inside the reply. */

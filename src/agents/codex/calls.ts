@@ -4,10 +4,10 @@ import { SECOND } from "../../model/time";
 import type { DecoderOutput } from "../../transcripts/format";
 import { recordIn } from "../../transcripts/json-record";
 import { asCount, asFields, asList, asText, type Fields, textIn } from "../shared/fields";
-import { toolCall } from "../shared/tool-calls";
 import { type Run, runIn, saysItFailed } from "./outcome";
 import { requestsIn } from "./script";
 import { type CodexState, MAX_OPEN_CALLS } from "./state";
+import { toolCall } from "./tools";
 
 const RUN_TYPES: unknown[] = [
   ...["CommandExecution", "FileChange", "McpToolCall", "DynamicToolCall", "CollabAgentToolCall"],

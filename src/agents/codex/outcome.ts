@@ -3,7 +3,8 @@
 import querystring from "node:querystring";
 import type { FileUse } from "../../model/conversation";
 import { asFields, asText, type Fields } from "../shared/fields";
-import { usesInCommand, usesInPatch } from "../shared/file-uses";
+import { usesInPatch } from "../shared/patch";
+import { usesInCommand } from "../shared/shell";
 
 const HEADER = /^(?:Command:|Chunk ID:|Exit code:|Wall time|Script ).*?(?=\nOutput:|$)/s;
 const FAILED_HEADER = /^(?:(?:Exit code:|Process exited with code) (?!0$)|Script (?:failed|terminated)|aborted)/m;
@@ -57,6 +58,6 @@ export function runIn(record: Fields): Run {
     id: asText(record["call_id"] ?? record["id"]) ?? "",
     hasFailed,
     subjects: [asText([command].flat().at(-1)) ?? [], changes.map(([path]) => path)].flat(),
-    files: hasFailed ? [] : [...changes.flatMap(usesInChange), ...usesInCommand({ command, workdir })],
+    files: hasFailed ? [] : [...changes.flatMap(usesInChange), ...usesInCommand(command, workdir)],
   };
 }

@@ -1,6 +1,7 @@
 // Codex's default models call their tools from JavaScript, which they give to the `exec` tool.
 import type { FileUse } from "../../model/conversation";
-import { usesInCommand, usesInPatch } from "../shared/file-uses";
+import { PATCH_START, usesInPatch } from "../shared/patch";
+import { usesInCommand } from "../shared/shell";
 
 /** The closing quote is optional, since a match that can fail would take quadratic time on an unclosed string. */
 const STRING = String.raw`"(?:[^"\\\n]+|\\.)*"?|'(?:[^'\\\n]+|\\.)*'?|\`(?:[^\`\\]+|\\.)*\`?`;
@@ -23,10 +24,10 @@ export function requestsIn(script: string): { commands: string[]; files: FileUse
   for (const [, key, literal] of script.matchAll(LITERAL)) {
     if (literal === undefined) {
       if (fields["cmd"]) commands.push(fields["cmd"]);
-      files.push(usesInCommand(fields));
+      files.push(usesInCommand(fields["cmd"], fields["workdir"]));
       fields = {};
     } else if (key) fields[key] = unquoted(literal);
-    else if (literal.includes("*** Begin Patch")) files.push(usesInPatch(unquoted(literal)));
+    else if (literal.includes(PATCH_START)) files.push(usesInPatch(unquoted(literal)));
   }
   return { commands, files: files.flat() };
 }

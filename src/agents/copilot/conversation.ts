@@ -3,13 +3,7 @@ import type { ConversationEvent, ToolCall } from "../../model/conversation";
 import type { SessionEvent } from "../../model/events";
 import { asFields, asList, asText, type Fields } from "../shared/fields";
 import { IMAGE, injected, injectedIfText, SUMMARY, SYSTEM_PROMPT } from "../shared/injected";
-import { toolCall } from "../shared/tool-calls";
-
-export const SUBAGENT_TOOL = "task";
-export const ASKING_TOOLS = new Map<unknown, "question" | "plan">([
-  ["ask_user", "question"],
-  ["exit_plan_mode", "plan"],
-]);
+import { ASKING_TOOLS, SUBAGENT_TOOL, toolCall } from "./tools";
 
 /** A `rate_limit` can also be a provider's passing refusal. Those of the user's plan have codes such as these. */
 const PLAN_LIMIT_CODE = /^user_\w+_rate_limited$/;

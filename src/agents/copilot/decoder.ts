@@ -6,11 +6,12 @@ import { parseTime } from "../../model/time";
 import type { DecoderOutput } from "../../transcripts/format";
 import { asFields, asList, asText, type Fields } from "../shared/fields";
 import { unknownRecord } from "../shared/unknown-record";
-import { ASKING_TOOLS, promptIn, resultIn, SUBAGENT_TOOL, textIn } from "./conversation";
+import { promptIn, resultIn, textIn } from "./conversation";
 import { Figures } from "./figures";
 import { isKnown } from "./record-types";
 import { type CopilotState, type Line, newThread, STORED_CALLS, type Thread, type Wait } from "./state";
 import type { StoredCall } from "./store";
+import { ASKING_TOOLS, SUBAGENT_TOOL } from "./tools";
 
 /** What each line of a Copilot CLI transcript means. */
 export class CopilotDecoder {

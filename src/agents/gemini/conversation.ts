@@ -1,15 +1,10 @@
 // The text in Gemini CLI's records.
-import type { ConversationEvent, ToolCall } from "../../model/conversation";
+import type { ConversationEvent } from "../../model/conversation";
 import type { SessionEvent } from "../../model/events";
 import { recordIn } from "../../transcripts/json-record";
 import { asFields, asList, asText } from "../shared/fields";
 import { type Addition, IMAGE, SUMMARY } from "../shared/injected";
 import type { Call, Content, Message } from "./records";
-
-export const ASKING_TOOLS = new Map<string, ToolCall["asks"]>([
-  ["ask_user", "question"],
-  ["exit_plan_mode", "plan"],
-]);
 
 /** What Gemini CLI writes in the model's name, so that the turns of its history alternate. */
 export const CANNED_REPLIES = [

@@ -3,10 +3,9 @@ import { type ActivityState, IDLE, IN_TOOL, INTERRUPTED, WORKING } from "../../m
 import type { TokenTotals } from "../../model/session";
 import type { DecoderOutput } from "../../transcripts/format";
 import { injected } from "../shared/injected";
-import { toolCall } from "../shared/tool-calls";
 import { unknownRecord } from "../shared/unknown-record";
 import { GeminiContext } from "./context";
-import { ASKING_TOOLS, CANNED_REPLIES, eventsOfResult, failureIn, userMessageIn, wordsIn } from "./conversation";
+import { CANNED_REPLIES, eventsOfResult, failureIn, userMessageIn, wordsIn } from "./conversation";
 import {
   type Call,
   type Content,
@@ -17,6 +16,7 @@ import {
   type Metadata,
 } from "./records";
 import { spendOf } from "./spend";
+import { ASKING_TOOLS, toolCall } from "./tools";
 
 /** Far more than survive a compression. */
 const MAX_MESSAGES = 5000;

@@ -3,8 +3,8 @@ import type { ConversationEvent, Injected } from "../../model/conversation";
 import type { SessionEvent } from "../../model/events";
 import { asFields, asList, asText, type Fields, textIn } from "../shared/fields";
 import { IMAGE, injectedIfText, SUMMARY, SYSTEM_PROMPT } from "../shared/injected";
-import { toolCall } from "../shared/tool-calls";
 import { subagentsIn } from "./subagents";
+import { toolCall } from "./tools";
 
 const SECTION_KINDS = new Map<string, Injected["kind"]>([
   ["project_context", "instructions"],

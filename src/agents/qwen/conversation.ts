@@ -3,12 +3,7 @@ import type { ConversationEvent, ToolCall, ToolResult } from "../../model/conver
 import type { SessionEvent } from "../../model/events";
 import { asFields, asList, asText, type Fields, textIn } from "../shared/fields";
 import { IMAGE, injected, injectedIfText, SUMMARY } from "../shared/injected";
-import { toolCall } from "../shared/tool-calls";
-
-const ASKING_TOOLS = new Map<string, ToolCall["asks"]>([
-  ["ask_user_question", "question"],
-  ["exit_plan_mode", "plan"],
-]);
+import { ASKING_TOOLS, toolCall } from "./tools";
 
 /** Opens a part that Qwen Code appends to a prompt: the files and resources that it mentions, or a hook's text. */
 const APPENDED = /^\s*(?:--- Content from |<qwen:user-prompt-submit-context>)/;

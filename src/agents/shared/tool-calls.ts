@@ -1,8 +1,8 @@
 import type { ToolCall } from "../../model/conversation";
 import { asFields, asList, asText } from "./fields";
-import { fileUsesOf } from "./file-uses";
+import type { FileTool } from "./file-tools";
 
-/** The names that agents give to a tool's main argument, the most telling first. */
+/** The usual names of a tool's main argument, the most telling first. They serve for MCP servers' tools too. */
 const TARGET_KEYS = [
   "file_path",
   "filePath",
@@ -37,9 +37,15 @@ function targetOf(input: unknown): string | null {
   );
 }
 
-export function toolCall(at: number | null, id: string, name: string, input: unknown): ToolCall {
-  const files = fileUsesOf(name, input);
-  const changed = files.filter(({ action }) => action !== "read").map(({ path }) => path);
-  const target = changed.join(", ") || targetOf(input);
-  return { type: "toolCall", at, id, name, target, input, ...(files.length > 0 && { files }) };
+/**
+ * Makes an agent's `toolCall` from its own file tools, by name. An MCP server's tools are never among them, since
+ * their `path` need not be a file on this machine.
+ */
+export function toolCallWith(fileTools: Record<string, FileTool>) {
+  return (at: number | null, id: string, name: string, input: unknown): ToolCall => {
+    const files = (Object.hasOwn(fileTools, name) && fileTools[name]?.(input)) || [];
+    const changed = files.filter(({ action }) => action !== "read").map(({ path }) => path);
+    const target = changed.join(", ") || targetOf(input);
+    return { type: "toolCall", at, id, name, target, input, ...(files.length > 0 && { files }) };
+  };
 }

@@ -5,12 +5,12 @@ import { latest } from "../../../model/time";
 import type { DecoderOutput } from "../../../transcripts/format";
 import { asFields, asList, asText, type Fields } from "../../shared/fields";
 import { IMAGE, injected, SUMMARY } from "../../shared/injected";
-import { toolCall } from "../../shared/tool-calls";
 import { unknownRecord } from "../../shared/unknown-record";
 import { asDollars, asTime, countsOf, hasFailed, providerOf, UNREAD } from "../fields";
 import { PART_TYPES } from "../record-types";
 import { decodeSessionRecord, type SessionRecord, type SessionState } from "../session-record";
-import { ASKING_TOOLS, activityOf, stateOf, timesOf } from "./replies";
+import { ASKING_TOOLS, toolCall } from "../tools";
+import { activityOf, stateOf, timesOf } from "./replies";
 import type { MessageRecord, Part, Row } from "./rows";
 
 export interface State extends SessionState {

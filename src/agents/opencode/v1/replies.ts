@@ -3,12 +3,8 @@ import { type ActivityState, IDLE, IN_TOOL, WORKING } from "../../../model/facts
 import { label } from "../../../model/text";
 import { asFields, asText, type Fields } from "../../shared/fields";
 import { asTime } from "../fields";
+import { ASKING_TOOLS } from "../tools";
 
-/** The tools that are themselves a request to the user. */
-export const ASKING_TOOLS = new Map<unknown, "question" | "plan">([
-  ["question", "question"],
-  ["plan_exit", "plan"],
-]);
 const WAITING_FOR = { question: "question", plan: "plan approval" };
 /** These end the turn, although the reply still says `tool-calls`. A refusal with feedback does not. */
 const REFUSALS = ["The user rejected permission to use this specific tool call.", "The user dismissed this question"];

@@ -4,11 +4,11 @@ import { latest } from "../../../model/time";
 import type { DecoderOutput } from "../../../transcripts/format";
 import { asFields, asList, asText, type Fields, textIn } from "../../shared/fields";
 import { IMAGE, injected, injectedIfText, SUMMARY } from "../../shared/injected";
-import { toolCall } from "../../shared/tool-calls";
 import { unknownRecord } from "../../shared/unknown-record";
 import { asDollars, asTime, countsOf, hasFailed, providerOf, UNREAD } from "../fields";
 import { CONTENT_TYPES, MESSAGE_TYPES } from "../record-types";
 import { decodeSessionRecord, type SessionRecord, type SessionState } from "../session-record";
+import { toolCall } from "../tools";
 import { type MessageRecord, type Row, type TurnState, wasAborted } from "./rows";
 
 const SUBAGENT_PREFACE = /^You are a subagent spawned by another session\.\n/;
