@@ -92,9 +92,9 @@ describe.runIf(onLinux).each(Object.entries(AGENTS))("a session of %s", (id, age
     fs.mkdirSync(cwd);
     const session = await agent.start(world, cwd);
     // What ended before the first run counts as seen.
-    await world.cli("sessions");
+    await world.list();
     session.prompt("Check the build");
-    const listed = async (...args) => (await world.json("sessions", ...args)).sessions[0];
+    const listed = (settings?, mode?) => world.only(settings, mode);
     return { world, cwd, session, listed };
   }
 
@@ -139,7 +139,7 @@ describe.runIf(onLinux).each(Object.entries(AGENTS))("a session of %s", (id, age
 
   it("is stale while a turn has not been read", async () => {
     const { session, listed } = await answered();
-    const cached = () => listed("--cached", "--set", "stale.graceSeconds=0");
+    const cached = () => listed({ "stale.graceSeconds": 0 }, "cached");
     await listed();
     expect((await cached()).stale).toBeNull();
     agent.reply(session.prompt("More"), 50_000, "Done.");
@@ -154,9 +154,9 @@ describe.runIf(onLinux).each(Object.entries(AGENTS))("a session of %s", (id, age
     const terminalOf = async (shown) => (await findTerminals(world.system, [other.pid, pid], [shown])).get(shown.key);
     expect(await terminalOf(await listed())).toMatchObject({ terminalPid: pid });
 
-    const impatient = ["jobMinutes", "conversationMinutes"].flatMap((key) => ["--set", `stall.${key}=${1 / MINUTE}`]);
+    const impatient = { "stall.jobMinutes": 1 / MINUTE, "stall.conversationMinutes": 1 / MINUTE };
     const isKnown = !agent.leavesNoSignOfLife;
-    const running = await listed(...impatient);
+    const running = await listed(impatient);
     expect([running.liveness, running.stalled !== null]).toEqual([isKnown ? "alive" : "unknown", isKnown]);
 
     await session.process.end();

@@ -29,7 +29,7 @@ function runUntil(world, step, signal, ...args) {
   };
 }
 
-/** Stands in for waiting out whatever a killed process left behind. */
+/** Stands in for waiting out whatever a killed or stopped process left behind. */
 function expireLeftovers(world) {
   const then = new Date(Date.now() - 2 * STALE_MS);
   for (const name of ["lock", "takeover"])
@@ -72,7 +72,8 @@ describe.skipIf(process.platform === "win32")("one state folder", () => {
     await sleeper.tripped;
     session.turn(20_000);
     expect((await world.json("rescan", "--force")).outcome).toBe("locked");
-    await expect.poll(async () => (await world.json("rescan", "--force")).outcome, { interval: 1000 }).toBe("scanned");
+    expireLeftovers(world);
+    expect((await world.json("rescan", "--force")).outcome).toBe("scanned");
     sleeper.child.kill("SIGCONT");
     expect((await sleeper.result).outcome).toBe("locked");
     expect(await world.only({}, "cached")).toMatchObject({ stale: null, turns: 2 });

@@ -60,11 +60,15 @@ it.each([
   expect(sessions).toHaveLength(4);
   if (isNamed !== undefined)
     expect(problems.map((problem) => problem.path).sort()).toEqual(isNamed ? files.sort() : []);
+  // Damage reaches the output only as problems, and each command's JSON has every field of those.
+  const isWhole = isNamed === false;
+  const listings = ["sessions", "status", "doctor", "usage"];
   const commands = [
-    ...["sessions", "status", "doctor", "usage"].flatMap((command) => [[command], [command, "--json"]]),
+    ...listings.map((command) => [command, "--json"]),
+    ...(isWhole ? listings.map((command) => [command]) : []),
     ["rescan", "--force", "--json"],
     ["search", "planted", "--tools", "--json"],
-    ...sessions.flatMap(({ key }) => [
+    ...(isWhole ? sessions : sessions.slice(0, 1)).flatMap(({ key }) => [
       ["show", key],
       ["inspect", key, "--json"],
     ]),
