@@ -77,6 +77,9 @@ describeInEditor("Searching sessions", { arrange }, (editor) => {
   });
 
   it("shows the last query when it is opened again", async () => {
+    await search("HERON");
+    await title().toBe("Search sessions: 3 hits");
+    await press("Escape");
     await editor.window.run("Context Ring: Search sessions");
     await title().toBe("Search sessions: 3 hits");
     expect(await find(".quick-input-box input").inputValue()).toBe("HERON");
@@ -123,5 +126,7 @@ describeInEditor("Searching sessions", { arrange }, (editor) => {
     await search("egret");
     await title().toBe("Search sessions: nothing found, 1 problem");
     await textOf(editor.window.picks).toContain(`${path.basename(file)}: Cannot be read`);
+    await press("Escape");
+    fs.renameSync(`${file}.moved`, file);
   });
 });

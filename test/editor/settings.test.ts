@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { expect, it } from "vitest";
-import { MINUTE } from "../../src/model/time";
+import { DAY, MINUTE } from "../../src/model/time";
 import { countOf, describeInEditor, textOf } from "./editor";
 
 const settings = () => ({
@@ -8,8 +8,10 @@ const settings = () => ({
   "contextRing.prices": { "house-model": { input: "2", output: "0" } },
 });
 
-describeInEditor("Settings", { settings }, (editor) => {
-  it("add a window in the Settings screen, beside a stored number", async () => {
+const arrange = (editor) => editor.claude({ clock: Date.now() - DAY }).turn(9000, "Yesterday");
+
+describeInEditor("Settings", { arrange, settings }, (editor) => {
+  it("add a window in the Settings screen, beside a stored number, and read a price in quotes", async () => {
     const { window } = editor;
     const session = await editor.claude().turn(100_000).run();
     await textOf(window.ring).toContain("20%");
@@ -31,10 +33,7 @@ describeInEditor("Settings", { settings }, (editor) => {
     await textOf(window.ring).toContain("20%");
     session.reply(100_000, { model: "house-model" });
     await textOf(window.ring).toContain("40%");
-  });
-
-  it("read a price in quotes", async () => {
-    await textOf(await editor.window.tooltipOf(editor.window.ring)).toMatch(/\$0\.\d\d API-equivalent(?!, and no)/);
+    await textOf(await window.tooltipOf(window.ring)).toMatch(/\$0\.\d\d API-equivalent(?!, and no)/);
   });
 
   it("protect a job in a second window too", async () => {
@@ -50,10 +49,13 @@ describeInEditor("Settings", { settings }, (editor) => {
     await windows[1].chooseFromMenu(windows[1].row("Nightly audit"), "Protect from stall notices");
     for (const window of windows)
       await textOf(window.row("Nightly audit")).toMatch(/working · Nightly audit.*protected/);
+    await windows[1].page.close();
   });
 
   it("raise no notice for a job that another window has just protected", async () => {
     const { window } = editor;
+    await editor.browser.openWindow(editor.workspace);
+    await window.openView();
     await window.run("Clear All Notifications");
     const job = (title) => editor.claude({ clock: Date.now() - 35 * MINUTE, entrypoint: "sdk-cli" }).turn(9000, title);
     fs.writeFileSync(
