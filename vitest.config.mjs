@@ -2,6 +2,18 @@ import { defineConfig } from "vitest/config";
 
 const setupFiles = ["test/support/setup.ts"];
 
+const EDITOR_TESTS = "test/editor/*.test.ts";
+/** As many as let `npm test` end within ten minutes on two cores. */
+const MAIN_EDITOR_TESTS = "test/editor/{package,in-host,sessions,attention,page,usage}.test.ts";
+
+const project = (name, include, options) => ({ extends: true, test: { name, include: [include], ...options } });
+
+const inEditor = (editorVersions) => ({
+  globalSetup: "test/editor/prepare.ts",
+  provide: { editorVersions },
+  fileParallelism: false,
+});
+
 export default defineConfig({
   test: {
     // A limit only stops a hang: no test asserts how fast anything is.
@@ -9,26 +21,13 @@ export default defineConfig({
     hookTimeout: 300_000,
     expect: { poll: { timeout: 30_000, interval: 50 } },
     projects: [
-      { extends: true, test: { name: "unit", setupFiles, include: ["test/{unit,cli,faults}/**/*.test.ts"] } },
-      {
-        extends: true,
-        test: {
-          name: "soak",
-          setupFiles,
-          include: ["test/faults/*.test.ts"],
-          env: { SOAK: "25" },
-          testTimeout: 3_600_000,
-        },
-      },
-      {
-        extends: true,
-        test: {
-          name: "editor",
-          include: ["test/editor/*.test.ts"],
-          globalSetup: "test/editor/prepare.ts",
-          fileParallelism: false,
-        },
-      },
+      project("unit", "test/{unit,cli,faults}/**/*.test.ts", { setupFiles }),
+      project("soak", "test/faults/*.test.ts", { setupFiles, env: { SOAK: "25" }, testTimeout: 3_600_000 }),
+      project("editor", EDITOR_TESTS, inEditor((process.env.EDITOR_VERSIONS ?? "newest").split(","))),
+      project("editor:main", MAIN_EDITOR_TESTS, inEditor(["newest"])),
+      project("release:newest", EDITOR_TESTS, { ...inEditor(["newest"]), exclude: [MAIN_EDITOR_TESTS] }),
+      project("release:floor", EDITOR_TESTS, inEditor(["floor"])),
+      project("release:system", "test/release/*.test.ts", { setupFiles, fileParallelism: false }),
     ],
   },
 });

@@ -51,13 +51,16 @@ export async function expectTrueBreakdown(test, rig, { memoryFile, countsOutput,
 
   await agent.say("Hello", [{ text: "Hello." }]);
   await compare("At the first reply");
-  await agent.say(`Review the code against this:\n${read("docs/guide/settings.md", "docs/guide/markers.md")}`, [
-    reads("root.ts", "lock.json", "notes.txt"),
-    { text: read("docs/contributing/platforms.md", "docs/guide/status-line.md") },
-  ]);
+  await agent.say(
+    `Review the code against this:\n${read("docs/guide/settings.md", "docs/guide/ring.md", "docs/guide/navigation.md", "docs/guide/attention.md")}`,
+    [
+      reads("root.ts", "lock.json", "notes.txt"),
+      { text: read("docs/contributing/platforms.md", "docs/guide/status-line.md") },
+    ],
+  );
   await agent.say("And the store", [reads("store.ts"), { text: read("docs/guide/usage.md") }]);
   await compare("After large reads");
-  await agent.compact({ text: `<summary>${read("docs/guide/cli.md", "docs/contributing/testing.md")}</summary>` });
+  await agent.compact({ text: `<summary>${read("docs/guide/json.md", "docs/contributing/testing.md")}</summary>` });
   await agent.say("Go on", [{ text: "Going on." }]);
   await compare("After a compaction");
   await agent.say("Read them again", [reads("lock.json", "root.ts"), { text: "They are as they were." }]);

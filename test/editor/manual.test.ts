@@ -5,17 +5,17 @@ import { countOf, describeInEditor } from "./editor";
 const webviewOf = ({ page }) =>
   page.locator("iframe.webview.ready:visible").last().contentFrame().frameLocator("#active-frame");
 
+const OPEN_MANUAL = "Context Ring: Open manual";
+
 const imageWidths = (view) => view.locator("img").evaluateAll((images) => images.map((image) => image.naturalWidth));
 
 describeInEditor("The extension's page and the manual", {}, (editor) => {
-  let command;
-
   it("the page has no broken image or dead link, and names the command that opens the manual", async () => {
     const { window } = editor;
     await window.page.getByRole("tab", { name: /^Extensions/ }).click();
     await window.click(window.row("Context Ring"));
     const page = webviewOf(window);
-    command = await page.locator("strong", { hasText: "Context Ring:" }).first().innerText();
+    await page.locator("strong", { hasText: OPEN_MANUAL }).waitFor();
 
     expect(await imageWidths(page)).not.toContain(0);
     // The editor takes the address from a link that it will not follow, and leaves the link.
@@ -23,19 +23,16 @@ describeInEditor("The extension's page and the manual", {}, (editor) => {
     expect(await page.locator("body").innerText()).not.toContain("fresh clone");
   });
 
-  it("that command shows the manual's front page, with its images", async () => {
+  it("that command shows the manual's front page with its images, whose links lead from page to page", async () => {
     const { window } = editor;
     await window.run("View: Close All Editors");
-    await window.run(command);
+    await window.run(OPEN_MANUAL);
     const manual = webviewOf(window);
-    await manual.getByRole("link", { name: "Markers" }).waitFor();
+    await manual.getByRole("link", { name: "Your data" }).waitFor();
     await countOf(manual.locator("img")).toBeGreaterThan(0);
     await expect.poll(() => imageWidths(manual)).not.toContain(0);
-  });
 
-  it("its links lead from page to page", async () => {
-    const manual = webviewOf(editor.window);
-    await manual.getByRole("link", { name: "Settings and commands" }).click();
+    await manual.getByRole("link", { name: "Settings", exact: true }).click();
     await manual.locator('a[href^="agents.md#"]').first().click();
     await manual.getByRole("heading", { level: 1, name: "Agents" }).waitFor();
   });

@@ -1,9 +1,8 @@
 import { launchBrowser } from "../../scripts/lib/browser.mjs";
 import { installCodeServer, VERSIONS } from "../../scripts/lib/code-server.mjs";
 
-/** `EDITOR_VERSIONS=newest` or `floor` keeps to one. */
-function installEditors() {
-  const versions = (process.env.EDITOR_VERSIONS ?? "newest,floor").split(",").map((name) => VERSIONS[name]);
+function installEditors(names) {
+  const versions = names.map((name) => VERSIONS[name]);
   const editors =
     process.platform === "win32" ? [] : versions.map((version) => ({ version, prefix: installCodeServer(version) }));
   return editors.filter(({ prefix }) => prefix);
@@ -19,8 +18,8 @@ async function lackOf(editors) {
   }
 }
 
-export default async function prepare({ provide }) {
-  const editors = installEditors();
+export default async function prepare({ config, provide }) {
+  const editors = installEditors(config.provide.editorVersions);
   const lack = await lackOf(editors);
   provide("editors", lack ? [] : editors);
   if (!lack) return undefined;

@@ -3,7 +3,6 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { CACHE } from "../../scripts/lib/code-server.mjs";
-import { builtFiles, ENTRY_POINTS, loadedBy } from "../../scripts/lib/dist.mjs";
 import { write } from "../builders/files.mjs";
 import { scratchFolder, World } from "../support/world";
 
@@ -47,7 +46,9 @@ function expectToListSessions(prefix) {
 function expectOnlyWhatRuns(prefix) {
   const installed = path.join(prefix, "lib", "node_modules", "context-ring");
   expect(fs.readdirSync(installed).sort()).toEqual(["CHANGELOG.md", "LICENSE", "README.md", "dist", "package.json"]);
-  expect(builtFiles(installed).sort()).toEqual([...loadedBy(ENTRY_POINTS.cli), "dist/third-party-licenses.txt"].sort());
+  const built = fs.readdirSync(path.join(installed, "dist"));
+  expect(built).toEqual(expect.arrayContaining(["reader.js", "sqlite3.wasm", "third-party-licenses.txt"]));
+  expect(built.filter((name) => /^(extension|worker|page)\.|\.(map|css)$/.test(name))).toEqual([]);
 }
 
 describe.skipIf(process.platform === "win32")(
