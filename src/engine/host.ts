@@ -19,7 +19,7 @@ export interface Host {
   variables: Record<string, string | undefined>;
   /** macOS and Windows send no event for a file that its writer keeps open, as Codex does. */
   reportsEveryWrite: boolean;
-  /** The bundle of `reader-main.ts`. Without it, a scan reads on one thread. */
+  /** The bundle of `start/reader.ts`. Without it, a scan reads on one thread. */
   readerScript?: string;
 }
 

@@ -6,7 +6,7 @@ import type { Assembled } from "./assembler";
 /** This many replies with unreadable usage suggest a change of format. One can be a broken stream. */
 const DRIFT_REPLIES = 2;
 
-/** What a session reveals about our own blind spots. */
+/** The problems that a session reveals, such as a format or a sign of life that we do not read. */
 export function sessionProblems(
   agent: Agent,
   { session, reading, units }: Assembled,

@@ -35,7 +35,7 @@ export class Sleeps {
   asOf(now: number): Sleep[] {
     const last = this.#lastTick;
     if (!last || now - last.at < GAP_MS) return this.#recorded;
-    // Time in which only this process stood still, the agents ran on.
+    // If only this process was paused, the agents ran on, so that time is no sleep.
     const from = last.at + Math.max(0, awakeClockMs() - last.awakeMs);
     if (now - from < GAP_MS) return this.#recorded;
     return [...this.#recorded.filter(({ to }) => to <= from), { from, to: now }].slice(-KEPT);

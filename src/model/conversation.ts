@@ -44,7 +44,7 @@ export interface ToolResult {
   subagentId?: string | undefined;
   /** Set if the call has put the agent to sleep until then. */
   wakesAt?: number | undefined;
-  /** As for its call: the next `turn` is the response that made the call, and does not include this result. */
+  /** Set if the next `turn` is the response that made the call, and so does not include this result. */
   precedesTurn?: boolean;
 }
 

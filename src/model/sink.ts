@@ -31,7 +31,7 @@ export interface Sink<Collected = unknown> {
   hasReached(mark: Mark): boolean;
   /** Finds out what other processes have saved. It need not wait for the answer. */
   lookForNews(): void;
-  /** Rises whenever it may have lost what it had reached. */
+  /** A counter that rises whenever the sink may have lost data, so that the index asks `hasReached` again. */
   readonly replacements: number;
   readonly isBusy: boolean;
   /** Resolves once `hasReached` is up to date. */

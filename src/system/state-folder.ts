@@ -7,7 +7,9 @@ import { expandFolder, isWithin } from "./paths";
 import { writeWhole } from "./write-whole";
 
 const NAME = "context-ring";
-/** What cannot be worked out again. No two files of these folders share a name unless they are the same. */
+/**
+ * The folders that cannot be rebuilt. In them, files with the same name have the same content, so they can be merged.
+ */
 const USERS_DATA = [path.join("usage", "ledger.v1"), "seen"];
 
 type Variables = Record<string, string | undefined>;

@@ -10,7 +10,7 @@ const LINES_PER_BASE = 2 ** 32;
 
 export interface Reducer {
   add(event: SessionEvent, position: Position): void;
-  /** Follows the events of a transcript that the next one takes up from. */
+  /** Called after the events of a base, which is a transcript that the next one continues from. */
   endBase?(): void;
 }
 
@@ -37,7 +37,7 @@ export class EventFollower<Kept extends Reducer> {
   readonly #queue = new KeyedQueue();
   readonly #closing = new AbortController();
   #reducer: Kept;
-  /** The bases', and last the transcript's own. Empty until a read has succeeded. */
+  /** One reader for each base, and last the transcript's own. Empty until a read has succeeded. */
   #readers: SlicedReader[] = [];
 
   constructor(
@@ -49,7 +49,7 @@ export class EventFollower<Kept extends Reducer> {
     this.#reducer = createReducer();
   }
 
-  /** Of the transcript, when it was last read. */
+  /** The transcript's version when it was last read. */
   get version(): string {
     return this.#readers.at(-1)?.version ?? "";
   }
@@ -134,7 +134,7 @@ export class EventFollower<Kept extends Reducer> {
   }
 }
 
-/** The part of a transcript that a later one takes up from without copying it. */
+/** The part of a transcript that a later one, such as a fork, continues from without copying it. */
 export interface Base {
   unit: string;
   /** See `Details.base`. */

@@ -4,7 +4,9 @@ import { asFields, asList, asText, type Fields, textIn } from "../shared/fields"
 import { type Addition, IMAGE, inWords, SUMMARY, SYSTEM_PROMPT, tagIn, toolsByServer } from "../shared/injected";
 import { commandIn, shellCommandIn } from "./prompts";
 
-/** Attachments that were sent, in the versions that do not record the rendered text, and the field that holds most of it. */
+/**
+ * Some versions do not record an attachment's rendered text. By type of attachment, the field that holds most of it.
+ */
 const SENT_FIELD = new Map([
   ["skill_listing", "content"],
   ["agent_listing_delta", "addedLines"],
@@ -92,7 +94,7 @@ export function additionsInAttachment(attachment: Fields, rendered: unknown): Ad
 export const commandBegunBy = (text: string): string | undefined =>
   shellCommandIn(text) ?? commandIn(text)?.split(" ")[0];
 
-/** For text that is no prompt. `command` is the one that came just before it. */
+/** Classifies text that the user did not type. `command` is the slash command that came just before it. */
 export function additionInText(text: string, command: string | null): Addition {
   const other = (name: string): Addition => ({ kind: "other", name, text });
   const head = text.slice(0, 2000);
@@ -111,7 +113,7 @@ export function additionInText(text: string, command: string | null): Addition {
 
 export const summaryOf = (text: string): Addition => ({ kind: "summary", name: SUMMARY, text });
 
-/** What has a size that its text does not show: an image, a document, or a name that the API turns into a tool's definition. */
+/** The blocks whose size their text does not show: images, documents, and tool names that the API expands. */
 export function unsizedIn(blocks: Fields[]): Addition[] {
   const types = blocks.flatMap((block) => [block, ...asList(block["content"])]).map(({ type }) => type);
   if (types.includes("tool_reference")) return [{ kind: "other", name: "Tools loaded on demand", text: "" }];

@@ -2,10 +2,10 @@
 // names a parent that is not the newest row.
 import type { Rewind } from "../../model/conversation";
 
-/** A rewind to before the oldest of these goes unnoticed. */
+/** How many exchanges are remembered. A rewind to an older one goes unnoticed. */
 const MAX_EXCHANGES = 2000;
 
-/** The rows from one of the user's up to the next. Only there can the conversation branch. */
+/** One of the user's rows, and the rows up to the next. The conversation can branch only between two exchanges. */
 interface Exchange {
   line: number;
   /** The first line of the exchange that this one goes on from, or 0. */
@@ -17,7 +17,7 @@ interface Exchange {
 }
 
 export interface Branches {
-  exchangees: Exchange[];
+  exchanges: Exchange[];
   /** Whether any row has named a parent. Until then, naming none does not mean starting over. */
   isLinked: boolean;
 }
@@ -30,44 +30,44 @@ export interface Link {
 }
 
 export function extendBranch(branches: Branches, { id, parentId }: Link): void {
-  const current = branches.exchangees.at(-1);
+  const current = branches.exchanges.at(-1);
   if (current) current.lastId = id;
   branches.isLinked ||= parentId !== "";
 }
 
-/** For a row of the user's. Returns what leaves and re-enters the conversation with it, if any prompt does. */
+/** Call for each of the user's rows. If the row reveals a rewind, returns the lines that it drops and restores. */
 export function beginExchange(
   branches: Branches,
   link: Link,
   hasPrompt: boolean,
 ): Pick<Rewind, "dropped" | "restored"> | undefined {
-  const { exchangees } = branches;
+  const { exchanges } = branches;
   const { id, parentId, line } = link;
-  const current = exchangees.at(-1)?.line ?? 0;
+  const current = exchanges.at(-1)?.line ?? 0;
   const canBranch = parentId !== "" || branches.isLinked;
   const named = canBranch
-    ? (exchangees.findLast(({ lastId }) => lastId === parentId)?.line ??
-      exchangees.findLast((sibling) => sibling.parentId === parentId)?.follows)
+    ? (exchanges.findLast(({ lastId }) => lastId === parentId)?.line ??
+      exchanges.findLast((sibling) => sibling.parentId === parentId)?.follows)
     : undefined;
   const follows = named ?? current;
-  if (exchangees.push({ line, follows, parentId, lastId: id, hasPrompt }) > MAX_EXCHANGES) exchangees.shift();
+  if (exchanges.push({ line, follows, parentId, lastId: id, hasPrompt }) > MAX_EXCHANGES) exchanges.shift();
   extendBranch(branches, link);
   if (follows === current) return undefined;
 
-  const [before, after] = [pathTo(exchangees, current), pathTo(exchangees, follows)];
+  const [before, after] = [pathTo(exchanges, current), pathTo(exchanges, follows)];
   const changes = (exchange: Exchange) => before.has(exchange) !== after.has(exchange);
-  // Old versions hang each housekeeping command on the same row.
-  if (!exchangees.some((exchange) => exchange.hasPrompt && changes(exchange))) return undefined;
+  // Old versions give every housekeeping command the same parent row, which looks like a rewind but drops no prompt.
+  if (!exchanges.some((exchange) => exchange.hasPrompt && changes(exchange))) return undefined;
   const [dropped, restored] = [before, after].map((path) =>
-    rangesOf(exchangees, (exchange) => path.has(exchange) && changes(exchange)),
+    rangesOf(exchanges, (exchange) => path.has(exchange) && changes(exchange)),
   );
   return { dropped: dropped ?? [], ...(restored?.length && { restored }) };
 }
 
-function pathTo(exchangees: Exchange[], line: number): Set<Exchange> {
+function pathTo(exchanges: Exchange[], line: number): Set<Exchange> {
   const path = new Set<Exchange>();
   let wanted = line;
-  for (const exchange of exchangees.toReversed()) {
+  for (const exchange of exchanges.toReversed()) {
     if (exchange.line !== wanted) continue;
     path.add(exchange);
     wanted = exchange.follows;
@@ -75,10 +75,10 @@ function pathTo(exchangees: Exchange[], line: number): Set<Exchange> {
   return path;
 }
 
-function rangesOf(exchangees: Exchange[], isIncluded: (exchange: Exchange) => boolean): [number, number][] {
+function rangesOf(exchanges: Exchange[], isIncluded: (exchange: Exchange) => boolean): [number, number][] {
   const ranges: [number, number][] = [];
-  for (const [index, exchange] of exchangees.entries()) {
-    const [next, last] = [exchangees[index + 1], ranges.at(-1)];
+  for (const [index, exchange] of exchanges.entries()) {
+    const [next, last] = [exchanges[index + 1], ranges.at(-1)];
     if (!next || !isIncluded(exchange)) continue;
     if (last?.[1] === exchange.line - 1) last[1] = next.line - 1;
     else ranges.push([exchange.line, next.line - 1]);

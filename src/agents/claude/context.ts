@@ -28,7 +28,10 @@ interface Memory extends Branches {
 
 const shortened = (uuid: unknown) => asText(uuid)?.slice(-12) ?? "";
 
-/** What the user adds to an approval follows the result as plain text. Claude Code's own notes there are tagged, but for one. */
+/**
+ * A note on an approval follows the result as plain text. Claude Code's own notes there begin with a tag or a known
+ * phrase.
+ */
 const isApprovalNote = (text: string) => !/^\s*(<|\[Request interrupted|Tool loaded\.$|$)/.test(text);
 
 export class ClaudeContext {
@@ -38,7 +41,7 @@ export class ClaudeContext {
     private readonly state: ClaudeState & { context?: Memory },
     private readonly output: DecoderOutput,
   ) {
-    state.context ??= { exchangees: [], isLinked: false, recent: [], lengths: {}, toolNames: [], command: null };
+    state.context ??= { exchanges: [], isLinked: false, recent: [], lengths: {}, toolNames: [], command: null };
     this.#memory = state.context;
   }
 

@@ -65,7 +65,7 @@ function sizeOf(facts: Facts, model: string, settings: WindowSettings): Evidence
   return carriedForward(extendedByDefault || facts.window.peakTokens > STANDARD ? EXTENDED : usual, DOUBTS.choice);
 }
 
-/** A process takes up the smaller default with its first reply from any model that has one. */
+/** Claude Code switches to the smaller default window at a process's first reply from a model that has one. */
 const hasUsedAutoWindow = ({ window }: Facts): boolean =>
   !window.hasExited && window.modelsUsed.some((model) => knownModel(model)?.autoWindow);
 

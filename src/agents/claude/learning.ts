@@ -13,7 +13,7 @@ import { type SettingsLayer, setsWindow } from "./settings";
 export const ownObservations = (facts: Facts): Observation[] => facts.window.observed?.[observationKey(facts)] ?? [];
 
 export class Learner {
-  /** By folder. It is renewed whenever a session of that folder is read. */
+  /** By project folder, whether its settings change the window. Updated whenever a session of that folder is read. */
   readonly #setsOwnWindow = new Map<string, boolean>();
 
   /** `projectLayers` gives a folder's settings files, without the user's. */
@@ -35,7 +35,7 @@ export class Learner {
     const verdict = shared.judge({ key, rule, project: facts.cwd, ignoredProjects });
     if (isLikeOthers) return verdict;
 
-    // Other sessions can then only bring the warning forward.
+    // For a session that may differ from the others, their evidence may make the warning earlier, but never later.
     const isEarlier = verdict.window === rule.window && (verdict.compactsAt ?? Infinity) < rule.compactsAt;
     return own.basis === null && isEarlier ? verdict : own;
   }

@@ -12,7 +12,10 @@ export interface Model {
   compactsLateAt?: number;
 }
 
-/** Versions up to the first measured against the full size; the second is the earliest seen to use `autoWindow`. */
+/**
+ * Versions before `absentBefore` measured against the full size. The other is the earliest that was seen to use
+ * `autoWindow`.
+ */
 export const AUTO_WINDOW_VERSIONS = { absentBefore: "2.1.331", presentFrom: "2.1.358" };
 
 const standardOnly: Model = { sizes: [STANDARD] };

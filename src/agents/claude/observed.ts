@@ -19,7 +19,10 @@ const isOnCloud = ({ provider }: Facts, model: string) =>
 export const isNewerThanObserved = ({ version }: Facts): boolean =>
   version !== null && isOlder(VERSIONS.newest, version);
 
-/** The likelier size of such a model, or undefined where it was observed to be 1M. */
+/**
+ * The likelier size of a model that can hold 1M. Undefined for a version and provider on which it was observed to get
+ * 1M.
+ */
 export function guessSizeIfUnobserved(facts: Facts, model: string): number | undefined {
   const { version, window } = facts;
   if (version === null || isNewerThanObserved(facts)) return EXTENDED;

@@ -9,7 +9,7 @@ const MOST_WAITING = 50;
 /** A slash command is run and not sent, and has rows of its own. */
 const COMMAND = /^\/[\w:-]+(\s|$)/;
 
-/** Only a reader of text puts text here, so the index saves none. */
+/** The queued prompts. Their text is kept only by a reader of text, so none reaches the index. */
 export interface Queue {
   /** `text` is null if it was not read. `isGiven` once another row has recorded it. */
   waiting: { text: string | null; isNotification: boolean; isGiven?: true }[];
@@ -47,7 +47,7 @@ export function takenPrompt(memory: { queue?: Queue }, row: Fields, needs: Event
   return [{ type: "prompt", at, ...prompt, isAside: true }];
 }
 
-/** For the text of a `user` row or an attachment. False if the queue has already given it. */
+/** False if the prompt in a `user` row or an attachment was already emitted when it left the queue. */
 export function isNewToQueue(queue: Queue | undefined, text: string): boolean {
   if (!queue) return true;
   const taken = queue.taken.findIndex((entry) => entry.text.trim() === text.trim());
@@ -57,7 +57,7 @@ export function isNewToQueue(queue: Queue | undefined, text: string): boolean {
   return taken < 0;
 }
 
-/** The rows of the reply before can be written after the queue's. */
+/** Call for each reply. It goes by time, since rows of the previous reply can be written after the queue's own. */
 export function noteReplyTo(queue: Queue | undefined, replyAt: number | null): void {
   if (queue?.taken.length) queue.taken = queue.taken.filter(({ at }) => (replyAt ?? Infinity) < (at ?? 0));
 }

@@ -2,7 +2,7 @@
 // come again in other sessions, and in the same one after a restart.
 import { contextTokens, type Reply } from "./records";
 
-/** Several, because two processes can interleave their rows. */
+/** More than one reply is remembered, because two processes can interleave their rows. */
 const REMEMBERED_REPLIES = 4;
 /** Bedrock's and Vertex's can come with no request id. */
 const CLOUD_MESSAGE_ID = /^msg_(bdrk|vrtx)_\w{20}/;

@@ -38,7 +38,7 @@ export interface ContextSources {
   report?: Report | undefined;
   /** When the process that holds the session began. */
   startedAt?: number | undefined;
-  /** What the user's sessions make of a guess. */
+  /** Corrects or confirms a guess from the evidence of the user's other sessions. */
   learn(rule: Rule, isLikeOthers: boolean): Promise<Verdict>;
 }
 

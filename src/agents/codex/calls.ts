@@ -25,9 +25,9 @@ interface PendingCall {
     at: number;
     /** The commands and paths that it names. */
     subjects: string[];
-    /** What its runs have done since its last output. */
+    /** The files that its commands and patches have used since its last output. */
     files: FileUse[];
-    /** Set once it has outlasted its call. A `wait` call then takes it over. */
+    /** The id that Codex gives a script that is still running when its call returns. A later `wait` call names it. */
     cell?: string;
   };
 }
@@ -93,7 +93,7 @@ export class CodexCalls {
     this.output.emit({ type: "toolResult", at, callId, text: "", isError, precedesTurn: true });
   }
 
-  /** Takes every event, and keeps those that say how a run ended. */
+  /** Call for every event. Those that say how a command, patch or MCP call ended are noted on their pending call. */
   noteEvent(event: Fields): void {
     const record = asFields(event["item"]) ?? event;
     if (!RUN_TYPES.includes(record["type"]) || record["source"] === "user_shell") return;
@@ -104,7 +104,10 @@ export class CodexCalls {
     if (call.script) call.script.files = [...call.script.files, ...run.files];
   }
 
-  /** A run does not name its script. One that began before a script, such as a server's, cannot be that script's. */
+  /**
+   * Guesses which open script made a run, since Codex does not record that. A run that began before a script is not its
+   * own.
+   */
   #scriptOf({ subjects }: Run, event: Fields): PendingCall | undefined {
     const startedAt = asCount(event["started_at_ms"]) || Number.POSITIVE_INFINITY;
     const scripts = this.#pending.filter(({ script }) => script && script.at < startedAt + SECOND);

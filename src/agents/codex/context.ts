@@ -22,7 +22,7 @@ const OPENING_TAG = /^\s*<([a-z]+(?:[_ ][a-z]+)+|skill|tools)>/;
 /** Kept only by a reader of text, and so never saved. */
 interface Memory {
   lengths: Record<string, number>;
-  /** Of the prompts that have not been rolled back. */
+  /** The lines of the prompts that have not been rolled back. */
   promptLines: number[];
 }
 
@@ -60,7 +60,7 @@ function additionsInItem(item: Fields): Addition[] {
   return [...additions, ...picturesIn(content)];
 }
 
-/** Some block of it, at least, is none of Codex's own. */
+/** True if the message has a block that Codex did not add itself. */
 const isPrompt = (item: Fields) =>
   item["role"] === "user" &&
   (additionsInItem(item).length < asList(item["content"]).length || REQUEST_HEADING.test(textIn(item["content"])));
@@ -108,7 +108,7 @@ export class CodexContext {
     return [...history.flatMap(additionsInItem), { kind: "summary", name: SUMMARY, text }];
   }
 
-  /** Newer versions begin another file instead. */
+  /** Drops the last turns. Only older versions record this: newer ones begin another file. */
   #rollBack(turns: number, at: number | null): void {
     const [from] = turns > 0 ? this.#memory.promptLines.splice(-turns) : [];
     if (from !== undefined) this.output.emit({ type: "rewind", at, dropped: [[from, this.output.line - 1]] });

@@ -19,12 +19,12 @@ export function saysItFailed(output: string): boolean {
 }
 
 export interface Run {
-  /** That of its call, unless a script made the call. */
+  /** The id of the call, or one of its own if a script made the call. */
   id: string;
   hasFailed: boolean;
   /** The command or the changed paths. */
   subjects: string[];
-  /** Empty if it failed. */
+  /** The files that it read or changed. Empty if it failed. */
   files: FileUse[];
 }
 

@@ -141,14 +141,14 @@ export class CopilotDecoder {
     }
   }
 
-  /** A process has taken up the session. */
+  /** Call when a process starts or resumes the session. */
   #open(line: Line): void {
     this.#moveTo(line.thread, asFields(line.data["context"]) ?? {});
     this.#figures.select(line, asText(line.data["selectedModel"]));
     this.#leave(line);
   }
 
-  /** Whatever the last process left open is over. */
+  /** Closes the calls, waits and subagents that the last process left open. */
   #leave(line: Line): void {
     for (const thread of this.state.subagents) this.#finish({ ...line, thread, at: null });
     this.state.delegations = [];

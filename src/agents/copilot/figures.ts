@@ -48,7 +48,7 @@ export class Figures {
     if (counts) this.#recordedSpend(line, counts);
   }
 
-  /** Takes the stored calls that the transcript has reached. */
+  /** Counts the calls from `session-store.db` that are no newer than this line. */
   takeStoredCalls({ at }: Line): void {
     const { storedCalls, lastAt, hasUsageRecords } = this.state;
     while (storedCalls[0] && storedCalls[0].at <= lastAt) {

@@ -36,7 +36,7 @@ export interface ModelCalls {
   storedInRun: Sum;
   /** This run's replies that the store has not given. */
   unstored: NumberedReply[];
-  /** As the last exit gave them. */
+  /** The totals that were recorded at the last exit. */
   totals: Sum;
 }
 
@@ -91,7 +91,10 @@ export class NumberedCalls {
     this.emit(own.subagentId, { ...spend, model: model ?? chosenModel, isEstimate: true });
   }
 
-  /** Returns whether the totals held calls that the store had not given. Those of a fork's original add nothing. */
+  /**
+   * Returns whether the totals include calls that the store lacked. Totals that a fork copied from its original add
+   * nothing.
+   */
   addTotals(modelMetrics: unknown, at: number, isCopy: boolean): boolean {
     const totals = totalsIn(modelMetrics);
     if (totals.size === 0) return false;

@@ -4,7 +4,9 @@ import type { Fields } from "../shared/fields";
 import type { ModelCalls } from "./numbered-calls";
 import type { StoredCall } from "./store";
 
-/** Before it, usage is kept only in `session-store.db`. Versions between 1.0.92 and this one were not seen. */
+/**
+ * Before this version, usage is kept only in `session-store.db`. No version between 1.0.92 and this one was observed.
+ */
 export const FIRST_WITH_USAGE = "1.0.102";
 /** The type of the record in which the source hands over calls from that store. */
 export const STORED_CALLS = "context-ring.stored_calls";
@@ -19,7 +21,7 @@ export interface Thread {
   call: { beganAt: number | null; hasUsage: boolean; hasTools: boolean };
   /** That call's turn, whose text and tool calls come in later lines. A compaction ends it. */
   turn: Turn | null;
-  /** As of its last reply. */
+  /** The model of its last reply. */
   model: string | null;
   window: number | null;
 }
@@ -27,7 +29,7 @@ export interface Thread {
 export interface Line {
   id: string | undefined;
   at: number | null;
-  /** As the line gives it, even if that is in the future. Spend must not depend on our clock. */
+  /** The line's own time, even if that is in the future. Spend must not depend on our clock. */
   recordedAt: number | null;
   data: Fields;
   thread: Thread;
@@ -35,7 +37,7 @@ export interface Line {
 
 /** An approval or a question that is open. */
 export interface Wait {
-  /** Of the request, or of the call that asks. */
+  /** The id of the approval request, or of the call that asks the question. */
   id: string;
   subagentId: string | null;
   wants: NonNullable<ActivityState["wants"]>;
@@ -45,24 +47,24 @@ export interface CopilotState {
   id: string | null;
   startedAt: number | null;
   version: string | null;
-  /** Unless it is `auto`. */
+  /** The model that the user chose. Null if that is `auto`. */
   chosenModel: string | null;
   main: Thread;
-  /** Those that have not finished. */
+  /** The subagents that have not finished. */
   subagents: Thread[];
   /** The calls that start a subagent, and have no result yet. */
   delegations: { callId: string; title: string | null; subagentId?: string }[];
   waits: Wait[];
-  /** As last emitted. */
+  /** Whether the activity that was last emitted for the main agent was a wait. */
   mainWaits: boolean;
-  /** Of the last line. */
+  /** The time of the last line. */
   lastAt: number;
   /** Once a line has recorded usage, neither the store nor the totals at exit add anything. */
   hasUsageRecords: boolean;
-  /** Those that are newer than the last line. */
+  /** The calls from the store that are newer than the last line, and so have not been counted yet. */
   storedCalls: StoredCall[];
   models: ModelCalls[];
-  /** The last exit whose totals stood in for calls that the store had not given. */
+  /** The time of the last exit whose totals were counted in place of calls that the store lacked. */
   billedUntil: number;
 }
 

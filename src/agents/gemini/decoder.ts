@@ -18,7 +18,7 @@ import {
 import { spendOf } from "./spend";
 import { ASKING_TOOLS, toolCall } from "./tools";
 
-/** Far more than survive a compression. */
+/** How many messages are remembered. Far fewer survive a compression. */
 const MAX_MESSAGES = 5000;
 const CHARACTERS_PER_TOKEN = 4;
 /** A chat's smallest fill is about its fixed prompt, unless it began with a large paste. */

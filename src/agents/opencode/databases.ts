@@ -38,10 +38,10 @@ export class Databases {
 
   constructor(private readonly stateDir: string) {}
 
-  /** The result differs when something has changed that bears on every session. */
+  /** Returns a signature, which changes with anything that bears on every session. */
   async refresh(files: string[]): Promise<string> {
     const look = (sql: Sql) => ({ unreadTables: unreadTables(sql), catalogue: catalogueIn(sql) });
-    // The listing names a database that cannot be read.
+    // A database that cannot be read is reported when its sessions are listed.
     const overviews = files.map(
       async (file) => [file, await this.#answer(file, "overview", look).catch(() => undefined)] as const,
     );
@@ -50,7 +50,8 @@ export class Databases {
   }
 
   sessionsInMidTurn(file: string, since: number): Promise<string[]> {
-    // A process's start time differs a little from one look to the next, and the answer is kept under it.
+    // The answer is cached by this time, so it is rounded: a process's start time differs a little from one look to the
+    // next.
     const from = since - (since % MINUTE);
     return this.#answer(file, `in mid-turn since ${from}`, (sql) => sessionsInMidTurn(sql, from)).catch(() => []);
   }
@@ -64,7 +65,7 @@ export class Databases {
     return [...this.#overviews].flatMap(([file, overview]) => (overview?.catalogue ? file : []));
   }
 
-  /** It is several megabytes, so it is read when a session first needs it. */
+  /** The catalogue of models is several megabytes, so it is read only when a session first needs it. */
   async catalogueOf(file: string): Promise<Limits | undefined> {
     const [key, digest] = this.#overviews.get(file)?.catalogue ?? [];
     if (key === undefined || digest === undefined) return undefined;

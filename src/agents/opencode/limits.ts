@@ -19,7 +19,7 @@ const SETTINGS_NAMES = ["opencode.json", "opencode.jsonc"];
 const USUAL_CATALOGUE_URL = "https://models.opencode.ai";
 /** What version 2 takes for a model whose limits it does not know. */
 const V2_DEFAULT_WINDOW = 200_000;
-/** Its plugin replaces the catalogue's limits with those of the account, which are not on disk. */
+/** For these providers, a plugin replaces the catalogue's limits with the account's own, which are not on disk. */
 const REPLACES_LIMITS = /^github-copilot/;
 
 const CAVEATS = {
@@ -43,7 +43,10 @@ export interface WindowRequest {
 /** `caveat` says why a window is a guess. */
 export type ModelWindow = Window & { caveat?: string };
 
-/** Down to the folder, from the top of its disk or, for version 1, of its repository. */
+/**
+ * The folders in which OpenCode looks for settings: from the top of the disk (in version 1, of the repository) down to
+ * this one.
+ */
 async function projectFolders(folder: string, version: Version): Promise<string[]> {
   const parent = path.dirname(folder);
   const isRepository = () =>

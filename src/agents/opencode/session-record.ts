@@ -5,7 +5,7 @@ import { asText } from "../shared/fields";
 
 const PLACEHOLDER_TITLE = /^(New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z$/;
 
-/** A first and a last. A message's line is its place in the session, from 1. */
+/** A range of lines, both ends included. A message's line is its place in the session, from 1. */
 export type Lines = [number, number];
 
 export interface SessionRecord {
@@ -24,7 +24,7 @@ export interface SessionRecord {
   isDeleted?: boolean;
 }
 
-/** As last emitted. */
+/** What was last emitted, so that only a change is emitted again. */
 export interface SessionState {
   undone: Lines | null;
   isTurnMissing?: boolean;

@@ -1,9 +1,9 @@
 // What the queries of both versions share.
 import type { Sql } from "../../transcripts/sqlite/layout";
 
-/** Few enough that a write seldom falls within their reading. */
+/** A page is kept small, so that OpenCode seldom writes while it is being read. */
 export const PAGE_BYTES = 4 * 2 ** 20;
-/** So that a page of empty rows ends too. */
+/** Counted for each record, so that a page of empty rows is bounded too. */
 export const RECORD_OVERHEAD_BYTES = 128;
 
 /** The id of the first message that `/undo` has taken back in a session. `revert` also holds a diff of any size. */

@@ -6,7 +6,7 @@ import { TABLES } from "./record-types";
 import { hasTable, numberFrom, sequenceIn } from "./sql";
 
 const TOPICS = "session|message|thread|conversation|chat|transcript|turn";
-/** All that is read of a table that we do not know. */
+/** The only columns that are read from an unknown table: its ids and times. */
 export const ID_AND_TIME_COLUMNS = new RegExp(`^\\w*(${TOPICS})\\w*\\.(ROWID|id|session_id|time_(cre|upd)ated)$`);
 
 /** Rows that are written together are this close in time. */
@@ -14,7 +14,7 @@ const TOGETHER_MS = SECOND;
 const LAST_ROWS = 20;
 /** The shortest turn is 12 changes. An undo and a redo between two reads are 2, and leave no other trace. */
 const TURN_CHANGES = 10;
-/** What a new update time counts for at least, since the change counter can be missing. */
+/** A new update time counts as at least this many changes, since the change counter can be missing. */
 const CHANGES_PER_UPDATE = 4;
 /** The columns of a session that a turn changes. Any other explains a change by itself, as a new title does. */
 const CHANGED_BY_TURNS = /^(time_(updated|busy|idle|suspended|viewed)|idle_outcome|cost|tokens_\w+)$/;
@@ -34,7 +34,7 @@ function lastMessageAt(sql: Sql, table: SessionTable, id: SqlValue): number {
 const updatedAt = (sql: Sql, table: SessionTable, id: SqlValue) =>
   numberFrom(sql, `SELECT time_updated FROM ${table} WHERE id = ?`, id);
 
-/** A release can add a table of tags or bookmarks, which is neither. */
+/** Whether an unknown table looks like one of sessions or of messages. One of tags or bookmarks is neither. */
 function kindOf(table: string, columns: string[]): "sessions" | "messages" | undefined {
   const has = (...names: string[]) => names.some((name) => columns.includes(name));
   if (/^(session|thread|conversation)s?(_v?\d+)?$/.test(table) || (has("title") && has("directory"))) return "sessions";
@@ -72,7 +72,7 @@ export interface Changes {
   updatedAt: number;
   /** A digest of all that would explain a change. */
   explanation: string;
-  /** How many changes there have been since that last differed. */
+  /** How many changes there have been since `explanation` last changed. */
   unexplained: number;
 }
 

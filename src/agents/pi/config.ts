@@ -1,4 +1,5 @@
-// Where Pi keeps a model's window and its trigger. These files may hold API keys, which the schemas leave behind.
+// Where Pi keeps a model's window and its trigger. These files may hold API keys, so the schemas drop every other
+// field.
 import path from "node:path";
 import * as z from "zod";
 import type { WindowSource } from "../../model/session";

@@ -40,7 +40,7 @@ function replyIn(message: Fields, at: number | null): ConversationEvent[] {
   ];
 }
 
-/** After the first it holds only what has changed. What it takes away is given with no text. */
+/** After the first system message, each holds only what has changed. A removed part is emitted with no text. */
 function systemPromptIn({ content, sections, toolsAdded, toolsRemoved }: Fields, at: number | null): Injected[] {
   const part = (kind: Injected["kind"], name: unknown, text: string): Injected[] =>
     text || kind === "system" || kind === "tools"

@@ -67,7 +67,7 @@ export class PiDecoder {
     if (output.needs === "text") for (const event of conversationIn(entry, at)) output.emit(event);
     const activity = activityAfter(asFields(entry["message"]) ?? {});
     if (activity) output.emit({ type: "activity", at, activity });
-    // A measured fill has come with its turn.
+    // A measured fill was already emitted with its turn.
     if (fill !== before && !fill.isMeasured) this.#show(fill);
   }
 
@@ -132,7 +132,7 @@ export class PiDecoder {
         break;
       case "system":
         state.mayHaveBeenFormat1 = false;
-        // Later ones hold only what has changed.
+        // Only the first system message is whole. Later ones hold what has changed.
         state.systemTokens ||= added;
     }
     return grown(before, added);

@@ -33,7 +33,10 @@ export function mainFolderOf(segments: string[]): string[] {
   return session < 0 ? segments : segments.slice(0, session);
 }
 
-/** To take in a flat folder, the layout begins one level above the agent's folder, whose name this is given. */
+/**
+ * `name` is that of the agent's folder. The layout begins one level above it, so that transcripts directly in it are
+ * found.
+ */
 export const layoutOf = (name: string): FileLayout => ({
   folders: [name],
   enters([, ...folders]) {

@@ -12,10 +12,10 @@ export interface PiState {
    * which that format did not have, shows that the entries from there on were written with theirs.
    */
   mayHaveBeenFormat1: boolean;
-  /** Over every branch, as Pi's footer counts it. */
+  /** The cost over every branch, as Pi's footer counts it. */
   usd: number;
   systemTokens: number;
-  /** As last emitted. */
+  /** The model that was last emitted. */
   model?: string;
   provider?: string | null;
 }

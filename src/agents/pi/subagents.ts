@@ -12,7 +12,7 @@ function sessionFilesIn(value: unknown, depth: number): string[] {
   );
 }
 
-/** The ids of those whose transcripts lie where we read them. */
+/** The ids of the subagents that a result names, if their transcripts are where we read them. */
 export const subagentsIn = (result: Fields): string[] =>
   sessionFilesIn(result["details"], 0).flatMap((file) => {
     const { id, parentId } = identify(file.split(/[/\\]/));

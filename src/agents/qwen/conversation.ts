@@ -10,7 +10,7 @@ const APPENDED = /^\s*(?:--- Content from |<qwen:user-prompt-submit-context>)/;
 
 const partsOf = (message: unknown): Fields[] => asList(asFields(message)?.["parts"]);
 
-/** Without the model's thoughts. */
+/** A message's text, without the model's thoughts. */
 export const wordsIn = (message: unknown): string => textIn(partsOf(message).filter(({ thought }) => !thought));
 
 /** What the user typed in a row, and what was appended to it. */
@@ -44,7 +44,7 @@ export function withWhatItSays(call: ToolCall): ConversationEvent[] {
     : [call];
 }
 
-/** The user's answers are taken out of a result in the same way. */
+/** The user's answers are taken out of the result, so that they are shown and found once. */
 export function withAnswers(result: ToolResult, row: Fields): SessionEvent[] {
   const answers = asList(asFields(asFields(row["toolCallResult"])?.["resultDisplay"])?.["answers"]);
   const text = answers.flatMap(({ answer }) => asText(answer) || []).join("\n\n");
@@ -77,7 +77,7 @@ export function resultsIn(row: Fields, at: number | null): ToolResult[] {
   });
 }
 
-/** Those that the user attached, or that a tool returned. */
+/** The images that the user attached, or that a tool returned. */
 export function imagesIn(row: Fields, at: number | null): ConversationEvent[] {
   const parts = partsOf(row["message"]).flatMap((part) => [part, ...partsOf(part["functionResponse"])]);
   return parts.flatMap((part) => (part["inlineData"] ? injected(IMAGE, at) : []));

@@ -20,14 +20,14 @@ import {
 } from "./conversation";
 import { isKnown } from "./record-types";
 
-/** In the id of a request that answers a prompt, unlike one for a summary, a subagent or housekeeping. */
+/** Only a request that answers a prompt has this in its id. Those for summaries, subagents and housekeeping do not. */
 const PROMPT_ID_MARK = "########";
-/** A command's prompt is written just after it, or never if a hook blocks it. A later one was typed. */
+/** A slash command's expanded prompt is written within this time. A prompt that comes later was typed by the user. */
 const EXPANSION_MS = 10 * SECOND;
 
 export interface QwenState {
   isSubagent: boolean;
-  /** As last emitted, so that only a change is emitted again. */
+  /** The details that were last emitted, so that only a change is emitted again. */
   recorded: Partial<Details>;
   window: number | null;
   /** A request for the prompt has been completed since the last reply. */
@@ -99,7 +99,8 @@ export class QwenDecoder {
     }
     for (const { id, asks } of calls)
       state.calls.push({ id, wants: asks === "question" || asks === "plan" ? asks : null });
-    // A provider may send no usage, but only an interrupted request is never logged as completed.
+    // Missing usage does not show an interruption, since a provider may send none. A request never logged as completed
+    // does.
     const ending =
       state.hasResponse || row["usageMetadata"] || row["subtype"] === "realtime_message" ? IDLE : INTERRUPTED;
     state.hasResponse = false;
@@ -164,7 +165,7 @@ export class QwenDecoder {
         if (state.recorded.model && payload["modelId"] !== state.recorded.model) this.#chooseModel(at);
         break;
       case "turn_result":
-        // Only a session that an editor or the daemon drives has these.
+        // Only a session that an editor or the daemon drives has this kind of row.
         if (payload["state"] === "cancelled") this.#closeCalls(at, INTERRUPTED);
         break;
       case "rewind":
@@ -173,7 +174,7 @@ export class QwenDecoder {
     }
   }
 
-  /** One with no arguments that is not sent to the model, such as `/clear`, is housekeeping. */
+  /** A slash command that has no arguments and is not sent to the model, such as `/clear`, is housekeeping. */
   #command({ phase, rawCommand, sentToModel, hiddenInvocation }: Fields, at: number | null, line: number): void {
     const text = asText(rawCommand) ?? "";
     if (/^\/model\s+[^-\s]/.test(text)) this.#chooseModel(at);

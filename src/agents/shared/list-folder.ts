@@ -4,7 +4,7 @@ import { ifMissing } from "../../system/errors";
 export type Listing =
   { answer: "listed"; names: string[] } | { answer: "absent" } | { answer: "failed"; error: unknown };
 
-/** Keeps apart the three answers that a folder can give. */
+/** Lists a folder, and tells one that is absent from one that cannot be read. */
 export function listFolder(folder: string): Promise<Listing> {
   return fs
     .readdir(folder)

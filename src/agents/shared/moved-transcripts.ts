@@ -9,10 +9,10 @@ import type { HomeContext } from "../agent";
 import { type Parse, SideFiles } from "./side-files";
 
 export interface MoveSetting {
-  /** In the agent's `settings.json`. */
+  /** The setting's name in the agent's `settings.json`. */
   name: string;
   parse: Parse<string | undefined>;
-  /** Ours, which lists the agent's folders. */
+  /** Our own setting that lists the agent's folders. */
   listedIn: FolderSetting;
   /** Where the agent keeps its settings, if no folder is listed. */
   usualHome(): string;
@@ -21,7 +21,7 @@ export interface MoveSetting {
 }
 
 export class MovedTranscripts {
-  /** Their problems are not reported here: each folder's own home does that. */
+  /** Problems with these files are not reported here: each folder's own `Home` does that. */
   readonly #files = new SideFiles();
   readonly #queue = new KeyedQueue();
 
@@ -79,7 +79,7 @@ export class MovedTranscripts {
     return (await this.#realPath(named)) === (await this.#realPath(folder));
   }
 
-  /** One that cannot be resolved is compared as it is written. */
+  /** A path that cannot be resolved is compared as it is written. */
   #realPath(folder: string): Promise<string> {
     return this.#queue.run(folder, () => fs.realpath(folder)).catch(() => folder);
   }

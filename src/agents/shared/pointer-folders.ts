@@ -28,7 +28,10 @@ export class PointerFolders<Pointer> {
     this.#verifier = new ProcessVerifier(system);
   }
 
-  /** `unreadableReason` says why the lack of a pointer proves nothing, if so. */
+  /**
+   * Reads every pointer. `unreadableReason` is set if that failed, and then a session with no pointer may still be
+   * running.
+   */
   async read(
     folders: string[],
   ): Promise<{ found: { file: string; pointer: Pointer }[]; unreadableReason: string | undefined }> {

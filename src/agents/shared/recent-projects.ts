@@ -1,7 +1,7 @@
 import type { Facts } from "../../model/facts";
 import { localPath } from "../../system/paths";
 
-/** Each costs a few file calls at every check. */
+/** Only so many projects are watched, since each costs a few file calls at every check. */
 const MAX_CHECKED = 10;
 
 interface Project {

@@ -50,7 +50,7 @@ export class SideFiles {
     return this.#cache.get(file)?.signature ?? "";
   }
 
-  /** The same, after reading it. */
+  /** As `signatureOf`, but reads the file first. */
   async currentSignature(file: string, parse: Parse<unknown>): Promise<string> {
     await this.read(file, parse);
     return this.signatureOf(file);

@@ -60,7 +60,7 @@ function asHit({ target: { session, unit, isEarlier }, role, at, snippet, match,
   return { key: session.key, role, at, snippet, match, transcript, line, address, isEarlier };
 }
 
-/** What the engine could not read has no session to be searched. Its other problems cost no hit. */
+/** The engine's problems that may hide a hit: what it could not read has no session to search. */
 function problemsOfListing(engine: Engine): Problem[] {
   const folders = engine.roots.flatMap(({ transcripts }) => transcripts.watchPlan.folders);
   const tops = new Set([...folders, ...engine.triedFolders.map((tried) => tried.path)]);
@@ -71,10 +71,13 @@ function problemsOfListing(engine: Engine): Problem[] {
 
 export class Search {
   readonly #pattern: SearchPattern;
-  /** From the transcripts that are finished, in their final order, and the same by digest. */
+  /**
+   * The hits of the transcripts that have been read to their end, in their final order. They are also indexed by
+   * digest.
+   */
   readonly #found = new Set<Found>();
   readonly #byDigest = new Map<string, Found[]>();
-  /** From the transcript that is being read, oldest first. */
+  /** The hits of the transcript that is being read, oldest first. */
   #current: Found[] = [];
   /** A file is read once. These are the newest matches of its other units, by the id of the embedded subagent. */
   readonly #waiting = new Map<string, Map<string | undefined, Match[]>>();

@@ -13,7 +13,7 @@ export interface SearchQuery {
 }
 
 export interface Hit {
-  /** The session's, or the subagent's. */
+  /** The key of the session or subagent. */
   key: string;
   role: "user" | "assistant" | "tool";
   at: string | null;

@@ -82,7 +82,7 @@ export class LiveDatabase {
     });
   }
 
-  /** Spares the next process what this one has done. */
+  /** Saves the log's index and the cached answers, so that the next process need not work them out again. */
   save(): Promise<void> {
     return this.#oneAtATime(async () => this.#saved?.save(this.#wal));
   }

@@ -7,7 +7,7 @@ export const LOG_SUFFIX = "-wal";
 export interface DatabaseFiles {
   main: string;
   log: string;
-  /** Of the main file. */
+  /** The main file's status. */
   stat: BigIntStats;
 }
 

@@ -29,7 +29,7 @@ async function save(file: string, contents: Buffer): Promise<void> {
 }
 
 interface Answers {
-  /** The state of the database that they are of. */
+  /** The state of the database for which the answers hold. */
   state: string;
   byName: Record<string, unknown>;
 }

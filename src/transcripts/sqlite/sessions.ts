@@ -27,7 +27,7 @@ export class DatabaseSessions {
     this.#database = LiveDatabase.at(file, queries.readable, stateDir);
   }
 
-  /** Of at least these sessions, as far as they exist, or of all. */
+  /** The stamps of at least these sessions, as far as they exist, or of all. */
   async stamps(ids: string[] | undefined, onProgress: () => void): Promise<Map<string, Stamp>> {
     const database = this.#database;
     if (!ids || ids.length > FEW_SESSIONS)
@@ -65,7 +65,7 @@ export class DatabaseSessions {
       if (take && start === "beginning") restarts++;
       if (!take || start === "beginning") take = begin(start);
       take(page.records.map(({ line, offset, value }) => new DatabaseRecord(line, offset, value)));
-      // The first page's, so that a change during the read calls for another.
+      // The first page's version is kept, so that a change during the read causes another read.
       version ??= stamp.version;
       position = page.position;
       if (page.progress !== undefined) return { version, offset: page.progress, position };

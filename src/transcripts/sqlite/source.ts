@@ -51,7 +51,7 @@ export class DatabaseSource implements Source {
       .run(this.root, () => fs.readdir(this.root).catch(ifMissing))
       .catch((error) => void problems.push(unreadable(this.root, error)));
     const present = (names ?? []).filter(this.layout.isDatabase).map((name) => path.join(this.root, name));
-    // Looking at one that has been deleted closes it, which frees its disk space.
+    // Known databases are included: looking at a deleted one closes it, which frees its disk space.
     const files = [...new Set([...present, ...(names ? this.#databases.keys() : [])])];
     const units = files.map(async (file) => {
       await this.#findLog(file);

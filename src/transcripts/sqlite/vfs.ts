@@ -10,7 +10,7 @@ export interface DatabaseImage {
 export class ReadOnlyVfs {
   readonly name = "read-only";
   #image: DatabaseImage | undefined;
-  /** An exception must not unwind through the engine, so it waits here. */
+  /** An exception must not unwind through the WebAssembly engine, so it is kept here and thrown afterwards. */
   #failure: unknown;
 
   constructor({ capi, wasm, vfs }: Sqlite3Static) {

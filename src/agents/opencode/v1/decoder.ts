@@ -20,7 +20,7 @@ export interface State extends SessionState {
   /** The sum over the replies, for a version that keeps no total. */
   usd: number;
   hasFigure: boolean;
-  /** As last emitted. */
+  /** The model that was last emitted. */
   model?: string | null;
   provider?: string | null;
 }

@@ -43,7 +43,7 @@ const START: MessagePosition = { key: [Number.MIN_SAFE_INTEGER, ""], line: 0 };
 const lineOf = (sql: Sql, id: string, key: Key) =>
   numberFrom(sql, "SELECT count(*) FROM message WHERE session_id = ? AND (time_created, id) <= (?, ?)", id, ...key);
 
-/** From a message to a last line. Null if there is no such message before that. */
+/** The range from a message's line to `last`. Null if the message is missing, or comes after that. */
 function linesFrom(sql: Sql, id: string, messageId: string | null | undefined, last: number): Lines | null {
   const [key] = messageId ? sql.all<Key>("SELECT time_created, id FROM message WHERE id = ?", messageId) : [];
   const first = key ? lineOf(sql, id, key) : 0;
@@ -54,7 +54,10 @@ function linesFrom(sql: Sql, id: string, messageId: string | null | undefined, l
 const firstKeptBy = (sql: Sql, compactionId: string): string | undefined =>
   partsOf(sql, compactionId).parts.flatMap(({ data }) => asText(data?.["tail_start_id"]) ?? [])[0];
 
-/** Stands in for the sequence. Two messages, because a prompt can be queued behind the reply that is changing. */
+/**
+ * Shows a change where there is no change counter. It covers two messages, because a prompt can be queued behind the
+ * open reply.
+ */
 const LAST_CHANGE = `(
   SELECT group_concat(m.time_updated || ':' || (SELECT count(*) || ':' || total(time_updated) FROM part WHERE message_id = m.id))
   FROM (SELECT id, time_updated FROM message WHERE session_id = s.id ORDER BY time_created DESC, id DESC LIMIT 2) m)`;
@@ -86,7 +89,7 @@ export function fits(sql: Sql, id: string, { seen, abandoned }: ReadPosition): b
   return lineOf(sql, id, seen.key) === seen.line;
 }
 
-/** It always takes in the newest reply, however large. */
+/** The result always includes the newest reply, however large that is. */
 export function nearEnd(sql: Sql, id: string, bytes: number, from: ReadPosition | undefined): ReadPosition | undefined {
   const query = `
     SELECT time_created, id, octet_length(data) + (SELECT total(octet_length(data)) FROM part WHERE message_id = m.id)

@@ -67,7 +67,7 @@ export function fits(sql: Sql, id: string, position: ReadPosition): boolean {
   );
 }
 
-/** It always takes in the newest reply, however large. */
+/** The result always includes the newest reply, however large that is. */
 export function nearEnd(sql: Sql, id: string, bytes: number, from: ReadPosition | undefined): ReadPosition | undefined {
   const query = `
     SELECT seq, type, octet_length(data) FROM session_message WHERE session_id = ? AND seq < ? AND seq > ?
@@ -175,7 +175,7 @@ function sessionRow(sql: Sql, id: string) {
   return { parentId, directory, title, version, createdAt, cost, isOpen: openedAt !== null };
 }
 
-/** The last thing that the session did was to end a turn, which always adds a row, and there is no such row. */
+/** True if the session last ended a turn, but the row that this always adds is missing from the tables that we read. */
 function hasEndedUnseen(sql: Sql, id: string): boolean {
   if (!sql.columnsOf("session_v2").includes("time_idle")) return false;
   const query = `
