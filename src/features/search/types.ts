@@ -1,7 +1,7 @@
 import type { Problem } from "../../model/problem";
 import type { Address } from "../../model/text-events";
 
-export const MAX_QUERY_LENGTH = 500;
+const MAX_QUERY_LENGTH = 500;
 
 export interface SearchQuery {
   text: string;
