@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
 import type { ContextRingApi } from "./api";
 import { registerAttention } from "./features/attention/editor";
+import { registerConnect } from "./features/connect/editor";
 import { registerPages } from "./features/page/editor";
 import { registerSearch } from "./features/search/editor";
-import { registerStatusLine } from "./features/status-line/editor";
 import { registerUsage } from "./features/usage/editor";
 import { errorMessage } from "./model/problem";
 import { createApi } from "./ui/api";
@@ -19,7 +19,7 @@ import { Ring } from "./ui/ring";
 import { registerTranscriptFiles } from "./ui/transcripts";
 import { SessionsTree } from "./ui/tree";
 
-const FEATURES = [registerAttention, registerPages, registerSearch, registerStatusLine, registerUsage];
+const FEATURES = [registerAttention, registerPages, registerSearch, registerConnect, registerUsage];
 
 let backend: Backend | undefined;
 

@@ -1,7 +1,32 @@
 // The `vscode:uninstall` hook. The editor runs it with plain Node at its next start, and allows it five seconds.
-// The wrapper stays in Claude Code's settings, which we edit only on request. Without its script it runs the user's command.
-import fs from "node:fs";
+import fs from "node:fs/promises";
+import { Bridge } from "./agents/claude/bridge/install";
 import { bridgeFolder } from "./agents/claude/bridge/scripts";
+import { Connections } from "./agents/shared/connections";
+import { removeDropIn } from "./agents/shared/hooks/drop-in";
+import { hooksFolder } from "./agents/shared/hooks/hook";
+import { errorMessage } from "./model/problem";
 import { stateFolder } from "./system/state-folder";
 
-fs.rmSync(bridgeFolder(stateFolder()), { recursive: true, force: true, maxRetries: 3 });
+const stateDir = stateFolder();
+const connections = new Connections(stateDir);
+
+async function disconnect(file: string): Promise<void> {
+  const connection = await connections.read(file);
+  if (connection?.kind === "hook") await removeDropIn(connection.files, connection.madeFolders);
+  if (connection?.kind === "bridge") {
+    const bridge = new Bridge(connection.target, stateDir);
+    if (await bridge.isConnected()) await bridge.apply("uninstall", await bridge.plan("uninstall"));
+  }
+  await fs.rm(file, { force: true });
+}
+
+/** What cannot be disconnected does no harm: a hook then writes nothing, and the bridge runs the user's own command. */
+async function uninstall(): Promise<void> {
+  for (const folder of [bridgeFolder(stateDir), hooksFolder(stateDir)])
+    await fs.rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  for (const file of await connections.files())
+    await disconnect(file).catch((error) => console.error(errorMessage(error)));
+}
+
+void uninstall();

@@ -87,11 +87,19 @@ export interface Home {
   diagnose(sessions: SessionReading[]): Promise<Finding[]>;
   /** Renews what we keep for this home, and removes what is no longer needed. */
   tidy?(): Promise<void>;
-  readonly statusLine?: StatusLineBridge;
+  /** Undefined if there is nothing to connect in this folder. */
+  findConnector?(): Promise<Connector | undefined>;
 }
 
-export interface StatusLineBridge {
-  plan(action: BridgeAction): Promise<SettingsEdit>;
-  /** Refuses if the file is no longer what the plan was made from. */
-  apply(action: BridgeAction, edit: SettingsEdit): Promise<void>;
+/** What the user can connect so that an agent tells more than its files do: the bridge, a hook or a server. */
+export interface Connector {
+  /** The file or folder that is connected. Several homes can share one. */
+  readonly target: string;
+  /** Both are sentences, which the user reads before agreeing. */
+  readonly gain: string;
+  readonly cost: string;
+  /** Throws if it cannot be done. */
+  plan(action: BridgeAction): Promise<SettingsEdit[]>;
+  /** Refuses if a file of the user's is no longer what the plan was made from. */
+  apply(action: BridgeAction, edits: SettingsEdit[]): Promise<void>;
 }

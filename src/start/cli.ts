@@ -1,10 +1,10 @@
 // The entry point of the `context-ring` command.
 import { runProgram } from "../cli/program";
 import { breakdownCommands } from "../features/breakdown/cli";
+import { connectCommands } from "../features/connect/cli";
 import { pageCommands } from "../features/page/cli";
 import { searchCommands } from "../features/search/cli";
-import { statusLineCommands } from "../features/status-line/cli";
 import { usageCommands } from "../features/usage/cli";
 import { features } from "./features";
 
-runProgram(features, [usageCommands, breakdownCommands, pageCommands, searchCommands, statusLineCommands]);
+runProgram(features, [usageCommands, breakdownCommands, pageCommands, searchCommands, connectCommands]);

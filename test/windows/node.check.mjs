@@ -197,5 +197,5 @@ test("the uninstall hook finds the usual state folder, and removes only the brid
   write(path.join(state, "other"), "");
   assert.deepEqual(fs.readdirSync(path.join(state, "statusline")), ["reports", "save.ps1", "save.sh"]);
   await run(process.execPath, ["dist/uninstall.js"], usual);
-  assert.deepEqual(fs.readdirSync(state), ["other"]);
+  assert.deepEqual(fs.readdirSync(state), ["connections", "other"]);
 });

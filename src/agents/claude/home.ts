@@ -184,6 +184,10 @@ export class ClaudeHome implements Home {
     return namedDir === usual && !isNamed ? null : namedDir;
   }
 
+  async findConnector(): Promise<Bridge> {
+    return this.statusLine;
+  }
+
   problems(): Problem[] {
     return [this.#pointers, this.#files, this.#jobs, this.#reports].flatMap((part) => part.problems());
   }

@@ -14,6 +14,7 @@ import { SideFiles } from "../shared/side-files";
 import { type CodexConfig, compactsAt, parseConfig } from "./config";
 import { idsInName } from "./rollout-name";
 import { BackgroundServer } from "./server";
+import { ServerConsent } from "./server-consent";
 import { WriterLocks } from "./writers";
 
 /** Codex leaves its fixed prompt out of both sides of the percent. */
@@ -69,10 +70,12 @@ export class CodexHome implements Home {
   readonly #files = new SideFiles();
   readonly #writers: WriterLocks;
   readonly #server: BackgroundServer;
+  readonly #consent: ServerConsent;
   #names = NO_NAMES;
   #config: CodexConfig = {};
 
   constructor(private readonly context: HomeContext) {
+    this.#consent = new ServerConsent(context);
     this.#server = new BackgroundServer(context.dir);
     this.#writers = new WriterLocks(context.dir, context.system, this.#files);
   }
@@ -82,6 +85,7 @@ export class CodexHome implements Home {
   }
 
   async findWriters(): Promise<Writers> {
+    await this.#consent.refresh();
     const { dir } = this.context;
     const before = this.#names;
     this.#files.expire();
@@ -137,7 +141,7 @@ export class CodexHome implements Home {
     presence: Presence,
   ): Promise<Pick<SessionReading, "presence" | "readAgainInMs">> {
     const hasOpenCall = presence.liveness !== "dead" && facts.activity?.hasOpenCall;
-    const activity = hasOpenCall && this.context.settings()["codex.askServer"] && (await this.#server.activityOf(id));
+    const activity = hasOpenCall && this.#consent.isGiven && (await this.#server.activityOf(id));
     if (!activity) return { presence };
     const isNewCall = Date.now() - (facts.lastRecordAt ?? 0) < ASK_EVERY_MS.later;
     return {
@@ -152,6 +156,10 @@ export class CodexHome implements Home {
     if (tokens === undefined) return null;
     const trigger = compactsAt(this.#config, tokens, window.openingTokens ?? used ?? 0);
     return { tokens, source: configured ? "setting" : "agent", compactsAt: trigger };
+  }
+
+  async findConnector(): Promise<ServerConsent> {
+    return this.#consent;
   }
 
   problems(): Problem[] {

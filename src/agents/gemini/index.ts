@@ -30,5 +30,6 @@ export const gemini: Agent = {
   openSource: (dir) => new FileSource(dir, layout),
   identify: (file) => (file.length === 5 ? { parentId: file[3] ?? null, role: "subagent" } : {}),
   loadFormat: async () => (await import("./format")).format,
-  openHome: async (context) => new (await import("./home")).GeminiHome(context),
+  openHome: async (context) =>
+    (await import("./hook")).withHook(new (await import("./home")).GeminiHome(context), context),
 };

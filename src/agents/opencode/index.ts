@@ -29,6 +29,7 @@ export const opencode: Agent = {
   loadFormat: async () => (await import("./format")).format,
   async openHome(context) {
     contexts.set(context.dir, context);
-    return new (await import("./home")).OpenCodeHome(context, layoutOf(context.dir).isDatabase);
+    const home = new (await import("./home")).OpenCodeHome(context, layoutOf(context.dir).isDatabase);
+    return (await import("./hook")).withHook(home, context);
   },
 };

@@ -17,5 +17,5 @@ export const pi: Agent = {
   openSource: (dir) => new FileSource(path.dirname(dir), layoutOf(path.basename(dir))),
   identify,
   loadFormat: async () => (await import("./format")).format,
-  openHome: async (context) => new (await import("./home")).PiHome(context),
+  openHome: async (context) => (await import("./hook")).withHook(new (await import("./home")).PiHome(context), context),
 };

@@ -33,5 +33,6 @@ export const qwen: Agent = {
     return { id: id.slice("agent-".length), parentId: file[3] ?? null, role: "subagent" };
   },
   loadFormat: async () => (await import("./format")).format,
-  openHome: async (context) => new (await import("./home")).QwenHome(context),
+  openHome: async (context) =>
+    (await import("./hook")).withHook(new (await import("./home")).QwenHome(context), context),
 };

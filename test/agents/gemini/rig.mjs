@@ -5,6 +5,8 @@ import { startMockGeminiApi } from "../mock-gemini-api.mjs";
 
 const options = ["Postgres", "SQLite"].map((label) => ({ label, description: label }));
 const CALLS = {
+  shell: ["run_shell_command", { command: "touch made.txt" }],
+  slow: ["run_shell_command", { command: "sh slow.sh" }],
   question: ["ask_user", { questions: [{ header: "Database", question: "Which database?", type: "choice", options }] }],
   ...editCalls((file_path) => ["replace", { file_path, instruction: "Edit", old_string: "old", new_string: "new" }]),
 };

@@ -7,6 +7,7 @@ const options = ["Postgres", "SQLite"].map((label) => ({ label, description: lab
 export const CALLS = {
   ...editCalls((filePath) => ["edit", { filePath, oldString: "old", newString: "new" }]),
   question: ["question", { questions: [{ header: "Database", question: "Which database?", options }] }],
+  slow: ["bash", { command: "sh slow.sh", description: "Take a while" }],
   shell: ["bash", { command: "touch made.txt", description: "Make a file" }],
   subagent: ["task", { description: "Look around", prompt: "List the files [in=9000]", subagent_type: "general" }],
 };
@@ -75,3 +76,5 @@ export class OpenCodeRig extends ChatRig {
 }
 
 export const startOpenCode = async () => new OpenCodeRig(await startMockChatApi(CALLS));
+
+export const SCREEN = { ready: /Ask anything/, prompt: /Permission required/, denyKeys: ["Left", "Enter"] };

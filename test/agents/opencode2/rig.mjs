@@ -6,6 +6,7 @@ import { OpenCodeRig, CALLS as VERSION_1_CALLS } from "../opencode/rig.mjs";
 const CALLS = {
   ...editCalls((path) => ["edit", { path, oldString: "old", newString: "new" }]),
   question: VERSION_1_CALLS.question,
+  slow: ["shell", { command: "sh slow.sh" }],
   shell: ["shell", { command: "touch made.txt" }],
   subagent: ["subagent", { description: "Look around", prompt: "List the files [in=9000]", agent: "general" }],
 };

@@ -6,6 +6,7 @@ import { OUTPUT_TOKENS, startMockChatApi } from "../mock-chat-api.mjs";
 const CALLS = {
   ...editCalls((path) => ["edit", { path, edits: [{ oldText: "old", newText: "new" }] }]),
   shell: ["bash", { command: "seq 1000" }],
+  slow: ["bash", { command: "sh slow.sh" }],
 };
 
 class PiRig extends ChatRig {

@@ -5,6 +5,7 @@ import { startMockChatApi } from "../mock-chat-api.mjs";
 
 const options = ["Postgres", "SQLite"].map((label) => ({ label, description: label }));
 const CALLS = {
+  slow: ["run_shell_command", { command: "sh slow.sh" }],
   shell: ["run_shell_command", { command: "touch made.txt" }],
   question: ["ask_user_question", { questions: [{ header: "Database", question: "Which database?", options }] }],
   subagent: [

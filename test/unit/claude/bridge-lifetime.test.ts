@@ -1,5 +1,5 @@
 // The bridge across shells, upgrades and uninstalls. Its PowerShell half runs in `npm run test:windows`.
-import { execFileSync, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
@@ -96,14 +96,13 @@ describe("the command for Windows", () => {
 describe.skipIf(process.platform === "win32")("the script", () => {
   const WORKING = { stdout: PAYLOAD, stderr: "", status: 0 };
 
-  it("goes with its reports on uninstall, and comes back if a Context Ring is still in use", async () => {
+  it("is done without once it has gone, and comes back if a Context Ring is still in use", async () => {
     const { world, file, bridge, files, run } = await connected();
-    const other = write(path.join(world.state, "other"), "");
     const settings = snapshotOf(world.claudeDir);
     run();
-    execFileSync(process.execPath, ["dist/uninstall.js"], { env: world.environment });
+    fs.rmSync(world.state, { recursive: true });
     expect(run()).toMatchObject(WORKING);
-    expect([files(), fs.existsSync(other)]).toEqual([[], true]);
+    expect(files()).toEqual([]);
 
     await bridge.maintain();
     expect(run()).toMatchObject(WORKING);

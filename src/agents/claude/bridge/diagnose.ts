@@ -12,7 +12,7 @@ import type { Bridge } from "./install";
 import type { Report } from "./report";
 import type { Reports } from "./reports";
 
-const CONNECT = 'Run "Context Ring: Connect status line" from the Command Palette (in the CLI: statusline install).';
+const CONNECT = 'Run "Context Ring: Connect agents" from the Command Palette (in the CLI: connect claude).';
 
 export async function diagnoseBridge(
   sessions: SessionReading[],

@@ -1,0 +1,146 @@
+import type { SessionReading } from "../../../model/compose";
+import { type Facts, INTERRUPTED } from "../../../model/facts";
+import { DEAD, type Presence } from "../../../model/liveness";
+import type { Finding, Problem } from "../../../model/problem";
+import { MINUTE, SECOND } from "../../../model/time";
+import type { Home, HomeContext, SessionFiles, Writers } from "../../agent";
+import { DropIn } from "./drop-in";
+import { type Hook, reportsFolderOf } from "./hook";
+import { type HookReport, HookReports } from "./reports";
+
+/** A report's time is its file's, which the system takes from a coarser clock than the agent's. */
+const CLOCK_SLACK_MS = 50;
+/** An agent's last records can follow its hook's last report. */
+const EXIT_MS = 5 * SECOND;
+/** A child that began sooner after the prompt opened is a hook, and not the approved command. */
+const FASTEST_ANSWER_MS = 300;
+/** How often to look for the approved command. After that the periodic check does. */
+const LOOK = { everyMs: 2 * SECOND, forMs: 2 * MINUTE };
+
+const wantOf = ({ state }: HookReport) =>
+  state === "started" || state === "running" || state === "ended" ? undefined : state;
+const isWrittenAfter = ({ lastRecordAt }: Facts, moment: number) => (lastRecordAt ?? 0) > moment;
+
+/** An agent's home, with what its hook reports added to each reading. */
+export class HookedHome implements Home {
+  readonly #reports: HookReports;
+  /** The newest first. */
+  #bySession = new Map<string, HookReport[]>();
+
+  constructor(
+    private readonly home: Home,
+    private readonly hook: Hook,
+    private readonly context: HomeContext,
+  ) {
+    this.#reports = new HookReports(reportsFolderOf(context.stateDir, hook.agentId), context.system);
+  }
+
+  livenessFolders(): string[] {
+    return [...this.home.livenessFolders(), this.#reports.folder];
+  }
+
+  async findWriters(): Promise<Writers> {
+    const [writers] = await Promise.all([this.home.findWriters(), this.#reports.refresh()]);
+    const before = this.#bySession;
+    this.#bySession = this.#groupBySession();
+    const changed = [...new Set([...before.keys(), ...this.#bySession.keys()])].filter(
+      (id) => JSON.stringify(before.get(id)) !== JSON.stringify(this.#bySession.get(id)),
+    );
+    const held = this.hook.provesLife ? [...this.#bySession.keys()].filter((id) => this.#aliveIn(id).length > 0) : [];
+    return {
+      ...writers,
+      heldIds: [...new Set([...writers.heldIds, ...held])],
+      changedIds: [...(writers.changedIds ?? []), ...changed],
+    };
+  }
+
+  #groupBySession(): Map<string, HookReport[]> {
+    const bySession = new Map<string, HookReport[]>();
+    const placedPids = new Set<number>();
+    for (const report of this.#reports.all) {
+      // A process can move to another session without reporting that it left this one.
+      const hasLeft = this.hook.provesLife && placedPids.has(report.pid);
+      if (report.state !== "ended") placedPids.add(report.pid);
+      const current: HookReport = hasLeft ? { ...report, liveness: "dead" } : report;
+      bySession.set(report.sessionId, [...(bySession.get(report.sessionId) ?? []), current]);
+    }
+    return bySession;
+  }
+
+  #aliveIn(id: string): HookReport[] {
+    return this.#bySession.get(id)?.filter(({ liveness }) => liveness === "alive") ?? [];
+  }
+
+  async read(files: SessionFiles): Promise<SessionReading | undefined> {
+    const { id, parent } = files;
+    // A subagent takes on its parent's activity, but a wait is only that of whoever reported it.
+    const inherited = parent?.activity?.state === "waiting" ? { ...parent, activity: undefined } : parent;
+    const reading = await this.home.read({ ...files, parent: inherited });
+    if (!reading) return undefined;
+    const life = this.hook.provesLife && (parent?.liveness === "dead" ? DEAD : this.#lifeOf(id, reading.facts));
+    const presence = life || reading.presence;
+
+    const wait = this.#aliveIn(id).find(wantOf);
+    const wants = wait && wantOf(wait);
+    if (!wait || !wants || (await this.#isAnswered(wait, reading.facts))) return { ...reading, presence };
+    const { reason: _reason, ...known } = presence;
+    const pids = presence.pids?.includes(wait.pid) ? presence.pids : [wait.pid];
+    const activity = { state: "waiting", detail: wants, wants } as const;
+    const looksAgain = this.hook.missesAnswers && Date.now() - wait.at < LOOK.forMs;
+    return {
+      ...reading,
+      presence: { ...known, liveness: "alive", pids, activity, changedAt: wait.at },
+      ...(looksAgain && { readAgainInMs: LOOK.everyMs }),
+    };
+  }
+
+  /** Undefined if the reports do not tell. */
+  #lifeOf(id: string, facts: Facts): Presence | undefined {
+    const alive = this.#aliveIn(id);
+    const [newest] = alive;
+    if (newest) {
+      // No process has had a prompt yet, so a turn that is open was left by an earlier one.
+      const isCutShort =
+        facts.activity?.state !== "idle" &&
+        alive.every(({ state, at }) => state === "started" && !isWrittenAfter(facts, at));
+      return {
+        liveness: "alive",
+        pids: alive.map(({ pid }) => pid),
+        surface: newest.isJob ? "job" : undefined,
+        ...(isCutShort && { activity: INTERRUPTED, changedAt: newest.at }),
+      };
+    }
+    const reports = this.#bySession.get(id) ?? [];
+    const [last] = reports;
+    if (!last || reports.some(({ liveness }) => liveness === "unknown")) return undefined;
+    // A later record is from a process that runs without the hook.
+    return last.state === "ended" && isWrittenAfter(facts, last.at + EXIT_MS) ? undefined : DEAD;
+  }
+
+  async #isAnswered({ state, pid, at }: HookReport, facts: Facts): Promise<boolean> {
+    const [isIdle, hasGrown] = [facts.activity?.state === "idle", isWrittenAfter(facts, at + CLOCK_SLACK_MS)];
+    if (!this.hook.missesAnswers) return isIdle && hasGrown && state !== "dialog";
+    if (isIdle || hasGrown) return true;
+    // The transcript stands still while an approved command runs.
+    const processes = state === "approval" ? await this.context.system.processes() : [];
+    return processes.some(({ parentPid, startedAt }) => parentPid === pid && startedAt > at + FASTEST_ANSWER_MS);
+  }
+
+  async findConnector(): Promise<DropIn | undefined> {
+    const folder = await this.hook.findFolder();
+    return folder === undefined ? undefined : new DropIn(this.hook, folder, this.context.stateDir);
+  }
+
+  problems(): Problem[] {
+    return [...this.home.problems(), ...this.#reports.problems()];
+  }
+
+  async diagnose(sessions: SessionReading[]): Promise<Finding[]> {
+    const own = await (await this.findConnector())?.diagnose(this.#reports.all.length);
+    return [...(await this.home.diagnose(sessions)), ...(own ?? [])];
+  }
+
+  async tidy(): Promise<void> {
+    await Promise.all([this.home.tidy?.(), this.#reports.tidy()]);
+  }
+}
