@@ -36,6 +36,8 @@ export class Publisher {
   readonly #assembler: Assembler;
   /** The main sessions to assemble again. */
   readonly #dirty = new Map<string, Set<string> | "all">();
+  /** The main sessions whose last assembly failed. */
+  readonly #failed = new Set<string>();
   #isClosed = false;
 
   constructor(
@@ -50,6 +52,11 @@ export class Publisher {
   markChanged(ids: Iterable<string> | "all"): void {
     if (ids === "all") for (const id of this.sessions.keys()) this.#dirty.set(id, "all");
     else for (const id of ids) this.#mark(this.parts.index.catalog.lineageOf(id));
+  }
+
+  retryFailed(): void {
+    for (const id of this.#failed) this.#dirty.set(id, "all");
+    this.#failed.clear();
   }
 
   /**
@@ -127,6 +134,7 @@ export class Publisher {
       else this.#forget(id, key);
       if (!this.#isClosed) table.offer(this, key, assembled?.session);
     } catch (error) {
+      this.#failed.add(id);
       report(topic, [failure(`Reading session ${id}`, folder.dir, error)]);
     }
   }

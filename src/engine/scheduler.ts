@@ -232,6 +232,7 @@ export class RootScheduler {
     ]);
     if (this.#needsListing()) await this.#relist();
     publisher.markChanged(checks.ids);
+    publisher.retryFailed();
     await publisher.sampleChildren("quiet");
     await this.#publish();
     checks.finish();

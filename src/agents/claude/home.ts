@@ -39,7 +39,7 @@ export class ClaudeHome implements Home {
   readonly #files = new SideFiles();
   /** By folder, as of the last `findWriters`. */
   readonly #layersIn = new Map<string | null, Promise<SettingsLayer[]>>();
-  /** By file, the last record of each subagent that stopped without being marked as finished. */
+  /** By file, the last record of each subagent of a running session that stopped without being marked as finished. */
   readonly #stoppedAt = new Map<string, number | null>();
   readonly #learner = new Learner(async (project) =>
     (await this.#layers(project)).filter(({ file }) => file !== userSettingsFile(this.context.dir)),
@@ -141,7 +141,8 @@ export class ClaudeHome implements Home {
     const meta = await this.#files.read(file.replace(/\.jsonl$/, ".meta.json"), parseSubagentMeta);
     const { liveness, reason } = parent;
     // The parent is busy for as long as any subagent runs.
-    if (parent.activity?.state === "idle" && !meta?.finished) this.#stoppedAt.set(file, facts.lastRecordAt);
+    if (liveness === "dead" || meta?.finished) this.#stoppedAt.delete(file);
+    else if (parent.activity?.state === "idle") this.#stoppedAt.set(file, facts.lastRecordAt);
     const isOver = this.#stoppedAt.get(file) === facts.lastRecordAt;
     // One that was killed with an earlier process is never marked as finished.
     const isOrphan = facts.lastRecordAt !== null && facts.lastRecordAt < (parent.startedAt ?? 0);
