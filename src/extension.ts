@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { ContextRingApi } from "./api";
+import { registerAlerts } from "./features/alerts/editor";
 import { registerAttention } from "./features/attention/editor";
 import { registerConnect } from "./features/connect/editor";
 import { registerPages } from "./features/page/editor";
@@ -19,7 +20,7 @@ import { Ring } from "./ui/ring";
 import { registerTranscriptFiles } from "./ui/transcripts";
 import { SessionsTree } from "./ui/tree";
 
-const FEATURES = [registerAttention, registerPages, registerSearch, registerConnect, registerUsage];
+const FEATURES = [registerAlerts, registerAttention, registerPages, registerSearch, registerConnect, registerUsage];
 
 let backend: Backend | undefined;
 

@@ -2,6 +2,7 @@
 
 import { version } from "../../package.json";
 import type { Engine } from "../engine/engine";
+import type { Follower, LiveEngine } from "../engine/live-engine";
 import { doctorText } from "../model/doctor-text";
 import type { Problem } from "../model/problem";
 import { needsUser } from "../model/relevance";
@@ -50,7 +51,11 @@ export async function rescan(engine: Engine, { json, force }: CommonOptions & { 
   return result.outcome === "failed" ? 1 : 0;
 }
 
-export async function watch(engine: Engine, { json }: CommonOptions): Promise<number> {
+export async function watch(
+  engine: Engine,
+  { json }: CommonOptions,
+  followerOf?: (live: LiveEngine) => Follower,
+): Promise<number> {
   const { LiveEngine } = await import("../engine/live-engine");
   let known = new Set<string>();
   let hasStarted = false;
@@ -70,6 +75,7 @@ export async function watch(engine: Engine, { json }: CommonOptions): Promise<nu
       known = new Set(problems.map(keyOf));
     },
   });
+  if (followerOf) running.followers.push(followerOf(running));
   const interrupted = new Promise((resolve) =>
     process.on("SIGINT", resolve).on("SIGTERM", resolve).on("SIGHUP", resolve),
   );

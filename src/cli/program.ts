@@ -7,7 +7,7 @@ import { thisHost } from "../engine/host";
 import { errorMessage } from "../model/problem";
 import { SECOND } from "../model/time";
 import { errorCode } from "../system/errors";
-import { doctor, rescan, sessions, status, watch } from "./commands";
+import { doctor, rescan, sessions, status } from "./commands";
 import { addCommonOptions, type CommonOptions, configurationFrom, USAGE_ERROR } from "./options";
 
 const ONE_LOOK_WAIT_MS = 12 * SECOND;
@@ -46,7 +46,6 @@ export function runProgram(features: FeatureClass[], featureCommands: FeatureCom
     .option("--cached", "list from the saved index, with stale marks, and change nothing")
     .option("--live", "list only the live sessions");
   define("status", "one short line for tmux or a prompt: the most urgent session, and how many need you", status);
-  define("watch", "follow the sessions and print each change", watch);
   for (const addCommands of featureCommands) addCommands(define, program);
   define("rescan", "read what is new and save the index, unless throttled or locked", rescan).option(
     "--force",

@@ -24,9 +24,16 @@ export interface EngineListener {
   onStatus(status: Status): void;
 }
 
+/** A feature that acts on the sessions' changes. */
+export interface Follower {
+  onChanges(changes: SessionChange[]): void;
+  stop(): Promise<void>;
+}
+
 /** Keeps an engine current, and reports what changes. The editor's worker and `context-ring watch` both run one. */
 export class LiveEngine {
   readonly schedulers = new Map<Root, RootScheduler>();
+  readonly followers: Follower[] = [];
   readonly #syncingRoots: Coalescer;
   readonly #timers: NodeJS.Timeout[] = [];
   readonly #saving: Coalescer;
@@ -62,7 +69,11 @@ export class LiveEngine {
     this.#isStopped = true;
     for (const timer of this.#timers) clearInterval(timer);
     clearTimeout(this.#saveTimer);
-    await Promise.all([this.#forEachRoot((scheduler) => scheduler.stop()), this.#saveFeatures()]);
+    await Promise.all([
+      this.#forEachRoot((scheduler) => scheduler.stop()),
+      this.#saveFeatures(),
+      ...this.followers.map((follower) => follower.stop()),
+    ]);
   }
 
   async configure(configuration: Configuration): Promise<void> {
@@ -177,7 +188,7 @@ export class LiveEngine {
     if (this.#isStopped) return;
     this.#saveSoon();
     const changes = this.engine.table.takeChanges();
-    if (changes.length > 0) this.listener.onChanges(changes);
+    if (changes.length > 0) for (const listener of [this.listener, ...this.followers]) listener.onChanges(changes);
 
     const status = this.status();
     const { problems, ...others } = status;

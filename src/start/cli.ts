@@ -1,5 +1,6 @@
 // The entry point of the `context-ring` command.
 import { runProgram } from "../cli/program";
+import { alertCommands } from "../features/alerts/cli";
 import { breakdownCommands } from "../features/breakdown/cli";
 import { connectCommands } from "../features/connect/cli";
 import { pageCommands } from "../features/page/cli";
@@ -7,4 +8,4 @@ import { searchCommands } from "../features/search/cli";
 import { usageCommands } from "../features/usage/cli";
 import { features } from "./features";
 
-runProgram(features, [usageCommands, breakdownCommands, pageCommands, searchCommands, connectCommands]);
+runProgram(features, [alertCommands, usageCommands, breakdownCommands, pageCommands, searchCommands, connectCommands]);

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { DAY } from "../../model/time";
-import { errorCode } from "../../system/errors";
+import { sha1 } from "../../system/checksum";
+import { errorCode, ifGone } from "../../system/errors";
 import { removeOldFiles } from "../../system/old-files";
 
 const KEEP_MS = 7 * DAY;
@@ -19,7 +19,7 @@ export class ShownNotices {
   async markShown(episode: string): Promise<boolean> {
     await fs.mkdir(this.#folder, { recursive: true, mode: 0o700 });
     try {
-      await fs.writeFile(path.join(this.#folder, createHash("sha1").update(episode).digest("hex")), "", {
+      await fs.writeFile(this.#fileOf(episode), "", {
         flag: "wx",
         mode: 0o600,
       });
@@ -28,6 +28,14 @@ export class ShownNotices {
       if (errorCode(error) === "EEXIST") return false;
       throw error;
     }
+  }
+
+  async wasShown(episode: string): Promise<boolean> {
+    return (await fs.stat(this.#fileOf(episode)).catch(ifGone)) !== undefined;
+  }
+
+  #fileOf(episode: string): string {
+    return path.join(this.#folder, sha1(episode).toString("hex"));
   }
 
   removeOld(): Promise<void> {
