@@ -21,7 +21,7 @@ it("calls a bug our fault, keeps its stack, and clears it when the work next suc
   const watch = await world.watch();
   const read = vi.spyOn(ClaudeHome.prototype, "read").mockImplementation(async () => undefined.facts);
   session.turn(20_000);
-  await watch.checkEverything();
+  await watch.rescan("force");
   expect(watch.status().problems).toMatchObject([
     {
       code: "internal",
@@ -32,7 +32,7 @@ it("calls a bug our fault, keeps its stack, and clears it when the work next suc
   ]);
 
   read.mockRestore();
-  await watch.checkEverything();
+  await watch.recheck();
   expect([watch.status().problems, watch.session(session).turns]).toEqual([[], 2]);
 });
 
