@@ -11,26 +11,26 @@ import { createDemo } from "./lib/demo.mjs";
 
 const option = (value) => ({ type: "string", default: value });
 const { values } = parseArgs({
-  options: { theme: option("Default Dark Modern"), sidebar: option("400"), out: option("docs/images") },
+  options: { theme: option("Default Dark Modern"), sidebar: option("300"), out: option("docs/images") },
 });
 
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "demo-"));
 const demo = await createDemo(scratch);
-const settings = { ...demo.settings, "workbench.colorTheme": values.theme, "contextRing.notify.stalled": false };
+const settings = { ...demo.settings, "workbench.colorTheme": values.theme };
 const server = await startCodeServer({
   prefix: installCodeServer(),
   runDir: scratch,
   env: scratchEnvironment(scratch),
   settings,
 });
-// At a higher scale, the images would take the .vsix past 1.5 MB.
-const browser = await connectTo(server, { viewport: { width: 1280, height: 760 } });
+// At a higher scale, the images would take the .vsix past its size limit.
+const browser = await connectTo(server, { viewport: { width: 1280, height: 900 } });
 try {
   const window = await browser.openWindow(demo.workspace);
   const shoot = (name, options) => window.page.screenshot({ path: path.join(values.out, `${name}.png`), ...options });
   await window.openView();
   await window.widenSidebar(Number(values.sidebar));
-  await window.row("stalled").waitFor();
+  await window.row("WORKING").waitFor();
   await window.chooseFromMenu(window.row("Add rate limiting"), "Show session");
   await window.timeline.getByRole("tab", { name: "Window" }).click();
   await window.timeline.getByText("orders.yaml").first().waitFor();
@@ -38,7 +38,7 @@ try {
   await window.page.waitForTimeout(500);
   await shoot("overview");
   const box = await (await window.tooltipOf(window.ring)).boundingBox();
-  await shoot("ring", { clip: { x: 0, y: box.y - 8, width: box.x + box.width + 16, height: 768 - box.y } });
+  await shoot("ring", { clip: { x: 0, y: box.y - 8, width: box.x + box.width + 16, height: 908 - box.y } });
 } finally {
   await browser.close();
   await server.stop();

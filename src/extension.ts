@@ -51,7 +51,7 @@ function start(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): 
   );
   const documents = own(new Documents());
   const terminals = own(new Terminals(backend));
-  const resumer = own(new Resumer(backend.store));
+  const resumer = own(new Resumer(backend));
   const pin = own(new Pin(context.workspaceState));
   const navigation: Navigation = own(new Navigation(backend, terminals, resumer));
   own(new Ring(backend.store, terminals, pin));

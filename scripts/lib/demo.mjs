@@ -1,4 +1,4 @@
-// Made-up sessions of every agent, in a scratch folder, with real processes behind the live ones.
+// A made-up morning after: sessions of every agent, in a scratch folder, with real processes behind the live ones.
 import fs from "node:fs";
 import path from "node:path";
 import { CodexThread } from "../../test/builders/codex.mjs";
@@ -24,79 +24,66 @@ export async function createDemo(scratch) {
   for (const folder of [api, shop, docs]) write(path.join(folder, "README.md"), `# ${path.basename(folder)}\n`);
   fs.mkdirSync(path.join(homes.claude, "sessions"), { recursive: true });
 
-  // What finished before the first run counts as seen.
-  write(path.join(scratch, "state", "seen", `first-run.${Date.now() - HOUR}`), "");
+  // What ended before the first run counts as seen.
+  for (const marks of ["seen", "endings"])
+    write(path.join(scratch, "state", marks, `first-run.${Date.now() - 12 * HOUR}`), "");
 
   const claude = (title, cwd, agoMs, steps, options) =>
     new DemoSession(homes.claude, { cwd, clock: Date.now() - agoMs, ...options }).begin(title).work(steps);
-  const APPROVAL = { status: "waiting", waitingFor: "permission prompt" };
+  const [APPROVAL, JOB] = [{ status: "waiting", waitingFor: "permission prompt" }, { entrypoint: "sdk-cli" }];
 
-  const limiter = claude("Add rate limiting to the API", api, MINUTE, 76);
+  // What was left running last night.
+  const askToReset = (session) => session.call("Bash", { command: "npm run db:reset" });
+  const login = claude("Fix the flaky login test in the nightly pipeline", api, 7 * HOUR, 39);
+  await askToReset(login).run(APPROVAL);
+  const migration = claude("Migrate the orders table to UUID keys", api, 6 * HOUR, 18);
+  await migration.call("Bash", { command: "make backfill" }).run({ status: "busy" });
+  await migration.process.end();
+  const limitError = { message: "You've hit your usage limit", codex_error_info: "usage_limit_exceeded" };
+  const primary = { used_percent: 100, window_minutes: 300, resets_at: Math.round((Date.now() + 2 * HOUR) / 1000) };
+  new CodexThread(homes.codex, { cwd: shop, clock: Date.now() - 2 * HOUR, source: "exec", originator: "codex_exec" })
+    .prompt("Split the checkout into payment and delivery")
+    .count(118_000, { limits: { primary } })
+    .event("task_complete", { error: limitError });
+  await claude("Raise the connection pool limits", api, 5 * HOUR, 30, { model: "claude-opus-5-6" })
+    .say("## Summary\nI raised the pool to 40, and the load test passes.\n\nShall I run it against production now?")
+    .run();
+  for (const [index, part] of ["cart", "search", "account"].entries()) {
+    const job = claude(`Audit the dependencies of ${part}`, shop, (8 + index) * HOUR, 8, JOB);
+    job.at(job.clock + 20 * MINUTE).say("Two tests now fail.");
+  }
+
+  // What has been started this morning.
+  const limiter = claude("Add rate limiting to the public API", api, MINUTE, 76);
   await limiter.at(undefined).call("Bash", { command: "npm test -- limiter" }).run({ status: "busy" });
   const scout = limiter.subagent("a1", { description: "Survey the routes" }).prompt("Survey the routes");
   const scoutStep = (beat) => scout.reply(11_000 + 900 * (beat % 100), { tool: ["Grep", { pattern: "router" }] });
   scoutStep(0);
-  const askToReset = (session) => session.call("Bash", { command: "npm run db:reset -- --force" });
-  const login = await askToReset(claude("Fix the flaky login test in the nightly pipeline", api, 6 * MINUTE, 39)).run(
-    APPROVAL,
-  );
-  await claude("Version the public routes", api, 4 * MINUTE, 6)
-    .call("AskUserQuestion", { questions: [{ question: "Keep the v1 routes, or redirect them?" }] })
+  await claude("Version the public routes", docs, 14 * MINUTE, 6)
+    .call("AskUserQuestion", { questions: [{ question: "Keep the v1 routes?" }] })
     .run({ status: "waiting", waitingFor: "input needed" });
-  await claude("Split the search indexer", docs, 2 * MINUTE, 12)
-    .call("ExitPlanMode", { plan: "Move the crawler into its own package" })
-    .run(APPROVAL);
-  await claude("Choose a logging library", docs, MINUTE, 3).run({ status: "waiting", waitingFor: "dialog open" });
-  const stopped = (title, cwd, text, fields) =>
-    claude(title, cwd, 9 * MINUTE, 5)
-      .reply(0, { text, model: "<synthetic>", isApiErrorMessage: true, ...fields })
-      .run();
-  await stopped("Translate the checkout pages", shop, "API Error: 529 Overloaded");
-  const quotaLimits = { resetsAt: Math.round((Date.now() + 2 * HOUR) / 1000) };
-  await stopped("Profile the image pipeline", docs, "You've hit your session limit", {
-    apiError: "usage_limit_reached",
-    quotaLimits,
-  });
-  await claude("Migrate the cart to signals", shop, 3 * MINUTE, 30, { model: "claude-opus-5-6" })
-    .say("The cart now uses signals, and all 214 tests pass.")
-    .run();
-  await claude("Nightly dependency audit", shop, 42 * MINUTE, 8, { entrypoint: "sdk-cli" }).run({ status: "busy" });
-  claude("Explain the billing webhooks", api, 5 * HOUR, 12).say();
-  claude("Upgrade to Node 22", api, 30 * HOUR, 26).say();
-  claude("Tune the image cache", shop, 50 * HOUR, 6).say();
-  claude("Sketch the first schema", api, 400 * HOUR, 4).say();
-
-  const checkout = new CodexThread(homes.codex, { cwd: shop }).name("Checkout refactor");
-  let codexTokens = 30_000;
-  const codexStep = () => {
-    codexTokens = codexTokens > 230_000 ? 30_000 : codexTokens + 4200;
-    checkout.call("exec_command", { cmd: "pnpm vitest run checkout" }).output().count(codexTokens);
-  };
-  checkout.prompt("Refactor the checkout");
-  for (let count = 0; count < 20; count++) codexStep();
-  if (findProgram("flock")) await checkout.run();
-  const guide = new GeminiChat(homes.gemini, { cwd: docs })
-    .turn(140_000, "Rewrite the quick start")
+  const guide = new GeminiChat(homes.gemini, { cwd: docs, clock: Date.now() - 3 * MINUTE })
+    .turn(140_000, "Rewrite the quick start for the new CLI")
     .prompt("Shorter, please")
     .reply(188_000, { content: "The quick start is now five steps." });
   const contrast = new CopilotSession(homes.copilot, { cwd: shop }).prompt("Fix the contrast of the sale badges");
   contrast.call(64_000, "task").subagent("Find the badge styles").prompt("Find the badge styles").call(12_000);
   if (findProgram("flock")) await contrast.listAsOpen().run();
+
+  // The history.
+  claude("Explain the billing webhooks", api, 20 * HOUR, 12).say();
+  claude("Upgrade to Node 22", api, 30 * HOUR, 26).say();
+  claude("Sketch the first schema", api, 400 * HOUR, 4).say();
   writePiModels(homes.pi);
-  const release = new PiSession(homes.pi, { cwd: api })
-    .prompt("Port the release script to TypeScript")
-    .reply(47_000, { content: [{ type: "text", text: "It is ported, and a dry run gives the same tag." }] });
-  await new QwenSession(homes.qwen, { cwd: docs })
+  new PiSession(homes.pi, { cwd: api, clock: Date.now() - 26 * HOUR }).turn(47_000, "Port the release script");
+  new QwenSession(homes.qwen, { cwd: docs, clock: Date.now() - 22 * HOUR })
     .prompt("Translate the help pages")
-    .reply(88_000, [{ text: "All 12 pages are translated." }])
-    .run();
+    .reply(88_000, [{ text: "All 12 pages are translated." }]);
   const limit = { context: 400_000, input: 272_000, output: 128_000 };
   write(path.join(docs, "opencode.json"), { provider: { acme: { models: { "gpt-5": { limit } } } } });
   await writeDatabase(homes.opencode, (database) => {
     const title = "Add search to the docs";
-    const search = database
-      .session({ cwd: docs, title, model: "gpt-5", clock: Date.now() - 25 * MINUTE })
-      .prompt(title);
+    const search = database.session({ cwd: docs, title, model: "gpt-5", clock: Date.now() - 25 * HOUR }).prompt(title);
     for (let step = 1; step <= 24; step++) search.step(14_000 + 4300 * step);
     search.reply(124_000, { cost: 1.42 });
   });
@@ -105,15 +92,13 @@ export async function createDemo(scratch) {
   return {
     workspace: api,
     settings: Object.fromEntries(Object.entries(homes).map(([agent, home]) => [`contextRing.${agent}.dirs`, [home]])),
-    /** Moves every live session on a little. */
+    /** Moves the live sessions on a little. */
     advance() {
       beat++;
       if (beat === 1) limiter.toolResult();
       limiter.work();
       if (beat % 2 === 0) scoutStep(beat);
-      if (beat % 3 === 0) codexStep();
-      if (beat % 20 === 0) guide.turn(188_000 + 500 * beat, "And the next page");
-      if (beat % 20 === 10) release.turn(47_000 + 100 * (beat % 1000), "And the next script");
+      if (beat % 20 === 0) guide.at(undefined).turn(188_000 + 500 * beat, "And the next page");
       if (beat % 30 === 10) login.at(undefined).toolResult().status("busy");
       if (beat % 30 === 25) askToReset(login).status("waiting", APPROVAL);
     },

@@ -2,14 +2,14 @@ import { needsUser } from "../model/relevance";
 import type { Session, SessionChange } from "../model/session";
 import type { TriedFolder } from "../model/status";
 import { oneLine, shortId } from "../model/text";
-import { figure, marks, needYou, stateAndMarks, stateWord, titleOf } from "../model/words";
+import { fullness, marks, needYou, stateAndMarks, stateWord, titleOf } from "../model/words";
 
 export function changeLine({ event, session }: SessionChange, now: number): string {
   const time = new Date(now).toTimeString().slice(0, 8);
   const parts = [
     session.agent,
     shortId(session.id),
-    figure(session.context) ?? "-",
+    fullness(session.context) ?? "-",
     stateAndMarks(session),
     titleOf(session),
   ];
@@ -27,10 +27,11 @@ export function emptyListing(triedFolders: TriedFolder[]): string {
 }
 
 /** Holds no text from a transcript: tmux and prompts give some characters a meaning. */
-export function statusLineOf(live: Session[]): string {
-  const [first] = live;
+export function statusLineOf(mostUrgentFirst: Session[]): string {
+  const [first] = mostUrgentFirst;
   if (!first) return "no live session";
-  const count = live.filter(needsUser).length;
-  const headline = [figure(first.context), stateWord(first), ...marks(first)].filter(Boolean).join(" ");
-  return count > 0 ? `${headline}, ${needYou(count)}` : headline;
+  const count = mostUrgentFirst.filter(needsUser).length;
+  return [fullness(first.context), stateWord(first), ...marks(first), count > 0 && needYou(count)]
+    .filter(Boolean)
+    .join(", ");
 }

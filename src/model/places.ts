@@ -1,4 +1,4 @@
-import type { Session } from "./session";
+import type { Launch, Session } from "./session";
 
 /** A session as one editor window sees it. */
 export interface PlacedSession extends Session {
@@ -25,7 +25,24 @@ export interface TmuxPane {
 export interface TerminalPlace {
   terminalPid: number;
   pane: TmuxPane | null;
+  /** True if all that points here is that the session's agent runs here, in the session's folder. */
+  isGuess: boolean;
+  /** Stopped, as by Ctrl+Z, so the terminal shows something else. */
+  isSuspended: boolean;
 }
+
+/** What one window can tell of where a session runs. */
+export interface Sighting<Place = TerminalPlace> {
+  /** Whether any process of this machine has the session, or may have it. */
+  hasProcess: boolean;
+  place: Place | undefined;
+  /** Terminals that may have it, when too little points to any one. */
+  candidates: Place[];
+  /** How to attach to the tmux pane that it runs in. */
+  tmuxAttach: Launch | undefined;
+}
+
+export const NOWHERE: Sighting<never> = { hasProcess: false, place: undefined, candidates: [], tmuxAttach: undefined };
 
 /** The answer of a window that was asked to show a session, and has. */
 export interface ShownElsewhere {

@@ -1,4 +1,5 @@
 // The wording that the editor and the CLI share.
+import { mayStillBeWaiting } from "./relevance";
 import type { RescanMode, RescanResult } from "./rescan";
 import type { Attention, Context, Session } from "./session";
 import { plural, shortId, truncate } from "./text";
@@ -42,14 +43,24 @@ export function figure({ tokens, percent, estimate, windowSource }: Context): st
   return `${estimate || windowSource === "guess" ? "~" : ""}${percent}%`;
 }
 
+/** For a figure that a state follows: "89% finished" would read as progress. */
+export function fullness(context: Context): string | null {
+  const text = figure(context);
+  return text?.endsWith("%") ? `${text} full` : text;
+}
+
 /** Words a claim about compaction as likely, if it rests on a guessed window. */
 export const hedged = ({ windowSource }: Context, claim: string): string =>
   windowSource === "guess" ? `likely ${claim}` : claim;
 
+export const staleMark = ({ stale }: Session): string | null =>
+  stale && (stale.behindMs < SECOND ? "stale" : `stale ${duration(stale.behindMs)}`);
+
 /** The reasons to doubt or to look at a session. */
-export function marks({ stale, stalled, unverified }: Session): string[] {
+export function marks(session: Session): string[] {
+  const { stalled, unverified } = session;
   return [
-    stale && (stale.behindMs < SECOND ? "stale" : `stale ${duration(stale.behindMs)}`),
+    staleMark(session),
     stalled && `stalled ${duration(stalled.quietMs)}`,
     unverified && `unverified ${duration(unverified.forMs)}`,
   ].filter((mark) => mark !== null);
@@ -57,18 +68,20 @@ export function marks({ stale, stalled, unverified }: Session): string[] {
 
 /** One word, which fits any width. */
 export function stateWord({ liveness, live, activity, attention, sleepsUntil }: Session): string {
+  if (attention) return activity === "waiting" ? activity : attention.kind;
   if (!live) return liveness === "dead" ? "ended" : "unknown";
-  if (activity === "idle") return attention?.kind ?? (sleepsUntil ? "sleeping" : "idle");
+  if (activity === "idle" && sleepsUntil) return "sleeping";
   return activity ?? "alive";
 }
 
 export function state(session: Session): string {
-  const { liveness, live, activity, activityDetail } = session;
+  if (mayStillBeWaiting(session)) return "may still be waiting";
+  const { liveness, live, activity, activityDetail, attention } = session;
   const word = stateWord(session);
   const detail = activityDetail === word ? null : activityDetail;
   const doing = activity === "working" ? (detail ?? word) : [word, detail].filter(Boolean).join(": ");
   if (liveness !== "unknown") return doing;
-  return live && activity ? `${doing}, liveness unknown` : "liveness unknown";
+  return (live && activity) || attention ? `${doing}, liveness unknown` : "liveness unknown";
 }
 
 const WANTS: Record<Attention["kind"], { withText: string; alone: string }> = {

@@ -8,6 +8,10 @@ export class Ancestry {
     this.#byPid = new Map(processes.map((entry) => [entry.pid, entry]));
   }
 
+  get(pid: number): ProcessInfo | undefined {
+    return this.#byPid.get(pid);
+  }
+
   /** The pid itself, then its parent, and so on. Windows reuses the pids of parents, so chains can loop. */
   lineOf(pid: number): number[] {
     const line: number[] = [];

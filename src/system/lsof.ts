@@ -96,6 +96,13 @@ export class Lsof {
     );
   }
 
+  /** The first Unix socket of a process that has a path. */
+  async socketOf(pid: number): Promise<string | undefined> {
+    const output = await this.run("lsof", ["-b", "-w", "-F", "n", "-a", "-U", "-p", String(pid)]);
+    const [, name] = /^n(?!->)(.+)$/m.exec(output) ?? [];
+    return name && unescapeName(name);
+  }
+
   /**
    * `-b` keeps lsof from touching each mount, which hangs on a lost server. It cannot then be asked about named files,
    * so it lists this user's open descriptors, without the mapped libraries that are most of its work.

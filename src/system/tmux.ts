@@ -4,68 +4,57 @@ import path from "node:path";
 import { promisify } from "node:util";
 import which from "which";
 import type { TmuxPane } from "../model/places";
+import type { Launch } from "../model/session";
 import { SECOND } from "../model/time";
+import { socketOf } from "./job-control";
 import type { Invocation } from "./system";
 
 const CLIENT_FORMAT = "#{client_pid} #{session_id} #{client_tty}";
 const PANE_FORMAT = "#{pane_pid} #{pane_id} #{session_id} #{session_attached} #{window_active}#{pane_active}";
 
-export const isTmuxClient = ({ args }: Invocation): boolean => path.basename(args[0] ?? "") === "tmux";
+export interface ServedPane {
+  /** Of the first process in it. */
+  pid: number;
+  /** The clients of its session, or every client if its session has none. */
+  clients: { pid: number; pane: TmuxPane }[];
+  attach: Launch;
+}
+
+export const isTmux = ({ args }: Invocation): boolean => /^tmux(:|$)/.test(path.basename(args[0] ?? ""));
+
+const select = (id: string) => [";", "select-window", "-t", id, ";", "select-pane", "-t", id];
 
 async function run([program = "", ...options]: string[], ...command: string[]): Promise<string[][]> {
-  // If the editor was itself started in tmux, this variable would lead to that server.
-  const { TMUX: _tmux, ...env } = process.env;
-  const { stdout } = await promisify(execFile)(program, [...options, ...command], { env, timeout: 2 * SECOND });
-  return stdout.split("\n").map((line) => line.split(" "));
+  const { stdout } = await promisify(execFile)(program, [...options, ...command], { timeout: 2 * SECOND });
+  return stdout.split("\n").flatMap((line) => (line ? [line.split(" ")] : []));
 }
 
-/** `-L name` or `-S path`, from among the options before the client's command. */
-function socketOptions({ args, cwd }: Invocation): string[] {
-  const options = /^(?: -[2CDlNquvV]+| -[cfT] ?\S+)* -[2CDlNquvV]*([LS]) ?(\S+)/;
-  const [, flag, value = ""] =
-    options.exec(
-      args
-        .slice(1)
-        .map((arg) => ` ${arg.replaceAll(" ", "\0")}`)
-        .join(""),
-    ) ?? [];
-  const socket = value.replaceAll("\0", " ");
-  return flag ? [`-${flag}`, flag === "S" ? path.resolve(cwd ?? "/", socket) : socket] : [];
-}
-
-/** The panes of the client's session, and of those that no client shows. None if its server cannot be reached. */
-export async function panesOf(client: Invocation): Promise<{ pid: number; pane: TmuxPane }[]> {
-  const program = await which("tmux", { nothrow: true });
-  if (!program) return [];
-  const tmux = [program, ...socketOptions(client)];
-  // A client may be ending, or be a command that is not attached at all.
+/** None if the server cannot be reached. Its socket comes from the system, so it may be under any `TMUX_TMPDIR`. */
+export async function panesOf(server: Invocation): Promise<ServedPane[]> {
+  const [program, socket] = await Promise.all([which("tmux", { nothrow: true }), socketOf(server.pid)]);
+  if (!program || !socket) return [];
+  const options = ["-S", path.resolve(server.cwd ?? "/", socket)];
+  const tmux = [program, ...options];
+  // The server may be ending.
   const ask = (...command: string[]) => run(tmux, ...command).catch(() => []);
-  const [, sessionId, clientTty] =
-    (await ask("list-clients", "-F", CLIENT_FORMAT)).find(([pid]) => Number(pid) === client.pid) ?? [];
-  if (!clientTty) return [];
-  return (await ask("list-panes", "-a", "-F", PANE_FORMAT)).flatMap(([pid, id = "", session, clients, active]) =>
-    session === sessionId || clients === "0"
-      ? { pid: Number(pid), pane: { tmux, id, clientTty, isShown: session === sessionId && active === "11" } }
-      : [],
-  );
+  const [clients, panes] = await Promise.all([
+    ask("list-clients", "-F", CLIENT_FORMAT),
+    ask("list-panes", "-a", "-F", PANE_FORMAT),
+  ]);
+  return panes.map(([pid, id = "", session, attached, active]) => ({
+    pid: Number(pid),
+    clients: clients
+      .filter(([, clientSession]) => clientSession === session || attached === "0")
+      .map(([clientPid, clientSession, clientTty = ""]) => ({
+        pid: Number(clientPid),
+        pane: { tmux, id, clientTty, isShown: clientSession === session && active === "11" },
+      })),
+    // If the editor was itself started in tmux, this variable would make tmux refuse to attach.
+    attach: { program, args: [...options, "attach-session", "-t", id, ...select(id)], env: { TMUX: null } },
+  }));
 }
 
 /** Changes what tmux shows, and sends the pane nothing. */
 export async function showPane({ tmux, id, clientTty }: TmuxPane): Promise<void> {
-  await run(
-    tmux,
-    "switch-client",
-    "-c",
-    clientTty,
-    "-t",
-    id,
-    ";",
-    "select-window",
-    "-t",
-    id,
-    ";",
-    "select-pane",
-    "-t",
-    id,
-  );
+  await run(tmux, "switch-client", "-c", clientTty, "-t", id, ...select(id));
 }

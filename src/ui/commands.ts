@@ -42,13 +42,14 @@ export type Command = ((...args: unknown[]) => unknown) | SessionCommand;
 
 /** The shell's own commands, by their ids under `contextRing.`. One that starts with `_` is not in the palette. */
 export function shellCommands(services: Services): Record<string, Command> {
-  const { backend, context, documents, navigation, pin, resumer } = services;
+  const { backend, context, documents, navigation, pin } = services;
   const goToSession: SessionCommand = { prompt: "Go to session", run: ({ key }) => navigation.show(key) };
   return {
     goToSession,
     jump: goToSession,
     nextWaiting: () => navigation.showNextWaiting(),
-    resume: { prompt: "Resume which session?", applies: canResume, run: (session) => resumer.resume(session) },
+    resume: { prompt: "Resume which session?", applies: canResume, run: (session) => navigation.resume(session) },
+    resumeAll: () => navigation.resumeAll(),
 
     openTranscript: { prompt: "Open which transcript?", applies: hasTranscript, run: openTranscript },
     copySessionId: { prompt: "Copy the id of which session?", run: copyId },

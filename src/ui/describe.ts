@@ -9,8 +9,8 @@ import {
   ago,
   doingText,
   duration,
-  figure,
   fullCount,
+  fullness,
   hedged,
   shortCount,
   state,
@@ -29,24 +29,28 @@ const SOURCES: Record<WindowSource, string> = {
   guess: "a guess",
 };
 
-/** An image in a tooltip cannot take the theme's colours, so this blue is one that reads on light and dark. */
-export function sparkline(history: number[]): string {
-  const [width, height] = [160, 16];
-  const peak = Math.max(...history);
+/**
+ * The top of its frame is a full window, where the window is known.
+ * An image in a tooltip cannot take the theme's colours, so these are ones that read on light and dark.
+ */
+export function sparkline(history: number[], window: number | null): string {
+  const [width, height] = [160, 20];
+  const top = Math.max(window ?? 0, ...history);
   const points = history
     .map((tokens, index) =>
-      [(width * index) / (history.length - 1), height - ((height - 1) * tokens) / peak].map((part) => part.toFixed(1)),
+      [(width * index) / (history.length - 1), height - ((height - 1) * tokens) / top].map((part) => part.toFixed(1)),
     )
     .join(" ");
   const svg =
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}">` +
+    `<rect width="${width}" height="${height}" fill="#888" opacity="${window ? 0.15 : 0}"/>` +
     `<polygon points="0,${height} ${points} ${width},${height}" fill="#3794ff" opacity=".25"/>` +
     `<polyline points="${points}" fill="none" stroke="#3794ff" stroke-width="1.5"/></svg>`;
   return `![Fill over the last ${history.length} turns](data:image/svg+xml;base64,${btoa(svg)})`;
 }
 
 export function spoken(session: Session, now: number): string {
-  const fill = figure(session.context)?.replace("~", "about ");
+  const fill = fullness(session.context)?.replace("~", "about ");
   const age = session.lastActivityAt && `active ${ago(session.lastActivityAt, now)}`;
   const want = session.attention ? wantText(session.attention, now) : doingText(session, now);
   return [
@@ -126,8 +130,9 @@ function doubts({ stale, stalled, unverified, livenessReason, context, protected
 
 /** Markdown in which all outside text is escaped. */
 export function sessionTooltip(session: Session, now: number): string {
-  const summary = [figure(session.context), state(session), session.agentName].filter(Boolean).join(" · ");
-  const trend = session.history.length > 1 ? [`|Recent fill|${sparkline(session.history)}|`] : [];
+  const summary = [fullness(session.context), state(session), session.agentName].filter(Boolean).join(" · ");
+  const trend =
+    session.history.length > 1 ? [`|Recent fill|${sparkline(session.history, session.context.window)}|`] : [];
   const rows = facts(session, now).flatMap(([name, value]) =>
     value ? `|${asMarkdown(name)}&emsp;|${asMarkdown(value)}|` : [],
   );

@@ -1,4 +1,6 @@
 import * as vscode from "vscode";
+import { hasOwnProcess } from "../model/places";
+import type { Store } from "./store";
 
 const STORAGE_KEY = "pinnedSession";
 
@@ -18,6 +20,22 @@ export class Pin implements vscode.Disposable {
   async set(key: string | undefined): Promise<void> {
     await this.storage.update(STORAGE_KEY, key);
     this.#announce();
+  }
+
+  /** Moves the pin when the pinned session's process goes on to another session, as it does on `/clear`. */
+  followProcess(store: Store): vscode.Disposable {
+    let last: { key: string; pids: number[] } | undefined;
+    return store.onDidChange((changes) => {
+      for (const { before } of changes) if (before && before.key === this.key && hasOwnProcess(before)) last = before;
+      const { key, pids = [] } = last ?? {};
+      if (key === undefined || key !== this.key || store.sessions.get(key)?.live) return;
+      // The new session may have been listed before the old one's end was.
+      const hasJustEnded = changes.some(({ before }) => before?.key === key);
+      const next = (hasJustEnded ? [...store.sessions.values()] : changes.flatMap(({ after }) => after ?? [])).find(
+        (session) => hasOwnProcess(session) && session.pids.some((pid) => pids.includes(pid)),
+      );
+      if (next) void this.set(next.key);
+    });
   }
 
   #announce(): void {

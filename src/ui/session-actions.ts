@@ -1,11 +1,14 @@
 // Which actions a session offers. Rows, pickers, notices and the commands themselves all ask here.
+import { isWaiting, needsUser } from "../model/relevance";
 import type { Session } from "../model/session";
 
 export const hasTranscript = ({ transcript }: Session): boolean => transcript !== null;
 
 /** A second agent on the session would write into the same transcript. */
-export const mayBeRunning = ({ live, held, unverified }: Session): boolean => live || held || unverified !== null;
+export const mayBeRunning = (session: Session): boolean =>
+  session.live || session.held || session.unverified !== null || isWaiting(session);
 
 export const canResume = (session: Session): boolean => session.resume !== null && !mayBeRunning(session);
 
-export const isUnseen = ({ attention }: Session): boolean => attention?.kind === "finished";
+/** Looking at a session clears its finish, failure, limit or death. A wait is still there after a look. */
+export const isClearedByLooking = (session: Session): boolean => needsUser(session) && !isWaiting(session);

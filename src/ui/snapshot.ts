@@ -1,5 +1,6 @@
 import type { PlacedSession } from "../model/places";
 import type { Problem } from "../model/problem";
+import { needsUser } from "../model/relevance";
 import type { Session } from "../model/session";
 import type { Status } from "../model/status";
 
@@ -17,8 +18,9 @@ export const isStarting = ({ status }: Snapshot): boolean => status?.isStarting 
 export const visibleProblems = ({ status }: Snapshot): Problem[] =>
   status?.problems.filter(({ affectsFigures }) => affectsFigures) ?? [];
 
-/** Live, or reported as unverified. */
-export const isCurrent = (session: Session): boolean => session.live || session.unverified !== null;
+/** Live, in need of the user, or reported as unverified. */
+export const isCurrent = (session: Session): boolean =>
+  session.live || needsUser(session) || session.unverified !== null;
 
 /** While a scan runs, its progress says the same. */
 export const unreadCount = ({ status }: Snapshot): number =>

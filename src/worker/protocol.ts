@@ -1,4 +1,4 @@
-import type { PlacedSession, ShownElsewhere, TerminalPlace, TmuxPane } from "../model/places";
+import type { PlacedSession, ShownElsewhere, Sighting, TerminalPlace, TmuxPane } from "../model/places";
 import type { DoctorReport } from "../model/problem";
 import type { RescanMode, RescanResult } from "../model/rescan";
 import type { Patch } from "../model/session-patch";
@@ -18,6 +18,10 @@ export interface WorkerCalls {
   doctor(): Promise<DoctorReport>;
   /** By key, the live sessions that run in the terminals with these process ids. */
   findTerminals(terminalPids: number[]): Promise<Map<string, TerminalPlace>>;
+  sight(key: string, terminalPids: number[]): Promise<Sighting>;
+  /** The file to give to the launcher. Undefined if some window has opened the session already. */
+  claimLaunch(key: string): Promise<string | undefined>;
+  forgetLaunch(key: string): Promise<void>;
   showPane(pane: TmuxPane): Promise<void>;
   /** Undefined if no other window has the session's terminal. */
   showInOtherWindow(key: string): Promise<ShownElsewhere | undefined>;

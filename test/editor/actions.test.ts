@@ -5,6 +5,7 @@ import { expect, it } from "vitest";
 import { HOUR } from "../../src/model/time";
 import { jsonLines, write } from "../builders/files.mjs";
 import { GeminiChat } from "../builders/gemini.mjs";
+import { PiSession } from "../builders/pi.mjs";
 import { countOf, describeInEditor, textOf } from "./editor";
 
 const settings = () => ({
@@ -14,16 +15,17 @@ const settings = () => ({
 });
 
 function arrange(editor) {
+  // Like the real one, it hides its arguments and leaves no sign of life.
+  editor.installProgram("pi", 'echo "$2" >>"$HOME/launches"; echo "pi runs"; exec cat');
   editor.installProgram(
     "claude",
     'echo "$2" >>"$HOME/launches"; echo "claude runs"; read -r line; echo "$line" >&2; exit 3',
   );
 }
 
-describeInEditor("A session's actions", { arrange, settings }, (editor) => {
+describeInEditor("A session's actions", { arrange, settings, resets: true }, (editor) => {
   const cursor = () => textOf(editor.window.page.locator('[id="status.editor.selection"]'));
-  const _tabs = (text) => editor.window.page.locator(".tab", { hasText: text });
-  let session;
+  const ended = (title) => editor.claude({ clock: Date.now() - HOUR }).turn(9000, title);
 
   async function expectReadOnly(file) {
     const { page } = editor.window;
@@ -35,44 +37,37 @@ describeInEditor("A session's actions", { arrange, settings }, (editor) => {
     expect(fs.statSync(file).mtimeMs).toBe(before);
   }
 
-  it("open a transcript read-only", async () => {
+  it("open a transcript read-only, also after a reload", async () => {
     const { window } = editor;
-    session = editor
-      .claude({ clock: Date.now() - HOUR })
-      .prompt("Growing")
-      .reply(10_000, { tool: ["Read", { file_path: "early.json" }] })
-      .reply(20_000);
-    await window.openView();
+    const session = ended("Growing");
     await window.chooseFromMenu(window.row("Growing"), "Open transcript");
     await cursor().toContain("Ln 1,");
     await expectReadOnly(session.file);
-  });
-
-  it("keep it read-only after a reload", async () => {
-    const { window } = editor;
     await window.reload();
     await textOf(window.editor).toContain("parentUuid");
     await window.editor.click();
     await expectReadOnly(session.file);
-    await window.run("View: Close All Editors");
   });
 
   it("open a transcript of 60 MB, which is more than the editor shares with extensions", async () => {
     const { window } = editor;
-    const big = editor.claude({ clock: Date.now() - HOUR }).turn(9000, "Bulky");
+    const big = ended("Bulky");
     big.raw(jsonLines(Array.from({ length: 6000 }, () => big.toolResultRow("x".repeat(10_000)))));
-    await window.openView();
     await window.chooseFromMenu(window.row("Bulky"), "Open transcript");
     await window.editor.getByText("parentUuid").first().waitFor({ timeout: 100_000 });
     await window.editor.click();
     await expectReadOnly(big.file);
-    await window.run("View: Close All Editors");
   });
 
-  const launches = () => fs.readFileSync(path.join(editor.home, "launches"), "utf8").trim().split("\n");
+  function launchesOf({ id }) {
+    const file = path.join(editor.home, "launches");
+    return fs.existsSync(file) ? fs.readFileSync(file, "utf8").split(id).length - 1 : 0;
+  }
 
-  it("start one agent for a double click on Resume, and keep its error on screen", async () => {
+  it("start one agent for a double click on Resume, keep its error on screen, and then try again", async () => {
     const { window } = editor;
+    const session = ended("Growing");
+    await window.row("Growing").waitFor();
     await window.settle();
     await window.row("Growing").hover();
     await window.row("Growing").getByRole("button", { name: "Resume session" }).dblclick();
@@ -82,15 +77,30 @@ describeInEditor("A session's actions", { arrange, settings }, (editor) => {
     await window.terminal.click({ force: true, position: { x: 20, y: 10 } });
     await window.page.keyboard.type("No login\n");
     await textOf(window.terminal).toMatch(/No login.*No login.*exit code 3\. Press Enter/);
-    expect(launches()).toEqual([session.id]);
+    expect(launchesOf(session)).toBe(1);
+
+    await window.chooseFromMenu(window.row("Growing"), "Resume session");
+    await expect.poll(() => launchesOf(session)).toBe(2);
+    await textOf(window.terminal).toMatch(/^claude runs *$/);
   });
 
-  it("resume again once that terminal is closed", async () => {
-    const { window } = editor;
-    await window.page.keyboard.press("Enter");
-    await countOf(window.terminal).toBe(0);
-    await window.chooseFromMenu(window.row("Growing"), "Resume session");
-    await expect.poll(launches).toEqual([session.id, session.id]);
+  it("bring a resumed terminal back after a reload, and lead another window to it", async () => {
+    const { window, home, workspace } = editor;
+    const session = new PiSession(path.join(home, ".pi", "agent"), { cwd: workspace, clock: Date.now() - HOUR });
+    session.turn(9000, "Release script");
+    await window.chooseFromMenu(window.row("Release script"), "Resume session");
+    await textOf(window.terminal).toContain("pi runs");
+    // The editor saves its terminals' layout a moment after it changes.
+    await window.settle();
+    await window.reload();
+    await textOf(window.terminal).toContain("pi runs");
+
+    const other = await editor.browser.openWindow(path.join(home, "bin"));
+    await other.openView();
+    await other.chooseFromMenu(other.row("Release script"), "Resume session");
+    await textOf(other.toasts).toContain("“Release script” is in the window acme-api");
+    expect(launchesOf(session)).toBe(1);
+    await other.page.close();
   });
 
   it("offer no Resume for a chat that may be running", async () => {
@@ -112,7 +122,6 @@ describeInEditor("A session's actions", { arrange, settings }, (editor) => {
       ["Alpha", "Beta", "Gamma"].map((title) => editor.claude().turn(9000, title).run()),
     );
     editor.configure({ "contextRing.protected": ["gamma", "another"] });
-    await window.openView();
     await textOf(window.row("Gamma")).toContain("protected");
     write(editor.userSettingsFile, { ...editor.userSettings, "contextRing.protected": [alpha.id] });
 

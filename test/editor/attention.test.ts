@@ -1,99 +1,125 @@
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { afterAll, expect, it } from "vitest";
-import { findProgram } from "../../scripts/lib/programs.mjs";
-import { GeminiChat } from "../builders/gemini.mjs";
-import { countOf, describeInEditor, textOf } from "./editor";
-
-const tmuxProgram = findProgram("tmux");
+import { expect, it } from "vitest";
+import { countOf, describeInEditor, entryOf, textOf, visibleTextOf } from "./editor";
 
 function arrange(editor) {
   editor.installAgent();
-  editor.installProgram("claude", 'echo "claude ran with $*"; cat');
-  editor.installProgram("gemini", 'echo "gemini runs"; cat');
+  editor.installProgram("claude", 'echo "$2" >>"$HOME/launches"; exec cat');
 }
 
-const ask = (session, command) =>
-  session.reply(20_000, { tool: ["Bash", { command }] }).status("waiting", { waitingFor: "permission prompt" });
+const call = (session, command) => session.reply(20_000, { tool: ["Bash", { command }] });
+const ask = (session, command) => call(session, command).status("waiting", { waitingFor: "permission prompt" });
 const answer = (session) => session.toolResult().status("busy");
+const fail = (session, text) => session.reply(0, { text, model: "<synthetic>", isApiErrorMessage: true });
 
-describeInEditor("Who needs the user", { arrange }, (editor) => {
-  let session;
-  let other;
-  let socket;
-  const tmux = (...args) =>
-    execFileSync(tmuxProgram, ["-S", socket, "-f", "/dev/null", ...args], { env: editor.env, encoding: "utf8" });
-  afterAll(() => socket && tmux("kill-server"));
-
-  it("is told with the panel closed, with what is wanted, until the wait is answered", async () => {
+describeInEditor("Who needs the user", { arrange, resets: true }, (editor) => {
+  it("is told with the panel closed, by a notice that shows its whole and current want until it is answered", async () => {
     const { window } = editor;
-    await window.openView();
-    session = await editor.startInTerminal("Cleanup", 20_000);
-    await textOf(window.row("Cleanup")).toContain("10%");
+    const title = "Fix the flaky login test in the nightly pipeline";
+    const session = (await editor.startInTerminal("Cleanup", 20_000)).title(title);
     await window.run("View: Toggle Panel Visibility");
+    await window.moveMouseAway();
     ask(session, "rm -rf build");
-    await textOf(window.toast("“Cleanup” is waiting for you")).toContain("rm -rf build");
-    await textOf(window.rows).toMatch(/10% waiting · Cleanup.*rm -rf build/);
+    const onScreen = () => visibleTextOf(window, window.toast("is waiting for you"));
+    await onScreen().toMatch(/Approve: rm -rf build.*Show/);
+    await entryOf(window, "flaky").toMatch(/WAITING FOR YOU.*Approve: rm -rf build/);
     await textOf(window.badge).toBe("1");
+    call(session.toolResult(), "git push --force origin main");
+    await onScreen().toContain("git push --force origin main");
+    await onScreen().not.toContain("rm -rf build");
     answer(session);
-    await countOf(window.toast("is waiting")).toBe(0);
+    await countOf(window.toasts).toBe(0);
+
+    ask(session, "rm -rf dist");
+    await window.toast("rm -rf dist").getByRole("button", { name: "Show", exact: true }).click();
+    await window.terminal.waitFor();
+    await countOf(window.toasts).toBe(0);
+    await entryOf(window, "flaky").toContain("WAITING FOR YOU");
   });
 
   it("includes a finish, until it is marked as seen, which outlasts a reload, as does the way to it", async () => {
     const { window } = editor;
+    const session = await editor.startInTerminal("Cleanup", 20_000);
     session.reply(22_000, { text: "The build folder is gone." }).status("idle");
-    await textOf(window.rows).toMatch(/finished · Cleanup.*The build folder is gone/);
+    await entryOf(window, "Cleanup").toMatch(/FINISHED.*The build folder is gone/);
     await window.chooseFromMenu(window.row("Cleanup"), "Mark as seen");
-    await textOf(window.row("Cleanup")).toContain("idle");
+    await entryOf(window, "Cleanup").toContain("IDLE");
+    await window.run("View: Toggle Panel Visibility");
     await window.reload();
-    await window.row("Cleanup").filter({ hasText: "idle" }).click();
+    await entryOf(window, "Cleanup").toContain("IDLE");
+    await window.row("Cleanup").click();
     await textOf(window.terminal).toContain("agent Cleanup runs");
   });
 
-  // In CI a missing program is a failure.
-  it.runIf(process.env.CI || tmuxProgram)(
-    "is reached in tmux: its pane is selected, and the ring follows",
-    async () => {
-      const { window, home } = editor;
-      socket = path.join(home, "tmux");
-      tmux("new-session", "-d", `${home}/bin/agent Hidden`, ";", "new-window", `${home}/bin/agent Shown`);
-      await window.runInNewTerminal(`${tmuxProgram} -S ${socket} attach`);
-      await textOf(window.terminal).toContain("agent Shown runs");
-      await editor.sessionOf("Hidden", 60_000);
-      await editor.sessionOf("Shown", 80_000);
-      await textOf(window.ring).toContain("40%");
-      await window.runInNewTerminal("echo elsewhere");
-      await window.click(window.row("Hidden"));
-      await textOf(window.terminal).toContain("agent Hidden runs");
-      await textOf(window.ring).toContain("30%");
-    },
-  );
-
-  it("is attached to if it is a background job", async () => {
-    const { window } = editor;
-    await editor.claude().turn(9000, "Nightly").run({ kind: "bg", jobId: "j42" });
-    await textOf(window.row("Nightly")).toContain("background job");
-    await window.click(window.row("Nightly"));
-    await textOf(window.terminal).toContain("claude ran with attach j42");
-    await textOf(window.ring).toContain("5%");
-  });
-
-  it("is found by its folder, if it has no process of its own", async () => {
-    const { window, home, workspace } = editor;
-    await window.runInNewTerminal("~/bin/gemini");
-    await textOf(window.terminal).toContain("gemini runs");
-    new GeminiChat(path.join(home, ".gemini"), { cwd: workspace }).turn(200_000, "Quick start");
-    await window.runInNewTerminal("echo elsewhere");
-    await window.click(window.row("Quick start"));
-    await textOf(window.terminal).toContain("gemini runs");
-  });
-
-  it("is told in the window that has its terminal, which switches to it when another window asks", async () => {
+  it("keeps a finish when another terminal exits behind a closed panel, until the user goes to its own", async () => {
     const { window, home } = editor;
-    fs.mkdirSync(path.join(home, "shop"));
-    other = await editor.browser.openWindow(path.join(home, "shop"));
-    await textOf(other.ring).toContain("+");
+    const session = await editor.startInTerminal("Behind", 20_000);
+    await window.runInNewTerminal("~/bin/agent Other; exit");
+    await textOf(window.terminal).toContain("agent Other runs");
+    await window.run("View: Toggle Panel Visibility");
+    session.turn(22_000).status("idle");
+    await entryOf(window, "Behind").toContain("FINISHED | 11%");
+    process.kill(Number(fs.readFileSync(path.join(home, "Other.pid"), "utf8")));
+    await countOf(window.page.locator(".terminal-wrapper")).toBe(1);
+    // Longer than the user must stay on a terminal.
+    await window.page.waitForTimeout(2500);
+    await entryOf(window, "Behind").toContain("FINISHED");
+
+    await window.runInNewTerminal("echo elsewhere");
+    await window.run("Terminal: Focus Previous Terminal Group");
+    await entryOf(window, "Behind").toContain("IDLE");
+  });
+
+  it("includes a job that failed and ended, with a notice that goes once its page has been seen", async () => {
+    const { window } = editor;
+    const job = await editor.claude({ entrypoint: "sdk-cli" }).prompt("Nightly audit").run({ status: "busy" });
+    await fail(job, "Credit balance is too low").exit();
+    await entryOf(window, "Nightly audit").toMatch(/STOPPED.*Credit balance is too low.*ended/);
+    await visibleTextOf(window, window.toasts).toContain("“Nightly audit” failed. Credit balance is too low");
+    await window.click(window.row("Nightly audit"));
+    await textOf(window.timeline.getByRole("heading", { level: 1 })).toBe("Nightly audit");
+    await countOf(window.row("STOPPED")).toBe(0);
+    await countOf(window.toasts).toBe(0);
+  });
+
+  it("includes agents that were killed together, which Resume all brings back", async () => {
+    const { window, home } = editor;
+    const start = (title) => editor.claude().turn(9000, title).run({ status: "busy" });
+    const sessions = [await start("Migration"), await start("Backfill")];
+    for (const session of sessions) call(session, "make deploy");
+    await countOf(window.row("make deploy")).toBe(2);
+    await Promise.all(sessions.map((session) => session.process.end()));
+    await entryOf(window, "Migration").toMatch(/STOPPED.*Died during: .*make deploy/);
+    await textOf(window.toasts).toContain("“Backfill” has stopped");
+    await window.click(window.row("Resume all"));
+    const file = path.join(home, "launches");
+    await expect
+      .poll(() => fs.existsSync(file) && fs.readFileSync(file, "utf8").trim().split("\n").sort())
+      .toEqual(sessions.map(({ id }) => id).sort());
+    await countOf(window.toasts).toBe(0);
+  });
+
+  it("is cleared of every kind by Mark all as seen", async () => {
+    const { window } = editor;
+    await editor.claude().turn(9000, "Done").run();
+    await fail(editor.claude().prompt("Broken"), "API Error: 529 Overloaded").run();
+    ask(await editor.claude().prompt("Asking").run(), "rm -rf build");
+    await textOf(window.badge).toBe("3");
+    await countOf(window.toasts).toBe(2);
+    await window.run("Context Ring: Mark all as seen");
+    await textOf(window.rows).not.toMatch(/WAITING|STOPPED|FINISHED/);
+    await countOf(window.toasts).toBe(0);
+  });
+});
+
+describeInEditor("A wait, with two windows", { arrange }, (editor) => {
+  it("is told in the one that has its terminal, which switches to it, and in the other once that falls silent", async () => {
+    const { window, home } = editor;
+    const session = await editor.startInTerminal("Cleanup", 20_000);
+    await window.runInNewTerminal("echo elsewhere");
+    const other = await editor.browser.openWindow(path.join(home, "bin"));
+    await textOf(other.ring).toContain("+1");
     ask(session.prompt("Again"), "rm -rf dist");
     await textOf(window.toasts).toContain("rm -rf dist");
     await textOf(other.badge).toMatch(/\d/);
@@ -101,10 +127,8 @@ describeInEditor("Who needs the user", { arrange }, (editor) => {
     await textOf(other.toasts).toContain("“Cleanup” is in the window acme-api");
     await textOf(window.terminal).toContain("agent Cleanup runs");
     expect(await other.toast("rm -rf dist").count()).toBe(0);
-  });
 
-  it("is told in an open window when the one with its terminal no longer answers", async () => {
-    await editor.window.fallSilent();
+    await window.fallSilent();
     editor.window = other;
     ask(answer(session), "rm -rf coverage");
     await textOf(other.toasts).toContain("rm -rf coverage");

@@ -2,70 +2,80 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
 import { DAY, HOUR } from "../../src/model/time";
-import { countOf, describeInEditor, textOf } from "./editor";
+import { countOf, describeInEditor, entryOf, textOf } from "./editor";
 
 const HOSTILE = "*b* $(zap) <i>[l](command:x.y) `a`;$A";
 
-async function arrange(editor) {
+function arrange(editor) {
   editor.installAgent();
   editor.installProgram("claude", 'printf "%s\\n" "$PWD" "$CLAUDE_CONFIG_DIR" "$@" >"$HOME/resumed"; exec cat');
   editor.claudeDir = path.join(editor.home, ".claude-work");
-  await editor
-    .claude({ cwd: "/elsewhere", clock: Date.now() - HOUR })
-    .turn(160_000, "From before")
-    .run({ status: "waiting" });
+  fs.mkdirSync(path.join(editor.claudeDir, "projects"), { recursive: true });
 }
 
-describeInEditor("The cockpit", { arrange }, (editor) => {
-  let first;
-  let second;
-
+describeInEditor("The cockpit", { arrange, resets: true }, (editor) => {
   it("has the ring follow the active terminal, and a row focus its own", async () => {
     const { window } = editor;
-    await window.openView();
-    first = await editor.startInTerminal("First", 20_000);
-    second = await editor.startInTerminal("Second", 40_000);
-    await textOf(window.ring).toContain("20% finished +2");
-    await window.run("Context Ring: Mark all as seen");
-    await textOf(window.rows).toMatch(/From before.*idle · Second.*idle · First/);
+    await editor.startInTerminal("First", 20_000);
+    await editor.startInTerminal("Second", 40_000);
+    await textOf(window.ring).toMatch(/20% full · finished \+1/);
     await window.click(window.row("First"));
     await textOf(window.terminal).toContain("agent First runs");
-    await textOf(window.ring).toContain("10% +2");
+    await textOf(window.ring).toContain("10% +1");
+    await entryOf(window, "First").toContain("IDLE");
   });
 
-  it("holds the ring on a pinned session", async () => {
+  it("has the ring follow a terminal past Ctrl+Z, and back", async () => {
     const { window } = editor;
-    await window.chooseFromMenu(window.row("Second"), "Pin session to the ring");
+    (await editor.startInTerminal("Suspended", 20_000)).status("waiting");
+    await textOf(window.ring).toContain("10%");
+    await window.terminal.click({ force: true, position: { x: 20, y: 10 } });
+    await window.page.keyboard.press("Control+z");
+    await textOf(window.terminal).toContain("Stopped");
+    await window.page.keyboard.type("~/bin/agent Next\n");
+    await editor.sessionOf("Next", 40_000);
     await textOf(window.ring).toContain("20%");
+    await window.page.keyboard.press("Control+z");
+    await textOf(window.terminal).toMatch(/Stopped.*Stopped/);
+    await window.page.keyboard.type("fg %1\n");
+    await textOf(window.ring).toContain("10%");
+  });
+
+  it("holds the ring on a pinned session, and moves the pin on with /clear", async () => {
+    const { window } = editor;
+    await editor.claude().turn(20_000, "Urgent").run({ status: "waiting" });
+    const pinned = await editor.claude().turn(40_000, "Kept").run();
+    await entryOf(window, "Kept").toContain("FINISHED");
+    await window.chooseFromMenu(window.row("Kept"), "Pin session to the ring");
+    await textOf(window.ring).toContain("20%");
+    editor.claude().turn(60_000, "Cleared").point(pinned.process.pid);
+    await textOf(window.ring).toContain("30%");
     await window.run("Unpin session from the ring");
     await textOf(window.ring).toContain("10%");
   });
 
-  it("tells of a wait, but not of one from before start-up", async () => {
+  it("tells of a wait, but not of one from before start-up, and goes round both by key, even from a terminal", async () => {
     const { window } = editor;
-    first.status("waiting", { waitingFor: "permission prompt" });
-    await textOf(window.ring).toContain("10% waiting");
-    second.status("waiting", { waitingFor: "input needed" });
-    await textOf(window.toasts).toContain("“Second” is waiting for you");
+    await editor
+      .claude({ cwd: "/elsewhere", clock: Date.now() - HOUR })
+      .turn(160_000, "From before")
+      .run({ status: "waiting" });
+    const asking = await editor.startInTerminal("Asking", 20_000);
+    await window.runInNewTerminal("echo elsewhere");
+    asking.status("waiting", { waitingFor: "input needed" });
+    await textOf(window.toasts).toContain("“Asking” is waiting for you");
     await countOf(window.toast("From before")).toBe(0);
-    await window.toast("Second").getByRole("link", { name: "Show" }).click();
-    await textOf(window.terminal).toContain("agent Second runs");
-  });
-
-  it("goes round the waiting sessions by key, even from a terminal, and says where one lives that it cannot show", async () => {
-    const { window } = editor;
     await window.page.keyboard.press("Control+Alt+w");
     await textOf(window.toasts).toMatch(
       /“From before” runs in a terminal outside this window \(process \d+\), in \/elsewhere/,
     );
     await window.page.keyboard.press("Control+Alt+w");
-    await textOf(window.terminal).toContain("agent First runs");
-    await window.run("Clear All Notifications");
+    await textOf(window.terminal).toContain("agent Asking runs");
   });
 
   it("warns before a compaction, and can be told not to", async () => {
     const { window } = editor;
-    second.turn(150_000);
+    await editor.claude().turn(150_000).run();
     await window.toast("17k tokens from auto-compaction").getByRole("button", { name: "Turn off" }).click();
     await expect.poll(() => editor.userSettings["contextRing.notify.compaction"]).toBe(false);
   });
@@ -83,7 +93,6 @@ describeInEditor("The cockpit", { arrange }, (editor) => {
     await expect
       .poll(() => fs.existsSync(resumed) && fs.readFileSync(resumed, "utf8"))
       .toBe(`${cwd}\n${editor.claudeDir}\n--resume\n${ended.id}\n`);
-    await window.run("View: Toggle Panel Visibility");
   });
 
   it("keeps a hostile title plain text everywhere", async () => {
@@ -102,14 +111,12 @@ describeInEditor("The cockpit", { arrange }, (editor) => {
       .run();
     const row = window.row("$(zap)").first();
     // It is listed as ended until its pointer is seen, and would move from under the mouse.
-    await textOf(row).toMatch(/15% finished/);
-    await textOf(window.ring).toContain("+3");
+    await entryOf(window, "$(zap)").toMatch(/FINISHED.*Claude Code · just now/);
     await expectPlain(row);
     await expectPlain(await window.tooltipOf(row));
     await expectPlain(await window.tooltipOf(window.ring));
     hostile.status("waiting");
     await expectPlain(window.toast("is waiting"));
-    await window.run("Clear All Notifications");
     await window.run("Context Ring: Show timeline");
     await expectPlain(window.picks.filter({ hasText: "command:x.y" }));
     await window.pick("command:x.y");

@@ -35,6 +35,26 @@ class Editor {
     fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 10 });
   }
 
+  /** Takes away every session, terminal, tab, notice and workspace setting that a test has left. */
+  async reset() {
+    const { window } = this;
+    this.configure({});
+    for (const name of fs.readdirSync(this.home)) {
+      const folder = path.join(this.home, name);
+      if (name.endsWith(".pid")) fs.rmSync(folder);
+      if (folder !== this.claudeDir && ![".codex", ".gemini", ".pi"].includes(name)) continue;
+      for (const file of fs.readdirSync(folder, { recursive: true }))
+        if (/\.jsonl$|sessions.\d+\.json$/.test(file)) fs.rmSync(path.join(folder, file));
+    }
+    await endStandIns();
+    await window.page.keyboard.press("Escape");
+    if ((await window.page.locator(".terminal-wrapper").count()) > 0) await window.run("Terminal: Kill All Terminals");
+    if ((await window.page.locator(".tab").count()) > 0) await window.run("View: Close All Editors");
+    await window.openView();
+    await textOf(window.sidebar).toContain("No sessions found");
+    if ((await window.toasts.count()) > 0) await window.run("Clear All Notifications");
+  }
+
   claude(options?) {
     return new ClaudeSession(this.claudeDir, { cwd: this.workspace, ...options });
   }
@@ -92,7 +112,7 @@ class Editor {
   }
 }
 
-/** Runs a scenario on each version of the editor. Its tests share a window, and run in order. */
+/** Runs a scenario on each version of the editor. Its tests share a window, which `resets` empties before each. */
 export function describeInEditor(name, options, scenario) {
   const editors = inject("editors");
   if (editors.length === 0) it.skip(name);
@@ -100,12 +120,13 @@ export function describeInEditor(name, options, scenario) {
     const editor = new Editor();
     beforeAll(() => editor.start(prefix, options));
     afterAll(() => editor.stop());
-    beforeEach(({ task, onTestFailed }) => {
+    beforeEach(async ({ task, onTestFailed }) => {
       onTestFailed(() =>
         editor.window?.page.screenshot({
           path: path.join(CACHE, "failures", `${version} ${task.name.replace(/\W+/g, " ")}.png`),
         }),
       );
+      if (options.resets) await editor.reset();
     });
     scenario(editor);
   });
@@ -113,4 +134,6 @@ export function describeInEditor(name, options, scenario) {
 
 export const textOf = (locator) =>
   expect.poll(async () => (await locator.allTextContents()).join("\n").replace(/\s/g, " "));
+export const entryOf = (window, title) => expect.poll(() => window.entry(title));
+export const visibleTextOf = (window, locator) => expect.poll(() => window.visibleText(locator));
 export const countOf = (locator) => expect.poll(() => locator.count());

@@ -1,4 +1,4 @@
-import { expect, it } from "vitest";
+import { beforeAll, expect, it } from "vitest";
 import { DAY, HOUR } from "../../src/model/time";
 import { describeInEditor, textOf } from "./editor";
 
@@ -20,13 +20,17 @@ describeInEditor("Finding a session", { arrange, userAgent }, (editor) => {
     await textOf(title()).toContain("100 of 1,102");
   }
 
-  it("lists title matches first, says when the list is cut, and ignores accents", async () => {
+  beforeAll(async () => {
     const { window } = editor;
     await window.ring.getByText("5%").waitFor({ timeout: 90_000 });
     await window.openView();
     await textOf(window.sidebar).toContain("1100 sessions");
     await window.click(window.row("1100 sessions"));
     await textOf(window.row("site")).toContain("2 sessions");
+  });
+
+  it("lists title matches first, says when the list is cut, and ignores accents", async () => {
+    const { window } = editor;
     await openPicker();
     await window.type("api");
     await textOf(title()).toContain("100 of 1,101");

@@ -1,15 +1,11 @@
-import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
 import { HOUR, MINUTE } from "../../src/model/time";
 import { CodexThread } from "../builders/codex.mjs";
-import { write } from "../builders/files.mjs";
 import { GeminiChat } from "../builders/gemini.mjs";
-import { countOf, describeInEditor, textOf } from "./editor";
+import { countOf, describeInEditor, entryOf, textOf, visibleTextOf } from "./editor";
 
 const QUIET = { "contextRing.notify.waiting": false, "contextRing.notify.compaction": false };
-/** The editor hides any toast that is not sticky within this time. */
-const LONGEST_TOAST_MS = 21_000;
 
 const arrange = (editor) => {
   editor.claudeDir = path.join(editor.home, "only-the-editor-knows");
@@ -20,34 +16,31 @@ const settings = ({ claudeDir }) => ({
   "claudeCode.environmentVariables": [{ name: "CLAUDE_CONFIG_DIR", value: claudeDir }],
 });
 
-describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
-  let session;
+describeInEditor("The ring and the tree", { arrange, settings, resets: true }, (editor) => {
+  const startSession = (tokens) =>
+    editor
+      .claude({ model: "claude-opus-5-6", clock: Date.now() - 12 * HOUR })
+      .turn(tokens)
+      .title("Rate limiting")
+      .run();
   const background = () =>
     expect.poll(() =>
       editor.window.ring.evaluate((item) => item.className.match(/(warning|error)-kind/)?.[1] ?? "none"),
     );
 
   it("say where they looked when there is nothing, and offer the fix", async () => {
-    await editor.window.openView();
-    await textOf(editor.window.sidebar).toMatch(
-      /No sessions found.*only-the-editor-knows.*not there.*Set agent folders/,
-    );
+    await textOf(editor.window.sidebar).toMatch(/No sessions found.*only-the-editor-knows.*Set agent folders/);
     await editor.window.click(editor.window.row("Set agent folders"));
     await textOf(editor.window.page.locator(".settings-editor .setting-item-title")).toMatch(
       /Claude: Dirs.*Codex: Dirs/,
     );
-    await editor.window.run("View: Close All Editors");
   });
 
   it("find a home that appears later, and show the agent's own percent in a real ring", async () => {
     const { window } = editor;
-    session = await editor
-      .claude({ model: "claude-opus-5-6", clock: Date.now() - 12 * HOUR })
-      .turn(55_003)
-      .title("Rate limiting")
-      .run();
+    await startSession(55_003);
     await textOf(window.ring).toMatch(/^ *14% *$/);
-    await textOf(window.row("Rate limiting")).toMatch(/14% idle · Rate limiting.*Claude Code · 12h ago/);
+    await entryOf(window, "Rate limiting").toBe("IDLE | 14% Rate limiting | acme-api · Claude Code · 12h ago");
     const font = await window.ring.locator(".codicon-context-ring-d").evaluate(async (glyph) => {
       const [face] = await document.fonts.load(`16px ${getComputedStyle(glyph, "::before").fontFamily}`, "\uE003");
       return face?.status;
@@ -56,11 +49,13 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
     await textOf(await window.tooltipOf(window.ring)).toMatch(
       /55,003 tokens.*400,000, from the model table.*claude-opus-5-6/,
     );
-    expect(await window.ring.getAttribute("aria-label")).toContain("Rate limiting, context 14%, idle");
-    expect(await window.row("Rate limiting").getAttribute("aria-label")).toContain("context 14%, idle");
+    expect(await window.ring.getAttribute("aria-label")).toContain("Rate limiting, context 14% full, idle");
+    expect(await window.row("Rate limiting").getAttribute("aria-label")).toContain("context 14% full, idle");
   });
 
   it("move when a turn is appended, and take colour near compaction", async () => {
+    const session = await startSession(55_003);
+    await textOf(editor.window.ring).toContain("14%");
     session.turn(330_000);
     await textOf(editor.window.ring).toContain("83%");
     await background().toBe("warning");
@@ -70,6 +65,8 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
 
   it("with follow and automatic rescans off, mark an outrun session stale until it is rescanned", async () => {
     const { window } = editor;
+    const session = await startSession(360_000);
+    await textOf(window.ring).toContain("90%");
     editor.configure({
       "contextRing.follow": false,
       "contextRing.rescan.automatic": false,
@@ -89,8 +86,12 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
     await textOf(window.toasts).toContain("Rescanned 1 transcript: 1 had changed.");
   });
 
-  it("when throttled, say when the last rescan ran and offer to rescan now", async () => {
+  it("say that a rebuild rebuilt and, when throttled, when the last rescan ran and offer to rescan now", async () => {
     const { window } = editor;
+    await startSession(39_000);
+    await textOf(window.ring).toContain("10%");
+    await window.run("Context Ring: Rebuild index");
+    await textOf(window.toasts).toContain("Rebuilt the index from 1 transcript.");
     editor.configure({
       "contextRing.rescan.minIntervalSeconds": 3600,
       "contextRing.contextWindows": { "claude-opus-5-6": 195_000 },
@@ -103,13 +104,6 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
       .getByRole("button", { name: "Rescan now" })
       .click();
     await textOf(window.toasts).toContain("none had changed");
-    await window.run("Clear All Notifications");
-  });
-
-  it("say that a rebuild rebuilt", async () => {
-    await editor.window.run("Context Ring: Rebuild index");
-    await textOf(editor.window.toasts).toContain("Rebuilt the index from 1 transcript.");
-    await editor.window.run("Clear All Notifications");
   });
 
   it("show all three agents in one tree, and count who waits", async () => {
@@ -120,28 +114,30 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
       .call("request_user_input")
       .run();
     new GeminiChat(path.join(home, ".gemini")).turn(200_000, "Quick start");
-    await textOf(window.row("Checkout")).toMatch(/36% waiting.*Codex/);
-    await textOf(window.row("Quick start")).toMatch(/19%.*Gemini CLI.*liveness unknown/);
-    await textOf(window.ring).toContain("20% +2");
+    await startSession(80_000);
+    await entryOf(window, "Checkout").toMatch(/WAITING FOR YOU \| 36% Checkout.*Codex/);
+    await entryOf(window, "Quick start").toMatch(/19%.*Gemini CLI.*liveness unknown/);
+    await textOf(window.ring).toMatch(/20% \+2 +2 need you/);
     await textOf(window.badge).toBe("2");
-    await window.run("Context Ring: Mark all as seen");
-    await textOf(window.badge).toBe("1");
   });
 
   it("keep selection and expansion while rows change and move", async () => {
     const { window } = editor;
+    const session = await startSession(39_000);
+    await editor.claude().turn(9000, "Busy").run({ status: "busy" });
     session.at(undefined).subagent("a1", { description: "Survey the routes" }).turn(20_000);
-    await window.click(window.row("Rate limiting").locator(".monaco-tl-twistie.collapsible"));
+    await entryOf(window, "Rate limiting").toContain("IDLE");
+    await window.click(window.rows.locator(".monaco-tl-twistie.collapsible"));
     await window.click(window.row("Survey the routes"));
     await textOf(window.timeline.getByRole("heading", { level: 1 })).toBe("Survey the routes");
-    session.turn(78_000).status("waiting");
-    await textOf(window.row("Rate limiting")).toContain("40% waiting");
-    await textOf(window.ring).toContain("40% waiting");
+    session.turn(160_000).status("waiting");
+    await entryOf(window, "Rate limiting").toContain("WAITING FOR YOU | 40%");
     expect(await window.row("Survey the routes").getAttribute("aria-selected")).toBe("true");
-    await window.page.locator(".tab.active .codicon-close").click();
   });
 
   it("can be limited to this workspace", async () => {
+    await editor.claude({ cwd: "/projects/shop" }).turn(9000, "Checkout").run();
+    await countOf(editor.window.row("Checkout")).toBe(1);
     await editor.window.run("Show this workspace only");
     await countOf(editor.window.row("Checkout")).toBe(0);
     await editor.window.run("Show all workspaces");
@@ -157,56 +153,57 @@ describeInEditor("The ring and the tree", { arrange, settings }, (editor) => {
         .run({ status: "busy" });
     await quiet("Long think");
     await quiet("Nightly audit", { entrypoint: "sdk-cli" });
-    await textOf(window.row("Nightly audit")).toContain("stalled 35m");
+    await entryOf(window, "Nightly audit").toMatch(/STALLED.*No progress for 35m/);
     await textOf(window.toasts).toContain("“Nightly audit” has made no progress for 35m");
-    await textOf(window.row("Long think")).toMatch(/working · Long think/);
+    await entryOf(window, "Long think").toContain("WORKING");
     await countOf(window.toast("no progress")).toBe(1);
     await window.run("Clear All Notifications");
     await window.chooseFromMenu(window.row("Nightly audit"), "Protect from stall notices");
-    await textOf(window.row("Nightly audit")).toMatch(/working · Nightly audit.*protected/);
+    await entryOf(window, "Nightly audit").toMatch(/WORKING.*protected/);
     await window.chooseFromMenu(window.row("Nightly audit"), "Unprotect");
-    await textOf(window.row("Nightly audit")).toContain("stalled");
+    await entryOf(window, "Nightly audit").toContain("STALLED");
     // Notices are raised in order, so by the time that a later stall's shows, a repeat of the first would have too.
     await quiet("Weekly report", { entrypoint: "sdk-cli" });
     await textOf(window.toasts).toContain("“Weekly report” has made no progress");
     expect(await window.toast("no progress").count()).toBe(1);
-    await window.run("Clear All Notifications");
   });
 
-  it("show an invalid setting unasked, and lead to Doctor", async () => {
+  it("show an invalid setting unasked, and lead to Doctor, which wraps", async () => {
     const { window } = editor;
+    await startSession(9000);
     editor.configure({ "contextRing.stall.jobMinutes": "soon" });
     await window.click(window.row('"stall.jobMinutes" is invalid'));
-    await textOf(window.editor).toMatch(
-      /PROBLEM +contextRing\.stall\.jobMinutes.*~\/only-the-editor-knows.*The watcher is watching/,
-    );
+    await textOf(window.editor).toMatch(/PROBLEM +contextRing\.stall\.jobMinutes/);
+    const overflow = (lines) => lines.scrollWidth - lines.closest(".editor-scrollable").clientWidth;
+    await expect.poll(() => window.editor.evaluate(overflow)).toBeLessThanOrEqual(0);
     editor.configure({});
     await countOf(window.row("may affect the figures")).toBe(0);
   });
 
   it("apply the good entries of a setting beside a bad one", async () => {
     const { window } = editor;
+    await startSession(78_000);
     editor.configure({ "contextRing.contextWindows": { "glm-5.2": 256, "claude-opus-5-6": "780k" } });
     await textOf(window.row("Rate limiting")).toContain("10%");
     await textOf(window.row("is invalid")).toContain('Did you mean "256k"?');
-    editor.configure({});
   });
 
-  it("connect the status line after showing the change and asking, and disconnect it again", async () => {
-    const { window } = editor;
-    const original = '{\n  "statusLine": { "type": "command", "command": "my-line" }\n}\n';
-    const file = write(path.join(editor.claudeDir, "settings.json"), original);
-    const answer = (name) => window.toast("as shown?").getByRole("button", { name, exact: true }).click();
-    await window.run("Context Ring: Connect status line");
-    await textOf(window.page.locator(".monaco-diff-editor .modified .view-lines")).toContain("save.sh");
-    await textOf(window.toast("as shown?")).toMatch(/Uninstalling.*keeps working.*Disconnect/);
-    await window.page.mouse.move(700, 300);
-    await window.page.waitForTimeout(LONGEST_TOAST_MS);
-    expect(fs.readFileSync(file, "utf8")).toBe(original);
-    await answer("Connect");
-    await expect.poll(() => fs.readFileSync(file, "utf8")).toContain("eval 'my-line'");
-    await window.run("Disconnect status line");
-    await answer("Disconnect");
-    await expect.poll(() => fs.readFileSync(file, "utf8")).toBe(original);
+  it("show each session's title, project, agent and want in a sidebar of the default width", async () => {
+    const { window, home } = editor;
+    await editor
+      .claude()
+      .prompt("Fix the flaky login test in the nightly pipeline")
+      .reply(138_000, { tool: ["Bash", { command: "npm run db:reset" }] })
+      .run({ status: "waiting", waitingFor: "permission prompt" });
+    const primary = { used_percent: 100, window_minutes: 300, resets_at: Math.floor(Date.now() / 1000) + 7200 };
+    new CodexThread(path.join(home, ".codex")).turn(9000).count(9500, { limits: { primary } });
+    expect((await window.sidebar.boundingBox()).width).toBeLessThanOrEqual(300);
+    const onScreen = () => visibleTextOf(window, window.rows);
+    await onScreen().toContain("Approve: npm run db:reset");
+    await onScreen().toContain("69% Fix the flaky login test in");
+    await onScreen().not.toContain("nightly pipeline");
+    await onScreen().toContain("acme-api · Claude Code");
+    await onScreen().toContain("Codex 5-hour limit: 100%");
+    await visibleTextOf(window, window.ring).toMatch(/69% full · waiting.*Codex limit 100%/);
   });
 });

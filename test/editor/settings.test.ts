@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect, it } from "vitest";
 import { DAY, MINUTE } from "../../src/model/time";
-import { countOf, describeInEditor, textOf } from "./editor";
+import { countOf, describeInEditor, entryOf, textOf } from "./editor";
 
 const settings = () => ({
   "contextRing.contextWindows": { "claude-sonnet-4-6": 500_000 },
@@ -45,10 +45,9 @@ describeInEditor("Settings", { arrange, settings }, (editor) => {
         .run({ status: "busy" });
     for (const window of windows) await window.openView();
     await job("Nightly audit");
-    for (const window of windows) await textOf(window.row("Nightly audit")).toContain("stalled");
+    for (const window of windows) await entryOf(window, "Nightly audit").toContain("STALLED");
     await windows[1].chooseFromMenu(windows[1].row("Nightly audit"), "Protect from stall notices");
-    for (const window of windows)
-      await textOf(window.row("Nightly audit")).toMatch(/working · Nightly audit.*protected/);
+    for (const window of windows) await entryOf(window, "Nightly audit").toMatch(/WORKING.*protected/);
     await windows[1].page.close();
   });
 

@@ -28,6 +28,55 @@ export class Workbench {
     return this.rows.filter({ hasText: text });
   }
 
+  /** A session's heading and rows, as `HEADING | fill and title | what it wants | where`. Empty if it is not listed. */
+  entry(title) {
+    return this.rows.evaluateAll((elements, title) => {
+      const rows = elements.sort((a, b) => a.dataset.index - b.dataset.index);
+      const parts = (row) => [...row.querySelectorAll(".label-name, .label-description")];
+      const textOf = (row) =>
+        parts(row)
+          .map((part) => part.textContent)
+          .join(" ")
+          .replace(/\s+/g, " ")
+          .trim();
+      const isHeading = (row) => /^[A-Z ]+$/.test(parts(row)[0].textContent);
+      const isTitle = (row) => row.querySelector('[class*="codicon-context-ring"], .codicon-layers');
+      const start = rows.findIndex((row) => isTitle(row) && textOf(row).includes(title));
+      if (start < 0) return "";
+      const end = rows.findIndex((row, index) => index > start && (isTitle(row) || isHeading(row)));
+      const heading = rows.slice(0, start).findLast(isHeading);
+      const own = rows.slice(start, end < 0 ? undefined : end).map(textOf);
+      return [heading ? parts(heading)[0].textContent : "", ...own].join(" | ");
+    }, title);
+  }
+
+  /** The text that is on the screen. What an ellipsis or an edge hides is still in the DOM. */
+  async visibleText(locator) {
+    const texts = await locator.evaluateAll((elements) =>
+      elements.map((element) => {
+        const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+        const range = document.createRange();
+        let text = "";
+        for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+          const frames = [];
+          for (let box = node.parentElement; box; box = box.parentElement)
+            if (getComputedStyle(box).overflow !== "visible") frames.push(box.getBoundingClientRect());
+          for (let index = 0; index < node.length; index++) {
+            range.setStart(node, index);
+            range.setEnd(node, index + 1);
+            const { top, right, bottom, height } = range.getBoundingClientRect();
+            const middle = (top + bottom) / 2;
+            const isInside = (frame) => right <= frame.right + 1 && middle > frame.top && middle < frame.bottom;
+            if (/\s/.test(node.data[index]) || (height > 0 && frames.every(isInside))) text += node.data[index];
+          }
+          text += " ";
+        }
+        return text.replace(/\s+/g, " ").trim();
+      }),
+    );
+    return texts.join("\n");
+  }
+
   toast(text) {
     return this.toasts.filter({ hasText: text });
   }

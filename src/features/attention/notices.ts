@@ -1,5 +1,6 @@
 import { pressureOf } from "../../model/forecast";
-import type { PlanLimit, Session } from "../../model/session";
+import { mayStillBeWaiting } from "../../model/relevance";
+import type { Attention, PlanLimit, Session } from "../../model/session";
 import type { Settings } from "../../model/settings";
 import { truncate } from "../../model/text";
 import { isoTime, MINUTE, parseTime } from "../../model/time";
@@ -12,7 +13,7 @@ export interface Notice {
   episode: string;
   setting: Exclude<Extract<keyof Settings, `notify.${string}`>, "notify.finishedAfterMinutes">;
   /** From the session as it is when the notice is shown. Undefined once what it tells of is over. */
-  textFor(session: Session): string | undefined;
+  textFor(session: Session, now?: number): string | undefined;
 }
 
 interface NoticeInput {
@@ -35,59 +36,76 @@ const WANTS = {
   plan: { setting: "notify.waiting", says: "is waiting for you" },
   failed: { setting: "notify.failed", says: "failed" },
   limit: { setting: "notify.limit", says: "has hit a limit" },
-  died: { setting: "notify.failed", says: "died" },
+  died: { setting: "notify.failed", says: "has stopped" },
 } as const;
 
+/** A dialog is open because the user has just opened it, and a finish has a rule of its own. */
+const wantOf = (attention: Attention | null | undefined) =>
+  !attention || attention.kind === "dialog" || attention.kind === "finished" ? undefined : WANTS[attention.kind];
+
 const attentionNotice: Rule = (before, { key, attention }, { startedAt, now }) => {
-  // A dialog is open because the user has just opened it.
-  if (!attention || attention.kind === "dialog" || attention.kind === "finished") return undefined;
-  const { setting, says } = WANTS[attention.kind];
+  const want = wantOf(attention);
+  if (!attention || !want) return undefined;
   const { since } = attention;
-  if (before?.attention?.since === since || !isAfter(since, startedAt)) return undefined;
+  const isSame = (other: Attention | null | undefined): other is Attention =>
+    other?.since === since && wantOf(other)?.setting === want.setting;
+  // A death is dated by the last record, which can be long before it.
+  const isNews = isAfter(since, startedAt) || (attention.kind === "died" && before?.live);
+  if (isSame(before?.attention) || !isNews) return undefined;
   return {
-    episode: `${key} ${setting} ${since}`,
-    setting,
-    textFor: (session) =>
-      session.attention?.since === since
-        ? `${nameOf(session)} ${says}. ${wantText(session.attention, now)}`
-        : undefined,
+    episode: `${key} ${want.setting} ${since}`,
+    setting: want.setting,
+    textFor(session, at = now) {
+      if (!isSame(session.attention)) return undefined;
+      const says = mayStillBeWaiting(session) ? "may still be waiting for you" : want.says;
+      return `${nameOf(session)} ${says}. ${wantText(session.attention, at)}`;
+    },
   };
 };
 
 const nearCompaction: Rule = (before, after, { startedAt }) => {
-  if (!after.live || !after.forecast || !pressureOf(after) || !isAfter(after.lastTurnAt, startedAt)) return undefined;
-  if (before && pressureOf(before) && before.compactions === after.compactions) return undefined;
+  const isNear = (session: Session) => pressureOf(session) && session.compactions === after.compactions;
+  if (!after.live || !after.forecast || !isNear(after) || !isAfter(after.lastTurnAt, startedAt)) return undefined;
+  if (before && isNear(before)) return undefined;
   const distance = hedged(after.context, `${shortCount(after.forecast.tokensLeft)} tokens from auto-compaction`);
   const text = `${nameOf(after)} is at ${figure(after.context)}, ${distance}.`;
-  return { episode: `${after.key} compaction ${after.compactions}`, setting: "notify.compaction", textFor: () => text };
+  return {
+    episode: `${after.key} compaction ${after.compactions}`,
+    setting: "notify.compaction",
+    textFor: (session) => (session.live && isNear(session) ? text : undefined),
+  };
 };
 
 /** A limit belongs to an account, so all the sessions of an agent's folder share the episode. */
 const nearPlanLimit: Rule = (before, after, { startedAt, now }) => {
-  const isHigh = ({ usedPercent }: PlanLimit) => usedPercent >= PLAN_WARNING_PERCENT;
-  const wasHigh = ({ name, resetsAt }: PlanLimit) =>
-    before?.limits.some((old) => old.name === name && old.resetsAt === resetsAt && isHigh(old));
+  // To the hour, since the reported reset moves by seconds.
+  const windowOf = ({ name, resetsAt }: PlanLimit) => `${name} ${resetsAt?.slice(0, 13) ?? isoTime(now).slice(0, 10)}`;
+  const isHighIn = (session: Session | undefined, limit: PlanLimit) =>
+    session?.limits.some((other) => windowOf(other) === windowOf(limit) && other.usedPercent >= PLAN_WARNING_PERCENT);
   return after.limits
-    .filter((limit) => isHigh(limit) && !wasHigh(limit) && isAfter(limit.reportedAt, startedAt))
-    .map(({ name, usedPercent, resetsAt }) => {
+    .filter((limit) => isHighIn(after, limit) && !isHighIn(before, limit) && isAfter(limit.reportedAt, startedAt))
+    .map((limit) => {
+      const { name, usedPercent, resetsAt } = limit;
       const reset = resetsAt ? ` It resets in ${timeLeft(Date.parse(resetsAt) - now)}.` : "";
+      const text = `${after.agentName} has used ${Math.round(usedPercent)}% of its ${name} limit.${reset}`;
       return {
-        // To the hour, since the reported reset moves by seconds.
-        episode: `${after.home} plan ${name} ${resetsAt?.slice(0, 13) ?? isoTime(now).slice(0, 10)}`,
+        episode: `${after.home} plan ${windowOf(limit)}`,
         setting: "notify.planUsage",
-        textFor: () => `${after.agentName} has used ${Math.round(usedPercent)}% of its ${name} limit.${reset}`,
+        textFor: (session) => (isHighIn(session, limit) ? text : undefined),
       };
     });
 };
 
 const finished: Rule = (before, after, { settings, startedAt, workingSince }) => {
-  if (before?.activity !== "working" || after.activity !== "idle" || !isAfter(after.activitySince, startedAt))
-    return undefined;
-  const endedAt = parseTime(after.activitySince) ?? 0;
+  // A job ends with its turn, so it may never be seen idle.
+  const hasFinished = after.activity === "idle" || after.attention?.kind === "finished";
+  const since = after.attention?.since ?? after.activitySince;
+  if (before?.activity !== "working" || !hasFinished || !isAfter(since, startedAt)) return undefined;
+  const endedAt = parseTime(since) ?? 0;
   const tookMs = endedAt - (workingSince ?? endedAt);
   if (tookMs < settings["notify.finishedAfterMinutes"] * MINUTE) return undefined;
   return {
-    episode: `${after.key} finished ${after.activitySince}`,
+    episode: `${after.key} finished ${since}`,
     setting: "notify.finished",
     textFor: ({ attention }) =>
       attention?.kind === "finished"
@@ -101,7 +119,7 @@ const stalled: Rule = (before, after) => {
   if (!after.stalled || before?.stalled) return undefined;
   const text = `${nameOf(after)} has made no progress for ${duration(after.stalled.quietMs)}.`;
   const episode = `${after.key} stalled ${after.activitySince} ${after.lastActivityAt}`;
-  return { episode, setting: "notify.stalled", textFor: () => text };
+  return { episode, setting: "notify.stalled", textFor: (session) => (session.stalled ? text : undefined) };
 };
 
 /** One notice per cause and day, however many sessions the cause hides. */
@@ -109,7 +127,7 @@ const unverified: Rule = (before, after, { now }) => {
   if (!after.unverified || before?.unverified) return undefined;
   const text = `For ${duration(after.unverified.forMs)} it has not been possible to tell whether ${after.agentName} still runs. ${after.livenessReason}`;
   const episode = `${after.home} unverified ${after.livenessReason} ${isoTime(now).slice(0, 10)}`;
-  return { episode, setting: "notify.stalled", textFor: () => text };
+  return { episode, setting: "notify.stalled", textFor: (session) => (session.unverified ? text : undefined) };
 };
 
 export function noticesFor(before: Session | undefined, after: Session, input: NoticeInput): Notice[] {

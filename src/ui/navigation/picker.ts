@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { PlacedSession } from "../../model/places";
 import type { Session } from "../../model/session";
-import { ago, figure, fullCount, stateAndMarks, titleOf } from "../../model/words";
+import { ago, fullCount, fullness, stateAndMarks, titleOf } from "../../model/words";
 import { asIconText } from "../escape";
 import { ringIcon } from "../icons";
 import { type NameProject, projectNamer, projectsOf } from "../project-names";
@@ -19,7 +19,7 @@ function itemOf(session: PlacedSession, nameOf: NameProject, now: number): Item 
     key: session.key,
     label: asIconText(titleOf(session)),
     iconPath: new vscode.ThemeIcon(ringIcon(session.context)),
-    description: asIconText([figure(session.context), stateAndMarks(session)].filter(Boolean).join(" · ")),
+    description: asIconText([fullness(session.context), stateAndMarks(session)].filter(Boolean).join(" · ")),
     detail: asIconText([nameOf(session.project), session.branch, session.agentName, age].filter(Boolean).join(" · ")),
     alwaysShow: true,
   };

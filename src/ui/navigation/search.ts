@@ -19,8 +19,10 @@ function wordsInTitle(session: Session, words: string[]): number | undefined {
   const title = withoutCaseOrAccents(titleOf(session));
   const { cwd, branch, agentName, activity, id } = session;
   const details = withoutCaseOrAccents([cwd, branch, agentName, activity, stateAndMarks(session), id].join("\n"));
-  const elsewhere = words.filter((word) => !title.includes(word));
-  return elsewhere.every((word) => details.includes(word)) ? words.length - elsewhere.length : undefined;
+  // As a part of the details, "live" would match "liveness unknown".
+  const isDetail = (word: string) => (word === "live" ? session.live : details.includes(word));
+  const elsewhere = words.filter((word) => !title.includes(word) || (word === "live" && !/\blive\b/.test(title)));
+  return elsewhere.every(isDetail) ? words.length - elsewhere.length : undefined;
 }
 
 /** Title matches first, then the most relevant. It pauses between slices, since other extensions share this thread. */

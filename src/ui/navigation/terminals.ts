@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
-import type { PlacedSession, TmuxPane } from "../../model/places";
+import type { PlacedSession, Sighting, TerminalPlace } from "../../model/places";
 import { errorMessage } from "../../model/problem";
 import { byRelevance } from "../../model/relevance";
 import { SECOND } from "../../model/time";
@@ -9,12 +9,11 @@ import type { Backend } from "../backend";
 
 /** A terminal that never starts never gets a process id. */
 const PID_WAIT_MS = SECOND;
-/** Nothing tells us when the user changes panes in tmux. */
-const PANE_CHECK_MS = 2 * SECOND;
+/** Nothing tells us when the user changes panes in tmux, or brings a suspended agent back. */
+const RECHECK_MS = 2 * SECOND;
 
-export interface SessionTerminal {
+export interface SessionTerminal extends TerminalPlace {
   terminal: vscode.Terminal;
-  pane: TmuxPane | null;
 }
 
 const processesOf = (session: PlacedSession | undefined) => (session?.live ? String(session.pids) : undefined);
@@ -34,20 +33,22 @@ export class Terminals implements vscode.Disposable {
       (error) => backend.log.error(errorMessage(error)),
     );
     const match = () => backend.inBackground(() => this.match());
-    const paneTimer = setInterval(() => vscode.window.state.focused && this.#isInTmux() && match(), PANE_CHECK_MS);
+    const timer = setInterval(() => vscode.window.state.focused && this.#mayChangeUnseen() && match(), RECHECK_MS);
+    // A tmux client takes a moment to connect.
+    const matchSoon = () => delay(SECOND).then(match);
     const notePid = (terminal: vscode.Terminal) =>
       terminal.processId.then((pid) => {
         if (pid) this.#pids.set(terminal, pid);
         match();
+        void matchSoon();
       });
     for (const terminal of vscode.window.terminals) void notePid(terminal);
     this.#owned = vscode.Disposable.from(
       this.#changed,
-      new vscode.Disposable(() => clearInterval(paneTimer)),
+      new vscode.Disposable(() => clearInterval(timer)),
       vscode.window.onDidOpenTerminal(notePid),
       vscode.window.onDidCloseTerminal(match),
-      // The command may be `tmux attach`, which takes a moment to connect.
-      vscode.window.onDidStartTerminalShellExecution(() => delay(SECOND).then(match)),
+      vscode.window.onDidStartTerminalShellExecution(matchSoon),
       vscode.window.onDidChangeActiveTerminal(() => this.#changed.fire()),
       backend.store.onDidChange((changes) => {
         if (changes.some(({ before, after }) => processesOf(before) !== processesOf(after))) match();
@@ -61,20 +62,25 @@ export class Terminals implements vscode.Disposable {
   }
 
   /** Looks again, and first waits for the terminals that are still starting or being restored. */
-  async find(key: string): Promise<SessionTerminal | undefined> {
+  async sight(key: string): Promise<Sighting<SessionTerminal>> {
     const starting = vscode.window.terminals.filter((terminal) => !this.#pids.has(terminal));
     if (starting.length > 0)
       await Promise.race([Promise.all(starting.map(({ processId }) => processId)), delay(PID_WAIT_MS)]);
-    await this.match();
-    return this.placeOf(key);
+    const sighting = await this.backend.calls.sight(key, this.#terminalPids());
+    const [place] = sighting.place ? this.#withTerminal(sighting.place) : [];
+    return { ...sighting, place, candidates: sighting.candidates.flatMap((place) => this.#withTerminal(place)) };
   }
 
   /** The session in the active terminal, or in its active tmux pane. A job that an agent starts there does not displace it. */
   get activeKey(): string | undefined {
     const { activeTerminal } = vscode.window;
     const sessions = [...this.#places].flatMap(
-      ([key, { terminal, pane }]) =>
-        (terminal === activeTerminal && (pane?.isShown ?? true) && this.backend.store.sessions.get(key)) || [],
+      ([key, { terminal, pane, isSuspended }]) =>
+        (terminal === activeTerminal &&
+          (pane?.isShown ?? true) &&
+          !isSuspended &&
+          this.backend.store.sessions.get(key)) ||
+        [],
     );
     return sessions.sort((a, b) => Number(a.surface === "job") - Number(b.surface === "job") || byRelevance(a, b))[0]
       ?.key;
@@ -86,8 +92,9 @@ export class Terminals implements vscode.Disposable {
    */
   isInFront(key: string): boolean {
     const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
-    const isActiveTab = tab?.input instanceof vscode.TabInputTerminal && tab.label === this.placeOf(key)?.terminal.name;
-    return vscode.window.state.focused && isActiveTab && this.activeKey === key;
+    const place = this.placeOf(key);
+    const isActiveTab = tab?.input instanceof vscode.TabInputTerminal && tab.label === place?.terminal.name;
+    return vscode.window.state.focused && isActiveTab && !place.isGuess && this.activeKey === key;
   }
 
   /** Resolves after a match that began after this call. */
@@ -96,22 +103,28 @@ export class Terminals implements vscode.Disposable {
   }
 
   async #matchNow(): Promise<void> {
-    const byPid = new Map(
-      vscode.window.terminals.flatMap((terminal) =>
-        [this.#pids.get(terminal) ?? []].flat().map((pid) => [pid, terminal] as const),
-      ),
+    const pids = this.#terminalPids();
+    const found = pids.length > 0 ? await this.backend.calls.findTerminals(pids) : [];
+    this.#places = new Map(
+      [...found].flatMap(([key, place]) => this.#withTerminal(place).map((placed) => [key, placed] as const)),
     );
-    const found = byPid.size > 0 ? await this.backend.calls.findTerminals([...byPid.keys()]) : [];
-    this.#places = new Map();
-    for (const [key, { terminalPid, pane }] of found) {
-      const terminal = byPid.get(terminalPid);
-      if (terminal) this.#places.set(key, { terminal, pane });
-    }
     this.#changed.fire();
   }
 
-  #isInTmux(): boolean {
-    return [...this.#places.values()].some(({ terminal, pane }) => pane && terminal === vscode.window.activeTerminal);
+  #terminalPids(): number[] {
+    return vscode.window.terminals.flatMap((terminal) => this.#pids.get(terminal) ?? []);
+  }
+
+  /** Empty if the terminal has closed meanwhile. */
+  #withTerminal(place: TerminalPlace): SessionTerminal[] {
+    const terminal = vscode.window.terminals.find((terminal) => this.#pids.get(terminal) === place.terminalPid);
+    return terminal ? [{ ...place, terminal }] : [];
+  }
+
+  /** Whether the active terminal can come to show another session, with no event to say so. */
+  #mayChangeUnseen(): boolean {
+    const places = [...this.#places.values()].filter(({ terminal }) => terminal === vscode.window.activeTerminal);
+    return places.length > 1 || places.some(({ pane, isSuspended }) => pane || isSuspended);
   }
 
   dispose(): void {

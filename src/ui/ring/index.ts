@@ -32,6 +32,7 @@ export class Ring implements vscode.Disposable {
       store.onDidChange((changes) => (changes.some(changesAttention) ? redraw.hurry() : redraw.request())),
       terminals.onDidChange(redraw.request),
       pin.onDidChange(redraw.request),
+      pin.followProcess(store),
     );
     redraw.request();
   }

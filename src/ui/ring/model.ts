@@ -1,16 +1,17 @@
 import { type Pressure, pressureOf } from "../../model/forecast";
 import type { PlacedSession } from "../../model/places";
-import { byRelevance, needsUser, urgency } from "../../model/relevance";
+import { byRelevance, isWaiting, needsUser, urgency } from "../../model/relevance";
 import { plural, truncate } from "../../model/text";
 import { costText } from "../../model/usage-words";
-import { figure, marks, needYou, stateAndMarks, stateWord, titleOf } from "../../model/words";
+import { figure, fullness, marks, needYou, staleMark, stateWord, titleOf } from "../../model/words";
 import { sessionTooltip, spoken } from "../describe";
 import { asMarkdown, commandLink } from "../escape";
 import { ringIcon } from "../icons";
+import { limitsRunningOut, limitText, resetText } from "../plan-limits";
 import { type NameProject, projectNamer, projectsOf, whereText } from "../project-names";
 import { isCurrent, isStarting, type Snapshot, unreadCount, visibleProblems } from "../snapshot";
 
-const OTHERS_LISTED = 8;
+const OTHERS_LISTED = 5;
 const LINKS = { rescan: "Rescan", goToSession: "Go to session", showUsage: "Usage", doctor: "Doctor" };
 export const TOOLTIP_COMMANDS = [...Object.keys(LINKS), "showSession", "showLog"].map((name) => `contextRing.${name}`);
 
@@ -51,34 +52,34 @@ function choose(snapshot: Snapshot, { pinnedKey, activeTerminalKey, lastKey }: R
     if (isOurs(session) && (!best || byRelevance(session, best) < 0)) best = session;
   }
   const last = snapshot.sessions.get(lastKey ?? "");
-  if (best && last?.live && isOurs(last) && urgency(last) === urgency(best) && last.activity !== "waiting") best = last;
+  if (best && last?.live && isOurs(last) && urgency(last) === urgency(best) && !isWaiting(last)) best = last;
   const shown = snapshot.sessions.get(pinnedKey ?? "") ?? snapshot.sessions.get(activeTerminalKey ?? "") ?? best;
   return { shown, others: current.filter((session) => session !== shown).sort(byRelevance) };
 }
 
 function headline(session: PlacedSession, isPinned: boolean): (string | false | null)[] {
-  return [
-    `$(${ringIcon(session.context)})`,
-    figure(session.context),
-    (session.activity === "waiting" || needsUser(session)) && stateWord(session),
-    session.liveness === "dead" && "ended",
-    ...marks(session),
-    isPinned && "$(pinned)",
-  ];
+  const { context } = session;
+  const stale = staleMark(session);
+  const hasNews = session.activity === "waiting" || needsUser(session) || session.liveness === "dead";
+  const state = [...(hasNews ? [stateWord(session)] : []), ...marks(session).filter((mark) => mark !== stale)].join(
+    ", ",
+  );
+  const fill = [state ? fullness(context) : figure(context), stale].filter(Boolean).join(" ");
+  return [`$(${ringIcon(context)})`, [fill, state].filter(Boolean).join(" · "), isPinned && "$(pinned)"];
 }
 
 function listOthers(others: PlacedSession[], nameProject: NameProject): string {
-  const lines = others.slice(0, OTHERS_LISTED).map((session) => {
-    const parts = [
-      figure(session.context),
-      truncate(titleOf(session), 40),
-      whereText(session, nameProject),
-      stateAndMarks(session),
+  const rows = others.slice(0, OTHERS_LISTED).map((session) => {
+    const cells = [
+      session.stalled ? "stalled" : stateWord(session),
+      truncate(titleOf(session), 30),
+      truncate(whereText(session, nameProject), 16),
+      [figure(session.context), session.stale && "stale"].filter(Boolean).join(" "),
     ];
-    return asMarkdown(parts.filter(Boolean).join(" · "));
+    return `|${cells.map(asMarkdown).join("&emsp;|")}|`;
   });
-  const more = others.length > OTHERS_LISTED ? [`and ${others.length - OTHERS_LISTED} more`] : [];
-  return ["**Also live**", ...lines, ...more].join("  \n");
+  const more = others.length > OTHERS_LISTED ? [`||and ${others.length - OTHERS_LISTED} more|||`] : [];
+  return ["|||||", "|:-|:-|:-|-:|", ...rows, ...more].join("\n");
 }
 
 function links(shown: PlacedSession | undefined): string {
@@ -89,7 +90,13 @@ function links(shown: PlacedSession | undefined): string {
 export function ringView(snapshot: Snapshot, focus: RingFocus, now: number): RingView {
   if (snapshot.isRestarting) return RESTARTING;
   const { shown, others } = choose(snapshot, focus);
-  const needing = others.filter(needsUser).length;
+  const othersLive = others.filter(({ live, unverified }) => live || unverified).length;
+  // With the session on show, so that the count is the badge's.
+  const needing = others.some(needsUser) ? [...others, shown ?? []].flat().filter(needsUser).length : 0;
+  const limits = limitsRunningOut(snapshot.sessions.values(), now);
+  const limitLines = limits.map((limit) =>
+    [`${limitText(limit)} used`, resetText(limit, now)].filter(Boolean).join(", "),
+  );
   const problems = visibleProblems(snapshot).length;
   const unread = unreadCount(snapshot) > 0 && `${plural(unreadCount(snapshot), "transcript")} not read yet.`;
   const today = snapshot.status?.costToday;
@@ -99,13 +106,15 @@ export function ringView(snapshot: Snapshot, focus: RingFocus, now: number): Rin
     ...(shown
       ? headline(shown, shown.key === focus.pinnedKey)
       : [isStarting(snapshot) ? "$(loading~spin)" : "$(context-ring-none)"]),
-    others.length > 0 && `+${others.length}`,
-    needing > 0 && "$(bell-dot)",
+    othersLive > 0 && `+${othersLive}`,
+    needing > 0 && `$(bell-dot) ${needYou(needing)}`,
+    limits[0] && `$(dashboard) ${limits[0].agentName} limit ${Math.round(limits[0].usedPercent)}%`,
     (problems > 0 || unread) && "$(warning)",
   ];
   const tooltip = [
     shown ? sessionTooltip(shown, now) : nothing,
     others.length > 0 && listOthers(others, projectNamer(projectsOf([...others, ...(shown ? [shown] : [])]))),
+    limitLines.map(asMarkdown).join("  \n"),
     today && `**Today** ${asMarkdown(costText(today))}`,
     problems > 0 && `**${plural(problems, "problem")}** may affect the figures. Doctor says what to do.`,
     unread,
@@ -113,7 +122,9 @@ export function ringView(snapshot: Snapshot, focus: RingFocus, now: number): Rin
   ];
   const said = [
     shown ? spoken(shown, now) : nothing,
-    others.length > 0 && `${plural(others.length, "other live session")}, ${needYou(needing)}`,
+    othersLive > 0 && plural(othersLive, "other live session"),
+    needing > 0 && needYou(needing),
+    ...limitLines,
     problems > 0 && plural(problems, "problem"),
     unread,
   ];

@@ -13,7 +13,7 @@ export class SessionsTree implements vscode.Disposable {
   readonly #provider = new RowProvider();
   readonly #view = vscode.window.createTreeView(VIEW_ID, { treeDataProvider: this.#provider });
   readonly #owned: vscode.Disposable;
-  #hasUnseen = false;
+  readonly #contextKeys = new Map<string, boolean>();
 
   constructor(
     private readonly store: Store,
@@ -32,7 +32,7 @@ export class SessionsTree implements vscode.Disposable {
   }
 
   #draw(): void {
-    const { rows, message, needingUser, hasUnseen } = outlineOf(this.store, {
+    const { rows, message, needingUser, canResumeAll } = outlineOf(this.store, {
       pinnedKey: this.pin.key,
       now: Date.now(),
     });
@@ -40,12 +40,17 @@ export class SessionsTree implements vscode.Disposable {
     const view = this.#view;
     this.#provider.show(rows);
     view.badge = needingUser > 0 ? { value: needingUser, tooltip: needYou(needingUser) } : undefined;
-    if (hasUnseen !== this.#hasUnseen)
-      void vscode.commands.executeCommand("setContext", "contextRing.hasUnseen", hasUnseen);
-    this.#hasUnseen = hasUnseen;
+    this.#setContext("hasUnseen", needingUser > 0);
+    this.#setContext("canResumeAll", canResumeAll);
     const description = scan && scan.total > 0 ? `reading ${scan.done} of ${scan.total}` : "";
     if (description !== view.description) view.description = description;
     if ((message ?? "") !== view.message) view.message = message ?? "";
+  }
+
+  #setContext(name: string, value: boolean): void {
+    if (value !== this.#contextKeys.get(name))
+      void vscode.commands.executeCommand("setContext", `contextRing.${name}`, value);
+    this.#contextKeys.set(name, value);
   }
 
   dispose(): void {

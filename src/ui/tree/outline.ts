@@ -1,20 +1,45 @@
 import type { PlacedSession } from "../../model/places";
-import { byLongestWait, byRecency, needsUser, urgency } from "../../model/relevance";
+import {
+  byLongestWait,
+  byRecency,
+  cutOffTogether,
+  needsUser,
+  type Standing,
+  standingOf,
+  urgency,
+} from "../../model/relevance";
 import { oneLine, plural } from "../../model/text";
 import { DAY, isoTime } from "../../model/time";
+import { limitsRunningOut } from "../plan-limits";
 import { projectNamer, projectsOf } from "../project-names";
-import { isUnseen } from "../session-actions";
 import { isCurrent, isStarting, type Snapshot, unreadCount, visibleProblems } from "../snapshot";
-import { detailRows, paged, problemsRow, type Row, type RowContext, sessionRow, unreadRow } from "./rows";
+import { headingRow, limitRow, paged, problemsRow, type Row, resumeAllRow, unreadRow } from "./rows";
+import { entryRows, type RowContext, singleRow, wantLine } from "./session-rows";
 
 const RECENT_MS = 7 * DAY;
+const MANY_JOBS = 3;
+
+const HEADINGS: Record<Standing, string> = {
+  waiting: "Waiting for you",
+  dialog: "Waiting for you",
+  stopped: "Stopped",
+  stalled: "Stalled",
+  "near compaction": "Close to compaction",
+  finished: "Finished",
+  working: "Working",
+  idle: "Idle",
+  ended: "Earlier",
+};
+
+type Group = [PlacedSession, ...PlacedSession[]];
+type RowsOf = (session: PlacedSession, context: RowContext) => Row | Row[];
 
 export interface Outline {
   rows: Row[];
   /** Shown above the rows. */
   message: string | undefined;
   needingUser: number;
-  hasUnseen: boolean;
+  canResumeAll: boolean;
 }
 
 /** By recency, working sessions would swap places under the pointer at every turn. */
@@ -23,6 +48,55 @@ const bySteadyUrgency = (a: PlacedSession, b: PlacedSession) =>
   byLongestWait(a, b) ||
   Number(b.inWorkspace) - Number(a.inWorkspace) ||
   (a.activity === "working" && b.activity === "working" ? a.key.localeCompare(b.key) : byRecency(a, b));
+
+function groupBy<Key>(sessions: PlacedSession[], keyOf: (session: PlacedSession) => Key): Map<Key, Group> {
+  const groups = new Map<Key, Group>();
+  for (const session of sessions) {
+    const key = keyOf(session);
+    if (!groups.get(key)?.push(session)) groups.set(key, [session]);
+  }
+  return groups;
+}
+
+/** Many jobs of one folder become one group, in the place of the first. Every other session is a group of its own. */
+function foldJobs(sessions: PlacedSession[]): Group[] {
+  const mayFold = (session: PlacedSession) => session.surface === "job" && session.activity !== "waiting";
+  const byFolder = groupBy(sessions.filter(mayFold), ({ cwd }) => cwd);
+  return sessions.flatMap((session): Group[] => {
+    const jobs = mayFold(session) ? byFolder.get(session.cwd) : undefined;
+    if (!jobs || jobs.length < MANY_JOBS) return [[session]];
+    return jobs[0] === session ? [jobs] : [];
+  });
+}
+
+function listRows(id: string, sessions: PlacedSession[], context: RowContext, rowsOf: RowsOf): Row[] {
+  return paged(id, foldJobs(sessions), (group) => {
+    const [first] = group;
+    if (group.length === 1) return rowsOf(first, context);
+    const foldId = `${id} jobs in ${first.cwd}`;
+    const fold: Row = {
+      id: foldId,
+      label: `${group.length} jobs in ${context.nameProject(first.project)}`,
+      description: [...new Set(group.map(({ agentName }) => agentName))].join(", "),
+      icon: "layers",
+      children: () => paged(foldId, group, (job) => rowsOf(job, context)),
+    };
+    if (!first.attention) return fold;
+    const reason = { ...wantLine(first.attention, context.now), id: `${foldId} want`, children: fold.children };
+    return [{ ...fold, children: undefined }, reason];
+  });
+}
+
+/** Under a heading for each state, the most urgent first. */
+function currentRows(sessions: PlacedSession[], context: RowContext, cutOff: PlacedSession[]): Row[] {
+  const sections = groupBy(sessions.sort(bySteadyUrgency), (session) => HEADINGS[standingOf(session)]);
+  const died = cutOff.find(({ attention }) => attention?.kind === "died");
+  return [...sections].flatMap(([heading, members]) => [
+    headingRow(heading, members.length),
+    ...listRows(heading, members, context, entryRows),
+    ...(died && members.includes(died) ? [resumeAllRow(cutOff.length)] : []),
+  ]);
+}
 
 function projectRows(section: "recent" | "older", sessions: PlacedSession[], context: RowContext): Row[] {
   const projects = new Map<string | null, { newest: PlacedSession; members: PlacedSession[]; isOurs: boolean }>();
@@ -44,7 +118,7 @@ function projectRows(section: "recent" | "older", sessions: PlacedSession[], con
       icon: isOurs ? "root-folder" : "folder",
       tooltip: oneLine(project ?? "These sessions record no folder."),
       expanded: isOurs || ordered.length === 1,
-      children: () => paged(id, members.sort(byRecency), (session) => sessionRow(session, context)),
+      children: () => listRows(id, members.sort(byRecency), context, singleRow),
     };
   });
 }
@@ -84,7 +158,7 @@ function nothingToShow(snapshot: Snapshot): Pick<Outline, "rows" | "message"> {
   };
 }
 
-/** Problems, then live sessions, then recent ones by project, then the rest behind one row. */
+/** Problems and plan limits, then the sessions in play, then recent ones by project, then the rest behind one row. */
 export function outlineOf(snapshot: Snapshot, { pinnedKey, now }: Omit<RowContext, "nameProject">): Outline {
   const context = { pinnedKey, now, nameProject: projectNamer(projectsOf(snapshot.sessions.values())) };
   const workspaceOnly = snapshot.hasWorkspace && snapshot.status?.settings["tree.workspaceOnly"];
@@ -95,11 +169,13 @@ export function outlineOf(snapshot: Snapshot, { pinnedKey, now }: Omit<RowContex
     (isCurrent(session) ? current : (session.lastActivityAt ?? "") >= recentSince ? recent : older).push(session);
   }
 
+  const cutOff = cutOffTogether([...snapshot.sessions.values()]);
+  const together = cutOff.length > 1 ? cutOff : [];
+  const isResumeAllQuiet = together.length > 0 && !together.some(({ attention }) => attention?.kind === "died");
   const rows = [
-    ...paged("live", current.sort(bySteadyUrgency), (session) => [
-      sessionRow(session, context),
-      ...detailRows(session, now),
-    ]),
+    ...currentRows(current, context, together),
+    ...(current.length > 0 && recent.length + older.length > 0 ? [headingRow(HEADINGS.ended)] : []),
+    ...(isResumeAllQuiet ? [resumeAllRow(together.length)] : []),
     ...projectRows("recent", recent, context),
   ];
   if (older.length > 0) {
@@ -112,10 +188,11 @@ export function outlineOf(snapshot: Snapshot, { pinnedKey, now }: Omit<RowContex
     rows: [
       ...(problems.length > 0 ? [problemsRow(problems)] : []),
       ...(unread > 0 ? [unreadRow(unread)] : []),
+      ...limitsRunningOut(snapshot.sessions.values(), now).map((limit) => limitRow(limit, now)),
       ...body.rows,
     ],
     message: body.message,
     needingUser: current.filter(needsUser).length,
-    hasUnseen: current.some(isUnseen),
+    canResumeAll: cutOff.length > 0,
   };
 }

@@ -52,7 +52,8 @@ export class RowProvider implements vscode.TreeDataProvider<string>, vscode.Disp
   getTreeItem(id: string): vscode.TreeItem {
     const row = this.#rows.get(id) ?? { id, label: "" };
     const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
-    const item = new vscode.TreeItem(row.label, row.children ? (row.expanded ? Expanded : Collapsed) : None);
+    const label: vscode.TreeItemLabel = { label: row.label, highlights: row.isLoud ? [[0, row.label.length]] : [] };
+    const item = new vscode.TreeItem(label, row.children ? (row.expanded ? Expanded : Collapsed) : None);
     item.id = id;
     item.description = row.description ?? "";
     item.contextValue = row.traits ?? "";

@@ -185,7 +185,7 @@ describe.runIf(onLinux)("what is wanted", () => {
     asking(await runningClaude(world), ["Bash", { command: SECRET }]);
     await world.cli("rescan");
     expect((await world.cli("sessions", "--live")).stdout).toContain(SECRET);
-    expect((await world.cli("status")).stdout).toBe("5% waiting, 1 needs you\n");
+    expect((await world.cli("status")).stdout).toBe("5% full, waiting, 1 needs you\n");
     const saved = Object.values(snapshotOf(world.state)).map((file) => Buffer.from(file.split(" ")[1], "base64"));
     expect(saved.join()).toContain("Ship it");
     expect(`${saved}${(await world.cli("doctor")).stdout}`).not.toContain("hunter2");

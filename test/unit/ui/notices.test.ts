@@ -16,6 +16,7 @@ const [WORKING, WAITING] = [{ activity: "working" }, { activity: "waiting" }];
 const planAt = (usedPercent) => ({
   limits: [{ name: "5-hour", usedPercent, resetsAt: minutesAgo(-60), reportedAt: minutesAgo(1) }],
 });
+const DIED_LATE = { activity: null, attention: wants("died", "make", 20) };
 const STALLED = { ...WORKING, minutes: 35, stalled: { quietMs: 2_100_000 } };
 
 it.each([
@@ -25,6 +26,9 @@ it.each([
   ["the user opens a dialog", {}, { ...WAITING, attention: wants("dialog") }, []],
   ["one wait follows another", { ...WAITING, minutes: 2 }, WAITING, ["notify.waiting"]],
   ["a turn fails", WORKING, { attention: wants("failed") }, ["notify.failed"]],
+  ["a job fails and ends", WORKING, { activity: null, attention: wants("failed") }, ["notify.failed"]],
+  ["it dies in a call from before start-up", WORKING, DIED_LATE, ["notify.failed"]],
+  ["it died before start-up", undefined, DIED_LATE, []],
   ["a limit is hit", WORKING, { attention: wants("limit") }, ["notify.limit"]],
   ["approval is only probable", WORKING, { ...WORKING, activityDetail: "probably awaiting approval" }, []],
   ["a plan window passes 90%", planAt(89), planAt(91), ["notify.planUsage"]],
@@ -41,7 +45,9 @@ it.each([
 
 it("a guessed window's notice is worded as likely", () => {
   const [notice] = notices({}, { tokens: 165_000, source: "guess" });
-  expect(notice.textFor()).toMatch(/is at ~83%, likely 2k tokens from auto-compaction/);
+  expect(notice.textFor(session("a", { tokens: 165_000, source: "guess" }))).toMatch(
+    /is at ~83%, likely 2k tokens from auto-compaction/,
+  );
 });
 
 it("a long turn's end is noticed only if that is asked for", () => {
@@ -68,6 +74,17 @@ it.each([
   ["notify.planUsage", planAt(91)],
 ])("%s is a switch of its own", (setting, after) => {
   expect(notices(WORKING, after, { settings: { ...settings, [setting]: false } })).toEqual([]);
+});
+
+it.each([
+  [{ attention: wants("failed") }],
+  [{ tokens: 150_000 }],
+  [planAt(91)],
+  [STALLED],
+  [{ unverified: { forMs: 1 } }],
+])("the notice of %j ends with its cause", (cause) => {
+  const [{ textFor }] = notices({}, cause);
+  expect([textFor(session("a", cause)), textFor(session("a"))]).toEqual([expect.any(String), undefined]);
 });
 
 it("a compaction or progress starts a new episode, and one cause of lost sight is one episode for all its sessions", () => {

@@ -9,8 +9,9 @@ const STALE = { behindMs: 11 * 3_600_000 };
 
 it.each([
   [{}, "$(context-ring-k) 50%", null],
-  [{ activity: "waiting" }, "$(context-ring-k) 50% waiting", null],
-  [{ tokens: 164_000, activity: null }, "$(context-ring-q) 82% ended", null],
+  [{ activity: "waiting" }, "$(context-ring-k) 50% full · waiting", null],
+  [{ tokens: 164_000, activity: null }, "$(context-ring-q) 82% full · ended", null],
+  [{ activity: null, attention: wants("died") }, "$(context-ring-k) 50% full · died", null],
   [{ tokens: 140_000 }, "$(context-ring-o) 70%", null],
   [{ tokens: 147_000 }, "$(context-ring-p) 74%", "warning"],
   [{ tokens: 164_000 }, "$(context-ring-q) 82%", "error"],
@@ -18,7 +19,7 @@ it.each([
   [{ tokens: 164_000, source: "guess" }, "$(context-ring-q) ~82%", "error"],
   [{ tokens: 504_000, source: null }, "$(context-ring-none) 504k tokens", null],
   [{ tokens: null }, "$(context-ring-none)", null],
-  [{ activity: "working", stalled: { quietMs: 35 * 60_000 } }, "$(context-ring-k) 50% stalled 35m", null],
+  [{ activity: "working", stalled: { quietMs: 35 * 60_000 } }, "$(context-ring-k) 50% full · stalled 35m", null],
 ])("a session %j reads %s", (options, text, pressure) => {
   expect(ringOf([session("a", options)])).toMatchObject({ text, pressure });
 });
@@ -35,7 +36,7 @@ it("shows the pinned session, else the active terminal's, else this workspace's 
   expect(shown(sessions, { pinnedKey: "older", activeTerminalKey: "recent" })).toBe("older");
   expect(shown(sessions, { pinnedKey: "gone", activeTerminalKey: "elsewhere" })).toBe("elsewhere");
   expect([0, 2, 3].map((from) => shown(sessions.slice(from)))).toEqual(["waiting", "working", "recent"]);
-  expect(ringOf(sessions).text).toMatch(/ \+4 \$\(bell-dot\)$/);
+  expect(ringOf(sessions).text).toMatch(/ \+4 \$\(bell-dot\) 2 need you$/);
 });
 
 it("ranks waits (the longest first, dialogs last), failures, stalls, nearness to compaction, finishes, work and rest", () => {
@@ -88,11 +89,21 @@ it("has the details in its tooltip, and no limit that has reset since it was sen
     "$1.50, reported 5m ago",
     "week limit",
     "data:image/svg",
-    "50% · other",
+    "|idle&emsp;|other&emsp;|app&emsp;|50%|",
   ]) {
     expect(tooltip).toContain(text);
   }
   expect(tooltip).not.toContain("day limit");
+});
+
+it("keeps a plan limit in sight while its newest report says that it is running out", () => {
+  const at = (id, usedPercent, minutes, resetsIn = 60) => {
+    const limit = { name: "5-hour", usedPercent, resetsAt: minutesAgo(-resetsIn), reportedAt: minutesAgo(minutes) };
+    return session(id, { activity: null, inWorkspace: false, limits: [limit] });
+  };
+  expect(ringOf([at("new", 100, 1), at("old", 40, 9)]).text).toContain("Claude Code limit 100%");
+  expect(ringOf([at("new", 3, 1), at("old", 100, 9)]).text).not.toContain("limit");
+  expect(ringOf([at("reset", 100, 9, -1)]).text).not.toContain("limit");
 });
 
 it("has a glyph for every percent, and is empty or full only at the ends", () => {

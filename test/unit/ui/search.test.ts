@@ -18,11 +18,12 @@ it.each([
   ["RE\u0301SUME\u0301", ["Résumé"]],
   ["stalled", ["Audit (c++)"]],
   ["working  (C++", ["Audit (c++)"]],
+  ["live", ["Audit (c++)"]],
   ["ended audit", []],
   ["", ["Audit (c++)", "Résumé"]],
 ])("finds %j", async (query, titles) => {
   const sessions = [
-    session("Résumé", { activity: null }),
+    session("Résumé", { activity: null, cwd: "/p/delivery" }),
     session("Audit (c++)", { activity: "working", stalled: { quietMs: 1 } }),
   ];
   expect(await titlesFor(sessions, query)).toEqual(titles);

@@ -1,9 +1,10 @@
 import { expect, it } from "vitest";
 import { outlineOf } from "../../../src/ui/tree/outline";
-import { NOW, session, settings, snapshot, wants } from "../../support/sessions";
+import { minutesAgo, NOW, session, settings, snapshot, wants } from "../../support/sessions";
 
 const outline = (sessions, status?) => outlineOf(snapshot(sessions, status), { pinnedKey: undefined, now: NOW });
 const shapeOf = (rows) => rows.map((row) => (row.children ? { [row.label]: shapeOf(row.children()) } : row.id));
+const textOf = ({ label, description = "" }) => `${label} ${description}`.replace(/\s/g, " ").trim();
 const ended = (id, days, overrides = {}) => session(id, { activity: null, minutes: days * 24 * 60, ...overrides });
 const ELSEWHERE = { project: "/p/shop", inWorkspace: false };
 
@@ -17,16 +18,24 @@ it("puts live sessions first, then recent ones by project with this workspace on
   ];
   const { rows, needingUser } = outline(sessions);
   expect(shapeOf(rows)).toEqual([
+    "heading Waiting for you",
     "waiting",
-    "waiting detail",
+    "waiting want",
+    "waiting where",
+    "heading Idle",
     "idle",
+    "idle where",
+    "heading Earlier",
     { app: ["ours"] },
     { shop: ["theirs"] },
     { Older: [{ app: ["ancient"] }] },
   ]);
   expect(needingUser).toBe(1);
   expect(shapeOf(outline(sessions, { settings: { ...settings, "tree.workspaceOnly": true } }).rows)).toEqual([
+    "heading Idle",
     "idle",
+    "idle where",
+    "heading Earlier",
     { app: ["ours"] },
     { Older: [{ app: ["ancient"] }] },
   ]);
@@ -43,22 +52,54 @@ it("keeps working sessions in place as they take turns", () => {
   expect(order(1, 2)).toEqual(order(2, 1));
 });
 
-it("puts the state before the title, and what is wanted on a line of its own", () => {
-  const title = "Add rate limiting to the public API and document the new headers";
+it("puts whatever needs the user on top with its reason, live or not, and only a wait is loud", () => {
   const { rows, needingUser } = outline([
-    session("a", { title, activity: "waiting" }),
-    session("b", { title, attention: wants("failed", "Credit balance is too low") }),
-    session("c", { title, attention: wants("finished", "All green.") }),
+    session("Busy", { activity: "working" }),
+    ended("Report", 0, { attention: wants("finished", "Two tests now fail.") }),
+    ended("Audit", 0, { attention: wants("failed", "Credit balance is too low") }),
+    session("Cleanup", { activity: "waiting", live: false, liveness: "unknown" }),
   ]);
-  expect(rows.map(({ label, description }) => label.split(" · ")[0] || description)).toEqual([
-    "50% waiting",
-    expect.stringContaining("rm -rf build"),
-    "50% failed",
-    expect.stringContaining("Credit balance is too low"),
-    "50% finished",
-    expect.stringContaining("All green."),
+  expect(rows.map(textOf)).toEqual([
+    "WAITING FOR YOU 1",
+    "50% Cleanup",
+    "Approve: rm -rf build",
+    "may still be waiting",
+    "app · Claude Code · 1m ago · liveness unknown",
+    "STOPPED 1",
+    "50% Audit",
+    "Credit balance is too low",
+    "app · Claude Code · ended · 1m ago",
+    "FINISHED 1",
+    "50% Report",
+    "Two tests now fail.",
+    "app · Claude Code · ended · 1m ago",
+    "WORKING 1",
+    "50% Busy",
+    "app · Claude Code",
   ]);
+  expect(rows.filter(({ isLoud }) => isLoud).map(textOf)).toEqual(["Approve: rm -rf build"]);
   expect(needingUser).toBe(3);
+});
+
+it("folds many jobs of one folder into one row, and keeps a failed one apart from those that finished", () => {
+  const job = (id, kind) => ended(id, 0, { surface: "job", attention: wants(kind, id) });
+  const { rows } = outline([job("a", "finished"), job("b", "finished"), job("c", "finished"), job("d", "failed")]);
+  expect(rows.map(textOf).slice(1)).toEqual([
+    "50% d",
+    "d",
+    expect.any(String),
+    "FINISHED 3",
+    "3 jobs in app Claude Code",
+    "a",
+  ]);
+  expect(shapeOf(rows.at(-1).children())).toEqual(expect.arrayContaining(["a", "b", "c"]));
+});
+
+it("offers Resume all below the sessions that died together", () => {
+  const resume = { program: "claude", args: [], env: {} };
+  const cutOff = (id, attention) => ended(id, 0, { attention, resume, cutOffAt: minutesAgo(5) });
+  const { rows } = outline([cutOff("a", wants("died")), cutOff("b", null)]);
+  expect(rows.map(textOf).slice(4, 6)).toEqual(["Resume all 2 were cut off together", "EARLIER"]);
 });
 
 it("tells projects of one name apart, and a worktree by its branch", () => {
@@ -67,7 +108,7 @@ it("tells projects of one name apart, and a worktree by its branch", () => {
     session("b", { project: "/home/oss/api" }),
     session("c", { project: "/home/shop", inWorktree: true, branch: "fix-cart" }),
   ]);
-  expect(rows.map(({ description }) => description.split(" · ")[0])).toEqual([
+  expect(rows.filter(({ id }) => id.endsWith("where")).map(({ description }) => description.split(" · ")[0])).toEqual([
     "acme/api",
     "oss/api",
     "shop (fix-cart)",
@@ -86,12 +127,12 @@ it("pages a long list without losing a session", () => {
 });
 
 it.each([
-  [{ stale: { behindMs: 11 * 3_600_000 }, tokens: 165_000 }, "stale", /^83% idle stale 11h/],
+  [{ stale: { behindMs: 11 * 3_600_000 }, tokens: 165_000 }, "stale", /83% stale 11h/],
   [{ liveness: "unknown", source: null }, "unknown", /liveness unknown/],
 ])("marks %j in words, by decoration and for a screen reader, and gives it no colour", (options, marker, words) => {
-  const [row] = outline([session("a", options)]).rows;
-  expect(`${row.label} ${row.description}`).toMatch(words);
-  expect(row).toMatchObject({
+  const { rows } = outline([session("a", options)]);
+  expect(rows.map(textOf).join()).toMatch(words);
+  expect(rows[1]).toMatchObject({
     marker,
     color: undefined,
 

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { DAY, HOUR, MINUTE, SECOND } from "../../../src/model/time";
 import { rescanSummary, timeLeft } from "../../../src/model/words";
-import { sessionTooltip } from "../../../src/ui/describe";
+import { sessionTooltip, sparkline } from "../../../src/ui/describe";
 import { minutesAgo, NOW, session } from "../../support/sessions";
 
 it.each([
@@ -15,6 +15,11 @@ it.each([
 it("never says that a limit resets sooner than it does", () => {
   const limits = [{ name: "5h", usedPercent: 100, resetsAt: minutesAgo(-118.5), reportedAt: minutesAgo(1) }];
   expect(sessionTooltip(session("a", { limits }), NOW)).toContain("resets in 1h 59m");
+});
+
+it("scales the sparkline to the window, not to its own peak", () => {
+  const svg = atob(/base64,(.*)\)/.exec(sparkline([0, 20_000], 200_000))[1]);
+  expect(svg).toContain('<polyline points="0.0,20.0 160.0,18.1"');
 });
 
 it("does not call a rebuild done when another process held the lock", () => {

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { Worker } from "node:worker_threads";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { Projects } from "../../../src/engine/projects";
 import { ShownNotices } from "../../../src/features/attention/shown-notices";
 import { isWithin } from "../../../src/system/paths";
 import { WorkerClient } from "../../../src/ui/worker-client";
@@ -104,7 +105,9 @@ describe("the workspace", () => {
     fs.symlinkSync(app, link);
     const folders = [app, `${app}/src/`, `${app}/deleted`, worktree, `${link}/src`, `${app}-two`, root];
     for (const opened of [app, link, worktree]) {
-      const placed = await Promise.all(folders.map((cwd) => new Workspace([opened]).place({ cwd })));
+      const placed = await Promise.all(
+        folders.map((cwd) => new Workspace([opened], new Projects(new World().engine())).place({ cwd })),
+      );
       expect(placed.map(({ inWorkspace }) => inWorkspace)).toEqual([true, true, true, true, true, false, false]);
       expect([placed[1].project, placed[3].project]).toEqual([app, app]);
     }

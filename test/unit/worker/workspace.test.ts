@@ -1,11 +1,12 @@
 import fs from "node:fs/promises";
 import path from "node:path";
 import { expect, it, vi } from "vitest";
+import { Projects } from "../../../src/engine/projects";
 import { MINUTE } from "../../../src/model/time";
 import { Workspace } from "../../../src/worker/workspace";
 import { write } from "../../builders/files.mjs";
 import { failAt, pauseAt } from "../../support/pause";
-import { scratchFolder, stepClock } from "../../support/world";
+import { scratchFolder, stepClock, World } from "../../support/world";
 
 function repository() {
   const app = scratchFolder();
@@ -17,7 +18,7 @@ it("asks a slow folder once, and uses its answer when it comes", async () => {
   const { app, cwd } = repository();
   const slow = pauseAt(fs, "realpath", (folder) => folder === cwd);
   const onLateAnswer = vi.fn();
-  const workspace = new Workspace([], onLateAnswer);
+  const workspace = new Workspace([], new Projects(new World().engine(), onLateAnswer));
   expect((await workspace.place({ cwd })).project).toBe(cwd);
   stepClock(2 * MINUTE);
   expect((await workspace.place({ cwd })).project).toBe(cwd);
@@ -29,7 +30,7 @@ it("asks a slow folder once, and uses its answer when it comes", async () => {
 
 it("asks a folder that failed again after a while", async () => {
   const { app, cwd } = repository();
-  const workspace = new Workspace([]);
+  const workspace = new Workspace([], new Projects(new World().engine()));
   const fault = failAt(fs, "realpath", () => true, "EIO");
   expect((await workspace.place({ cwd })).project).toBe(cwd);
   fault.mockRestore();

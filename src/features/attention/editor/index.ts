@@ -1,8 +1,9 @@
 import * as vscode from "vscode";
+import { needsUser } from "../../../model/relevance";
 import { registerCommands, type Services } from "../../../ui/commands";
-import { isUnseen } from "../../../ui/session-actions";
+import { isClearedByLooking } from "../../../ui/session-actions";
 import { changeSetting } from "../../../ui/settings";
-import { Notices } from "./notices";
+import { isLasting, Notices } from "./notices";
 import { markSeen, registerSeen } from "./seen";
 
 export const registerAttention = ({ backend, terminals, navigation }: Services): vscode.Disposable =>
@@ -12,11 +13,11 @@ export const registerAttention = ({ backend, terminals, navigation }: Services):
     registerCommands(backend, {
       markSeen: {
         prompt: "Mark which session as seen?",
-        applies: isUnseen,
-        run: ({ key }) => markSeen(backend, [key]),
+        applies: needsUser,
+        run: ({ key }) => markSeen(backend, [key], needsUser),
       },
-      _markSeen: (key) => markSeen(backend, [String(key)]),
-      markAllSeen: () => markSeen(backend, backend.store.sessions.keys()),
-      _turnOffWaitNotices: () => changeSetting("notify.waiting", false),
+      markAllSeen: () => markSeen(backend, backend.store.sessions.keys(), needsUser),
+      _markSeen: (key) => markSeen(backend, [String(key)], isClearedByLooking),
+      _turnOffNotices: (setting) => isLasting(setting) && changeSetting(setting, false),
     }),
   );

@@ -6,6 +6,7 @@ import { parseTime } from "../../../model/time";
 import type { Backend } from "../../../ui/backend";
 import { untilWindowAnswers } from "../../../ui/connection";
 import { asNotification, commandLink } from "../../../ui/escape";
+import { showLastingNotice } from "../../../ui/lasting-notice";
 import type { Navigation } from "../../../ui/navigation";
 import type { Terminals } from "../../../ui/navigation/terminals";
 import { followProtection, isProtectedNow } from "../../../ui/protection";
@@ -14,10 +15,17 @@ import type { Store } from "../../../ui/store";
 import { claimDelayMs, type Notice, noticesFor } from "../notices";
 import type { AttentionCalls } from "../types";
 
+/** The notices that stay for as long as their session needs the user. */
+const LASTING = ["notify.waiting", "notify.failed", "notify.limit"] as const;
+
+export const isLasting = (setting: unknown): setting is (typeof LASTING)[number] =>
+  LASTING.some((name) => name === setting);
+
 /** Shows each notice in one window. */
 export class Notices implements vscode.Disposable {
   readonly #startedAt = Date.now();
   readonly #workingSince = new Map<string, number | null>();
+  readonly #subjectsShown = new Set<string>();
   readonly #store: Store;
   readonly #owned: vscode.Disposable;
   readonly #warnOfSettings = (error: unknown) =>
@@ -66,12 +74,10 @@ export class Notices implements vscode.Disposable {
     if (text === undefined || !(await this.backend.callsOf<AttentionCalls>().markNoticeShown(episode))) return;
     // Marked all the same, so that no other window raises it. A stall is not something that a terminal shows.
     if (setting !== "notify.stalled" && this.terminals.isInFront(key)) return;
-    if (setting === "notify.waiting") return this.#showUntilAnswered(key, text, notice);
+    if (isLasting(setting)) return this.#showLasting(notice, session);
 
     const actions = ["Show", ...(setting === "notify.stalled" ? ["Protect"] : []), "Turn off"];
-    const isTrouble = setting === "notify.failed" || setting === "notify.limit";
-    const show = isTrouble ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
-    const answer = await show(asNotification(text), ...actions);
+    const answer = await vscode.window.showInformationMessage(asNotification(text), ...actions);
     if (answer === "Show") await this.navigation.show(key);
     if (answer === "Protect") await vscode.commands.executeCommand("contextRing.protect", key);
     if (answer === "Turn off") await changeSetting(setting, false);
@@ -79,27 +85,34 @@ export class Notices implements vscode.Disposable {
 
   #currentText(key: string, textFor: Notice["textFor"]): string | undefined {
     const session = this.#store.sessions.get(key);
-    return session && textFor(session);
+    return session && textFor(session, Date.now());
   }
 
-  /** Only a progress notification can be taken back. It has no buttons, so its actions are links. */
-  async #showUntilAnswered(key: string, text: string, { setting, textFor }: Notice): Promise<void> {
-    const links = [commandLink("Show", "jump", key), commandLink("Turn off", "_turnOffWaitNotices")];
-    // A bracket that the text leaves open would become part of the first link.
-    const closing = text.lastIndexOf("[") > text.lastIndexOf("]") ? "]" : "";
-    const title = `${asNotification(text + closing)} ${links.join(" · ")}`;
-    const isOver = () => this.#currentText(key, textFor) === undefined || !this.#store.status?.settings[setting];
-    const listeners: vscode.Disposable[] = [];
-    await vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title }, (progress) => {
-      // A full bar stands still.
-      progress.report({ increment: 100 });
-      return new Promise<void>((resolve) => {
-        this.#store.onDidChange(() => isOver() && resolve(), undefined, listeners);
-        this.navigation.onDidShow((shown) => shown === key && resolve(), undefined, listeners);
-        if (isOver()) resolve();
-      });
-    });
-    vscode.Disposable.from(...listeners).dispose();
+  async #showLasting({ episode, setting, textFor }: Notice, { key, surface, cwd }: PlacedSession): Promise<void> {
+    // A script that starts many jobs would otherwise bury the window in notices of one cause.
+    const subject = surface === "job" && setting !== "notify.waiting" ? `${setting} in ${cwd}` : episode;
+    if (this.#subjectsShown.has(subject)) return;
+    this.#subjectsShown.add(subject);
+    const links = [
+      commandLink(setting === "notify.waiting" ? "Dismiss" : "Mark as seen", "markSeen", key),
+      commandLink("Turn off", "_turnOffNotices", setting),
+    ];
+    let isVisited = false;
+    const changed = new vscode.EventEmitter<void>();
+    const listeners = vscode.Disposable.from(
+      changed,
+      this.#store.onDidChange(() => changed.fire()),
+      this.navigation.onDidShow((shown) => {
+        isVisited ||= shown === key;
+        changed.fire();
+      }),
+    );
+    const text = () =>
+      isVisited || !this.#store.status?.settings[setting] ? undefined : this.#currentText(key, textFor);
+    const isPressed = await showLastingNotice({ text, onDidChange: changed.event, links, button: "Show" });
+    listeners.dispose();
+    this.#subjectsShown.delete(subject);
+    if (isPressed) await vscode.commands.executeCommand("contextRing.jump", key);
   }
 
   dispose(): void {

@@ -1,0 +1,33 @@
+import type { PlanLimit, Session } from "../model/session";
+import { DAY } from "../model/time";
+import { timeLeft } from "../model/words";
+
+const RUNNING_OUT_PERCENT = 80;
+
+export interface AccountLimit extends PlanLimit {
+  agentName: string;
+  /** The agent's folder, which stands for the account. */
+  home: string;
+}
+
+/** By the newest report of each account's limit, whichever session made it. The fullest comes first. */
+export function limitsRunningOut(sessions: Iterable<Session>, now: number): AccountLimit[] {
+  const newest = new Map<string, AccountLimit>();
+  for (const { limits, agentName, home } of sessions) {
+    for (const limit of limits) {
+      const id = `${home} ${limit.name}`;
+      if (limit.reportedAt > (newest.get(id)?.reportedAt ?? "")) newest.set(id, { ...limit, agentName, home });
+    }
+  }
+  const isInForce = ({ resetsAt, reportedAt }: PlanLimit) =>
+    now < (resetsAt ? Date.parse(resetsAt) : Date.parse(reportedAt) + DAY);
+  return [...newest.values()]
+    .filter((limit) => limit.usedPercent >= RUNNING_OUT_PERCENT && isInForce(limit))
+    .sort((a, b) => b.usedPercent - a.usedPercent);
+}
+
+export const limitText = ({ agentName, name, usedPercent }: AccountLimit): string =>
+  `${agentName} ${name} limit: ${Math.round(usedPercent)}%`;
+
+export const resetText = ({ resetsAt }: PlanLimit, now: number): string | null =>
+  resetsAt && `resets in ${timeLeft(Date.parse(resetsAt) - now)}`;
