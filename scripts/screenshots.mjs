@@ -11,7 +11,7 @@ import { createDemo } from "./lib/demo.mjs";
 
 const option = (value) => ({ type: "string", default: value });
 const { values } = parseArgs({
-  options: { theme: option("Default Dark Modern"), sidebar: option("300"), out: option("docs/images") },
+  options: { theme: option("Default Dark Modern"), sidebar: option("300"), out: option("docs/guide/images") },
 });
 
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "demo-"));

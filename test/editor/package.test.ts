@@ -21,7 +21,6 @@ it("it holds the build without the CLI, the guide, the media that the manifest n
   const expected = [
     ...filesIn("dist").filter((file) => !/\.map$|\/(cli|table)\.js$/.test(file)),
     ...filesIn("docs/guide"),
-    ...filesIn("docs/images"),
     ...new Set(String(contents.get("package.json")).match(/media\/[^"]+/g)),
     ...["changelog.md", "license.txt", "package.json", "readme.md"],
   ];

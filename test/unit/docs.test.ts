@@ -38,7 +38,7 @@ it("every link leads to a file, and to a heading there", () => {
 });
 
 it("the guide's front page leads to all of the guide, and to nothing that the .vsix lacks", () => {
-  const reached = reachableFrom("docs/guide/README.md").filter((file) => !file.startsWith("docs/images/"));
+  const reached = reachableFrom("docs/guide/README.md").filter((file) => !file.startsWith("docs/guide/images/"));
   expect(reached.sort()).toEqual(pagesIn("docs/guide").sort());
 });
 
