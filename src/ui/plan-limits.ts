@@ -1,4 +1,5 @@
 import type { PlanLimit, Session } from "../model/session";
+import { oneLine } from "../model/text";
 import { DAY } from "../model/time";
 import { timeLeft } from "../model/words";
 
@@ -26,8 +27,14 @@ export function limitsRunningOut(sessions: Iterable<Session>, now: number): Acco
     .sort((a, b) => b.usedPercent - a.usedPercent);
 }
 
-export const limitText = ({ agentName, name, usedPercent }: AccountLimit): string =>
-  `${agentName} ${name} limit: ${Math.round(usedPercent)}%`;
+/** Holds no outside text. */
+export const limitLabel = ({ agentName, usedPercent }: AccountLimit): string =>
+  `${agentName} limit ${Math.round(usedPercent)}%`;
 
 export const resetText = ({ resetsAt }: PlanLimit, now: number): string | null =>
   resetsAt && `resets in ${timeLeft(Date.parse(resetsAt) - now)}`;
+
+export function limitSentence(limit: AccountLimit, now: number): string {
+  const used = `${limit.agentName} ${limit.name} limit: ${Math.round(limit.usedPercent)}% used`;
+  return oneLine([used, resetText(limit, now)].filter(Boolean).join(", "));
+}

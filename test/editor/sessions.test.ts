@@ -203,7 +203,7 @@ describeInEditor("The ring and the tree", { arrange, settings, resets: true }, (
     await onScreen().toContain("69% Fix the flaky login test in");
     await onScreen().not.toContain("nightly pipeline");
     await onScreen().toContain("acme-api · Claude Code");
-    await onScreen().toContain("Codex 5-hour limit: 100%");
+    await onScreen().toContain("Codex limit 100% resets in");
     await visibleTextOf(window, window.ring).toMatch(/69% full · waiting.*Codex limit 100%/);
   });
 });

@@ -7,7 +7,7 @@ import { figure, fullness, marks, needYou, staleMark, stateWord, titleOf } from 
 import { sessionTooltip, spoken } from "../describe";
 import { asMarkdown, commandLink } from "../escape";
 import { ringIcon } from "../icons";
-import { limitsRunningOut, limitText, resetText } from "../plan-limits";
+import { limitLabel, limitSentence, limitsRunningOut } from "../plan-limits";
 import { type NameProject, projectNamer, projectsOf, whereText } from "../project-names";
 import { isCurrent, isStarting, type Snapshot, unreadCount, visibleProblems } from "../snapshot";
 
@@ -94,9 +94,7 @@ export function ringView(snapshot: Snapshot, focus: RingFocus, now: number): Rin
   // With the session on show, so that the count is the badge's.
   const needing = others.some(needsUser) ? [...others, shown ?? []].flat().filter(needsUser).length : 0;
   const limits = limitsRunningOut(snapshot.sessions.values(), now);
-  const limitLines = limits.map((limit) =>
-    [`${limitText(limit)} used`, resetText(limit, now)].filter(Boolean).join(", "),
-  );
+  const limitLines = limits.map((limit) => limitSentence(limit, now));
   const problems = visibleProblems(snapshot).length;
   const unread = unreadCount(snapshot) > 0 && `${plural(unreadCount(snapshot), "transcript")} not read yet.`;
   const today = snapshot.status?.costToday;
@@ -107,8 +105,8 @@ export function ringView(snapshot: Snapshot, focus: RingFocus, now: number): Rin
       ? headline(shown, shown.key === focus.pinnedKey)
       : [isStarting(snapshot) ? "$(loading~spin)" : "$(context-ring-none)"]),
     othersLive > 0 && `+${othersLive}`,
-    needing > 0 && `$(bell-dot) ${needYou(needing)}`,
-    limits[0] && `$(dashboard) ${limits[0].agentName} limit ${Math.round(limits[0].usedPercent)}%`,
+    needing > 0 && `\u2002$(bell-dot) ${needYou(needing)}`,
+    limits[0] && `\u2002$(dashboard) ${limitLabel(limits[0])}`,
     (problems > 0 || unread) && "$(warning)",
   ];
   const tooltip = [

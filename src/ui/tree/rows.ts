@@ -2,7 +2,7 @@ import type { Problem } from "../../model/problem";
 import type { Session } from "../../model/session";
 import { oneLine, plural } from "../../model/text";
 import { ago } from "../../model/words";
-import { type AccountLimit, limitText, resetText } from "../plan-limits";
+import { type AccountLimit, limitLabel, limitSentence, resetText } from "../plan-limits";
 
 const PAGE = 100;
 
@@ -43,18 +43,15 @@ export const headingRow = (text: string, count?: number): Row => ({
   tooltip: text,
 });
 
-export function limitRow(limit: AccountLimit, now: number): Row {
-  const [label, reset] = [oneLine(limitText(limit)), resetText(limit, now)];
-  return {
-    id: `limit ${limit.home} ${limit.name}`,
-    label,
-    description: reset ?? "",
-    icon: "dashboard",
-    color: limit.usedPercent >= 100 ? "list.errorForeground" : "list.warningForeground",
-    tooltip: [`${label} used`, reset, `reported ${ago(limit.reportedAt, now)}`, limit.home].filter(Boolean).join(", "),
-    command: "contextRing.showUsage",
-  };
-}
+export const limitRow = (limit: AccountLimit, now: number): Row => ({
+  id: `limit ${limit.home} ${limit.name}`,
+  label: limitLabel(limit),
+  description: oneLine([resetText(limit, now), limit.name].filter(Boolean).join(" · ")),
+  icon: "dashboard",
+  color: limit.usedPercent >= 100 ? "list.errorForeground" : "list.warningForeground",
+  tooltip: `${limitSentence(limit, now)}, reported ${ago(limit.reportedAt, now)} in ${limit.home}`,
+  command: "contextRing.showUsage",
+});
 
 export const resumeAllRow = (count: number): Row => ({
   id: "resume all",

@@ -110,7 +110,7 @@ function subagentRows({ key, subagents }: Session, context: RowContext): Row["ch
 export function singleRow(session: Session | PlacedSession, context: RowContext): Row {
   const details =
     "project" in session
-      ? [session.liveness === "unknown" && state(session), session.inWorktree && session.branch, session.agentName]
+      ? [session.inWorktree && session.branch, session.agentName, session.liveness === "unknown" && state(session)]
       : [stateAndMarks(session), doingText(session, context.now)];
   const age = session.lastActivityAt && ago(session.lastActivityAt, context.now);
   return { ...titleRow(session, context, [...details, age]), children: subagentRows(session, context) };

@@ -36,7 +36,7 @@ it("shows the pinned session, else the active terminal's, else this workspace's 
   expect(shown(sessions, { pinnedKey: "older", activeTerminalKey: "recent" })).toBe("older");
   expect(shown(sessions, { pinnedKey: "gone", activeTerminalKey: "elsewhere" })).toBe("elsewhere");
   expect([0, 2, 3].map((from) => shown(sessions.slice(from)))).toEqual(["waiting", "working", "recent"]);
-  expect(ringOf(sessions).text).toMatch(/ \+4 \$\(bell-dot\) 2 need you$/);
+  expect(ringOf(sessions).text).toMatch(/ \+4\s+\$\(bell-dot\) 2 need you$/);
 });
 
 it("ranks waits (the longest first, dialogs last), failures, stalls, nearness to compaction, finishes, work and rest", () => {
