@@ -7,7 +7,8 @@ const FLAGS = "-O3 --enable simd --runtime stub --noAssert --use abort=".split("
 
 export async function compileAssembly() {
   const { assemblyscript } = JSON.parse(fs.readFileSync("package.json", "utf8")).devDependencies;
-  const digest = createHash("sha1").update(`${assemblyscript} ${FLAGS}`).update(fs.readFileSync(SOURCE)).digest("hex");
+  const sources = fs.readdirSync("assembly").map((name) => fs.readFileSync(`assembly/${name}`, "utf8"));
+  const digest = createHash("sha1").update(`${assemblyscript} ${FLAGS} ${sources}`).digest("hex");
   const heading = `// Compiled from ${SOURCE} (${digest}).\n`;
   // The compiler takes longer than all the rest of a build.
   if (fs.existsSync(MODULE) && fs.readFileSync(MODULE, "utf8").startsWith(heading)) return;

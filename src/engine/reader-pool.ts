@@ -9,7 +9,7 @@ import type { RootFolder } from "./discovery";
 const WORTH_THREADS_BYTES = 64 * 2 ** 20;
 const MAX_THREADS = 4;
 /** A thread has its next files at hand while its last answer travels. */
-const JOBS_PER_THREAD = 4;
+const JOBS_PER_THREAD = 16;
 const TOPIC = "reader threads";
 
 export interface ReaderSetup {

@@ -20,7 +20,7 @@ export function summarise(facts: Facts, event: SessionEvent): void {
       takeTurn(facts, event);
       break;
     case "revision":
-      facts.history.splice(-1, 1, event.tokens);
+      facts.history[Math.max(0, facts.history.length - 1)] = event.tokens;
       addUsage(facts.totals, event.replacedUsage, -1);
       takeTurn(facts, event);
       break;

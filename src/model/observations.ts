@@ -33,9 +33,14 @@ const inThousands = (tokens: number) => Math.floor(tokens / 1000) * 1000;
 const showsTrigger = (tokens: number, trigger: number | null) =>
   trigger !== null && tokens >= inThousands(trigger) && tokens <= trigger + OVERSHOOT;
 
+/** A scan asks for the same key at nearly every turn. */
+let last: { parts: unknown[]; key: string } = { parts: [{}], key: "" };
+
 /** Sessions of one agent folder share their observations if they have the same key. */
 export function observationKey({ version, provider, model, window }: Facts): string {
-  return JSON.stringify([version, provider, window.chosenModel ?? model]);
+  const parts = [version, provider, window.chosenModel ?? model];
+  if (parts.some((part, index) => part !== last.parts[index])) last = { parts, key: JSON.stringify(parts) };
+  return last.key;
 }
 
 /** Whether `other` adds nothing to `observation`. */

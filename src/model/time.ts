@@ -6,10 +6,27 @@ export const DAY = 24 * HOUR;
 export const isoTime = (at: number): string => new Date(at).toISOString();
 export const isoTimeOrNull = (at: number | null): string | null => (at === null ? null : isoTime(at));
 
+const PLAIN_UTC_TIME = /^\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/;
+const lastHour = { text: "1970-01-01T00", at: 0 };
+
+const digitAt = (text: string, index: number) => text.charCodeAt(index) - 48;
+const twoDigitsAt = (text: string, index: number) => 10 * digitAt(text, index) + digitAt(text, index + 1);
+
+/** `Date.parse` is slow for a scan, which meets a time in every line. Nearly all are in the hour of the one before. */
+function parsePlainUtc(text: string): number {
+  if (!text.startsWith(lastHour.text)) {
+    lastHour.text = text.slice(0, 13);
+    lastHour.at = Date.parse(`${lastHour.text}:00Z`);
+  }
+  const milliseconds = 10 * twoDigitsAt(text, 20) + digitAt(text, 22);
+  return lastHour.at + twoDigitsAt(text, 14) * MINUTE + twoDigitsAt(text, 17) * SECOND + milliseconds;
+}
+
 /** Epoch milliseconds of an ISO timestamp. `Date.parse` alone would take "1" for a date. */
 export function parseTime(text: string | null | undefined): number | null {
-  const at = text && /^\d{4}-\d\d-\d\dT/.test(text) ? Date.parse(text) : Number.NaN;
-  return Number.isNaN(at) ? null : at;
+  if (!text) return null;
+  const at = PLAIN_UTC_TIME.test(text) ? parsePlainUtc(text) : /^\d{4}-\d\d-\d\dT/.test(text) && Date.parse(text);
+  return at === false || Number.isNaN(at) ? null : at;
 }
 
 export function latest(...times: (number | null | undefined)[]): number | null {

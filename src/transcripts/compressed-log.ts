@@ -27,7 +27,7 @@ export async function readCompressedLog(file: OpenFile, options: ReadOptions, be
     if (unpackedBytes > limit) throw new Error(`it unpacks to more than the limit of ${Math.round(limit / MB)} MB`);
     if (windowBytesOf(decompressor) > MAX_WINDOW_BYTES)
       throw new Error(`it was packed with a window above the limit of ${MAX_WINDOW_BYTES / MB} MB`);
-    take(splitter.push(Buffer.from(bytes)));
+    take(splitter.push(Buffer.from(bytes), options.projection));
   });
   const unpack = (bytes: Uint8Array, isLast: boolean) => {
     try {

@@ -1,6 +1,7 @@
 // What an agent must provide for its transcripts to be read as events.
 import type { EventNeeds, SessionEvent } from "../model/events";
 import type { Details } from "../model/facts";
+import type { FieldList, Projected } from "./projection";
 import type { RawRecord, Source } from "./source";
 
 export interface Readable {
@@ -19,6 +20,15 @@ export interface Format<State = unknown> {
   initialState(identity: Partial<Details>, end?: number): State;
   /** The result must not depend on how records are split into batches or reads. */
   createDecoder(state: State, output: DecoderOutput): (records: RawRecord[]) => void;
+  /** Spares a read of figures the parsing of text. */
+  readonly figures?: FigureFields;
+}
+
+/** What a decoder reads of its commonest records when only figures are needed. */
+export interface FigureFields {
+  fields: FieldList;
+  /** Takes a record that has only those fields. If the decoder would read more of it, the record is parsed whole. */
+  areEnoughFor(record: Projected): boolean;
 }
 
 export interface DecoderOutput {

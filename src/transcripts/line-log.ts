@@ -16,7 +16,7 @@ export async function readLineLog(file: OpenFile, options: ReadOptions, begin: B
   const isWhole = ({ offset }: { offset: number }) => from === unreadFrom || offset > from;
   let end = from;
   for await (const chunk of file.chunks(from, options)) {
-    const records = splitter.push(chunk);
+    const records = splitter.push(chunk, options.projection);
     take(records[0] && !isWhole(records[0]) ? records.slice(1) : records);
     end += chunk.length;
     if (end < size && splitter.offset - from >= (options.pauseAfterBytes ?? Infinity))

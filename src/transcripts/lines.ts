@@ -1,7 +1,24 @@
 import { MAX_RECORD_BYTES } from "./json-record";
+import type { Projected, Projection } from "./projection";
 import type { RawRecord } from "./source";
 
 const NEWLINE = 0x0a;
+
+/** Makes its view only on demand, since a line that was projected is seldom looked at again. */
+class Line implements RawRecord {
+  constructor(
+    readonly line: number,
+    readonly offset: number,
+    readonly projected: Projected | undefined,
+    private readonly chunk: Buffer | null,
+    private readonly start: number,
+    private readonly end: number,
+  ) {}
+
+  get bytes(): Buffer | null {
+    return this.chunk?.subarray(this.start, this.end) ?? null;
+  }
+}
 
 /** Cuts chunks into lines. It holds at most one line's limit in memory, however long the line is. */
 export class LineSplitter {
@@ -16,17 +33,19 @@ export class LineSplitter {
   ) {}
 
   /** The lines that this chunk completes. They may be views of the chunk, which is not kept. */
-  push(chunk: Buffer): RawRecord[] {
+  push(chunk: Buffer, projection?: Projection): RawRecord[] {
     const records: RawRecord[] = [];
+    const last = chunk.lastIndexOf(NEWLINE);
     let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
-      const length = this.#pendingBytes + end - start;
-      records.push(this.#complete(chunk.subarray(start, end)));
-      this.line++;
-      this.offset += length + 1;
-      start = end + 1;
+    if (last >= 0 && this.#pendingBytes > 0) {
+      start = chunk.indexOf(NEWLINE) + 1;
+      const length = this.#pendingBytes + start;
+      const record = this.#complete(chunk.subarray(0, start - 1));
+      if (record.bytes) this.#cut(record.bytes, projection, records);
+      else this.#add(record, length, records);
     }
-    this.hold(chunk.subarray(start));
+    if (start <= last) this.#cut(chunk.subarray(start, last), projection, records);
+    this.hold(chunk.subarray(last + 1));
     return records;
   }
 
@@ -40,6 +59,25 @@ export class LineSplitter {
   /** What follows the last newline. */
   rest(): RawRecord {
     return this.#complete(Buffer.alloc(0));
+  }
+
+  /** Takes whole lines, less the last newline. */
+  #cut(lines: Buffer, projection: Projection | undefined, records: RawRecord[]): void {
+    const loaded = projection?.load(lines) ? projection : undefined;
+    for (let start = 0, index = 0; start <= lines.length; index++) {
+      const found = loaded?.endOf(index) ?? lines.indexOf(NEWLINE, start);
+      const end = found < 0 ? lines.length : found;
+      const text = end - start > this.maxLineBytes ? null : lines;
+      const record = new Line(this.line, this.offset, loaded?.recordOf(index), text, start, end);
+      this.#add(record, end + 1 - start, records);
+      start = end + 1;
+    }
+  }
+
+  #add(record: RawRecord, length: number, records: RawRecord[]): void {
+    records.push(record);
+    this.line++;
+    this.offset += length;
   }
 
   #complete(end: Buffer): RawRecord {

@@ -2,11 +2,14 @@
 import type { EventNeeds, Position } from "../model/events";
 import type { Problem } from "../model/problem";
 import type { WorkControl } from "../system/watchdog";
+import type { Projected, Projection } from "./projection";
 
 /** One record, as JSON text. */
 export interface RawRecord extends Position {
   /** Valid only until the call that receives it returns. Null for a record past the size limit. */
-  bytes: Buffer | null;
+  readonly bytes: Buffer | null;
+  /** The fields that the read's `projection` lists, if the source applied it. */
+  readonly projected?: Projected | undefined;
 }
 
 /** What a quick look tells about a unit. */
@@ -37,6 +40,8 @@ export interface ReadOptions extends WorkControl {
   lastBytes?: number | undefined;
   /** With `figures`, the source may leave out what holds only text. */
   needs?: EventNeeds;
+  /** Lets a source of lines parse the listed fields as it cuts them. */
+  projection?: Projection | undefined;
   /** Lets the source stop after about this many bytes, with a cursor to go on from. */
   pauseAfterBytes?: number | undefined;
   /** For a thread that has nothing else to do. */

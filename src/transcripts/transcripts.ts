@@ -4,8 +4,9 @@ import { splitTranscript } from "../model/embedded";
 import type { EventNeeds, OnEvent, Position, SessionEvent } from "../model/events";
 import type { Details } from "../model/facts";
 import { MINUTE } from "../model/time";
-import type { DecoderOutput, Format, Readable } from "./format";
+import type { DecoderOutput, FigureFields, Format, Readable } from "./format";
 import { parseRecord } from "./json-record";
+import { Projection } from "./projection";
 import type { Cursor, RawRecord, ReadOptions, ReadStart, Source, WatchPlan } from "./source";
 
 /** Clocks differ by this much without either being broken. */
@@ -45,6 +46,7 @@ class EventWriter implements DecoderOutput {
 
   constructor(
     readonly needs: EventNeeds,
+    private readonly figures: FigureFields | undefined,
     private readonly state: ParserState,
     private readonly onEvent: OnEvent,
   ) {}
@@ -59,6 +61,7 @@ class EventWriter implements DecoderOutput {
 
   parse(record: RawRecord): object | undefined {
     this.moveTo(record);
+    if (record.projected && this.figures?.areEnoughFor(record.projected)) return record.projected;
     const parsed = parseRecord(record.bytes);
     if (parsed === "blank") return undefined;
     if ("record" in parsed) return parsed.record;
@@ -82,6 +85,7 @@ class EventWriter implements DecoderOutput {
 export class Transcripts {
   readonly source: Source;
   #format: Promise<Format> | undefined;
+  #projection: Projection | undefined;
 
   constructor(
     readonly agent: Readable,
@@ -122,8 +126,11 @@ export class Transcripts {
     const format = await this.#format;
     const { from, needs, end, mayMatter } = options;
     const { file: unit, subagentId } = splitTranscript(transcript);
+    const figures = needs === "figures" || mayMatter ? format.figures : undefined;
+    if (figures) this.#projection ??= new Projection(figures.fields);
+    const projection = figures && this.#projection;
     let state: ParserState | undefined;
-    const cursor = await this.source.read(unit, { ...options, from: from?.cursor }, (start) => {
+    const cursor = await this.source.read(unit, { ...options, from: from?.cursor, projection }, (start) => {
       const current: ParserState =
         from && start !== "beginning"
           ? JSON.parse(from.parserState)
@@ -131,7 +138,10 @@ export class Transcripts {
       state = current;
       const onEvent = eventsOf(subagentId, begin(start));
       const decoderFor = (need: EventNeeds) =>
-        format.createDecoder(current.decoder, new EventWriter(need, current, onEvent));
+        format.createDecoder(
+          current.decoder,
+          new EventWriter(need, need === "figures" ? figures : undefined, current, onEvent),
+        );
       if (!mayMatter) return decoderFor(needs);
       return (records) => {
         const matters = records.map(({ bytes }) => bytes !== null && mayMatter(bytes));

@@ -32,6 +32,10 @@ const envelope = fc.record(
     uuid: fc.constantFrom("u1", "u2", "u3"),
     cwd: fc.constantFrom("/a", "/café/日本", "C:\\work"),
     gitBranch: fc.constantFrom("main", "HEAD", "fix/ü"),
+    requestSessionId: fc.constantFrom("s", "other"),
+    forkedFrom: fc.constantFrom({ sessionId: "other" }, "other"),
+    teamName: fc.constantFrom("", "team"),
+    agentName: fc.constant("mate"),
   },
   { requiredKeys: ["timestamp", "uuid"] },
 );
@@ -48,6 +52,14 @@ const usage = fc.oneof(
   ),
   tokens.map((count) =>
     usageOf(count, { cache_creation: { ephemeral_1h_input_tokens: 5, ephemeral_5m_input_tokens: 0 } }),
+  ),
+  tokens.map((count) =>
+    usageOf(count, {
+      speed: "fast",
+      inference_geo: "us",
+      server_tool_use: { web_search_requests: 2 },
+      iterations: [usageOf(count, { type: "message" }), usageOf(7, { type: "fallback_message", model: "other" })],
+    }),
   ),
   fc.constantFrom(
     null,
@@ -102,19 +114,45 @@ export const claudeRow = fc.oneof(
   fc.constant(
     session.row({ attachment: { type: "model", identity: { modelId: "claude-sonnet-4-6[1m]" } }, type: "attachment" }),
   ),
+  reply.map(({ message }) => ({ type: "novelty", data: { tokens: message.usage } })),
   words.map((aiTitle) => ({ type: "ai-title", aiTitle })),
   fc.constantFrom({ type: "cost-state", totalCostUSD: 2 }, { type: "relocated", relocatedCwd: "/b" }, { type: "mode" }),
 );
 
 const callId = fc.constantFrom("c1", "c2");
+const codexUsage = (count) => ({
+  input_tokens: count,
+  cached_input_tokens: count % 7,
+  cache_write_input_tokens: count % 5,
+  output_tokens: 9,
+  total_tokens: count + 9,
+});
 const codexPayload = fc.oneof(
   tokens.map((count) => [
     "event_msg",
     {
       type: "token_count",
-      info: { last_token_usage: { input_tokens: count, total_tokens: count + 9 }, model_context_window: 5e5 },
+      info: { last_token_usage: codexUsage(count), total_token_usage: codexUsage(7), model_context_window: 5e5 },
+      rate_limits: { limit_id: "spark", primary: { used_percent: count % 100, window_minutes: 300 } },
     },
   ]),
+  tokens.map((count) => [
+    "token_usage_record",
+    { model: "gpt-5.6", usage: codexUsage(count), thread_token_usage: codexUsage(7) },
+  ]),
+  fc.constantFrom(
+    ["turn_context", { service_tier: "priority" }],
+    ["turn_context", { service_tier: null }],
+    ["event_msg", { type: "thread_settings_applied", thread_settings: { model: "gpt-5.4", service_tier: "flex" } }],
+    ["event_msg", { type: "task_started", started_at: 1.7e9 + 5e5 }],
+    ["event_msg", { type: "task_complete", error: { codex_error_info: "context_window_exceeded" } }],
+    ["event_msg", { type: "error", codex_error_info: "context_window_exceeded" }],
+    ["event_msg", { type: "thread_goal_updated", goal: { objective: "Ship" } }],
+    ["event_msg", { type: "item_completed", item: { type: "Plan", text: "Steps" } }],
+    ["event_msg", { type: "novelty", inner: { role: "user" } }],
+    ["response_item", { type: "web_search_call" }],
+    ["novelty", { tokens: 5 }],
+  ),
   fc
     .constantFrom("task_started", "task_complete", "turn_aborted", "agent_reasoning")
     .map((type) => ["event_msg", { type }]),
@@ -180,7 +218,7 @@ const lineOf = (record) =>
 export const claudeLine = lineOf(claudeRow);
 export const codexLine = lineOf(codexRecord);
 
-export const cutLine = fc.tuple(claudeLine, fc.nat()).map(([line, at]) => line.slice(0, at % line.length));
+const cutLine = fc.tuple(claudeLine, fc.nat()).map(([line, at]) => line.slice(0, at % line.length));
 
 /** Also lines that were cut short, and lines onto which the next was written. */
 export const damagedLine = fc.oneof(

@@ -47,7 +47,7 @@ export class ClaudeDecoder {
     if (row?.["type"] === "assistant" && !this.isOwn(row)) this.decodeReply(replyIn(row), row);
     if (!row || !this.isOwn(row)) return;
     // A row that carries an attachment is an attachment, whatever its type says.
-    switch ("attachment" in row ? "attachment" : row["type"]) {
+    switch (row["attachment"] !== undefined ? "attachment" : row["type"]) {
       case "assistant":
         this.decodeReply(replyIn(row), row);
         break;

@@ -96,7 +96,7 @@ export class CodexDecoder {
     if (cwd) output.emit({ type: "details", details: { cwd } });
     else if (record["type"] !== "message") this.#item(record, null);
     else if (record["role"] === "assistant") {
-      this.#reply(text, null);
+      this.#reply(() => text, null);
       output.emit({ type: "replyWithoutUsage", isMalformed: false });
     } else if (!/^(<\w+>|# AGENTS\.md)/.test(text)) this.#prompt(record, null);
   }
@@ -136,11 +136,11 @@ export class CodexDecoder {
         break;
       case "agent_message":
       case "AgentMessage":
-        this.#reply(textIn(item["message"] ?? item["content"]), at);
+        this.#reply(() => item["message"] ?? item["content"], at);
         break;
       case "Plan":
         state.hasPlan = true;
-        this.#reply(textIn(item["text"]), at, { isPlan: true });
+        this.#reply(() => item["text"], at, { isPlan: true });
         break;
       case "entered_review_mode":
       case "EnteredReviewMode":
@@ -190,12 +190,13 @@ export class CodexDecoder {
     if (!isModels) this.output.emit({ type: "prompt", at, text: objective });
   }
 
-  #reply(text: string, at: number | null, marks?: { isPlan: true }): void {
+  #reply(content: () => unknown, at: number | null, marks?: { isPlan: true }): void {
     const { state, output } = this;
     if (state.copying) return;
     state.reply ??= "uncounted";
     this.#activity(at, state.hasLifecycle ? state.activity : IDLE);
-    if (text && output.needs === "text") output.emit({ type: "replyText", at, text, ...marks });
+    const text = output.needs === "text" && textIn(content());
+    if (text) output.emit({ type: "replyText", at, text, ...marks });
   }
 
   #item(item: Fields, at: number | null): void {

@@ -1,13 +1,13 @@
 import type { Format } from "../../transcripts/format";
 import { CodexDecoder } from "./decoder";
-import { decodeSkimming } from "./skim";
+import { figures } from "./figure-fields";
 import { type CodexState, initialState } from "./state";
 
 export const format: Format<CodexState> = {
   initialState,
+  figures,
   createDecoder(state, output) {
     const decoder = new CodexDecoder(state, output);
-    if (output.needs === "figures") return (records) => decodeSkimming(records, decoder, output);
     return (records) => {
       for (const record of records) decoder.decode(output.parse(record));
     };

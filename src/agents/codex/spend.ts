@@ -60,7 +60,7 @@ export function noteSpend(state: CodexState, record: Fields, at: number | null, 
   if (!payload) return;
   const { type } = record;
   if (type === "session_meta" && payload["history_base"]) spendState(state).hasBase = true;
-  else if (type === "turn_context" && "service_tier" in payload) noteTier(state, payload);
+  else if (type === "turn_context" && payload["service_tier"] !== undefined) noteTier(state, payload);
   else if (payload["type"] === "thread_settings_applied") noteTier(state, asFields(payload["thread_settings"]));
   else if (type === "token_usage_record" && at !== null) {
     const usage = tokenCountIn({ info: { last_token_usage: payload["usage"] } }).info?.last;
