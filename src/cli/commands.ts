@@ -33,10 +33,10 @@ export async function sessions(
 }
 
 export async function status(engine: Engine, { json }: CommonOptions): Promise<number> {
-  const live = await engine.list("live");
-  const [text, problems] = [statusLineOf(live), engine.problems()];
-  const counts = { live: live.length, needUser: live.filter(needsUser).length };
-  if (json) printJson({ schema: SCHEMA, text, ...counts, session: live[0] ?? null, problems });
+  const current = await engine.list("live");
+  const [text, problems] = [statusLineOf(current), engine.problems()];
+  const counts = { live: current.filter(({ live }) => live).length, needUser: current.filter(needsUser).length };
+  if (json) printJson({ schema: SCHEMA, text, ...counts, session: current[0] ?? null, problems });
   else print(problems.some(({ affectsFigures }) => affectsFigures) ? `${text} (!)` : text);
   return 0;
 }

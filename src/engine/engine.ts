@@ -1,6 +1,7 @@
 import type { Environment } from "../agents/agent";
 import { removeOldIndexes } from "../index/old-state";
 import type { Problem } from "../model/problem";
+import { needsUser } from "../model/relevance";
 import { combineOutcomes, type RescanMode, type RescanResult } from "../model/rescan";
 import type { Session } from "../model/session";
 import { parseSettings, type Settings } from "../model/settings";
@@ -10,7 +11,7 @@ import { takeOverSnapData } from "../system/state-folder";
 import { Discovery, type RootFolder } from "./discovery";
 import type { Feature, FeatureClass } from "./feature";
 import type { Host } from "./host";
-import { type ListMode, listRoot, savesIndex, writesState } from "./listing";
+import { type ListMode, listRoots, savesIndex, writesState } from "./listing";
 import { ProblemRegistry } from "./problems";
 import { createRoot, type Root, type Shared, startRoot, tidyHome } from "./root";
 import { SessionTable } from "./session-table";
@@ -113,9 +114,9 @@ export class Engine implements Shared {
 
   async list(mode: ListMode): Promise<Session[]> {
     await Promise.all([this.openState(), this.findRoots()]);
-    await Promise.all([...this.roots.map((root) => listRoot(root, mode)), savesIndex(mode) && this.removeOldIndexes()]);
+    await Promise.all([listRoots(this.roots, mode, this), savesIndex(mode) && this.removeOldIndexes()]);
     if (writesState(mode)) await this.tidyFeatures();
-    return this.table.all().filter((session) => mode !== "live" || session.live);
+    return this.table.all().filter((session) => mode !== "live" || session.live || needsUser(session));
   }
 
   async rescan(mode: RescanMode): Promise<RescanResult> {

@@ -29,6 +29,8 @@ export interface Feature {
   save?(): Promise<void>;
   /** Saves, and keeps its part of the state folder in order. Called after a listing, and on each periodic check. */
   tidy?(): Promise<void>;
+  /** A session with no record since then can need the user only while a process holds it. Known once writers were found. */
+  newsSince?(): number;
   status?(): Partial<Status>;
   diagnose?(): Promise<DoctorReport["sections"][number]>;
 }
@@ -51,7 +53,10 @@ export interface RootFeature {
   refresh?(): Promise<void>;
   /** The main sessions to assemble again, because `complete` would now give them something else. */
   takeChanged?(sessions: ReadonlyMap<string, { session: Session }>): string[];
-  /** Adds the feature's fields to a session or subagent that is being assembled. Its subagents are complete. */
+  /**
+   * Adds the feature's fields to a session or subagent that is being assembled. Its subagents are complete.
+   * It may set `reading.readAgainInMs`.
+   */
   complete?(session: Session, reading: SessionReading, moment: Moment): Promise<void> | undefined;
   /** The main session with this key is no longer listed. */
   forget?(key: string): void;

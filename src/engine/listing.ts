@@ -1,12 +1,13 @@
 import type { Facts } from "../model/facts";
 import { DAY } from "../model/time";
 import { readLiveSessions } from "./live-listing";
-import { type Root, startRoot, tidyHome } from "./root";
+import { type Root, type Shared, startRoot, tidyHome } from "./root";
+import { loadUnsettled, saveUnsettled } from "./unsettled";
 
 /**
  * `fresh` reads what is new and saves it, `unsaved` only reads it, and `cached` only checks the saved index.
  * `recent` is `fresh`, but lists only the sessions that are held, were active in the last week or lack some usage.
- * `live` reads only what may be live, saves no index, and lists only the live sessions.
+ * `live` reads only what may be live or need the user, saves no index, and lists only such sessions.
  */
 export type ListMode = "fresh" | "recent" | "unsaved" | "cached" | "live";
 
@@ -19,7 +20,6 @@ const isRecentOrLacksUsage = ({ lastRecordAt, repliesWithoutUsage }: Facts) =>
 
 /** Returns the ids of the sessions to list, or undefined for all. */
 async function read(root: Root, mode: ListMode): Promise<Set<string> | undefined> {
-  if (mode === "live") return readLiveSessions(root);
   const { catalog, writers, scanner } = root;
   await startRoot(root);
   if (mode === "cached")
@@ -31,10 +31,19 @@ async function read(root: Root, mode: ListMode): Promise<Set<string> | undefined
   return new Set([...writers.heldIds, ...recent.flatMap(({ path }) => catalog.mainIdAt(path) ?? [])]);
 }
 
-/** One look at a root, for a process that does not follow it. Its sessions end up in the table. */
-export async function listRoot(root: Root, mode: ListMode): Promise<void> {
+/** One look at each root, for a process that does not follow them. Their sessions end up in the table. */
+export async function listRoots(roots: Root[], mode: ListMode, shared: Shared): Promise<void> {
+  const finishes = await Promise.all(roots.map((root) => listRoot(root, mode, shared)));
+  await Promise.all(finishes.map((finish) => finish()));
+}
+
+/** Returns its last step, which waits for all roots: what one holds can change how another's sessions are judged. */
+async function listRoot(root: Root, mode: ListMode, { host, features }: Shared): Promise<() => Promise<void>> {
   const { home, index, publisher } = root;
-  const ids = await read(root, mode);
+  const listedAt = Date.now();
+  const unsettled = writesState(mode) ? await loadUnsettled(root, host.stateDir) : undefined;
+  const newsSince = () => Math.min(listedAt, ...features.flatMap((feature) => feature.newsSince?.() ?? []));
+  const ids = mode === "live" ? await readLiveSessions(root, unsettled, newsSince) : await read(root, mode);
   const isWanted = (id: string) => ids?.has(id) ?? true;
   if (writesState(mode)) await tidyHome(root);
   await index.sink?.settle();
@@ -49,5 +58,8 @@ export async function listRoot(root: Root, mode: ListMode): Promise<void> {
     await publisher.publish((id) => reporting.has(id));
   }
   await publisher.sampleChildren("overdue");
-  await publisher.publish(isWanted);
+  return async () => {
+    await publisher.publish(isWanted);
+    if (writesState(mode)) await saveUnsettled(root, host.stateDir, listedAt, unsettled);
+  };
 }

@@ -12,7 +12,7 @@ import type { Head, Store } from "./store";
 
 /** The subagents of a session that has more than this many are spread over further shards. */
 const SUBAGENTS_TOGETHER = 32;
-const RECENT_TRANSCRIPTS = 100;
+export const RECENT_TRANSCRIPTS = 100;
 const OBSERVED = "observed-";
 
 /** One of 256 names. */

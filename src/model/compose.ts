@@ -41,7 +41,7 @@ export function composeSession(
   const title = facts.userTitle ?? facts.agentTitle ?? facts.firstPrompt ?? name;
   const children = subagents.toSorted(byRecency);
   const lastRecordAt = latest(facts.lastRecordAt, lag?.newestTurnAt, parseTime(children[0]?.lastActivityAt));
-  const live = isLive(presence.liveness, lastRecordAt, now);
+  const live = isLive(presence, lastRecordAt, now);
   const activity = live ? (presence.activity ?? facts.activity) : null;
   return {
     key: identity.key,

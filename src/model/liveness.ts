@@ -13,6 +13,13 @@ export interface Presence {
   reason?: string;
   /** A process that cannot be verified says that it has the session. */
   isHeld?: boolean;
+  /**
+   * What the agent's processes suggest, where none says which session it has. `writer`: one in its folder began before
+   * its last record. `possible`: one there may have resumed it. `none`: neither. `gone`: its writer is known to be gone.
+   */
+  process?: "writer" | "possible" | "none" | "gone";
+  /** For a session that has ended, if its sign of life tells: whether its user closed it, rather than it being killed. */
+  wasLeft?: boolean | undefined;
   /** The agent's own word on what it is doing, which outranks what the transcript suggests. */
   activity?: ActivityState | undefined;
   /** What it says that it waits for, where the transcript may not. */
@@ -27,6 +34,7 @@ export interface Presence {
 }
 
 export const DEAD: Presence = { liveness: "dead" };
+export const KILLED: Presence = { ...DEAD, wasLeft: false };
 export const unknown = (reason: string): Presence => ({ liveness: "unknown", reason });
 
 /** For an agent whose background service runs the turns. A session that it has finished with has not gone missing. */
@@ -34,8 +42,9 @@ export const BETWEEN_TURNS = unknown(
   "The agent's background service has no turn to run in it, and does not record who shows it.",
 );
 
-export function isLive(liveness: Liveness, lastRecordAt: number | null, now: number): boolean {
+export function isLive({ liveness, process }: Presence, lastRecordAt: number | null, now: number): boolean {
   if (liveness !== "unknown") return liveness === "alive";
+  if (process === "writer" || process === "possible") return true;
   return lastRecordAt !== null && Math.abs(now - lastRecordAt) <= RECENT_MS;
 }
 

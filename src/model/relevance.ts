@@ -1,6 +1,6 @@
 import { pressureOf } from "./forecast";
 import type { Session } from "./session";
-import { parseTime } from "./time";
+import { MINUTE, parseTime } from "./time";
 
 /** The least urgent first. */
 const URGENCY = [
@@ -44,7 +44,7 @@ export const needsUser = ({ attention }: Session): boolean => attention !== null
 export function cutOffTogether<Found extends Session>(sessions: Found[]): Found[] {
   const cutOff = sessions.filter(({ cutOffAt, resume, live, held }) => cutOffAt !== null && resume && !live && !held);
   const newest = Math.max(...cutOff.map(({ cutOffAt }) => parseTime(cutOffAt) ?? 0));
-  return cutOff.filter(({ cutOffAt }) => parseTime(cutOffAt) === newest);
+  return cutOff.filter(({ cutOffAt }) => newest - (parseTime(cutOffAt) ?? 0) <= MINUTE);
 }
 
 export function byRecency(a: Session, b: Session): number {

@@ -87,7 +87,7 @@ export interface Session {
   context: Context;
   liveness: Liveness;
   livenessReason: string | null;
-  /** Alive, or unknown with a record in the last ten minutes. */
+  /** Alive, or unknown with a record in the last ten minutes or a process of its agent that may hold it. */
   live: boolean;
   /** Some process has it open, or says so from where it cannot be verified. Resuming it would start a second. */
   held: boolean;
@@ -103,7 +103,7 @@ export interface Session {
   sleepsUntil: string | null;
   /**
    * Set for a week if it ended with other sessions or just before a boot, so that its user did not leave it.
-   * Sessions that ended together have the same value.
+   * It is the time of its end, or of the boot.
    */
   cutOffAt: string | null;
   surface: Surface | null;

@@ -1,4 +1,4 @@
-const MAX_LABEL_LENGTH = 160;
+export const MAX_LABEL_LENGTH = 160;
 
 /** Outside text as one line, without the control and direction characters that could redraw a terminal or a row. */
 export function oneLine(text: string): string {

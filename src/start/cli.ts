@@ -1,6 +1,7 @@
 // The entry point of the `context-ring` command.
 import { runProgram } from "../cli/program";
 import { alertCommands } from "../features/alerts/cli";
+import { attentionCommands } from "../features/attention/cli";
 import { breakdownCommands } from "../features/breakdown/cli";
 import { connectCommands } from "../features/connect/cli";
 import { pageCommands } from "../features/page/cli";
@@ -8,4 +9,12 @@ import { searchCommands } from "../features/search/cli";
 import { usageCommands } from "../features/usage/cli";
 import { features } from "./features";
 
-runProgram(features, [alertCommands, usageCommands, breakdownCommands, pageCommands, searchCommands, connectCommands]);
+runProgram(features, [
+  attentionCommands,
+  alertCommands,
+  usageCommands,
+  breakdownCommands,
+  pageCommands,
+  searchCommands,
+  connectCommands,
+]);

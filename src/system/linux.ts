@@ -3,7 +3,7 @@ import fs from "node:fs/promises";
 import os from "node:os";
 import { errorCode, ifMissing } from "./errors";
 import { answersSignalZero } from "./helpers";
-import type { Holder, Invocation, ProcessInfo, System } from "./system";
+import type { Holder, Invocation, ProcessInfo, Program, System } from "./system";
 
 /** USER_HZ is 100 on every architecture that Node runs on. */
 const TICK_MS = 10;
@@ -104,6 +104,20 @@ async function invocationOf(pid: number): Promise<Invocation[]> {
   return line ? [{ pid, args: line.split("\0"), cwd: await fs.readlink(`/proc/${pid}/cwd`).catch(ifOutOfSight) }] : [];
 }
 
+async function programs(isWanted: (args: string[]) => boolean): Promise<Program[]> {
+  const wanted = (await allPids()).flatMap((pid) => {
+    try {
+      return (isWanted(readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0")) && readProcess(pid)) || [];
+    } catch (error) {
+      return ifOutOfSight(error) ?? [];
+    }
+  });
+  const withFolder = async ({ pid, parentPid, startedAt }: ProcessInfo) => {
+    return { pid, parentPid, startedAt, cwd: await fs.readlink(`/proc/${pid}/cwd`).catch(ifOutOfSight) };
+  };
+  return Promise.all(wanted.map(withFolder));
+}
+
 async function readOwnDomain(): Promise<string> {
   const machine = (await fs.readFile("/etc/machine-id", "utf8").catch(ifMissing)) ?? "";
   return `linux:${machine.trim()}:${await fs.readlink("/proc/self/ns/pid")}`;
@@ -120,6 +134,7 @@ export function linux(): System {
     isRunning: (pid) => answersSignalZero(pid) && !readProcess(pid)?.zombie,
     processes: async () => (await allPids()).flatMap((pid) => readProcess(pid) ?? []),
     invocations: async (pids) => (await Promise.all(pids.map(invocationOf))).flat(),
+    programs,
     lockHolders,
     writersUnder,
   };

@@ -28,9 +28,10 @@ function parseProcesses(output: string): ProcessInfo[] {
 
 export function macos(run: RunHelper = helperRunner()): System {
   const lsof = new Lsof(run);
+  const identify = async (pids: number[]) => parseProcesses(await run("ps", [...COLUMNS, "-p", pids.join(",")]));
   return {
     sharesPids: async (domain) => isThisHost(domain, "darwin"),
-    identify: async (pids) => parseProcesses(await run("ps", [...COLUMNS, "-p", pids.join(",")])),
+    identify,
     isRunning: answersSignalZero,
     processes: async () => parseProcesses(await run("ps", [...COLUMNS, "-A"])),
     async invocations(pids) {
@@ -45,6 +46,13 @@ export function macos(run: RunHelper = helperRunner()): System {
         args: args.split(" "),
         cwd: folders.get(Number(pid)),
       }));
+    },
+    async programs(isWanted) {
+      const lines = (await run("ps", ["-ww", "-o", "pid=", "-o", "args=", "-A"])).matchAll(/^ *(\d+) +(.+)$/gm);
+      const pids = [...lines].flatMap(([, pid, args = ""]) => (isWanted(args.split(" ")) ? Number(pid) : []));
+      if (pids.length === 0) return [];
+      const [found, folders] = await Promise.all([identify(pids), lsof.workingFolders(pids)]);
+      return found.map(({ pid, parentPid, startedAt }) => ({ pid, parentPid, startedAt, cwd: folders.get(pid) }));
     },
     lockHolders: (files) => lsof.lockHolders(files),
     writersUnder: (folder) => lsof.writersUnder(folder),

@@ -18,6 +18,8 @@ export interface Invocation {
   cwd: string | undefined;
 }
 
+export type Program = Pick<Invocation, "cwd"> & Pick<ProcessInfo, "pid" | "parentPid" | "startedAt">;
+
 /** `held` is by a process that cannot be named. `free` is positive evidence of no holder; `hidden` is the lack of any. */
 export type Holder = { pid: number; otherPids?: number[] } | "held" | "free" | "hidden";
 
@@ -33,6 +35,8 @@ export interface System {
   processes(): Promise<ProcessInfo[]>;
   /** A process that cannot be looked at is left out. */
   invocations(pids: number[]): Promise<Invocation[]>;
+  /** The running processes whose arguments pass the test. */
+  programs(isWanted: (args: string[]) => boolean): Promise<Program[]>;
   /** Who holds an exclusive lock on each file or, with `shared`, a lock of any kind. */
   lockHolders(files: string[], kind?: "shared"): Promise<Map<string, Holder>>;
   /** Who has the files under a folder open for writing. */

@@ -71,6 +71,7 @@ export function windows(run: RunHelper = helperRunner()): System {
     },
     // Windows tells no process's folder, and has no tmux.
     invocations: async () => [],
+    programs: async () => [],
     lockHolders: async (files) =>
       new Map(await Promise.all(files.map(async (file) => [file, await probeLock(file)] as const))),
     // Windows names the processes that have a file open only through native calls.

@@ -1,6 +1,6 @@
 // One real agent in a scratch home, with a mock API and a terminal of its own, and our CLI looking on.
 import assert from "node:assert/strict";
-import { execFile, execFileSync, spawn } from "node:child_process";
+import { execFile, execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
@@ -138,6 +138,22 @@ export class Rig {
       return sessions.length === 1 && sessions[0].attention?.kind === kind && sessions[0].attention.text;
     };
     return this.#until(`attention of kind ${kind}`, look);
+  }
+
+  /** Waits for a session, live or not, to need the user in this way. */
+  inboxHas(kind) {
+    const look = async () => (await this.cli("inbox")).sessions.find(({ attention }) => attention.kind === kind);
+    return this.#until(`${kind} in the inbox`, look);
+  }
+
+  /** Kills what runs on the terminal, and these other processes of the agent, as a crash of the machine would. */
+  kill(others = []) {
+    const childrenOf = (pid) =>
+      spawnSync("ps", ["-o", "pid=", "--ppid", pid], { encoding: "utf8" }).stdout.match(/\d+/g) ?? [];
+    const familyOf = (pid) => [...childrenOf(pid).flatMap(familyOf), pid];
+    const pids = [...familyOf(this.#tmux("display", "-p", "#{pane_pid}").trim()), ...others.map(String)];
+    // All are stopped first, so that none can react to the end of another.
+    for (const signal of ["-STOP", "-KILL"]) spawnSync("kill", [signal, ...pids]);
   }
 
   async close() {

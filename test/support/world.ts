@@ -13,9 +13,11 @@ import { Watcher } from "../../src/transcripts/watcher";
 import { ClaudeSession } from "../builders/claude.mjs";
 import { CodexThread } from "../builders/codex.mjs";
 import { CopilotSession } from "../builders/copilot.mjs";
+import { write } from "../builders/files.mjs";
 import { GeminiChat } from "../builders/gemini.mjs";
 import { OpenCodeDatabase, writeCatalogue } from "../builders/opencode.mjs";
 import { PiSession, writePiModels } from "../builders/pi.mjs";
+import { standIn } from "../builders/processes.mjs";
 import { QwenSession } from "../builders/qwen.mjs";
 
 export const onLinux = process.platform === "linux";
@@ -73,6 +75,19 @@ export class World {
     if (!this.#openCode) writeCatalogue(this.home, { large: { context: 200_000, output: 64_000 } });
     this.#openCode ??= new OpenCodeDatabase(this.dirs.opencode);
     return this.#openCode;
+  }
+
+  /** As if we had been in use since then. What ends before the first run counts as seen. */
+  firstRunAt(at) {
+    for (const folder of ["seen", "endings"]) write(path.join(this.state, folder, `first-run.${at}`), "");
+    return this;
+  }
+
+  /** Starts a process with an agent's name, in a folder of its own. */
+  async runInFolder(program) {
+    const cwd = fs.mkdtempSync(path.join(this.home, "project-"));
+    const script = `cd "$1" && ln -s "$(command -v sh)" "$2" && exec "./$2" -c 'echo ready; read line'`;
+    return { cwd, ...(await standIn(script, cwd, program)) };
   }
 
   get host() {

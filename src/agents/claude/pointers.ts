@@ -2,7 +2,7 @@
 import fs from "node:fs/promises";
 import * as z from "zod";
 import { type ActivityState, type Facts, IDLE, WORKING } from "../../model/facts";
-import { DEAD, type Presence, unknown } from "../../model/liveness";
+import { DEAD, KILLED, type Presence, unknown } from "../../model/liveness";
 import type { Finding, Problem } from "../../model/problem";
 import { label } from "../../model/text";
 import { SECOND } from "../../model/time";
@@ -75,6 +75,8 @@ function activityOf({ status, waitingFor }: Pointer): ActivityState | undefined 
 export class Pointers {
   readonly #files: PointerFolders<Pointer>;
   #pointers: Pointer[] = [];
+  /** Of every pointer, even one whose process has gone. Only a process that is killed leaves its pointer behind. */
+  #namedIds = new Set<string>();
   #folders = new Set<string>();
   /** By folder, the sessions whose verdict depends on whether some pointer shares it. */
   readonly #oldSessionsIn = new Map<string, Set<string>>();
@@ -89,6 +91,7 @@ export class Pointers {
     const { found, unreadableReason } = await this.#files.read(folders);
     this.unreadableReason = unreadableReason;
     this.#pointers = await this.#withoutTheDead(found.filter(({ pointer }) => !pointer.spare));
+    this.#namedIds = new Set(found.map(({ pointer }) => pointer.sessionId));
   }
 
   async #withoutTheDead(found: { file: string; pointer: Pointer }[]): Promise<Pointer[]> {
@@ -152,11 +155,12 @@ export class Pointers {
     }
     if (isOlder(version, FIRST_WITH_POINTERS)) return unknown("This version of Claude Code leaves no sign of life.");
     if (this.unreadableReason) return unknown(this.unreadableReason);
-    if (cwd === null || !isOlder(version, FIRST_TO_FOLLOW_CLEAR)) return DEAD;
+    const dead = this.#namedIds.has(id) ? KILLED : DEAD;
+    if (cwd === null || !isOlder(version, FIRST_TO_FOLLOW_CLEAR)) return dead;
     this.#oldSessionsIn.set(cwd, (this.#oldSessionsIn.get(cwd) ?? new Set<string>()).add(id));
     return this.#pointers.some((other) => other.cwd === cwd)
       ? unknown("A process in the same folder may have moved on to this session: its version does not say.")
-      : DEAD;
+      : dead;
   }
 
   problems(): Problem[] {

@@ -1,9 +1,10 @@
 // Who is writing a thread. The lock is only ever observed: holding it, even shared, makes `codex resume` fail.
 import path from "node:path";
 import * as z from "zod";
-import { DEAD, type Presence, unknown } from "../../model/liveness";
+import { DEAD, KILLED, type Presence, unknown } from "../../model/liveness";
 import { type Finding, note, ok, type Problem, trouble } from "../../model/problem";
 import { plural } from "../../model/text";
+import { MINUTE, SECOND } from "../../model/time";
 import { unreadable } from "../../system/errors";
 import type { Holder, System } from "../../system/system";
 import type { Transcript } from "../agent";
@@ -15,6 +16,8 @@ import type { SideFiles } from "../shared/side-files";
 import { isOlder } from "../shared/versions";
 
 const FIRST_WITH_LOCKS = "0.149.0";
+const UNLOAD_MS = MINUTE;
+const UNLOAD_SLACK_MS = 2 * SECOND;
 const HIDDEN = "Whether a process holds this thread cannot be seen from here.";
 
 const parseDaemon = json(z.object({ pid: positive }));
@@ -24,6 +27,8 @@ export class WriterLocks {
   #listing: Listing = { answer: "absent" };
   #holders = new Map<string, Holder>();
   #daemonPid: number | undefined;
+  /** The threads that the background server was the last to hold. */
+  readonly #served = new Set<string>();
   #openRollouts: Promise<(file: string) => Holder> | undefined;
   #failure: Problem | undefined;
 
@@ -62,6 +67,10 @@ export class WriterLocks {
   async presenceOf(id: string, transcript: Transcript | undefined): Promise<Presence> {
     const holder = this.#holders.get(id);
     if (holder === "hidden") return { ...unknown(HIDDEN), isHeld: true };
+    // Only a process that is killed leaves its lock behind.
+    if (holder === "free") return KILLED;
+    if (typeof holder === "object" && holder.pid === this.#daemonPid) this.#served.add(id);
+    else if (holder !== undefined) this.#served.delete(id);
     if (holder !== undefined || !transcript) return this.#presence(holder ?? "free");
     // Archiving releases the thread.
     if (path.basename(path.dirname(transcript.path)) === "archived_sessions") return DEAD;
@@ -71,10 +80,18 @@ export class WriterLocks {
         .catch((error) => this.#fail(error) ?? (() => "hidden"));
       return this.#presence((await this.#openRollouts)(transcript.path));
     }
-    if (this.#listing.answer === "listed") return DEAD;
+    if (this.#listing.answer === "listed") return { ...DEAD, wasLeft: this.#wasLeft(id, transcript) };
     return unknown(
       `The lock folder ${this.lockFolder} ${this.#listing.answer === "absent" ? "does not exist" : "cannot be read"}.`,
     );
+  }
+
+  /**
+   * The background server lets a thread go a minute after both its turn has ended and its terminal has closed. If it
+   * has done so by then, the terminal was closed first, and nobody saw how the turn ended.
+   */
+  #wasLeft(id: string, { facts }: Transcript): boolean {
+    return !this.#served.has(id) || Math.abs(Date.now() - (facts.lastRecordAt ?? 0) - UNLOAD_MS) > UNLOAD_SLACK_MS;
   }
 
   #presence(holder: Holder): Presence {

@@ -2,7 +2,7 @@
 import path from "node:path";
 import * as z from "zod";
 import type { Facts } from "../../model/facts";
-import { DEAD, type Presence, unknown } from "../../model/liveness";
+import { DEAD, KILLED, type Presence, unknown } from "../../model/liveness";
 import { type Finding, note, ok, type Problem } from "../../model/problem";
 import { plural } from "../../model/text";
 import type { Holder, System } from "../../system/system";
@@ -91,7 +91,8 @@ export class SessionLocks {
       return typeof holder === "object" ? holder.pid : [];
     });
     if (pids.length > 0) return { liveness: "alive", pids, surface: await this.#surfaceOf(pids, before) };
-    return holders.includes("hidden") ? { ...unknown(HIDDEN), isHeld: true } : DEAD;
+    // Only a process that is killed leaves its hold behind.
+    return holders.includes("hidden") ? { ...unknown(HIDDEN), isHeld: true } : KILLED;
   }
 
   /** The same holders are looked at only once. If that fails, the session keeps the longer stall limit. */

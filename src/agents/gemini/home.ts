@@ -1,3 +1,4 @@
+import fs from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
 import type { SessionReading } from "../../model/compose";
@@ -5,9 +6,10 @@ import { configuredWindow, contextOf, type Window } from "../../model/context";
 import { unknown } from "../../model/liveness";
 import { type Finding, ok, type Problem } from "../../model/problem";
 import type { Launch } from "../../model/session";
-import { MalformedError } from "../../system/errors";
+import { ifMissing, MalformedError } from "../../system/errors";
 import type { Home, HomeContext, SessionFiles, Writers } from "../agent";
 import { asFields } from "../shared/fields";
+import { FolderProcesses } from "../shared/folder-processes";
 import { holdsConversation } from "../shared/holds-conversation";
 import { json, parseJson } from "../shared/json-text";
 import { maxBy } from "../shared/max-by";
@@ -31,9 +33,17 @@ function parseThreshold(text: string): number | undefined {
 
 export class GeminiHome implements Home {
   readonly #files = new SideFiles();
+  readonly #processes: FolderProcesses;
   #threshold: number | undefined;
 
-  constructor(private readonly context: HomeContext) {}
+  constructor(private readonly context: HomeContext) {
+    this.#processes = new FolderProcesses(context.dir, context.system, {
+      program: "gemini",
+      packageName: "gemini-cli",
+      fileName: /^session-.*\.jsonl?$/,
+      foldersFor: (cwd) => this.#chatFoldersOf(cwd),
+    });
+  }
 
   livenessFolders(): string[] {
     return [];
@@ -43,7 +53,7 @@ export class GeminiHome implements Home {
     this.#files.expire();
     await this.#files.retryFailed();
     this.#threshold = await this.#files.read(path.join(this.context.dir, "settings.json"), parseThreshold);
-    return { heldIds: [], seesAllWriters: false, revision: String(this.#threshold) };
+    return { heldIds: await this.#processes.refresh(), seesAllWriters: false, revision: String(this.#threshold) };
   }
 
   async read({ id, transcripts }: SessionFiles): Promise<SessionReading | undefined> {
@@ -58,7 +68,7 @@ export class GeminiHome implements Home {
       transcript: transcript.path,
       facts,
       context: contextOf(facts, this.#window(facts.model)),
-      presence: unknown(NO_EVIDENCE),
+      presence: { ...unknown(NO_EVIDENCE), ...this.#processes.presenceOf(id, facts.lastRecordAt) },
       resume: this.#resume(id),
     };
   }
@@ -71,6 +81,14 @@ export class GeminiHome implements Home {
     // Its variable names the folder above `.gemini`, so no other folder can be resumed from.
     if (path.basename(namedDir) !== ".gemini") return null;
     return resumeLaunch(id, "gemini", "--resume", { GEMINI_CLI_HOME: path.dirname(namedDir) });
+  }
+
+  async #chatFoldersOf(cwd: string): Promise<string[]> {
+    const projects = path.join(this.context.dir, "tmp");
+    const entries = (await fs.readdir(projects, { withFileTypes: true }).catch(ifMissing)) ?? [];
+    const folders = entries.filter((entry) => !entry.isFile()).map(({ name }) => path.join(projects, name, "chats"));
+    const roots = await Promise.all(folders.map((folder) => this.#projectOf(folder)));
+    return folders.filter((_, index) => roots[index] === cwd);
   }
 
   /** A chat does not record its folder. */
@@ -91,10 +109,14 @@ export class GeminiHome implements Home {
   }
 
   problems(): Problem[] {
-    return this.#files.problems();
+    return [...this.#processes.problems(), ...this.#files.problems()];
   }
 
   async diagnose(): Promise<Finding[]> {
-    return [ok(`${NO_EVIDENCE} Its sessions count as live for ten minutes after a record.`)];
+    return [
+      ok(
+        `${NO_EVIDENCE} Its sessions count as live while it runs in their folder, and for ten minutes after a record.`,
+      ),
+    ];
   }
 }

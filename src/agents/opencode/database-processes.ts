@@ -124,7 +124,7 @@ export class DatabaseProcesses {
     if (processes === "hidden" || this.#failure) return unknown(HIDDEN);
     if (processes === "unnamed" || possible.length > 0) return unknown(NOT_RECORDED);
     // The process that wrote the last record has gone. A turn that it left open is never completed.
-    if (processes.length > 0) return { ...unknown(NOT_RECORDED), activity: IDLE, changedAt: recordAt };
+    if (processes.length > 0) return { ...unknown(NOT_RECORDED), process: "gone", activity: IDLE, changedAt: recordAt };
     return recordAt > this.#refreshedAt && recordAt <= Date.now() ? unknown(NOT_YET_SEEN) : DEAD;
   }
 

@@ -5,6 +5,7 @@ import type { Facts } from "../../model/facts";
 import { unknown } from "../../model/liveness";
 import { type Finding, ok, type Problem } from "../../model/problem";
 import type { Home, HomeContext, SessionFiles, Writers } from "../agent";
+import { FolderProcesses } from "../shared/folder-processes";
 import { holdsConversation } from "../shared/holds-conversation";
 import { maxBy } from "../shared/max-by";
 import { MovedTranscripts } from "../shared/moved-transcripts";
@@ -20,9 +21,12 @@ const NO_EVIDENCE = "Pi leaves no sign of whether it is running.";
 /** Below a root, the folders in which transcripts can lie with no folder for each project. */
 const FLAT_FOLDERS = ["", "sessions"];
 
+const projectFolder = (cwd: string) => path.join("sessions", `--${cwd.replace(/^\//, "").replace(/[/\\:]/g, "-")}--`);
+
 export class PiHome implements Home {
   readonly #files = new SideFiles();
   readonly #own: Config;
+  readonly #processes: FolderProcesses;
   readonly #moved: MovedTranscripts;
   readonly #projects = new RecentProjects((folder) => projectSignature(this.#files, folder));
   /** For the flat folders that have turned out to hold transcripts, by their path below this one. */
@@ -30,6 +34,12 @@ export class PiHome implements Home {
 
   constructor(private readonly context: HomeContext) {
     this.#own = new Config(context.dir, this.#files);
+    this.#processes = new FolderProcesses(context.dir, context.system, {
+      program: "pi",
+      packageName: "pi-coding-agent",
+      fileName: /^\d{4}-[\d-]+T[\d-]+Z_(.+)\.jsonl$/,
+      foldersFor: async (cwd) => [projectFolder(cwd), ...FLAT_FOLDERS].map((folder) => path.join(context.dir, folder)),
+    });
     this.#moved = new MovedTranscripts(context, {
       name: "sessionDir",
       parse: parseSessionDir,
@@ -51,7 +61,7 @@ export class PiHome implements Home {
     const configs = [this.#own, ...(await Promise.all(this.#flatConfigs.values()))];
     const revisions = await Promise.all(configs.map((config) => config.revision()));
     return {
-      heldIds: [],
+      heldIds: await this.#processes.refresh(),
       changedIds: await this.#projects.changedIds(),
       seesAllWriters: false,
       revision: revisions.join(" "),
@@ -72,7 +82,7 @@ export class PiHome implements Home {
     if (parent) return { ...reading, presence: subagentPresence(parent, facts.activity?.state === "idle") };
     return {
       ...reading,
-      presence: unknown(NO_EVIDENCE),
+      presence: { ...unknown(NO_EVIDENCE), ...this.#processes.presenceOf(id, facts.lastRecordAt) },
       resume: resumeLaunch(id, "pi", "--session", {
         PI_CODING_AGENT_DIR: config === this.#own ? namedDir : config.dir,
         PI_CODING_AGENT_SESSION_DIR: isFlat ? path.join(namedDir, folder) : null,
@@ -113,11 +123,13 @@ export class PiHome implements Home {
   }
 
   problems(): Problem[] {
-    return this.#files.problems();
+    return [...this.#processes.problems(), ...this.#files.problems()];
   }
 
   async diagnose(): Promise<Finding[]> {
-    const liveness = ok(`${NO_EVIDENCE} Its sessions count as live for ten minutes after a record.`);
+    const liveness = ok(
+      `${NO_EVIDENCE} Its sessions count as live while it runs in their folder, and for ten minutes after a record.`,
+    );
     return [liveness, ...(await this.#moved.diagnose())];
   }
 }

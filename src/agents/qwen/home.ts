@@ -8,6 +8,7 @@ import type { Context } from "../../model/session";
 import { label } from "../../model/text";
 import { expandFolder, localPath } from "../../system/paths";
 import type { Home, HomeContext, SessionFiles, Transcript, Writers } from "../agent";
+import { FolderProcesses } from "../shared/folder-processes";
 import { holdsConversation } from "../shared/holds-conversation";
 import { json, parseJson } from "../shared/json-text";
 import { maxBy } from "../shared/max-by";
@@ -19,7 +20,7 @@ import { SideFiles } from "../shared/side-files";
 import { contextAsStated } from "../shared/stated-window";
 import { subagentPresence } from "../shared/subagent-presence";
 import { folderInUse, foldersNamedBy } from "../shared/variables";
-import { Pointers } from "./pointers";
+import { chatsFolder, Pointers } from "./pointers";
 
 const DEFAULT_THRESHOLD = 0.85;
 /** Room for the summary, and a margin. */
@@ -48,6 +49,8 @@ function compactsAt(window: number, threshold: number): number {
 export class QwenHome implements Home {
   readonly #files = new SideFiles();
   readonly #pointers: Pointers;
+  /** A headless run writes no pointer. */
+  readonly #headless: FolderProcesses;
   /** By session. A subagent's rows state no window, and a parent is always read before its subagents. */
   readonly #windows = new Map<string | null, Pick<Facts, "model"> & Pick<Facts["window"], "stated">>();
   readonly #moved: MovedTranscripts;
@@ -59,6 +62,12 @@ export class QwenHome implements Home {
 
   constructor(private readonly context: HomeContext) {
     this.#pointers = new Pointers(context.dir, context.system, this.#files);
+    this.#headless = new FolderProcesses(context.dir, context.system, {
+      program: "qwen",
+      packageName: "qwen-code",
+      fileName: /^([^.]+)\.jsonl$/,
+      foldersFor: async (cwd) => [chatsFolder(context.dir, cwd)],
+    });
     this.#moved = new MovedTranscripts(context, {
       name: "runtimeOutputDir",
       parse: (source) => parseSettings(source)?.advanced?.runtimeOutputDir,
@@ -97,8 +106,8 @@ export class QwenHome implements Home {
     const [own] = await Promise.all([this.#settingsIn(), this.#pointers.refresh(this.#pointerFolder)]);
     const changedIds = await this.#projects.changedIds();
     const revision = `${this.#movedFrom} ${this.#pointers.unreadableReason} ${own?.context?.autoCompactThreshold}`;
-    // A headless run writes no pointer.
-    return { heldIds: this.#pointers.heldIds(), changedIds, seesAllWriters: false, revision };
+    const heldIds = [...this.#pointers.heldIds(), ...(await this.#headless.refresh(this.#pointers.pids()))];
+    return { heldIds, changedIds, seesAllWriters: false, revision };
   }
 
   async read({ id, transcripts, parent }: SessionFiles): Promise<SessionReading | undefined> {
@@ -111,11 +120,13 @@ export class QwenHome implements Home {
     const facts = { ...recorded, cwd: pointer?.cwd ?? recorded.cwd, activity: recorded.activity ?? IDLE };
     this.#windows.set(id, { model: facts.model, stated: facts.window.stated });
     const [{ namedDir }, movedFrom] = [this.context, this.#movedFrom];
+    const presence = await this.#pointers.presenceOf(id, transcript?.path ?? "", recorded);
+    const isHeadless = presence.surface === "job";
     return {
       transcript: transcript?.path ?? null,
-      facts,
+      facts: isHeadless ? { ...facts, surface: "job" } : facts,
       context: await this.#contextOf(facts),
-      presence: await this.#pointers.presenceOf(id, transcript?.path ?? "", recorded),
+      presence: isHeadless ? { ...presence, ...this.#headless.presenceOf(id, facts.lastRecordAt) } : presence,
       resume: resumeLaunch(id, "qwen", "--resume", {
         QWEN_HOME: movedFrom ?? namedDir,
         QWEN_RUNTIME_DIR: movedFrom ? namedDir : null,
@@ -147,7 +158,7 @@ export class QwenHome implements Home {
   }
 
   problems(): Problem[] {
-    return [...this.#pointers.problems(), ...this.#files.problems()];
+    return [...this.#pointers.problems(), ...this.#headless.problems(), ...this.#files.problems()];
   }
 
   async diagnose(): Promise<Finding[]> {

@@ -43,12 +43,19 @@ const processOf = ({ pid, procStart, startedAt }: Pointer): RecordedProcess => (
   recordedAt: startedAt,
 });
 
+export function chatsFolder(dir: string, cwd: string): string {
+  const slug = (process.platform === "win32" ? cwd.toLowerCase() : cwd).replace(/[^a-zA-Z0-9]/g, "-");
+  return path.join(dir, "projects", slug, "chats");
+}
+
 export class Pointers {
   readonly #folders: PointerFolders<Pointer>;
   #scope: PidScope | undefined;
   #pointers: Pointer[] = [];
   /** The sessions that a pointer has named. `/clear` leaves no other trace that a terminal had one. */
   readonly #seenIds = new Set<string>();
+  /** Of every pointer, even one whose process has gone. Only a process that is killed leaves its pointer behind. */
+  #namedIds = new Set<string>();
   /** Why the lack of a pointer proves nothing, if so. */
   unreadableReason: string | undefined = "The pointer folder has not been read yet.";
 
@@ -68,6 +75,7 @@ export class Pointers {
     );
     await this.#folders.verify(placed.flatMap(({ pointer, place }) => (place === "here" ? processOf(pointer) : [])));
     this.unreadableReason = unreadableReason;
+    this.#namedIds = new Set(found.map(({ pointer }) => pointer.sessionId));
     this.#pointers = placed.flatMap(({ pointer, place }): Pointer[] => {
       this.#seenIds.add(pointer.sessionId);
       if (place === "elsewhere") return [{ ...pointer, unverifiedReason: UNVERIFIED_REASONS.elsewhere }];
@@ -83,8 +91,7 @@ export class Pointers {
     const bootId = procStart?.split(":")[0];
     if (bootId !== undefined && bootId === this.#scope.bootId)
       return (pidNs ?? this.#scope.namespace) === this.#scope.namespace ? "here" : "elsewhere";
-    const slug = (process.platform === "win32" ? cwd.toLowerCase() : cwd).replace(/[^a-zA-Z0-9]/g, "-");
-    const host = (await this.#runtimeOf(path.join(this.dir, "projects", slug, "chats"), sessionId))?.hostname;
+    const host = (await this.#runtimeOf(chatsFolder(this.dir, cwd), sessionId))?.hostname;
     const isThisHost = host === undefined ? undefined : sameName(host, os.hostname());
     if (bootId === undefined) return isThisHost === false ? "elsewhere" : "here";
     // WSL has the name of its Windows host.
@@ -97,6 +104,10 @@ export class Pointers {
 
   heldIds(): string[] {
     return this.#pointers.map(({ sessionId }) => sessionId);
+  }
+
+  pids(): number[] {
+    return this.#pointers.map(({ pid }) => pid);
   }
 
   pointerTo(id: string): Pointer | undefined {
@@ -126,8 +137,9 @@ export class Pointers {
     }
     const folder = path.dirname(transcript);
     if (path.basename(folder) === "archive") return DEAD;
-    if (this.unreadableReason) return unknown(this.unreadableReason);
-    return this.#seenIds.has(id) || (await this.#runtimeOf(folder, id)) ? DEAD : unknown(HEADLESS);
+    const hadTerminal = this.#seenIds.has(id) || (await this.#runtimeOf(folder, id));
+    if (!hadTerminal) return { ...unknown(this.unreadableReason ?? HEADLESS), surface: "job" };
+    return this.unreadableReason ? unknown(this.unreadableReason) : { ...DEAD, wasLeft: !this.#namedIds.has(id) };
   }
 
   /**

@@ -1,4 +1,4 @@
-// What a live session is doing, and whether it needs the user. The text here is held in memory only.
+// What a session that may be running is doing, and whether it needs the user. The text here is held in memory only.
 
 import type { ToolCall } from "../../model/conversation";
 import type { ActivityState, Facts } from "../../model/facts";
@@ -6,6 +6,7 @@ import { PROBABLY_WAITING } from "../../model/facts";
 import type { Presence } from "../../model/liveness";
 import type { Attention, Doing, Session } from "../../model/session";
 import { isoTime, isoTimeOrNull, parseTime, SECOND } from "../../model/time";
+import { fromFolder } from "./excerpts";
 
 export interface OpenCall extends Pick<ToolCall, "name" | "target" | "asks" | "runsSubagent"> {
   since: number | null;
@@ -25,6 +26,15 @@ export interface Recent {
     | { kind: "limit"; at: number | null; text: string | null; resetsAt: number | null }
     | null;
   wakesAt: number | null;
+  /** As the last record has it. */
+  activity: ActivityState | null;
+  /** When the last turn began and ended, if that is in the part that was read. */
+  promptedAt: number | null;
+  idleAt: number | null;
+  /** An exit is on record, and no prompt since. */
+  hasExited: boolean;
+  /** Set if that exit closed a turn in which this call was still open. */
+  callAtExit: OpenCall | undefined;
 }
 
 export interface AttentionInput {
@@ -33,7 +43,6 @@ export interface AttentionInput {
   recent: Recent;
   /** Those that still work or wait. */
   runningSubagents: Session[];
-  isSeen(finishedAt: number): boolean;
   now: number;
 }
 
@@ -84,25 +93,21 @@ function waitOf(
   activity: ActivityState,
   since: number,
   call: OpenCall | undefined,
-  { presence, recent, runningSubagents }: AttentionInput,
+  { presence, facts, recent, runningSubagents }: AttentionInput,
 ): Attention {
   const asks = call?.asks === "escalation" ? undefined : call?.asks;
   const kind = activity.wants === "dialog" ? "dialog" : (asks ?? activity.wants ?? "question");
   const approved = kind === "approval" ? callToApprove(since, call, runningSubagents) : undefined;
   // Apart from an approval, a call's text is shown only if the call is itself the question or the plan.
-  const text = kind === asks ? call?.target : approved && (approved.target ?? approved.tool);
+  const text = kind === asks ? call?.target : approved && fromFolder(approved.target ?? approved.tool, facts.cwd);
   const plan = kind === "plan" ? recent.plan : null;
   return { kind, text: text ?? plan ?? presence.waitText ?? null, since: isoTime(since), until: null };
 }
 
-function endingOf(
-  activity: ActivityState,
-  { recent, facts, runningSubagents, isSeen, now }: AttentionInput,
-): Attention | null {
-  const { ending, lastWords } = recent;
+/** How the last turn ended, whether or not the user has seen that. */
+export function outcomeOf({ ending, lastWords }: Recent, facts: Facts, now: number): Attention | null {
   if (!ending) return null;
-  const at = ending.at ?? facts.lastRecordAt ?? now;
-  const since = isoTime(at);
+  const since = isoTime(ending.at ?? facts.lastRecordAt ?? now);
   if (ending.kind === "failed") return { kind: "failed", text: ending.text, since, until: null };
   if (ending.kind === "limit") {
     const resets = Object.values(facts.limits)
@@ -111,12 +116,9 @@ function endingOf(
     const until = ending.resetsAt ?? (resets.length > 0 ? Math.max(...resets) : null);
     return { kind: "limit", text: ending.text, since, until: isoTimeOrNull(until) };
   }
-  // `detail` is set while a background shell or a sleep is pending, and then the turn is not finished.
-  const isOver = activity.detail === null && runningSubagents.length === 0;
-  return isOver && !isSeen(at) ? { kind: "finished", text: lastWords, since, until: null } : null;
+  return { kind: "finished", text: lastWords, since, until: null };
 }
 
-/** For a live session. */
 export function attentionState(input: AttentionInput): AttentionState {
   const { presence, facts, recent, now } = input;
   // A call that an earlier process left open will never finish.
@@ -131,7 +133,8 @@ export function attentionState(input: AttentionInput): AttentionState {
   const isBusy = activity !== null && activity.state !== "idle" && activity.wants !== "dialog";
   let attention: Attention | null = null;
   if (activity?.state === "waiting") attention = waitOf(activity, changedAt ?? now, call, input);
-  if (activity?.state === "idle") attention = endingOf(activity, input);
+  if (activity?.state === "idle") attention = outcomeOf(recent, facts, now);
+  if (attention?.kind === "finished" && (wakesAt !== null || input.runningSubagents.length > 0)) attention = null;
   return {
     activity: activity?.state ?? null,
     activityDetail: activity?.detail ?? null,
@@ -144,8 +147,7 @@ export function attentionState(input: AttentionInput): AttentionState {
 }
 
 /** For people who share their screen. */
-export const withoutText = ({ attention, doing, ...rest }: AttentionState): AttentionState => ({
-  ...rest,
+export const withoutText = ({ attention, doing }: AttentionState): Partial<AttentionState> => ({
   attention: attention && { ...attention, text: null },
   doing: doing && { ...doing, target: null },
   lastWords: null,

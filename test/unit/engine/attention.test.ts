@@ -9,7 +9,7 @@ const SECRET = "deploy --token hunter2";
 
 /** What ends before the first run counts as seen, so that run comes first. */
 async function runningClaude(world, options?) {
-  write(path.join(world.state, "seen", `first-run.${Date.now() - HOUR}`), "");
+  world.firstRunAt(Date.now() - HOUR);
   return (await world.claude(options).run()).prompt("Ship it");
 }
 
