@@ -24,6 +24,21 @@ export async function idlePercent() {
 
 export const truthOf = (corpus) => JSON.parse(fs.readFileSync(path.join(corpus, "truth.json"), "utf8"));
 
+export const filesIn = (folder) =>
+  fs
+    .readdirSync(folder, { recursive: true })
+    .map((name) => ({ file: path.join(folder, name), stat: fs.statSync(path.join(folder, name)) }))
+    .filter(({ stat }) => stat.isFile());
+
+export const bytesIn = (files) => files.reduce((sum, { stat }) => sum + stat.size, 0);
+
+/** The size of the files in a folder that the work makes or replaces. */
+export async function bytesWrittenIn(folder, work) {
+  const before = new Map(filesIn(folder).map(({ file, stat }) => [file, stat.mtimeMs]));
+  await work();
+  return bytesIn(filesIn(folder).filter(({ file, stat }) => before.get(file) !== stat.mtimeMs));
+}
+
 /** Whole-process wall time and peak memory. Output goes to a file, so that reading it takes no core from the run. */
 export async function run(scratch, [program, ...args], variables = {}) {
   const outputFile = path.join(scratch, "output.json");
@@ -46,7 +61,7 @@ export async function run(scratch, [program, ...args], variables = {}) {
 }
 
 /** Runs `sessions --json`, and checks every answer. */
-export async function listSessions(scratch, corpus, { cold }) {
+export async function listSessions(scratch, corpus, { cold, truth = truthOf(corpus) }) {
   const state = path.join(scratch, "state");
   if (cold) fs.rmSync(state, { recursive: true, force: true });
   const { json, ...cost } = await run(scratch, [
@@ -59,7 +74,6 @@ export async function listSessions(scratch, corpus, { cold }) {
     "--state-dir",
     state,
   ]);
-  const truth = truthOf(corpus);
   assert.deepEqual([json.problems, json.sessions.length], [[], Object.keys(truth).length]);
   for (const session of json.sessions) {
     const found = {

@@ -5,10 +5,10 @@ import path from "node:path";
 import { Worker } from "node:worker_threads";
 import { createBirpc } from "birpc";
 
-export function startWorker(scratch, corpus, agent = "claude") {
-  const stateDir = fs.mkdtempSync(path.join(scratch, "state-"));
+export function startWorker(scratch, corpus, agent = "claude", options = {}) {
+  const { stateDir = fs.mkdtempSync(path.join(scratch, "state-")), settings } = options;
   const workerData = {
-    configuration: { settings: { [`${agent}.dirs`]: [corpus] }, discover: false, agentVariables: {} },
+    configuration: { settings: { [`${agent}.dirs`]: [corpus], ...settings }, discover: false, agentVariables: {} },
     workspaceFolders: [],
   };
   const thread = new Worker(path.resolve("dist/worker.js"), {
@@ -35,4 +35,13 @@ export function startWorker(scratch, corpus, agent = "claude") {
   };
 }
 
-export const bytesRead = () => Number(/rchar: (\d+)/.exec(fs.readFileSync("/proc/self/io", "utf8"))[1]);
+const readBy = (task) => Number(/rchar: (\d+)/.exec(fs.readFileSync(`${task}/io`, "utf8"))[1]);
+
+export const bytesRead = () => readBy("/proc/self");
+
+/** The process's own count takes in what the benchmark reads, and what its children did once they have ended. */
+export const bytesReadByOtherThreads = () =>
+  fs
+    .readdirSync("/proc/self/task")
+    .filter((id) => Number(id) !== process.pid)
+    .reduce((sum, id) => sum + readBy(`/proc/self/task/${id}`), 0);

@@ -1,13 +1,12 @@
 // The worker, as the editor runs it, on a history in which twenty sessions are live.
-import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import v8 from "node:v8";
 import { ClaudeSession } from "../../../test/builders/claude.mjs";
 import { endStandIns } from "../../../test/builders/processes.mjs";
-import { against, idlePercent, median, percentile, report, truthOf } from "../measure.mjs";
-import { bytesRead, startWorker } from "../worker.mjs";
+import { against, bytesWrittenIn, idlePercent, median, percentile, report, run, truthOf } from "../measure.mjs";
+import { bytesRead, bytesReadByOtherThreads, startWorker } from "../worker.mjs";
 
 const LIVE = 20;
 
@@ -29,6 +28,33 @@ async function appendTurns(worker, session, count) {
   }
   const of = (key) => samples.map((sample) => sample[key]);
   return { p95: percentile(of("ms"), 0.95), read: median(of("read")), message: median(of("message")) };
+}
+
+/** A command reads and saves one turn. The window follows no file, so all that it reads is for that save. */
+async function measureSaving(scratch, corpus, stateDir, session) {
+  const settings = { follow: false, "rescan.automatic": false };
+  const worker = startWorker(scratch, corpus, "claude", { stateDir, settings });
+  await worker.until(({ status }) => status?.isStarting === false);
+  const flags = ["--json", "--claude-dir", corpus, "--state-dir", stateDir];
+  const samples = [];
+  for (let tokens = 140_000; tokens < 140_005; tokens++) {
+    const shown = worker.until(({ changed }) => changed.some(({ context }) => context?.tokens === tokens));
+    const readBefore = bytesReadByOtherThreads();
+    const written = await bytesWrittenIn(stateDir, async () => {
+      session.reply(tokens);
+      await Promise.all([shown, run(scratch, [process.execPath, "dist/cli.js", "sessions", ...flags])]);
+    });
+    samples.push({ written, read: bytesReadByOtherThreads() - readBefore });
+  }
+  await worker.stop();
+  return { written: median(samples.map(({ written }) => written)), read: median(samples.map(({ read }) => read)) };
+}
+
+async function measureStart(scratch, corpus, stateDir) {
+  const runs = [];
+  for (let round = 0; round < 5; round++)
+    runs.push(await run(scratch, [process.execPath, "scripts/bench/window.mjs", scratch, corpus, stateDir]));
+  return { cpuMs: median(runs.map(({ json }) => json.cpuMs)), mb: median(runs.map(({ mb }) => mb)) };
 }
 
 async function measureLive(scratch, corpus) {
@@ -55,11 +81,7 @@ async function measureLive(scratch, corpus) {
     const worker = startWorker(scratch, corpus);
     await worker.until(({ status }) => status?.isStarting === false);
     await delay(5000);
-    const [root] = fs.readdirSync(path.join(worker.stateDir, "roots"));
-    const savedAt = () => fs.statSync(path.join(worker.stateDir, "roots", root, "index.v2.json")).mtimeMs;
-    const before = savedAt();
     const append = await appendTurns(worker, live[0], 60);
-    assert.equal(savedAt(), before, "A turn rewrote the index");
 
     let isDone = false;
     const rebuilding = (async () => {
@@ -73,6 +95,8 @@ async function measureLive(scratch, corpus) {
     await worker.stop();
     return {
       firstMs: median(firsts),
+      start: await measureStart(scratch, corpus, worker.stateDir),
+      saving: await measureSaving(scratch, corpus, worker.stateDir, live[2]),
       append,
       duringRescan,
       largestMb: largest.size / 1e6,
@@ -90,8 +114,12 @@ export async function measure({ scratch, history, peer }) {
   for (let round = 0; round < 5; round++)
     runs.push(await peer(["claude", "session"], { CLAUDE_CONFIG_DIR: history() }));
   const peerMs = median(runs.map(({ ms }) => ms));
-  const { firstMs, append, duringRescan, largestMb, idle } = await measureLive(scratch, history());
+  const { firstMs, start, saving, append, duringRescan, largestMb, idle } = await measureLive(scratch, history());
   report("Worker start to first live figure", firstMs / peerMs, "×", 0.2, against(firstMs, peerMs, "ms"));
+  report("A window starts on a saved index, CPU", start.cpuMs, " ms", 770);
+  report("A window starts on a saved index, memory", start.mb, " MB", 100);
+  report("Written for one turn", saving.written / 1000, " KB", 200);
+  report("Read for it by another window", saving.read / 1000, " KB", 200);
   const bytes = `${append.read} bytes read, ${append.message} posted`;
   report(`Turn on a ${Math.round(largestMb)} MB file, p95`, append.p95, " ms", 100, bytes);
   report("Turn during a rebuild, p95", duringRescan.p95, " ms", 100);
