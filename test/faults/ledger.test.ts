@@ -13,7 +13,7 @@ import { write } from "../builders/files.mjs";
 import { SOAK } from "../support/faults";
 import { failAt, pauseAt } from "../support/pause";
 import { CLI, scratchFolder, snapshotOf, World } from "../support/world";
-import { forkOf, ledgerFiles, ledgerOf, NOON, reportOf, spent } from "../unit/usage/spending";
+import { costing, forkOf, ledgerFiles, ledgerOf, NOON, reportOf, spent } from "../unit/usage/spending";
 
 /** Three agents' sessions, and one that was counted and then deleted, so that only the ledger knows it. */
 class History {
@@ -213,6 +213,20 @@ it("a turn adds one small part, and touches neither the others nor the totals", 
   expect(added.map((file) => isPart(file) && fs.statSync(file).size < 500)).toEqual([true]);
 });
 
+it("today's cost is found in saved totals, also when an old session goes on", async () => {
+  const world = new World();
+  const old = world.claude({ clock: Date.now() - 9 * DAY }).turn(7000);
+  world.claude().prompt("Now").reply(0, costing(3));
+  const costToday = async () => {
+    const engine = world.engine();
+    await engine.list("fresh");
+    return engine.feature(Usage).costToday(Date.now())?.usd;
+  };
+  expect([await costToday(), await costToday()]).toEqual([3, 3]);
+  old.at(undefined).prompt("Again").reply(0, costing(6));
+  expect([await costToday(), await costToday()]).toEqual([9, 9]);
+});
+
 it("the ledger holds no conversation text, and is private", async () => {
   const { world } = await History.begin();
   for (const file of Object.keys(snapshotOf(path.join(world.state, "usage")))) {
@@ -283,6 +297,15 @@ describe("a damaged part", () => {
     remove(part);
     expect(await spent(world)).toMatchObject({ total: { replies: 49 }, problems: [] });
     write(part, whole);
+    expect(await spent(world)).toMatchObject({ total: { replies: 50 }, problems: [] });
+  });
+
+  it("is whole again once a backup with the same size and time is put back", async () => {
+    const { world, part, whole } = await fiftyDeleted();
+    const put = (content) => fs.utimesSync(write(part, content), 1000, 1000);
+    put(Buffer.from(whole).fill(0, whole.length >> 1, (whole.length >> 1) + 4));
+    expect((await spent(world)).problems).toMatchObject([{ path: part }]);
+    put(whole);
     expect(await spent(world)).toMatchObject({ total: { replies: 50 }, problems: [] });
   });
 

@@ -167,7 +167,11 @@ export class Usage implements Feature {
     const [start, end] = [new Date(now).setHours(0, 0, 0, 0), new Date(now).setHours(24, 0, 0, 0)];
     if (this.#today?.priced !== priced || this.#today.start !== start) {
       const isToday = ({ quarter }: Sum) => quarter * QUARTER_MS >= start && quarter * QUARTER_MS < end;
-      this.#today = { priced, start, cost: this.#costOf(priced.totals.allSums(isToday)) };
+      this.#today = {
+        priced,
+        start,
+        cost: this.#costOf(priced.totals.allSums(isToday, Math.floor(start / QUARTER_MS))),
+      };
     }
     return this.#today.cost;
   }

@@ -83,6 +83,7 @@ export class Ledger {
 
   async #describe(name: string): Promise<Part | undefined> {
     const stat = await fs.stat(this.fileOf({ name })).catch(ifGone);
-    return stat && { name, bytes: stat.size, signature: `${name} ${stat.size} ${stat.mtimeMs}` };
+    // A restore gives a part its old size and time of writing, but cannot set its time of change.
+    return stat && { name, bytes: stat.size, signature: `${name} ${stat.size} ${stat.mtimeMs} ${stat.ctimeMs}` };
   }
 }

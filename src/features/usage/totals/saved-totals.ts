@@ -9,16 +9,16 @@ import { ifGone } from "../../../system/errors";
 import { removeOldFiles } from "../../../system/old-files";
 import { removeOldDrafts, writeWhole } from "../../../system/write-whole";
 import newestPrices from "../newest-prices.json";
-import type { Place } from "./tallies";
+import type { SavedTallies } from "./tallies";
 import type { SavedTotals, Totals } from "./totals";
 
 export const CACHE_FOLDER = "cache";
-const FORMAT = 5;
+const FORMAT = 6;
 /** The sums hold dollars, so each release and each price table has files of its own. */
 const NAME = `totals-${shortHash(JSON.stringify([FORMAT, version, devDependencies["@pydantic/genai-prices"], newestPrices]))}`;
 const UNUSED_MS = 7 * DAY;
 
-type Heading = Omit<SavedTotals, "tallies"> & { places: Place[]; bucketBytes: number[] };
+type Heading = Omit<SavedTotals, "tallies"> & Omit<SavedTallies, "buckets"> & { bucketBytes: number[] };
 
 export const totalsFile = (usageFolder: string): string => path.join(usageFolder, CACHE_FOLDER, NAME);
 
@@ -29,13 +29,13 @@ export async function saveTotals(usageFolder: string, totals: Totals): Promise<v
   const idFile = path.join(CACHE_FOLDER, `${NAME}.${randomUUID()}.ids`);
   await totals.ids.save(idFile, (content) => writeWhole(path.join(usageFolder, idFile), content));
 
-  const { places, buckets } = totals.tallies.encode();
+  const { buckets, ...tallies } = totals.tallies.encode();
   const heading: Heading = {
     parts: [...totals.parts.values()],
     kinds: totals.kinds,
     idFiles: totals.ids.files,
     marks: [...totals.marks.reached],
-    places,
+    ...tallies,
     bucketBytes: buckets.map(({ length }) => length),
   };
   const body = Buffer.concat([Buffer.from(`${JSON.stringify(heading)}\n`), ...buckets]);
@@ -53,10 +53,10 @@ export async function loadTotals(usageFolder: string): Promise<SavedTotals | und
   const body = file && checkedBody(file);
   if (!body) return undefined;
   let end = body.indexOf("\n") + 1;
-  const { places, bucketBytes, ...rest }: Heading = JSON.parse(body.toString("utf8", 0, end));
+  const { places, lastQuarters, bucketBytes, ...rest }: Heading = JSON.parse(body.toString("utf8", 0, end));
   const buckets = bucketBytes.map((length) => {
     end += length;
     return body.subarray(end - length, end);
   });
-  return { ...rest, tallies: { places, buckets } };
+  return { ...rest, tallies: { places, lastQuarters, buckets } };
 }

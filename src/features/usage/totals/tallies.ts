@@ -33,17 +33,19 @@ export type Place = [agent: string, homes: readonly string[], folder: string | n
 export interface SavedTallies {
   places: Place[];
   buckets: Buffer[];
+  /** The latest quarter of each bucket's sums. */
+  lastQuarters: number[];
 }
 
 export class Tallies {
   readonly #decoded = new Map<number, Map<TallyKey, Tally>>();
   readonly #edited = new Set<number>();
-  #all: Tally[] | undefined;
 
   constructor(
     private readonly saved: SavedTallies = {
       places: [],
       buckets: Array.from({ length: BUCKETS }, () => Buffer.alloc(0)),
+      lastQuarters: Array.from({ length: BUCKETS }, () => 0),
     },
   ) {}
 
@@ -57,15 +59,16 @@ export class Tallies {
     if (!tally) {
       tally = { key, owners: [], batches: [], sharesIdsWith: [], subagents: [], mayBeCorrected: false, sums: [] };
       this.#bucket(key % BUCKETS).set(key, tally);
-      this.#all?.push(tally);
     }
     this.#edited.add(key % BUCKETS);
     return tally;
   }
 
-  all(): Tally[] {
-    this.#all ??= this.saved.buckets.flatMap((_, index) => [...this.#bucket(index).values()]);
-    return this.#all;
+  /** With `since`, most of those that have no sum in or after that quarter are left out. */
+  all(since = 0): Tally[] {
+    return this.saved.lastQuarters.flatMap((last, index) =>
+      last >= since || this.#edited.has(index) ? [...this.#bucket(index).values()] : [],
+    );
   }
 
   /** A tally, and all that can be reached from it by one kind of link. */
@@ -86,14 +89,18 @@ export class Tallies {
 
   /** Every batch must have been saved. */
   encode(): SavedTallies {
-    const { places, buckets } = this.saved;
+    const { places, buckets, lastQuarters } = this.saved;
     const indexes = new Map(places.map((place, index) => [JSON.stringify(place), index]));
     const indexOf = (place: Place) => {
       const key = JSON.stringify(place);
       if (!indexes.has(key)) indexes.set(key, places.push(place) - 1);
       return indexes.get(key) as number;
     };
-    for (const index of this.#edited) buckets[index] = encodeBucket([...this.#bucket(index).values()], indexOf);
+    for (const index of this.#edited) {
+      const tallies = [...this.#bucket(index).values()];
+      buckets[index] = encodeBucket(tallies, indexOf);
+      lastQuarters[index] = tallies.flatMap(({ sums }) => sums).reduce((last, sum) => Math.max(last, sum.quarter), 0);
+    }
     this.#edited.clear();
     return this.saved;
   }

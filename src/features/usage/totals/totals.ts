@@ -118,9 +118,10 @@ export class Totals {
     return true;
   }
 
-  allSums(isWanted = (_sum: Sum) => true): Sum[] {
+  /** `since` is a quarter before which `isWanted` wants nothing. It spares decoding the rest of the history. */
+  allSums(isWanted = (_sum: Sum) => true, since = 0): Sum[] {
     const all: Sum[] = [];
-    for (const { sums } of this.tallies.all()) for (const sum of sums) if (isWanted(sum)) all.push(sum);
+    for (const { sums } of this.tallies.all(since)) for (const sum of sums) if (isWanted(sum)) all.push(sum);
     return all;
   }
 
