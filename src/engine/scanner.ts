@@ -45,20 +45,20 @@ export class Scanner {
   }
 
   /** Reads all that is new among the listed units, whatever the throttle. Returns how many there were. */
-  async catchUp(threading: ScanThreading & { saves: boolean }): Promise<number> {
+  async catchUp(threading: ScanThreading & { saves: boolean }, changed?: string[]): Promise<number> {
     const { index } = this.parts;
     // Until then it is not known which transcripts the sink lacks.
     await index.sink?.settle();
-    const units = await index.changedAmong(index.catalog.paths());
+    const units = await index.changedAmong(index.unitsToScan(changed));
     await this.#scanning(threading, (options) =>
       threading.saves ? this.#rescanner.catchUp(units, options) : scan(index, units, options),
     );
     return units.length;
   }
 
-  rescan(mode: RescanMode, threading: ScanThreading): Promise<RootOutcome> {
+  rescan(mode: RescanMode, threading: ScanThreading, changed?: string[]): Promise<RootOutcome> {
     const minIntervalSeconds = this.parts.settings()["rescan.minIntervalSeconds"];
-    return this.#scanning(threading, (options) => this.#rescanner.rescan(mode, minIntervalSeconds, options));
+    return this.#scanning(threading, (options) => this.#rescanner.rescan(mode, minIntervalSeconds, options, changed));
   }
 
   saveFollowed(): Promise<void> {

@@ -5,14 +5,17 @@ import { Coalescer } from "../system/coalescer";
 import { waitAtMost } from "../system/waiting";
 import { Watcher } from "../transcripts/watcher";
 import { Checklist } from "./checklist";
+import { heldFirst } from "./held-first";
 import { writtenLately } from "./live-listing";
 import { RescanTimer } from "./rescan-timer";
-import { loadSaved, type Root, startRoot, tidyHome } from "./root";
+import { loadSaved, type Root, tidyHome } from "./root";
 
 /** While agents work, how often to list the root for transcripts whose events were lost. */
 const RELIST_MS = MINUTE;
 /** A move is reported as a removal and an addition, and its session must not vanish between the two. */
 const MOVE_MS = SECOND / 2;
+/** A watcher that takes longer to start has the root listed again when it is ready. */
+const WATCHER_MS = 2 * SECOND;
 const TIDY_EVERY_MS = HOUR;
 
 export interface SchedulerContext {
@@ -33,11 +36,13 @@ export class RootScheduler {
   readonly #findingWriters: Coalescer;
   readonly #merging: Coalescer;
   readonly #checking: Coalescer;
+  readonly #threading = { usesThisThread: false, onProgress: () => void this.#publishing.run() };
   /** Running sessions that are not shown until they have been read: they would have no figure, or an old one. */
   readonly #withheld = new Set<string>();
   readonly #reportedFiles = new Set<string>();
   /** Undefined if the next check must list the root. */
   #listedAt: number | undefined;
+  #stage: "held sessions" | "listing" | "listed" = "held sessions";
   #tidiedAt = Number.NEGATIVE_INFINITY;
   #replacements = 0;
   #dropTimer: NodeJS.Timeout | undefined;
@@ -62,6 +67,7 @@ export class RootScheduler {
       onFile: (file) => this.#onFile(file),
       onShallowFolder: (changed) => void (changed === store.folder ? this.#merging : this.#findingWriters).run(),
       onReady: () => {
+        if (this.#stage === "held sessions") return;
         this.#listedAt = undefined;
         void this.recheck();
       },
@@ -70,15 +76,17 @@ export class RootScheduler {
 
   /** Running sessions first, then the rest of the saved index, and then whatever has happened since it was saved. */
   async start(): Promise<void> {
-    const { catalog, scanner } = this.root;
+    const { catalog, index, scanner } = this.root;
     this.#opened = this.#open();
     await this.#opened;
-    this.#listedAt = performance.now();
-    await scanner.probe(catalog.readPaths());
+    const changed = (await index.changedAmong(catalog.readPaths())).map(({ unit }) => unit);
+    await scanner.probe(changed);
     await this.#publishing.run();
 
-    const outcome = await this.#rescanIfDue();
-    if (outcome?.outcome !== "scanned" && this.context.settings().follow) await this.#catchUp();
+    // What changes from here on is the watcher's to report.
+    const known = this.watcher.state === "watching" ? changed : undefined;
+    const outcome = await this.#rescanIfDue(known);
+    if (outcome?.outcome !== "scanned" && this.context.settings().follow) await this.#catchUp(known);
     await this.#publishing.run();
     this.isStarting = false;
     await this.recheck();
@@ -89,7 +97,8 @@ export class RootScheduler {
     this.#isStopped = true;
     clearTimeout(this.#dropTimer);
     clearTimeout(this.#reassembly?.timer);
-    await Promise.all([this.watcher.close(), scanner.stop()]);
+    this.watcher.close();
+    await scanner.stop();
   }
 
   /** The periodic check, which makes up for lost events. */
@@ -123,17 +132,14 @@ export class RootScheduler {
   }
 
   /** A request made during a rescan of our own waits for it, rather than being told that someone else is scanning. */
-  rescan(mode: RescanMode): Promise<RootOutcome> {
+  rescan(mode: RescanMode, changed?: string[]): Promise<RootOutcome> {
     const { publisher, scanner, writers } = this.root;
     const run = async () => {
       await this.#opened;
       // Our own save must not pass for someone else's scan.
       await this.#saving;
       await writers.find();
-      const outcome = await scanner.rescan(mode, {
-        usesThisThread: false,
-        onProgress: () => void this.#publishing.run(),
-      });
+      const outcome = await scanner.rescan(mode, this.#threading, changed);
       this.#timer.noteOutcome(outcome);
       if (outcome.outcome === "scanned") await tidyHome(this.root);
       // A project's own settings are read only when its sessions are assembled.
@@ -149,22 +155,32 @@ export class RootScheduler {
   }
 
   async #open(): Promise<void> {
-    const { catalog, writers } = this.root;
-    await startRoot(this.root);
+    const { index, writers } = this.root;
+    await Promise.all([loadSaved(this.root), writers.find()]);
     for (const id of writers.heldIds) this.#withheld.add(id);
-    const reads = [...writers.heldIds].map(async (id) => {
-      await this.#read(catalog.unitsOf([id])).finally(() => this.#withheld.delete(id));
+    await heldFirst(this.root, async (id, units) => {
+      await this.#read(units).finally(() => this.#withheld.delete(id));
       void this.#publishing.run();
     });
-    await Promise.all(reads);
+    // With the watcher first, one listing and one look at each transcript miss nothing.
+    await this.#watch();
+    await waitAtMost(WATCHER_MS, this.watcher.ready);
+    this.#stage = "listing";
+    this.#listedAt = performance.now();
+    await index.list();
+    this.#stage = "listed";
+  }
+
+  async #watch(): Promise<void> {
+    const { steps, store, writers } = this.root;
+    await steps.attempt("Starting the watcher", () => this.watcher.watch([...writers.folders(), store.folder]));
   }
 
   /** Shows what the other windows show, although no rescan may run now. A history that was never indexed is left for one. */
-  async #catchUp(): Promise<void> {
+  async #catchUp(changed?: string[]): Promise<void> {
     const { catalog, saved, scanner, writers } = this.root;
-    if (saved.isComplete) {
-      await scanner.catchUp({ usesThisThread: false, saves: false, onProgress: () => void this.#publishing.run() });
-    } else if (!writers.seesAll) await this.#read(await writtenLately(this.root, catalog.paths()));
+    if (saved.isComplete) await scanner.catchUp({ ...this.#threading, saves: false }, changed);
+    else if (!writers.seesAll) await this.#read(await writtenLately(this.root, catalog.paths()));
   }
 
   /** Events that arrive together are read together, and no batch waits for an earlier one. */
@@ -217,12 +233,10 @@ export class RootScheduler {
   }
 
   async #check(): Promise<void> {
-    const { index, publisher, scanner, steps, store, writers } = this.root;
+    const { index, publisher, scanner } = this.root;
     await this.#opened;
     if (this.#isStopped) return;
-    const { watcher } = this;
-    const shallowFolders = [...writers.folders(), store.folder];
-    await steps.attempt("Starting the watcher", () => watcher.watch(shallowFolders));
+    await this.#watch();
     await Promise.all([this.#findingWriters.run(), this.#merging.run()]);
 
     const checks = this.#checklist.begin();
@@ -251,7 +265,7 @@ export class RootScheduler {
     if (!sink || this.#replacements === sink.replacements || this.isStarting || !this.context.settings().follow) return;
     this.#replacements = sink.replacements;
     if (index.catalog.all().every((entry) => index.isUsable(entry))) return;
-    await scanner.catchUp({ usesThisThread: false, saves: false, onProgress: () => void this.#publishing.run() });
+    await scanner.catchUp({ ...this.#threading, saves: false });
     await this.#publish();
   }
 
@@ -306,17 +320,21 @@ export class RootScheduler {
   }
 
   async #publishChanged(): Promise<void> {
-    const { publisher } = this.root;
+    const { publisher, writers } = this.root;
     const onBatch = (ids: string[]) => {
       this.#checklist.update(ids);
       this.context.announce();
     };
-    await publisher.publish((id) => !this.#withheld.has(id), onBatch);
+    // Until the root has been listed, the saved index may hold sessions whose transcripts have gone.
+    await publisher.publish(
+      (id) => !this.#withheld.has(id) && (this.#stage === "listed" || writers.heldIds.has(id)),
+      onBatch,
+    );
     this.context.announce();
   }
 
-  async #rescanIfDue(): Promise<RootOutcome | undefined> {
+  async #rescanIfDue(changed?: string[]): Promise<RootOutcome | undefined> {
     const mayRun = this.context.settings()["rescan.automatic"] && !this.#rescanning && !this.#isStopped;
-    return mayRun && this.#timer.isDue(this.#checklist.hasStale) ? this.rescan("throttled") : undefined;
+    return mayRun && this.#timer.isDue(this.#checklist.hasStale) ? this.rescan("throttled", changed) : undefined;
   }
 }

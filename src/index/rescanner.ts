@@ -27,9 +27,14 @@ export class Rescanner {
   ) {}
 
   /** The throttled, locked rescan. Both refusals return at once. */
-  async rescan(mode: RescanMode, minIntervalSeconds: number, options: ScanOptions): Promise<RootOutcome> {
+  async rescan(
+    mode: RescanMode,
+    minIntervalSeconds: number,
+    options: ScanOptions,
+    changed?: string[],
+  ): Promise<RootOutcome> {
     const throttled = () => (mode === "throttled" ? this.#throttled(minIntervalSeconds) : undefined);
-    const readAll = (control: ScanOptions) => this.#listAndScan(control, mode === "rebuild");
+    const readAll = (control: ScanOptions) => this.#listAndScan(control, mode === "rebuild", changed);
     const work = async (lock: HeldLock) => {
       // Another process may have finished a rescan since the first look.
       const refusal = await throttled();
@@ -69,14 +74,14 @@ export class Rescanner {
     await this.#lock?.release();
   }
 
-  /** Returns how many units were read. */
-  async #listAndScan(options: ScanOptions, rebuilds: boolean): Promise<number> {
+  /** Returns how many units were read. `changed` is from a caller that has just looked through the root itself. */
+  async #listAndScan(options: ScanOptions, rebuilds: boolean, changed?: string[]): Promise<number> {
     const { index } = this;
     const onProgress = () => options.onProgress({ done: 0, total: 0 });
-    await index.list(onProgress);
+    if (!changed) await index.list(onProgress);
     if (rebuilds) index.rebuildNumber = Math.max(index.rebuildNumber + 1, Date.now());
     const leastRebuild = rebuilds ? index.rebuildNumber : 0;
-    const units = await index.changedAmong(index.catalog.paths(), onProgress, leastRebuild);
+    const units = await index.changedAmong(index.unitsToScan(changed), onProgress, leastRebuild);
     await scan(index, units, options, leastRebuild);
     return units.length;
   }

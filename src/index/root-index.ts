@@ -140,6 +140,13 @@ export class RootIndex {
     return changed;
   }
 
+  /** What a scan must look at. After a look that found only `changed`, that is those and what the sink lacks. */
+  unitsToScan(changed?: string[]): string[] {
+    if (!changed) return this.catalog.paths();
+    const lacking = this.catalog.all().flatMap((entry) => (entry.bookmark && this.isUsable(entry) ? [] : entry.path));
+    return [...new Set([...changed, ...lacking])];
+  }
+
   /** The units that have changed since they were last read or probed. */
   async changedUnnoticed(): Promise<string[]> {
     const changed = await this.changedAmong(this.catalog.readPaths());

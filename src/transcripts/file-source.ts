@@ -30,6 +30,7 @@ const FOLDERS_AT_ONCE = 8;
 const COARSEST_TIME_MS = 2 * SECOND;
 /** Its name is, or ends in, a UUID. There can be thousands of these, so a listing records no time for them. */
 const SESSION_FOLDER = /[\\/_][\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+const UUID_LENGTH = 36;
 
 /** Copies that users and their tools make, and the files that agents keep beside a transcript. */
 const NEVER_A_TRANSCRIPT = /^\.|~$|\.(bak|backup|old|orig|tmp|lock|md|txt|html|log)\b|\.[\w-]+\.json$/i;
@@ -69,6 +70,7 @@ export class FileSource implements Source {
   }
 
   async list(onProgress: () => void, scope?: ListScope): Promise<UnitListing> {
+    const only = scope?.onlyIds;
     const folders: FolderTimes = {};
     const { promptLog } = this.layout;
     const listing = {
@@ -87,6 +89,7 @@ export class FileSource implements Source {
         if (scope?.since[folder] === changedAt) return [];
       }
       const subfolders = await this.#listFolder(folder, listing);
+      if (only) return subfolders.filter((at) => !SESSION_FOLDER.test(at) || only.has(at.slice(-UUID_LENGTH)));
       return scope && folder in scope.since ? this.#newAmong(subfolders, scope) : subfolders;
     };
     const visit = async (folder: string): Promise<void> => {

@@ -71,6 +71,8 @@ export interface ListScope {
   since: FolderTimes;
   /** The folders that belong to these units' sessions are listed in any case. */
   near: string[];
+  /** The folders that are named after other sessions may be left out. */
+  onlyIds?: ReadonlySet<string>;
 }
 
 /** What to watch for changes to a source's units. */

@@ -1,5 +1,4 @@
 import callbackFs from "node:fs";
-import fs from "node:fs/promises";
 import { promisify } from "node:util";
 import type { Problem } from "../../model/problem";
 import { isGone, unreadable } from "../../system/errors";
@@ -9,6 +8,7 @@ import { versionOf } from "../../transcripts/open-file";
 const MAX_BYTES = 32 * 2 ** 20;
 /** Most side files do not exist, and this form fails at a third of the cost of the promise form. */
 const statFile = promisify(callbackFs.stat);
+const readFile = promisify(callbackFs.readFile);
 
 interface Cached {
   signature: string;
@@ -95,7 +95,7 @@ async function load(
   if (signature === before?.signature) return before;
   if (!stat.isFile()) throw new Error("it is not an ordinary file");
   if (stat.size > MAX_BYTES) throw new Error(`it is larger than ${MAX_BYTES / 2 ** 20} MB`);
-  const text = new TextDecoder().decode(await fs.readFile(file));
+  const text = new TextDecoder().decode(await readFile(file));
   if (text.trim()) return { signature, value: parse(text, stat.mtimeMs) };
   return { signature, value: keepsValueIfEmpty ? before?.value : undefined };
 }
