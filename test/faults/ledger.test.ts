@@ -267,8 +267,9 @@ describe("a disk", () => {
   it("that cannot read a part says so, and does not take it for damaged", async () => {
     const history = await History.begin();
     remove(history.world.state, "usage", "cache");
-    const disk = failAt(promises, "readFile", isPart, "EIO");
-    expect((await spent(history.world)).problems).toMatchObject([{ affectsFigures: true }]);
+    const [part] = ledgerFiles(history.world);
+    const disk = failAt(promises, "readFile", (file) => file === part, "EIO");
+    expect((await spent(history.world)).problems).toMatchObject([{ code: "unreadable", affectsFigures: true }]);
     disk.mockRestore();
     await history.expectRight();
   });
