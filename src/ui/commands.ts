@@ -19,6 +19,7 @@ import { canResume, hasTranscript } from "./session-actions";
 import { changeSetting, openFolderSettings } from "./settings";
 import type { Store } from "./store";
 import { openTranscript } from "./transcripts";
+import { keysOfRow } from "./tree/row-ids";
 
 /** What the shell offers to its own commands, and to each feature's part in the editor. */
 export interface Services {
@@ -83,9 +84,11 @@ async function copyId({ id }: Session): Promise<void> {
 async function runForSession({ prompt, applies = () => true, run }: SessionCommand, store: Store, key: unknown) {
   const chosen = typeof key === "string" ? key : await pickSession(store, prompt, applies);
   if (chosen === undefined) return;
-  const session = findSession(store.sessions, chosen);
-  if (!session) throw new Error("That session is no longer listed.");
-  await run(session);
+  for (const chosenKey of keysOfRow(chosen)) {
+    const session = findSession(store.sessions, chosenKey);
+    if (!session) throw new Error("That session is no longer listed.");
+    await run(session);
+  }
 }
 
 /** A command's failure reaches both the user and the log. */

@@ -43,7 +43,7 @@ describeInEditor("Who needs the user", { arrange, resets: true }, (editor) => {
     const session = await editor.startInTerminal("Cleanup", 20_000);
     session.reply(22_000, { text: "The build folder is gone." }).status("idle");
     await entryOf(window, "Cleanup").toMatch(/FINISHED.*The build folder is gone/);
-    await window.chooseFromMenu(window.row("Cleanup"), "Mark as seen");
+    await window.chooseFromMenu(window.row("The build folder is gone"), "Mark as seen");
     await entryOf(window, "Cleanup").toContain("IDLE");
     await window.run("View: Toggle Panel Visibility");
     await window.reload();

@@ -13,6 +13,7 @@ import { DAY, isoTime } from "../../model/time";
 import { limitsRunningOut } from "../plan-limits";
 import { projectNamer, projectsOf } from "../project-names";
 import { isCurrent, isStarting, type Snapshot, unreadCount, visibleProblems } from "../snapshot";
+import { rowId } from "./row-ids";
 import { headingRow, limitRow, paged, problemsRow, type Row, resumeAllRow, unreadRow } from "./rows";
 import { entryRows, type RowContext, singleRow, wantLine } from "./session-rows";
 
@@ -83,7 +84,8 @@ function listRows(id: string, sessions: PlacedSession[], context: RowContext, ro
     };
     if (!first.attention) return fold;
     const reason = { ...wantLine(first.attention, context.now), id: `${foldId} want`, children: fold.children };
-    return [{ ...fold, children: undefined }, reason];
+    const keys = group.map(({ key }) => key);
+    return [{ ...fold, id: rowId("jobs", keys), traits: "unseen", children: undefined }, reason];
   });
 }
 

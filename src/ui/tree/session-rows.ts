@@ -21,6 +21,7 @@ import { forecastText, spoken } from "../describe";
 import { ringIcon } from "../icons";
 import { type NameProject, whereText } from "../project-names";
 import { canResume } from "../session-actions";
+import { rowId } from "./row-ids";
 import { type Marker, paged, type Row } from "./rows";
 
 /** Leaves room for the longest name of an agent. */
@@ -159,7 +160,8 @@ function whereLine(session: PlacedSession, { nameProject, now }: RowContext): Li
 export function entryRows(session: PlacedSession, context: RowContext): Row[] {
   const rowOf = (name: string, line: Line): Row => ({
     ...line,
-    id: `${session.key} ${name}`,
+    id: rowId(name, [session.key]),
+    traits: traitsOf(session, context),
     spoken: line.label || (line.description ?? ""),
     command: commandOf(session),
     session,

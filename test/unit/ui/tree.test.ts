@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { outlineOf } from "../../../src/ui/tree/outline";
+import { keysOfRow } from "../../../src/ui/tree/row-ids";
 import { minutesAgo, NOW, session, settings, snapshot, wants } from "../../support/sessions";
 
 const outline = (sessions, status?) => outlineOf(snapshot(sessions, status), { pinnedKey: undefined, now: NOW });
@@ -20,11 +21,11 @@ it("puts live sessions first, then recent ones by project with this workspace on
   expect(shapeOf(rows)).toEqual([
     "heading Waiting for you",
     "waiting",
-    "waiting want",
-    "waiting where",
+    "want\twaiting",
+    "where\twaiting",
     "heading Idle",
     "idle",
-    "idle where",
+    "where\tidle",
     "heading Earlier",
     { app: ["ours"] },
     { shop: ["theirs"] },
@@ -34,7 +35,7 @@ it("puts live sessions first, then recent ones by project with this workspace on
   expect(shapeOf(outline(sessions, { settings: { ...settings, "tree.workspaceOnly": true } }).rows)).toEqual([
     "heading Idle",
     "idle",
-    "idle where",
+    "where\tidle",
     "heading Earlier",
     { app: ["ours"] },
     { Older: [{ app: ["ancient"] }] },
@@ -93,6 +94,7 @@ it("folds many jobs of one folder into one row, and keeps a failed one apart fro
     "a",
   ]);
   expect(shapeOf(rows.at(-1).children())).toEqual(expect.arrayContaining(["a", "b", "c"]));
+  expect(keysOfRow(rows.findLast(({ traits }) => traits === "unseen").id)).toEqual(["a", "b", "c"]);
 });
 
 it("offers Resume all below the sessions that died together", () => {
@@ -108,11 +110,9 @@ it("tells projects of one name apart, and a worktree by its branch", () => {
     session("b", { project: "/home/oss/api" }),
     session("c", { project: "/home/shop", inWorktree: true, branch: "fix-cart" }),
   ]);
-  expect(rows.filter(({ id }) => id.endsWith("where")).map(({ description }) => description.split(" · ")[0])).toEqual([
-    "acme/api",
-    "oss/api",
-    "shop (fix-cart)",
-  ]);
+  expect(rows.filter(({ id }) => id.startsWith("where")).map(({ description }) => description.split(" · ")[0])).toEqual(
+    ["acme/api", "oss/api", "shop (fix-cart)"],
+  );
 });
 
 it("gives a history row no alarm colour", () => {
