@@ -103,3 +103,18 @@ export function checkKill({ rig, askAndWait }) {
     assert.notEqual(attention?.kind, "approval");
   });
 }
+
+/** For a rig whose `[call=delegate]` has a subagent run `slow.sh`. `beforehand` approves the subagent itself. */
+export function checkSubagent({ rig }, beforehand = () => {}) {
+  it("waits for a subagent's approval, until it is given", async () => {
+    await rig().say("Delegate [in=130000] [call=delegate]");
+    await beforehand(rig());
+    await rig().shows(/sh slow\.sh.*allow once/is);
+    assert.equal((await rig().lists({ activity: "waiting" })).attention.kind, "approval");
+    await rig().press("Enter");
+    await rig().lists({ activity: "working" });
+    fs.writeFileSync(path.join(rig().project, "go.txt"), "");
+    await rig().shows(/Reply at 130000/);
+    await rig().lists({ activity: "idle" });
+  });
+}

@@ -124,7 +124,7 @@ export class BackgroundServer {
     const backoff = this.#failure?.backoff ?? new Backoff();
     backoff.noteFailure();
     const message = `Codex's background server cannot be asked whether a thread awaits approval: ${errorMessage(error)}`;
-    const fix = "Restart Codex, or turn contextRing.codex.askServer off.";
+    const fix = "Restart Codex. To stop asking, disconnect Codex, or turn contextRing.codex.askServer off.";
     this.#failure = {
       backoff,
       problem: { code: "server-unreachable", path: this.#socketPath, message, fix, affectsFigures: false },

@@ -8,6 +8,7 @@ export const CALLS = {
   ...editCalls((filePath) => ["edit", { filePath, oldString: "old", newString: "new" }]),
   question: ["question", { questions: [{ header: "Database", question: "Which database?", options }] }],
   slow: ["bash", { command: "sh slow.sh", description: "Take a while" }],
+  delegate: ["task", { description: "Work", prompt: "Work [in=9000] [call=slow]", subagent_type: "general" }],
   shell: ["bash", { command: "touch made.txt", description: "Make a file" }],
   subagent: ["task", { description: "Look around", prompt: "List the files [in=9000]", subagent_type: "general" }],
 };

@@ -7,6 +7,7 @@ const CALLS = {
   ...editCalls((path) => ["edit", { path, oldString: "old", newString: "new" }]),
   question: VERSION_1_CALLS.question,
   slow: ["shell", { command: "sh slow.sh" }],
+  delegate: ["subagent", { description: "Work", prompt: "Work [in=9000] [call=slow]", agent: "general" }],
   shell: ["shell", { command: "touch made.txt" }],
   subagent: ["subagent", { description: "Look around", prompt: "List the files [in=9000]", agent: "general" }],
 };

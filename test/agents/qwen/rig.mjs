@@ -6,6 +6,15 @@ import { startMockChatApi } from "../mock-chat-api.mjs";
 const options = ["Postgres", "SQLite"].map((label) => ({ label, description: label }));
 const CALLS = {
   slow: ["run_shell_command", { command: "sh slow.sh" }],
+  delegate: [
+    "agent",
+    {
+      description: "Work",
+      prompt: "Work [in=9000] [call=slow]",
+      subagent_type: "general-purpose",
+      run_in_background: false,
+    },
+  ],
   shell: ["run_shell_command", { command: "touch made.txt" }],
   question: ["ask_user_question", { questions: [{ header: "Database", question: "Which database?", options }] }],
   subagent: [

@@ -57,6 +57,16 @@ describe.runIf(onLinux)("a Codex thread with an open call", () => {
     );
   });
 
+  it("has its server asked from connect until disconnect", async () => {
+    const world = new World();
+    await threadInCall(world);
+    await startServer(world, active("waitingOnApproval"));
+    await world.cli("connect", "codex", "--yes");
+    expect((await world.only()).activity).toBe("waiting");
+    await world.cli("disconnect", "codex");
+    expect(await world.only()).toMatchObject(PROBABLY);
+  });
+
   it("is probably awaiting approval if no server runs, which is no problem", async () => {
     const world = new World();
     await threadInCall(world);

@@ -6,7 +6,7 @@ import { describe, expect, it } from "vitest";
 import { carryOut, listOffers } from "../../../src/features/connect/offers";
 import { MINUTE } from "../../../src/model/time";
 import { standIn } from "../../builders/processes.mjs";
-import { snapshotOf, World } from "../../support/world";
+import { snapshotOf, stepClock, World } from "../../support/world";
 
 const LONG_AGO = () => Date.now() - 30 * MINUTE;
 const CALL = { id: "c1", name: "run_shell_command", args: { command: "rm -rf build" }, status: "scheduled" };
@@ -59,14 +59,18 @@ describe.runIf(process.platform === "linux")("a hook", () => {
   });
 
   it.each([
-    ["is gone", ({ agentProcess }) => agentProcess.end()],
-    ["has only inherited the pid", ({ reportOf }) => fs.utimesSync(reportOf(), new Date(), new Date(LONG_AGO()))],
-    ["has moved to another session", ({ fire }) => fire("BeforeAgent", { session_id: "another" })],
-  ])("shows no wait whose process %s", async (_, change) => {
+    ["is gone", "dead", ({ agentProcess }) => agentProcess.end()],
+    [
+      "has only inherited the pid",
+      "dead",
+      ({ reportOf }) => fs.utimesSync(reportOf(), new Date(), new Date(LONG_AGO())),
+    ],
+    ["has moved to another session", "unknown", ({ fire }) => fire("BeforeAgent", { session_id: "another" })],
+  ])("shows no wait whose process %s", async (_, liveness, change) => {
     const rig = await geminiInTool();
     rig.fire("Notification");
     await change(rig);
-    expect(await rig.world.only()).toMatchObject({ liveness: "dead", activity: null });
+    expect(await rig.world.only()).toMatchObject({ liveness, activity: null });
   });
 
   it("is not believed from another pid namespace", async () => {
@@ -81,6 +85,16 @@ describe.runIf(process.platform === "linux")("a hook", () => {
     fire("SessionEnd");
     fs.utimesSync(reportOf(), new Date(), new Date(Date.now() - MINUTE));
     expect((await world.only()).liveness).toBe("dead");
+    session.at(undefined).turn(30_000);
+    expect((await world.only()).liveness).toBe("unknown");
+  });
+
+  it("records a kill, so that a later record is not taken for the killed process's", async () => {
+    const { world, session, fire, agentProcess } = await geminiInTool();
+    fire("Notification");
+    await agentProcess.end();
+    expect((await world.only()).liveness).toBe("dead");
+    stepClock(MINUTE);
     session.at(undefined).turn(30_000);
     expect((await world.only()).liveness).toBe("unknown");
   });

@@ -71,6 +71,8 @@ export class DropIn implements Connector {
       );
       await removeDropIn(files, [...madeFolders, ...ownFolders]);
       await this.#connections.remove(identity);
+      // The agent's other folders report to the same place, and may be connected although this one was not.
+      if (edits.every(({ before, after }) => before === after)) return;
       // An agent that still runs the hook may outlive it, and nothing would then end a wait that it has reported.
       for (const name of (await fs.readdir(this.#reportsFolder).catch(ifGone)) ?? [])
         await fs.rm(path.join(this.#reportsFolder, name), { force: true });

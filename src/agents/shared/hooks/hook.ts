@@ -11,7 +11,7 @@ export interface Hook {
   findFolder(): Promise<string | undefined>;
   /** The text of each of its files, by path. */
   filesIn(folder: string, reportsFolder: string): Record<string, string>;
-  /** Set where the hook is the agent's only sign of life. Such an agent has one session in each process. */
+  /** Set where the hook is the agent's only sign of life. */
   provesLife?: true;
   /** Set where no event follows the user's answer. */
   missesAnswers?: true;

@@ -6,7 +6,7 @@ import { MINUTE, SECOND } from "../../../model/time";
 import type { Home, HomeContext, SessionFiles, Writers } from "../../agent";
 import { DropIn } from "./drop-in";
 import { type Hook, reportsFolderOf } from "./hook";
-import { type HookReport, HookReports } from "./reports";
+import { type HookReport, HookReports, isFinal } from "./reports";
 
 /** A report's time is its file's, which the system takes from a coarser clock than the agent's. */
 const CLOCK_SLACK_MS = 50;
@@ -18,7 +18,7 @@ const FASTEST_ANSWER_MS = 300;
 const LOOK = { everyMs: 2 * SECOND, forMs: 2 * MINUTE };
 
 const wantOf = ({ state }: HookReport) =>
-  state === "started" || state === "running" || state === "ended" ? undefined : state;
+  state === "approval" || state === "question" || state === "plan" || state === "dialog" ? state : undefined;
 const isWrittenAfter = ({ lastRecordAt }: Facts, moment: number) => (lastRecordAt ?? 0) > moment;
 
 /** An agent's home, with what its hook reports added to each reading. */
@@ -58,10 +58,10 @@ export class HookedHome implements Home {
     const bySession = new Map<string, HookReport[]>();
     const placedPids = new Set<number>();
     for (const report of this.#reports.all) {
-      // A process can move to another session without reporting that it left this one.
-      const hasLeft = this.hook.provesLife && placedPids.has(report.pid);
-      if (report.state !== "ended") placedPids.add(report.pid);
-      const current: HookReport = hasLeft ? { ...report, liveness: "dead" } : report;
+      // A process that has since reported another session may have left this one without saying so, or may hold both.
+      const isDoubtful = this.hook.provesLife && report.liveness === "alive" && placedPids.has(report.pid);
+      if (report.liveness === "alive") placedPids.add(report.pid);
+      const current: HookReport = isDoubtful ? { ...report, liveness: "unknown" } : report;
       bySession.set(report.sessionId, [...(bySession.get(report.sessionId) ?? []), current]);
     }
     return bySession;
@@ -114,7 +114,7 @@ export class HookedHome implements Home {
     const [last] = reports;
     if (!last || reports.some(({ liveness }) => liveness === "unknown")) return undefined;
     // A later record is from a process that runs without the hook.
-    return last.state === "ended" && isWrittenAfter(facts, last.at + EXIT_MS) ? undefined : DEAD;
+    return isFinal(last) && isWrittenAfter(facts, last.at + EXIT_MS) ? undefined : DEAD;
   }
 
   async #isAnswered({ state, pid, at }: HookReport, facts: Facts): Promise<boolean> {

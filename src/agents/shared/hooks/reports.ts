@@ -17,7 +17,7 @@ const NAME = /^([1-9]\d{0,8})\.([\w-]+)\.json$/;
 
 const parseFields = json(
   z.object({
-    state: z.enum(["started", "running", "approval", "question", "plan", "dialog", "ended"]),
+    state: z.enum(["started", "running", "approval", "question", "plan", "dialog", "ended", "killed"]),
     /** Whose pids the report's is among. Empty outside Linux. */
     domain: z.string(),
     isJob: z.boolean().optional(),
@@ -33,6 +33,8 @@ export interface HookReport extends ReturnType<typeof parseReport> {
   /** That of its process, in this session. */
   liveness: Liveness;
 }
+
+export const isFinal = ({ state }: HookReport): boolean => state === "ended" || state === "killed";
 
 const processOf = ({ pid, at }: HookReport): RecordedProcess => ({ pid, startToken: undefined, recordedAt: at });
 
@@ -57,7 +59,7 @@ export class HookReports {
     this.#files.expire();
     this.#files.retain((file) => names.has(path.basename(file)));
     const reports = (await Promise.all([...names].map((name) => this.#read(name)))).flat();
-    const open = reports.filter(({ state }) => state !== "ended");
+    const open = reports.filter((report) => !isFinal(report));
     await this.#verifier.verify(open.map(processOf)).catch((error) => {
       this.#failure = unreadable(this.folder, error);
     });
@@ -74,9 +76,12 @@ export class HookReports {
 
   /** A killed process reports nothing, so its end is recorded for it: a later record is then known to be another's. */
   async tidy(): Promise<void> {
-    for (const { name, state, liveness, domain } of this.all) {
-      if (liveness === "dead" && state !== "ended")
-        await writeWhole(path.join(this.folder, name), JSON.stringify({ state: "ended", domain }));
+    for (const report of this.all) {
+      if (report.liveness === "dead" && !isFinal(report))
+        await writeWhole(
+          path.join(this.folder, report.name),
+          JSON.stringify({ state: "killed", domain: report.domain }),
+        );
     }
     const inUse = new Set(this.all.flatMap(({ name, liveness }) => (liveness === "dead" ? [] : name)));
     await removeOldFiles(this.folder, KEEP_MS, (name) => !inUse.has(name));
