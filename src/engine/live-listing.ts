@@ -60,6 +60,8 @@ export async function readLiveSessions(
   for (const id of ids) saved.loadSession(id);
   index.addUnread([...units, ...listing.units.filter((unit) => ids.has(mainIdIn(unit) ?? ""))]);
 
+  // Until the ledger has been counted, every transcript passes for one whose usage is in it.
+  await index.sink?.settle();
   await index.follow([...new Set([...units, ...catalog.unitsOf(ids)])]);
   await index.dropMissing();
   if (catalog.inheriting.size > 0) {

@@ -10,6 +10,8 @@ export interface ActivityState {
   hasOpenCall?: true;
   /** The user stopped the turn, so it did not finish. */
   wasInterrupted?: true;
+  /** The turn ended on an error, whose message may never be recorded. */
+  hasFailed?: true;
 }
 
 export interface LimitReport {

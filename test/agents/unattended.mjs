@@ -3,12 +3,18 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { after, before, describe, it } from "node:test";
 
+const REFUSAL = /^[^{]*The mock refuse[^}]*$/;
+
 /**
  * `ready` is on the screen once the agent takes a prompt, and any `command` is typed then. `script` keeps a turn open,
  * in a wait of the kind `waits` if the agent records one, and `wants` is then what it waits for.
  * `job` are the arguments of a run that the mock refuses.
  */
-export function checkUnattended(name, start, { args = [], ready, command, script, waits, wants, job }) {
+export function checkUnattended(
+  name,
+  start,
+  { args = [], ready, command, script, waits, wants, job, error = REFUSAL },
+) {
   describe(`${name}, left alone`, () => {
     let rig;
     let session;
@@ -23,7 +29,7 @@ export function checkUnattended(name, start, { args = [], ready, command, script
 
     it("has failed after a job that was refused, until that is seen", async () => {
       await once(rig.spawn(job), "exit");
-      assert.match((await rig.inboxHas("failed")).attention.text, /^[^{]*The mock refuse[^}]*$/);
+      assert.match((await rig.inboxHas("failed")).attention.text ?? "", error);
       assert.equal((await rig.cli("status")).needUser, 1);
       await rig.cli("seen", "--all");
       assert.equal((await rig.cli("status")).needUser, 0);

@@ -77,6 +77,8 @@ export class GeminiDecoder {
 
   decode(edit: Edit): void {
     const { state } = this;
+    // Gemini CLI takes back a request that fails. A headless run leaves no other trace of the error.
+    const hasFailed = "$rewindTo" in edit && state.messages.at(-1)?.kind === "prompt" && !state.wasCancelled;
     if ("message" in edit) this.#message(edit.message);
     else if ("$set" in edit) this.#set(edit.$set);
     else if ("$rewindTo" in edit) {
@@ -97,6 +99,7 @@ export class GeminiDecoder {
     if ("$patch" in edit || ("$set" in edit && edit.$set.messages)) state.isCopying = false;
     this.#context?.afterEdit(edit);
     this.#emitFigureAndActivity();
+    if (hasFailed) this.output.emit({ type: "activity", at: state.lastAt, activity: { ...IDLE, hasFailed } });
   }
 
   #set({ sessionId, startTime, summary, messages }: Metadata): void {

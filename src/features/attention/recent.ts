@@ -89,6 +89,7 @@ class RecentReducer {
     this.#firstAt ??= at;
     this.#activity = activity;
     if (activity?.wasInterrupted) this.#ending = null;
+    if (activity?.hasFailed) this.#ending = { kind: "failed", at, text: null };
     if (activity?.state !== "idle") {
       this.#idleAt = null;
       this.#abandoned = undefined;

@@ -6,5 +6,7 @@ checkUnattended("Gemini CLI", startGemini, {
   script: "[call=question]",
   waits: "question",
   wants: "Which database?",
+  // A headless run does not record its error.
+  error: /^$/,
   job: ["-p", "Fail [in=21000] [fail]"],
 });

@@ -113,6 +113,17 @@ describe.runIf(onLinux)("what has ended", () => {
     expect(await kindsIn(world)).toEqual(["failed", undefined]);
   });
 
+  it("has failed if Gemini CLI took its request back, unless the user cancelled it or went back", async () => {
+    const [failed, cancelled, rewound] = [1, 2, 3].map((hours) =>
+      world.gemini({ clock: ago(hours * HOUR) }).turn(9000),
+    );
+    const ids = [failed, cancelled, rewound].map((chat) => chat.prompt("Go on").last.id);
+    cancelled.message("info", "Request cancelled.");
+    rewound.reply(9500);
+    for (const [index, chat] of [failed, cancelled, rewound].entries()) chat.append({ $rewindTo: ids[index] });
+    expect(await kindsIn(world)).toEqual(["failed", undefined, undefined]);
+  });
+
   it("was not left if it ended with others, of any agent, and stays so when one is resumed", async () => {
     const thread = await world
       .codex({ clock: ago(HOUR) })
