@@ -1,16 +1,19 @@
-import pLimit from "p-limit";
 import type { ScanProgress } from "../model/rescan";
+import type { WorkControl } from "../system/watchdog";
+import type { EntryRead, EntryRequest } from "./entry";
 import type { ChangedUnit, ReadEntry, RootIndex } from "./root-index";
 
 /** One fewer than Node has file threads, which leaves one for a live update. */
 const READS_AT_ONCE = 3;
 
-/** Threads that share a large scan. */
-export interface ReaderPool {
-  /** How many reads keep them all busy. */
+/** Threads that share a large amount of reading. */
+export interface ReaderPool<Job, Result> {
+  /** How many jobs keep them all busy. */
   capacity: number;
-  /** Undefined if they are all busy, or could not do it. Reading it without them will tell why. */
-  read(...job: Parameters<ReadEntry>): Promise<Awaited<ReturnType<ReadEntry>> | undefined>;
+  /** Whether they leave a core for the calling thread to read with. */
+  usesThisThread: boolean;
+  /** Undefined if they are all busy, or could not do it. Doing it without them will tell why. */
+  read(job: Job, control: WorkControl): Promise<Result | undefined>;
   close(): void;
 }
 
@@ -21,7 +24,7 @@ export interface ScanOptions {
   urgentIds: ReadonlySet<string>;
   onProgress(progress: ScanProgress): void;
   /** Undefined if threads are not worth starting for so few bytes. */
-  openPool(bytes: number): ReaderPool | undefined;
+  openPool(bytes: number): ReaderPool<EntryRequest, EntryRead> | undefined;
 }
 
 /** Reads these units into the index. An entry of a rebuild before `leastRebuild` is read again from its beginning. */
@@ -47,26 +50,40 @@ export async function scan(
 
   const pool = options.openPool(jobs.reduce((sum, { bytes }) => sum + bytes, 0));
   const progress = { done: 0, total: jobs.length };
-  const read: ReadEntry = async (request, control) => {
-    const reporting = {
-      signal: control.signal,
-      onProgress() {
-        control.onProgress();
-        onProgress(progress);
-      },
+  const readWith =
+    (threads: typeof pool): ReadEntry =>
+    async (request, control) => {
+      const reporting = {
+        signal: control.signal,
+        onProgress() {
+          control.onProgress();
+          onProgress(progress);
+        },
+      };
+      const entry = await threads?.read(request, reporting);
+      control.signal.throwIfAborted();
+      return entry ?? index.readHere(request, reporting);
     };
-    const entry = await pool?.read(request, reporting);
-    control.signal.throwIfAborted();
-    return entry ?? index.readHere(request, reporting);
-  };
-  onProgress(progress);
-  try {
-    await pLimit(pool?.capacity ?? READS_AT_ONCE).map(jobs, async ({ unit }) => {
-      if (signal.aborted) return;
-      await index.read(unit, read, leastRebuild);
+  const unread = new Set(jobs);
+  async function readAll(queue: Iterable<(typeof jobs)[number]>, read: ReadEntry): Promise<void> {
+    for (const job of queue) {
+      if (signal.aborted || !unread.delete(job)) continue;
+      await index.read(job.unit, read, leastRebuild);
       progress.done++;
       onProgress(progress);
-    });
+    }
+  }
+  onProgress(progress);
+  try {
+    // This thread's file calls cost several times a reader thread's, so it takes the largest files.
+    const own =
+      pool?.usesThisThread &&
+      readAll(
+        jobs.toSorted((a, b) => b.bytes - a.bytes),
+        readWith(undefined),
+      );
+    const others = Array.from({ length: pool?.capacity ?? READS_AT_ONCE }, () => readAll(unread, readWith(pool)));
+    await Promise.all([own, ...others]);
   } finally {
     pool?.close();
   }

@@ -1,19 +1,25 @@
-// The entry point of a thread that `reader-pool.ts` or `search-prefilter.ts` starts.
+// The entry point of a thread that `reader-pool.ts` starts.
 import { on } from "node:events";
 import { parentPort, workerData } from "node:worker_threads";
 import { agents } from "../agents";
 import type { ReaderReply, ReaderSetup } from "../engine/reader-pool";
-import { type PrefilterSetup, prefilterUnits } from "../features/search/prefilter";
+import { prefilter } from "../features/search/prefilter";
 import { SpendCollector } from "../features/usage/collector";
-import { readEntry } from "../index/entry";
+import { type EntryRequest, readEntry } from "../index/entry";
 import { SECOND } from "../model/time";
+import type { WorkControl } from "../system/watchdog";
 import { Transcripts } from "../transcripts/transcripts";
 
-async function serve({ agentId, dir, prefilter }: ReaderSetup & Partial<PrefilterSetup>): Promise<void> {
+const TASKS = {
+  index: (transcripts: Transcripts, request: EntryRequest, control: WorkControl) =>
+    readEntry(transcripts, request, control, () => new SpendCollector(transcripts.agent.id)),
+  prefilter,
+};
+
+async function serve({ agentId, dir, task }: ReaderSetup & { task: keyof typeof TASKS }): Promise<void> {
   const agent = agents.find(({ id }) => id === agentId);
   if (!agent || !parentPort) throw new Error("This script only runs as a reader thread.");
   const transcripts = new Transcripts(agent, dir);
-  if (prefilter) return prefilterUnits(transcripts, prefilter);
   let repliedAt = performance.now();
   const reply = (message: ReaderReply) => {
     repliedAt = performance.now();
@@ -26,12 +32,9 @@ async function serve({ agentId, dir, prefilter }: ReaderSetup & Partial<Prefilte
     mayBlock: true,
   };
 
-  for await (const [request] of on(parentPort, "message")) {
-    // The scan reads a transcript that failed here once more by itself, and so learns and reports the cause.
-    const entry = await readEntry(transcripts, request, options, () => new SpendCollector(agentId)).catch(
-      () => undefined,
-    );
-    reply(entry ? { entry } : {});
+  for await (const [job] of on(parentPort, "message")) {
+    // Whoever gave a job that failed here does it once more by itself, and so learns and reports the cause.
+    reply({ result: await TASKS[task](transcripts, job, options).catch(() => undefined) });
   }
 }
 

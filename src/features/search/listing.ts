@@ -29,9 +29,8 @@ async function fewCandidates(engine: Engine, query: Pick<SearchQuery, "text" | "
   const candidates = new Map<Root, string[]>();
   let mostCandidates = FEW;
   for (const root of engine.roots) {
-    const { transcripts } = root;
-    const { units, problems } = await transcripts.source.list(() => {});
-    for (const unit of await ruleOut(transcripts, { ...query, units, mostCandidates }, engine.host.readerScript))
+    const { units, problems } = await root.transcripts.source.list(() => {});
+    for (const unit of await ruleOut(root, { ...query, units, mostCandidates }, engine.host.readerScript))
       ruledOut.add(unit);
     const own = units.filter((unit) => !ruledOut.has(unit));
     candidates.set(root, own);

@@ -5,6 +5,7 @@ import { Worker } from "node:worker_threads";
 import { beforeEach, describe, expect, it, vi } from "vitest";
 import { Engine } from "../../../src/engine/engine";
 import { openReaderPool } from "../../../src/engine/reader-pool";
+import { listForSearch } from "../../../src/features/search/listing";
 import { write } from "../../builders/files.mjs";
 import { World } from "../../support/world";
 
@@ -50,6 +51,28 @@ describe("a large scan", () => {
     expect(ownOpens.mock.calls.filter(([file]) => transcripts.includes(file))).toEqual([]);
     expect(threadsUsed()).toBe(2);
     expect(await engine.list("cached")).toEqual(expected);
+  });
+
+  it("is read by this thread from its largest file down", async () => {
+    const { sessions, engineWith } = largeHistory();
+    const { file } = sessions[5].toolResult("x".repeat(1000));
+    const ownOpens = vi.spyOn(fs.promises, "open");
+    await engineWith(READER).list("fresh");
+    expect(ownOpens.mock.calls.map(([opened]) => opened).find((opened) => opened.endsWith(".jsonl"))).toBe(file);
+  });
+
+  it("shares a search with one more thread", async () => {
+    const world = new World();
+    const files = Array.from(
+      { length: 240 },
+      (_, rank) => world.claude().turn(9000, rank % 80 ? "Go" : "A heron").file,
+    );
+    const engine = new Engine(
+      { ...world.host, readerScript: READER },
+      { settings: {}, discover: true, agentVariables: {} },
+    );
+    expect([...(await listForSearch(engine, "heron"))].sort()).toEqual(files.filter((_, rank) => rank % 80).sort());
+    expect([jobs.calls.some(([job]) => job.units), engine.problems()]).toEqual([true, []]);
   });
 
   it("takes back the jobs that wait behind a file that hangs", async () => {

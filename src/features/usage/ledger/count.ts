@@ -69,8 +69,20 @@ function correctedAmong(rows: OwnedRow[], byId: Map<number, OwnedRow[]>): Set<Ow
   return corrected;
 }
 
+/** True of nearly every transcript's rows, and much quicker to find out than what replaces what. */
+function areUnrelated(rows: OwnedRow[]): boolean {
+  const ids = new Float64Array(rows.length);
+  for (let index = 0; index < rows.length; index++) {
+    const { row, revision } = rows[index] as OwnedRow;
+    if (revision === 1 || row.formerId !== 0) return false;
+    ids[index] = row.id;
+  }
+  return ids.sort().every((id, index) => index === 0 || id !== ids[index - 1]);
+}
+
 /** One row for each request. It must be given every row that shares an id with any of them. */
 export function countOnce(rows: OwnedRow[]): OwnedRow[] {
+  if (areUnrelated(rows)) return rows;
   const byId = grouped(rows, ({ id }) => id);
   const corrected = correctedAmong(rows, byId);
   if (byId.size === rows.length && corrected.size === 0) return rows;
