@@ -62,13 +62,12 @@ const results = await Promise.all([
   build({ ...node, entryPoints: { extension: "src/extension.ts" }, plugins: [sharedVscode] }),
   build({
     ...common,
-    entryPoints: { page: "src/features/page/webview/main.tsx" },
+    entryPoints: { page: "src/features/page/webview/main.tsx", usage: "src/features/usage/webview/main.tsx" },
     tsconfig: "src/tsconfig.webview.json",
     target: "chrome120",
     // The list library is written for React.
     alias: { react: "preact/compat", "react-dom": "preact/compat" },
   }),
-  build({ ...common, entryPoints: { usage: "src/features/usage/webview/main.ts" }, target: "chrome120" }),
   build({
     ...standalone,
     entryPoints: ON_DEMAND,

@@ -14,13 +14,13 @@ export function dollars(usd: number | null): string {
 
 /** What has a price in part is a lower bound. */
 export const costCell = ({ usd, unpricedTokens }: { usd: number | null; unpricedTokens: number }): string =>
-  `${dollars(usd)}${usd !== null && unpricedTokens > 0 ? "+" : ""}`;
+  unpricedTokens === 0 ? dollars(usd) : usd ? `${dollars(usd)}+` : dollars(null);
 
 export const largeCount = (count: number): string =>
   count < 999.5e6 ? shortCount(count < 1e7 ? count : Number(count.toPrecision(3))) : `${(count / 1e9).toFixed(2)}B`;
 
 export function costText({ usd, unpricedModels }: ComputedCost): string {
   const unpriced = `no price for ${unpricedModels.join(", ")}`;
-  if (usd === null) return unpriced;
+  if (usd === null || (usd === 0 && unpricedModels.length > 0)) return unpriced;
   return `${dollars(usd)} API-equivalent${unpricedModels.length > 0 ? `, and ${unpriced}` : ""}`;
 }

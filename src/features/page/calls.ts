@@ -43,6 +43,11 @@ export function pageCalls({ engine }: Pick<LiveEngine, "engine">): PageCalls {
     return { ...page, reducer };
   }
 
+  function conversationOf(source: PageSource) {
+    const { reducer, follower } = opened(source);
+    return reducer.conversation(follower);
+  }
+
   function closePage(source: PageSource): void {
     const page = pages.get(pageIdOf(source));
     page?.follower.close();
@@ -97,12 +102,17 @@ export function pageCalls({ engine }: Pick<LiveEngine, "engine">): PageCalls {
       return { rowCount: page.reducer.rowCount, version: `${page.follower.version} ${page.subagentStarts.size}` };
     },
     previewPage: (source) => pages.get(pageIdOf(source))?.filling.reducer?.previewRowCount ?? 0,
-    async queryPage(source, query, args) {
-      const { reducer, follower, relatedCalls } = opened(source);
-      const { session } = find(source);
-      const keepUnused = (servers: Set<string>) => relatedCalls.uncalledIn(relatedUnits(engine, session), servers);
-      return Reflect.apply(reducer.queries(session, follower, keepUnused)[query], undefined, args);
+    async pageBreakdown(source) {
+      const [{ reducer, relatedCalls }, { session }] = [opened(source), find(source)];
+      // A server that a subagent or the parent has called is not unused.
+      const unused = await relatedCalls.uncalledIn(relatedUnits(engine, session), reducer.breakdown.servers.uncalled);
+      return reducer.breakdown.breakdown(session.context.tokens, unused);
     },
+    pageRows: async (source, start, end) => conversationOf(source).rows(start, end),
+    pageDetail: async (source, row, addition) => conversationOf(source).detail(row, addition),
+    pageRowAt: async (source, line, address) => opened(source).reducer.outline.indexAt(line, address),
+    pageFiles: async (source) => opened(source).reducer.files.files(find(source).session.cwd),
+    pageTimeline: async (source) => opened(source).reducer.timeline.timeline(),
     locateRecord: (source, line) => opened(source).follower.locate(line),
     readRecord(source, line) {
       const { transcripts, unit } = find(source);

@@ -1,72 +1,52 @@
 import type { Position, SessionEvent } from "../../model/events";
-import type { Session } from "../../model/session";
 import type { EventFollower, Reducer } from "../../transcripts/event-follower";
 import { TimelineReducer } from "../breakdown/timeline";
 import { CACHED_CHARACTERS, Conversation } from "./conversation";
 import { FilesReducer } from "./files";
 import { Outline } from "./outline";
-import type { PageQueries } from "./types";
 
 const PREVIEW_ROWS = 40;
 
 /** Feeds every view of a page from one read of the transcript. */
 export class PageReducer implements Reducer {
-  readonly #outline = new Outline(CACHED_CHARACTERS);
-  readonly #files = new FilesReducer();
-  readonly #timeline = new TimelineReducer();
-  readonly #breakdown = this.#timeline.breakdown;
+  readonly outline = new Outline(CACHED_CHARACTERS);
+  readonly files = new FilesReducer();
+  readonly timeline = new TimelineReducer();
+  readonly breakdown = this.timeline.breakdown;
 
   get rowCount(): number {
-    return this.#outline.entries.length;
+    return this.outline.entries.length;
   }
 
   add(event: SessionEvent, position: Position): void {
-    this.#outline.add(event, position);
-    this.#files.add(event, position);
-    this.#timeline.add(event, position);
+    this.outline.add(event, position);
+    this.files.add(event, position);
+    this.timeline.add(event, position);
   }
 
   endBase(): void {
-    this.#outline.endBase();
-    this.#breakdown.endBase();
+    this.outline.endBase();
+    this.breakdown.endBase();
   }
 
   namesSubagent(id: string): boolean {
-    return this.#outline.subagents.isNamed(id);
+    return this.outline.subagents.isNamed(id);
   }
 
   /** The rows that can be drawn while the first read goes on. */
   get previewRowCount(): number {
-    const { entries, texts } = this.#outline;
+    const { entries, texts } = this.outline;
     const first = entries.slice(0, PREVIEW_ROWS);
     const unkept = first.findIndex(({ address }) => address && !texts.get(address));
     return unkept < 0 ? first.length : unkept;
   }
 
   endRead(subagentStarts: ReadonlyMap<string, number>): void {
-    this.#outline.texts.isFirstRead = false;
-    for (const [id, at] of subagentStarts) this.#outline.subagents.placeByTime(id, at);
+    this.outline.texts.isFirstRead = false;
+    for (const [id, at] of subagentStarts) this.outline.subagents.placeByTime(id, at);
   }
 
   conversation(follower: EventFollower<PageReducer>): Conversation {
-    return new Conversation(this.#outline, follower, (...text) => this.#breakdown.attribution().tokensAt(...text));
-  }
-
-  /** `keepUnused` leaves out the MCP servers that a subagent or parent has called. */
-  queries(
-    session: Session,
-    follower: EventFollower<PageReducer>,
-    keepUnused: (servers: Set<string>) => Promise<Set<string>>,
-  ): PageQueries {
-    const conversation = this.conversation(follower);
-    return {
-      breakdown: async () =>
-        this.#breakdown.breakdown(session.context.tokens, await keepUnused(this.#breakdown.servers.uncalled)),
-      rows: (start, end) => conversation.rows(start, end),
-      detail: (row, addition) => conversation.detail(row, addition),
-      rowAt: (line, address) => this.#outline.indexAt(line, address),
-      files: () => this.#files.files(session.cwd),
-      timeline: () => this.#timeline.timeline(),
-    };
+    return new Conversation(this.outline, follower, (...text) => this.breakdown.attribution().tokensAt(...text));
   }
 }

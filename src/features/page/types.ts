@@ -86,19 +86,24 @@ export interface Extent {
 
 /** What can be asked about a transcript, as far as it has been read. */
 export interface PageQueries {
-  breakdown(): Promise<Breakdown>;
+  pageBreakdown(): Promise<Breakdown>;
   /** From `start` up to `end`, which is left out. */
-  rows(start: number, end: number): Promise<Row[]>;
+  pageRows(start: number, end: number): Promise<Row[]>;
   /** Of a tool call, or of one of a row's additions. */
-  detail(row: number, addition: number): Promise<RowDetail>;
+  pageDetail(row: number, addition: number): Promise<RowDetail>;
   /** The row that holds the text at an address, else a line of the transcript, else the next. */
-  rowAt(line: number, address?: Address): number;
-  files(): UsedFile[];
-  timeline(): Timeline;
+  pageRowAt(line: number, address?: Address): Promise<number>;
+  pageFiles(): Promise<UsedFile[]>;
+  pageTimeline(): Promise<Timeline>;
 }
 
-export type Query = keyof PageQueries;
-export type Answer<Name extends Query> = Awaited<ReturnType<PageQueries[Name]>>;
+/** The worker serves every page, so each query first names its own. */
+type WorkerQueries = {
+  [Name in keyof PageQueries]: (
+    source: PageSource,
+    ...args: Parameters<PageQueries[Name]>
+  ) => ReturnType<PageQueries[Name]>;
+};
 
 export interface PageSource {
   /** The session's. */
@@ -110,14 +115,13 @@ export interface PageSource {
 export const pageIdOf = ({ key, transcript }: PageSource): string => JSON.stringify([key, transcript]);
 
 /** The worker's part. */
-export interface PageCalls {
+export interface PageCalls extends WorkerQueries {
   /** The page that shows one of a session's transcripts. */
   pageOf(key: string, transcript: string): PageSource;
   /** Reads what is new. */
   readPage(source: PageSource): Promise<Extent>;
   /** How many of the first rows can be asked for before the first read has ended. */
   previewPage(source: PageSource): number;
-  queryPage(source: PageSource, query: Query, args: unknown[]): Promise<unknown>;
   /** The transcript that holds a row's line, and its number there. */
   locateRecord(source: PageSource, line: number): { unit: string; line: number };
   /** As JSON text. */
@@ -164,17 +168,13 @@ export interface Destination {
 }
 
 /** What the webview asks of the editor. */
-export interface EditorCalls {
-  /** Returns where the page was asked to go while it was not loaded. */
-  ready(): Destination | undefined;
+export interface EditorCalls extends PageQueries {
   /** As `previewPage`. */
   preview(): Promise<number>;
-  query(query: Query, args: unknown[]): Promise<unknown>;
   openRecord(line: number): Promise<void>;
   openFile(path: string): Promise<void>;
   openSession(key: string): void;
   exportMarkdown(): Promise<void>;
-  logError(message: string): void;
 }
 
 /** What the editor tells the webview. */

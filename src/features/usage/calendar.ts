@@ -1,11 +1,14 @@
 // Days, weeks and months in one time zone. A day is written as `2026-10-01`, which sorts as text.
 import { addDays, DAY, MINUTE } from "../../model/time";
 import { QUARTER_MS } from "./totals/sums";
-import type { Period } from "./types";
+import type { Period, Span } from "./types";
 
 const dayAt = (utc: number) => new Date(utc).toISOString().slice(0, 10);
 
 export const daysBetween = (first: string, last: string): number => (Date.parse(last) - Date.parse(first)) / DAY;
+
+export const earlier = (a: string, b: string): string => (a < b ? a : b);
+export const later = (a: string, b: string): string => (a > b ? a : b);
 
 /** A week begins on Monday, and is named by that day. */
 export function periodOf(day: string, period: Period): string {
@@ -13,10 +16,24 @@ export function periodOf(day: string, period: Period): string {
   return period === "month" ? day.slice(0, 7) : day;
 }
 
-export function spanOf(key: string, period: Period): { since: string; until: string } {
+/** The day, week or month that holds a day. */
+export function spanAround(day: string, period: Period): Span {
+  const key = periodOf(day, period);
   if (period !== "month") return { since: key, until: period === "week" ? addDays(key, 6) : key };
   const since = `${key}-01`;
   return { since, until: addDays(`${periodOf(addDays(since, 31), "month")}-01`, -1) };
+}
+
+/** What to compare a span with: the same days of the week or month before, else as many days before it. */
+export function spanBefore({ since, until }: Span, period: Period): Span {
+  if (period !== "month") {
+    const back = period === "week" ? 7 : daysBetween(since, until) + 1;
+    return { since: addDays(since, -back), until: addDays(until, -back) };
+  }
+  const own = spanAround(since, "month");
+  const before = spanAround(addDays(own.since, -1), "month");
+  const sameDay = (day: string) => earlier(addDays(before.since, daysBetween(own.since, day)), before.until);
+  return { since: sameDay(since), until: until === own.until ? before.until : sameDay(until) };
 }
 
 export class Calendar {

@@ -5,9 +5,9 @@ import { Projects } from "../../engine/projects";
 import { plural } from "../../model/text";
 import { usageCsv } from "./csv";
 import { foldersIn, Reporter } from "./report";
-import type { UsageCalls } from "./types";
 import { Usage } from "./usage";
 import { scopeOfPart, viewOf } from "./view";
+import type { UsageCalls } from "./view-types";
 
 export function usageCalls(live: LiveEngine): UsageCalls {
   const { engine } = live;

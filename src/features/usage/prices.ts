@@ -1,6 +1,7 @@
 // Prices as plain data, which is saved with the totals so that most runs never load the price table.
 import { DAY } from "../../model/time";
 import { type Kind, NANODOLLARS } from "./ledger/batch";
+import type { UserPrice } from "./types";
 
 /** Dollars per million tokens, and per search. */
 export interface Rates {
@@ -34,14 +35,6 @@ export function ratesAt(schedule: Schedule, at: number, promptTokens: number): R
       return step.rates;
   }
   return undefined;
-}
-
-/** One entry of the `prices` setting. */
-export interface UserPrice {
-  input: number;
-  output: number;
-  cacheRead?: number | undefined;
-  cacheWrite?: number | undefined;
 }
 
 /** How reports name a kind, and how the `prices` setting does. */

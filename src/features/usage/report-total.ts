@@ -1,9 +1,9 @@
 import type { ComputedCost, TokenTotals } from "../../model/session";
 import { NANODOLLARS } from "./ledger/batch";
-import { expiryCostOf, kindName, type Rates, savingOf, tokenCostOf, type UserPrice, userRates } from "./prices";
+import { expiryCostOf, kindName, type Rates, savingOf, tokenCostOf, userRates } from "./prices";
 import type { Sum } from "./totals/sums";
 import type { Totals } from "./totals/totals";
-import { type CacheEffect, tokenSum, type UsageTotal } from "./types";
+import { type CacheEffect, tokenSum, type UsageTotal, type UserPrice } from "./types";
 
 /** The totals, and the user's own prices for their kinds. */
 export class PricedTotals {

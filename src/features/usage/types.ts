@@ -30,7 +30,21 @@ export interface CacheEffect {
   expiredUsd: number;
 }
 
+/** One entry of the `prices` setting. */
+export interface UserPrice {
+  input: number;
+  output: number;
+  cacheRead?: number | undefined;
+  cacheWrite?: number | undefined;
+}
+
 /** Days are written as `2026-10-01`, and both ends are included. */
+export interface Span {
+  since: string;
+  until: string;
+}
+
+/** Its days are written as in a `Span`. */
 export interface UsageScope {
   since?: string | undefined;
   until?: string | undefined;
@@ -62,65 +76,5 @@ export interface LimitView {
   pace: { percentPerHour: number; fullAt: string | null } | null;
 }
 
-export type SortColumn = "name" | "replies" | "tokens" | "usd";
-export interface Sort {
-  column: SortColumn;
-  isAscending: boolean;
-}
-
-/** What the user has chosen on the usage page. */
-export interface UsageChoice {
-  /** How many days back from today, or null for all history. */
-  days: number | null;
-  /** One bar of the chart. */
-  period: { key: string; since: string; until: string } | null;
-  only: Partial<Record<Dimension, string>>;
-  stackBy: Exclude<Dimension, "session">;
-  sorts: Record<Dimension, Sort>;
-}
-
-export interface NamedRow extends UsageRow {
-  name: string;
-  /** Whether the session can be opened. */
-  isListed?: boolean;
-}
-
-export interface UsageChart {
-  period: Period;
-  /** Tokens, if nothing has a price. */
-  unit: "usd" | "tokens";
-  series: string[];
-  bars: { key: string; since: string; until: string; values: number[] }[];
-}
-
-export interface UsageView {
-  headlines: Record<Period, UsageTotal>;
-  chart: UsageChart;
-  /** Each table is narrowed by every choice but its own. */
-  tables: Record<Dimension, { rows: NamedRow[]; count: number }>;
-  total: UsageTotal;
-  cache: CacheEffect;
-  unpricedModels: string[];
-  limits: LimitView[];
-  /** Why the figures may be incomplete. */
-  caveats: string[];
-}
-
-export type UsageMessage = { view: UsageView; choice: UsageChoice } | { failure: string };
-
-export type UsageRequest =
-  | { type: "choose"; choice: UsageChoice }
-  | { type: "openSession"; key: string }
-  | { type: "export"; by: Grouping }
-  | { type: "setPrices" };
-
 export const tokenSum = ({ input, cacheRead, cacheWrite, output }: TokenTotals): number =>
   input + cacheRead + cacheWrite + output;
-
-export interface UsageCalls {
-  readUsage(choice: UsageChoice): Promise<UsageView>;
-  /** As CSV. */
-  exportUsage(choice: UsageChoice, by: Grouping): Promise<string>;
-  /** Erases the ledger, and counts the transcripts that are still on disk again. */
-  forgetUsage(): Promise<void>;
-}

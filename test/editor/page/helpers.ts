@@ -56,7 +56,22 @@ export function helpersFor(editor) {
     expect(fs.statSync(file).mtimeMs).toBe(before);
   }
 
+  async function saveAs(offered, file) {
+    const { window } = editor;
+    await expect.poll(() => window.page.locator(".quick-input-box input").inputValue()).toBe(offered);
+    await window.type(file);
+    // The dialog ignores OK while it lists the folder that was typed.
+    const ok = window.page.locator(".quick-input-widget").getByRole("button", { name: "OK" });
+    await expect
+      .poll(async () => {
+        await ok.click({ timeout: 1000 }).catch(() => {});
+        return ok.isVisible();
+      })
+      .toBe(false);
+  }
+
   return {
+    saveAs,
     page,
     find,
     button,

@@ -6,12 +6,15 @@ import { helpersFor } from "./helpers";
 export function liveTests(editor) {
   const { page, find, showView, press, tabs, activeTab, place, expectPlace, isInSight, open } = helpersFor(editor);
 
-  let long;
-
-  it("follows a live session of 10,000 turns without moving the reader, and marks its finish as seen", async () => {
-    long = await editor.claude().turn(10_000, "Long haul").run();
+  async function longSession(title) {
+    const long = await editor.claude().turn(10_000, title).run();
     const reply = (turn) => long.replyRow(50_000 + turn, { text: `Reply ${turn}` });
     long.raw(jsonLines(Array.from({ length: 9999 }, (_, index) => reply(index + 2)))).status("idle");
+    return { long, reply };
+  }
+
+  it("follows a live session of 10,000 turns, marks its finish as seen, and keeps the reader's place", async () => {
+    const { long, reply } = await longSession("Long haul");
     await textOf(editor.window.row("Long haul")).toMatch(/30%.*finished/);
     await open("Long haul");
     await textOf(editor.window.row("Long haul")).toMatch(/30%.*idle/);
@@ -31,11 +34,8 @@ export function liveTests(editor) {
     long.append(reply(10_002));
     await countOf(find('article:focus[aria-setsize="10003"]')).toBe(1);
     await expectPlace(before);
-  });
 
-  it("keeps its scroll and focus across a switch of tabs and a reload", async () => {
     const { window } = editor;
-    const before = await place();
     async function expectAsBefore() {
       await expectPlace(before);
       await textOf(find("article:focus .markdown")).toBe("Reply 40 ");
@@ -51,7 +51,10 @@ export function liveTests(editor) {
   });
 
   it("keeps a turn that was chosen by keyboard, and the zoom, and opens what made it grow", async () => {
-    await showView("Timeline");
+    const { long, reply } = await longSession("Long climb");
+    long.append(reply(10_001), reply(10_002));
+    await open("Long climb", "Show timeline");
+    await countOf(find('#chart[aria-valuemax="10002"]')).toBe(1);
     await find("#chart").press("End");
     await press("ArrowLeft");
     await textOf(find("#readout")).toBe("Turn 10001: 60,001 tokens, +1");
@@ -72,7 +75,7 @@ export function liveTests(editor) {
     await textOf(find("#zoom")).toContain("Turns 7502 to 10003");
     await countOf(find("#chart:focus")).toBe(1);
     await editor.window.reload();
-    await tabs("Long haul").click();
+    await tabs("Long climb").click();
     await textOf(find("#zoom")).toContain("Turns 7502 to 10003");
     await countOf(find("#chart:focus")).toBe(1);
     await press("Enter");

@@ -6,14 +6,12 @@ import { countOf, textOf } from "../editor";
 import { helpersFor, LARGE } from "./helpers";
 
 export function viewTests(editor) {
-  const { page, find, button, showView, press, tabs, ended, open, expectReadOnly } = helpersFor(editor);
+  const { page, find, button, showView, press, tabs, ended, open, expectReadOnly, saveAs } = helpersFor(editor);
 
-  let worked;
-
-  it("shows the conversation of an ended session, with its edits, files and subagent", async () => {
+  function work(title) {
     const file = write(path.join(editor.workspace, "src", "limit.ts"), "export const limit = 20;\n");
     const read = { tool: ["Read", { file_path: file }] };
-    worked = ended().prompt("Raise the limit").reply(10_000, read).toolResult(LARGE).reply(20_000, read);
+    const worked = ended().prompt(title).reply(10_000, read).toolResult(LARGE).reply(20_000, read);
     worked.toolResult(LARGE).reply(30_000, { tool: ["Edit", { file_path: file, old_string: "10", new_string: "20" }] });
     worked.toolResult().reply(30_200, { tool: ["Agent", { description: "Check" }] });
     worked.subagent("a1").turn(5000, "Check the callers");
@@ -23,6 +21,11 @@ export function viewTests(editor) {
     const state = write(`${editor.claudeDir}.json`, { numStartups: 1 });
     worked.reply(30_350, { tool: ["Read", { file_path: state }] }).toolResult();
     worked.reply(30_400, { text: "It is **20** now." });
+    return { worked, plan, state };
+  }
+
+  it("shows the conversation of an ended session, with its edits, files and subagent", async () => {
+    const { plan, state } = work("Raise the limit");
     await open("Raise the limit");
     await textOf(find("article.reply strong")).toBe("20");
     await countOf(find(".conversation:focus")).toBe(1);
@@ -52,7 +55,8 @@ export function viewTests(editor) {
 
   it("breaks the window down to the ring's figure, leads to each part, and exports", async () => {
     const { window } = editor;
-    await tabs("Raise the limit").click();
+    const { worked } = work("Break it down");
+    await open("Break it down");
     await showView("Window");
     await textOf(find("#fill")).toMatch(/^30,400 of/);
     const sizes = await find('#parts [data-depth="0"] > :nth-child(2)').allTextContents();
@@ -68,16 +72,7 @@ export function viewTests(editor) {
     const exported = path.join(editor.workspace, `claude-${worked.id.slice(0, 8)}.md`);
     async function exportTo(file) {
       await button("Export as Markdown").click();
-      await expect.poll(() => window.page.locator(".quick-input-box input").inputValue()).toBe(exported);
-      await window.type(file);
-      // The dialog ignores OK while it lists the folder that was typed.
-      const ok = window.page.locator(".quick-input-widget").getByRole("button", { name: "OK" });
-      await expect
-        .poll(async () => {
-          await ok.click({ timeout: 1000 }).catch(() => {});
-          return ok.isVisible();
-        })
-        .toBe(false);
+      await saveAs(exported, file);
     }
     await exportTo(path.join(editor.claudeDir, "CLAUDE.md"));
     await window.toast("an agent's own folder").waitFor();

@@ -124,7 +124,7 @@ it("gives the first rows while the rest is still being read", async () => {
   const range = transcripts.range.bind(transcripts);
   let preview;
   vi.spyOn(transcripts, "range").mockImplementation(async (unit, bytes, options, begin) => {
-    if (options.from) preview ??= await calls.queryPage(source, "rows", [0, calls.previewPage(source)]);
+    if (options.from) preview ??= await calls.pageRows(source, 0, calls.previewPage(source));
     return range(unit, bytes, options, begin);
   });
   expect(await calls.readPage(source)).toMatchObject({ rowCount: 3000 });

@@ -9,7 +9,7 @@ export async function openPage(world, choose = (sessions) => sessions[0], transc
   const source = transcript ? calls.pageOf(session.key, transcript) : { key: session.key };
   onTestFinished(() => calls.closePage(source));
   let extent = await calls.readPage(source);
-  const ask = (query, ...args) => calls.queryPage(source, query, args);
+  const ask = (query, ...args) => calls[`page${query[0].toUpperCase()}${query.slice(1)}`](source, ...args);
   return {
     engine,
     session,

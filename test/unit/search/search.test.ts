@@ -116,7 +116,7 @@ describe("whose hit it is", () => {
 
     const pages = pageCalls({ engine });
     await pages.readPage({ key });
-    expect((await pages.queryPage({ key }, "rows", [0, 99])).flatMap((row) => row.subagentIds)).toHaveLength(30);
+    expect((await pages.pageRows({ key }, 0, 99)).flatMap((row) => row.subagentIds)).toHaveLength(30);
     expect(read).toHaveBeenCalledTimes(3);
     pages.closePage({ key });
   });

@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
 import type { Session } from "../../../model/session";
-import type { Backend } from "../../../ui/backend";
 import { registerCommands, type Services } from "../../../ui/commands";
 import { hasTranscript } from "../../../ui/session-actions";
 import type { Mark } from "../../search/types";
@@ -23,12 +22,9 @@ class Pages implements vscode.Disposable {
   readonly #panels = new Map<string, Panel>();
   readonly #owned: vscode.Disposable;
 
-  constructor(
-    private readonly extensionUri: vscode.Uri,
-    private readonly backend: Backend,
-  ) {
+  constructor(private readonly services: Services) {
     this.#owned = vscode.Disposable.from(
-      registerRecords(backend),
+      registerRecords(services.backend),
       vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
         deserializeWebviewPanel: async (view, state: { source?: PageSource } | undefined) => {
           if (!state?.source) return void view.dispose();
@@ -49,7 +45,9 @@ class Pages implements vscode.Disposable {
   async showConversationAt(key: unknown, line: unknown, transcript?: unknown, mark?: unknown): Promise<void> {
     if (typeof key !== "string" || typeof line !== "number") throw new Error("Give a session's key and a line.");
     const source =
-      typeof transcript === "string" ? await this.backend.callsOf<PageCalls>().pageOf(key, transcript) : { key };
+      typeof transcript === "string"
+        ? await this.services.backend.callsOf<PageCalls>().pageOf(key, transcript)
+        : { key };
     this.#show(source, { view: "conversation", line, mark: isMark(mark) ? mark : undefined });
   }
 
@@ -70,8 +68,7 @@ class Pages implements vscode.Disposable {
   }
 
   #adopt(source: PageSource, view: vscode.WebviewPanel): Panel {
-    const { extensionUri, backend } = this;
-    const panel = new Panel(source, view, { extensionUri, backend, openSession: (key) => this.show({ key }) });
+    const panel = new Panel(source, view, this.services, (key) => this.show({ key }));
     this.#panels.set(pageIdOf(source), panel);
     view.onDidDispose(() => {
       panel.dispose();
@@ -81,9 +78,9 @@ class Pages implements vscode.Disposable {
   }
 }
 
-export function registerPages({ context, backend }: Services): vscode.Disposable {
-  const pages = new Pages(context.extensionUri, backend);
-  const commands = registerCommands(backend, {
+export function registerPages(services: Services): vscode.Disposable {
+  const pages = new Pages(services);
+  const commands = registerCommands(services.backend, {
     showSession: { prompt: "Show which session?", applies: hasTranscript, run: (session) => pages.show(session) },
     showTimeline: {
       prompt: "Show the timeline of which session?",

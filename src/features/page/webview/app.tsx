@@ -16,7 +16,6 @@ export function App() {
     failures: 0,
   });
   const [destination, setDestination] = useState<Destination | undefined>(saved.view && { view: saved.view });
-  const [isReady, setReady] = useState(false);
 
   useLayoutEffect(() => {
     listeners.onGoTo = setDestination;
@@ -27,10 +26,7 @@ export function App() {
         // What failed is asked again once the transcript has been read.
         ...(update.extent && state.hasFailed && { failures: state.failures + 1, hasFailed: false }),
       }));
-    void editor.ready().then((asked) => {
-      if (asked) setDestination(asked);
-      setReady(true);
-    });
+    void editor.ready();
   }, []);
 
   const fail = useCallback((error: unknown) => {
@@ -40,7 +36,7 @@ export function App() {
 
   // An ended session opens at its beginning, which can be shown while the rest is read.
   const [previewRows, setPreviewRows] = useState(0);
-  const isNewAndEnded = isReady && heading?.isLive === false && !destination;
+  const isNewAndEnded = heading?.isLive === false && !destination;
   useEffect(() => void (isNewAndEnded && editor.preview().then(setPreviewRows, fail)), [isNewAndEnded]);
 
   const status = (
@@ -48,7 +44,7 @@ export function App() {
       {notice ?? (!extent && (previewRows === 0 || destination) && "Reading the transcript…")}
     </p>
   );
-  if (!heading || !isReady) return status;
+  if (!heading) return status;
 
   const view: View = destination?.view ?? saved.view ?? (heading.isLive ? "window" : "conversation");
   if (view !== saved.view) save({ view });

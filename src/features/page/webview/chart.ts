@@ -1,6 +1,7 @@
-import uPlot from "uplot";
+import type uPlot from "uplot";
 import type { Forecast } from "../../../model/session";
 import { shortCount } from "../../../model/words";
+import { createPlot, fontAt, themed } from "../../../ui/webview/plot";
 import type { Timeline } from "../../breakdown/timeline-types";
 
 const HEIGHT = 260;
@@ -21,14 +22,10 @@ interface ChartView extends Timeline {
   onZoom(zoom: [number, number]): void;
 }
 
-/** Looked up at each draw, so that a change of theme needs only a redraw. */
-const themed = (name: string) => () => getComputedStyle(document.body).getPropertyValue(`--vscode-${name}`);
 const FILL = themed("charts-blue");
 const TRIGGER = themed("charts-red");
 const CHOSEN = themed("foreground");
 const TEXT = themed("descriptionForeground");
-const GRID = "rgba(128, 128, 128, 0.2)";
-const FONT_PX = 11;
 
 /** The fills, and a straight line from the last of them toward the trigger, for no longer than the past reaches back. */
 function seriesOf({ fills, forecast, compactsAt }: ChartView): uPlot.AlignedData {
@@ -49,27 +46,18 @@ function seriesOf({ fills, forecast, compactsAt }: ChartView): uPlot.AlignedData
 export class Chart {
   readonly #plot: uPlot;
   #view: ChartView | undefined;
-  readonly #observers: { disconnect(): void }[];
 
   constructor(container: HTMLElement) {
-    const axis = {
-      stroke: TEXT,
-      grid: { stroke: GRID, width: 1 },
-      ticks: { show: false },
-      font: `${FONT_PX}px ${themed("font-family")()}`,
-    };
-    const options: uPlot.Options = {
-      width: container.clientWidth,
+    const options: Omit<uPlot.Options, "width"> = {
       height: HEIGHT,
-      legend: { show: false },
       cursor: { y: false, drag: { setScale: false, dist: 4 }, bind: { dblclick: () => null } },
       scales: {
         x: { time: false },
         y: { range: (_plot, _min, max) => [0, 1.06 * Math.max(max ?? 1, this.#view?.window ?? 0)] },
       },
       axes: [
-        { ...axis, size: 30, incrs: [1, 10, 100, 1000, 10_000].flatMap((power) => [power, 2 * power, 5 * power]) },
-        { ...axis, values: (_plot, ticks) => ticks.map(shortCount) },
+        { size: 30, incrs: [1, 10, 100, 1000, 10_000].flatMap((power) => [power, 2 * power, 5 * power]) },
+        { values: (_plot, ticks) => ticks.map(shortCount) },
       ],
       series: [
         {},
@@ -82,14 +70,9 @@ export class Chart {
         setSelect: [(plot) => this.#onSelect(plot)],
       },
     };
-    this.#plot = new uPlot(options, [[], [], []], container);
+    this.#plot = createPlot(container, options, [[], [], []]);
     // uPlot stops the click that ends a drag.
     this.#plot.over.addEventListener("click", () => this.#view?.onChoose(this.#pointedTurn));
-    const size = new ResizeObserver(() => this.#plot.setSize({ width: container.clientWidth, height: HEIGHT }));
-    const theme = new MutationObserver(() => this.#plot.redraw(false, true));
-    size.observe(container);
-    theme.observe(document.documentElement, { attributeFilter: ["style"] });
-    this.#observers = [size, theme];
   }
 
   show(view: ChartView): void {
@@ -103,7 +86,6 @@ export class Chart {
   }
 
   destroy(): void {
-    for (const observer of this.#observers) observer.disconnect();
     this.#plot.destroy();
   }
 
@@ -134,7 +116,7 @@ export class Chart {
     };
     ctx.save();
     ctx.lineWidth = unit;
-    ctx.font = `${FONT_PX * unit}px ${themed("font-family")()}`;
+    ctx.font = fontAt(unit);
     ctx.textAlign = "left";
     ctx.textBaseline = "bottom";
     ctx.setLineDash([2 * unit, 3 * unit]);

@@ -1,8 +1,7 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
 import type { Address } from "../../../model/text-events";
-import type { Answer, Heading, PageQueries, Query } from "../types";
-import { query } from "./editor";
+import type { Heading } from "../types";
 
 /** What every view is given. */
 export interface Page {
@@ -24,9 +23,9 @@ export function usePage(): Page {
 }
 
 /** Undefined until the first answer. After that, the last answer stays while a newer one is on its way. */
-export function useQuery<Name extends Query>(name: Name, ...args: Parameters<PageQueries[Name]>) {
+export function useQuery<Args extends number[], Answer>(query: (...args: Args) => Promise<Answer>, ...args: Args) {
   const { revision, fail } = usePage();
-  const [answer, setAnswer] = useState<Answer<Name>>();
-  useEffect(() => void query(name, ...args).then((next) => setAnswer(() => next), fail), [revision, name, ...args]);
+  const [answer, setAnswer] = useState<Answer>();
+  useEffect(() => void query(...args).then((next) => setAnswer(() => next), fail), [revision, ...args]);
   return answer;
 }

@@ -2,7 +2,7 @@ import { useLayoutEffect, useMemo, useReducer, useRef, useState } from "preact/h
 import { Virtualizer } from "virtua";
 import type { Destination } from "../types";
 import { usePage } from "./context";
-import { query, saved, useSaved } from "./editor";
+import { editor, saved, useSaved } from "./editor";
 import { moveFocus } from "./focus";
 import { RowView } from "./row";
 import { RowStore } from "./row-store";
@@ -43,7 +43,7 @@ export function ConversationView({ destination }: { destination: Destination | u
   useLayoutEffect(() => {
     const line = destination?.line;
     if (line === undefined) return anchor.hold(saved.place ?? (heading.isLive ? "end" : { row: 0, offset: 0 }));
-    query("rowAt", line, (destination?.mark ?? destination)?.address).then((row) => {
+    editor.pageRowAt(line, (destination?.mark ?? destination)?.address).then((row) => {
       anchor.hold({ row, offset: -LEAD_IN_PX });
       setFound({ row, destination });
       setUnfolded({ ...saved.unfolded, [row]: true });

@@ -1,9 +1,6 @@
-// The webview's link to the editor: calls, and the state that outlives a hidden tab or a reload.
-import { createBirpc } from "birpc";
-import { useCallback, useState } from "preact/hooks";
-import type { Answer, EditorCalls, PageQueries, PageSource, Query, View, WebviewEvents } from "../types";
+import { connect } from "../../../ui/webview/connect";
+import type { EditorCalls, PageSource, View, WebviewEvents } from "../types";
 
-/** The editor writes this to disk, so it holds no text from the transcript. */
 export interface Saved {
   source: PageSource;
   view: View;
@@ -19,40 +16,4 @@ export interface Saved {
   zoom: [number, number] | null;
 }
 
-declare function acquireVsCodeApi(): {
-  postMessage(message: unknown): void;
-  getState(): Partial<Saved> | undefined;
-  setState(state: Partial<Saved>): void;
-};
-const api = acquireVsCodeApi();
-
-export const saved: Partial<Saved> = { ...api.getState() };
-
-export function save(changes: Partial<Saved>): void {
-  api.setState(Object.assign(saved, changes));
-}
-
-export function useSaved<Name extends keyof Saved>(name: Name, initial: Saved[Name]) {
-  const [value, setValue] = useState((saved[name] ?? initial) as Saved[Name]);
-  const set = useCallback(
-    (next: Saved[Name]) => {
-      save({ [name]: next });
-      setValue(next);
-    },
-    [name],
-  );
-  return [value, set] as const;
-}
-
-/** The page sets these before it says that it is ready. */
-export const listeners: WebviewEvents = { onUpdate: () => {}, onGoTo: () => {} };
-
-export const editor = createBirpc<EditorCalls, WebviewEvents>(listeners, {
-  post: (message) => api.postMessage(message),
-  on: (listener) => addEventListener("message", ({ data }) => listener(data)),
-  // A dialog waits for the user, and a large transcript takes a while.
-  timeout: -1,
-});
-
-export const query = <Name extends Query>(name: Name, ...args: Parameters<PageQueries[Name]>) =>
-  editor.query(name, args) as Promise<Answer<Name>>;
+export const { editor, listeners, saved, save, useSaved } = connect<EditorCalls, WebviewEvents, Saved>();

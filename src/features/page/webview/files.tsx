@@ -53,7 +53,7 @@ function FileTable({ name, files }: { name: string; files: UsedFile[] }) {
 }
 
 export function FilesView() {
-  const files = useQuery("files");
+  const files = useQuery(editor.pageFiles);
   if (!files) return null;
   return (
     <Scroller view="files">

@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { fullCount, shortCount } from "../../../model/words";
 import type { Addition, Destination, Excerpt, FileDiff, Row } from "../types";
 import { usePage, useQuery } from "./context";
+import { editor } from "./editor";
 import { Chevron, FileName, Subject, splitPath } from "./parts";
 
 /** A longer edit begins folded. */
@@ -35,7 +36,7 @@ function Output({ name, excerpt }: { name: string; excerpt: Excerpt | null }) {
 }
 
 function Detail({ index, addition = 0, showsInput }: { index: number; addition?: number; showsInput: boolean }) {
-  const detail = useQuery("detail", index, addition);
+  const detail = useQuery(editor.pageDetail, index, addition);
   return detail ? (
     <>
       {showsInput && <Output name="Input" excerpt={detail.input} />}

@@ -51,7 +51,7 @@ export function Header({ heading, view, onChoose }: { heading: Heading; view: Vi
           <h1 id="title" title={title}>
             {title}
           </h1>
-          <p id="summary">
+          <p id="summary" class="cut">
             {parent && (
               <>
                 <button

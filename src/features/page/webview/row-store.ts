@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Row } from "../types";
-import { query } from "./editor";
+import { editor } from "./editor";
 
 const BLOCK_ROWS = 40;
 const BLOCKS_KEPT = 25;
@@ -37,7 +37,7 @@ export class RowStore {
     block.revision = revision;
     this.#pending++;
     try {
-      const rows = await query("rows", start, start + BLOCK_ROWS);
+      const rows = await editor.pageRows(start, start + BLOCK_ROWS);
       if (block.revision === revision || block.rows.length === 0) block.rows = rows;
       this.onChange();
     } catch (error) {

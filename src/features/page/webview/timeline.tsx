@@ -3,7 +3,7 @@ import { fullCount, hedged } from "../../../model/words";
 import type { Jump, Timeline } from "../../breakdown/timeline-types";
 import { Chart } from "./chart";
 import { usePage, useQuery } from "./context";
-import { useSaved } from "./editor";
+import { editor, useSaved } from "./editor";
 import { Bar, LineLink, Scroller, Subject } from "./parts";
 
 const HINT =
@@ -181,7 +181,7 @@ function JumpTable({ id, name, jumps, largest }: { id: string; name: string; jum
 }
 
 export function TimelineView() {
-  const timeline = useQuery("timeline");
+  const timeline = useQuery(editor.pageTimeline);
   if (!timeline) return null;
   if (timeline.fills.length === 0) return <p class="column empty">No turn has been recorded yet.</p>;
   const { jumps } = timeline;

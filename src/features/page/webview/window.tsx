@@ -1,7 +1,7 @@
 import { fullCount, hedged, shortCount } from "../../../model/words";
 import type { Advice, PartName } from "../../breakdown/types";
 import { usePage, useQuery } from "./context";
-import { useSaved } from "./editor";
+import { editor, useSaved } from "./editor";
 import { type Group, groupParts } from "./part-groups";
 import { Bar, Chevron, FileName, LineLink, Scroller } from "./parts";
 import { Treemap } from "./treemap";
@@ -150,7 +150,7 @@ function GroupRows({ group, depth, ...rest }: { group: Group; depth: number; tot
 }
 
 export function WindowView() {
-  const breakdown = useQuery("breakdown");
+  const breakdown = useQuery(editor.pageBreakdown);
   const [open, setOpen] = useSaved("openParts", []);
   const { caveats } = usePage().heading.context;
   if (!breakdown) return null;

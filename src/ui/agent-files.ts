@@ -1,12 +1,15 @@
 import fs from "node:fs/promises";
 import path from "node:path";
 
-/** With links resolved, as far as the path exists. */
+/** With links resolved, as far as the path exists. Writing through a link to nothing would create its target. */
 async function realPathOf(file: string): Promise<string> {
   const folder = path.dirname(file);
-  return fs
-    .realpath(file)
-    .catch(async () => (folder === file ? file : path.join(await realPathOf(folder), path.basename(file))));
+  return fs.realpath(file).catch(async ({ code }) => {
+    if (folder === file) return file;
+    const realFolder = await realPathOf(folder);
+    const target = code === "ENOENT" && (await fs.readlink(file).catch(() => undefined));
+    return target ? realPathOf(path.resolve(realFolder, target)) : path.join(realFolder, path.basename(file));
+  });
 }
 
 /** As given, with the links above it resolved, and with all resolved: a folder or its settings file may be a link. */

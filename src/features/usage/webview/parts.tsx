@@ -1,0 +1,59 @@
+// Small pieces that several cards use.
+import type { Dimension, Grouping, Span } from "../types";
+import type { UsageChoice } from "../view-types";
+import { editor, type Page } from "./editor";
+
+export const TITLES: Record<Dimension, string> = {
+  project: "Project",
+  model: "Model",
+  agent: "Agent",
+  session: "Session",
+};
+
+/** The hues of the first series. The rest are spread by the golden angle, so that any few of them differ. */
+const HUES = [255, 60, 165, 320, 105, 20, 205, 290];
+
+export function colourOf(place: number | null): string {
+  if (place === null) return "#8b8f98";
+  const hue = HUES[place];
+  return hue ? `oklch(0.68 0.14 ${hue})` : `oklch(${place % 2 ? 0.54 : 0.8} 0.12 ${(place * 137.5) % 360})`;
+}
+
+const FORMATS = [{}, { year: "numeric" } as const].map(
+  (year) => new Intl.DateTimeFormat("en-US", { timeZone: "UTC", month: "short", day: "numeric", ...year }),
+);
+
+/** With the year, unless that is today's. */
+export const spanText = ({ since, until }: Span, today: string): string =>
+  FORMATS[Number(since.slice(0, 4) !== today.slice(0, 4))]?.formatRange(new Date(since), new Date(until)) ?? "";
+
+export function toggleFilter({ choice, choose }: Page, by: Dimension, key: string): void {
+  const { [by]: chosen, ...others } = choice.only;
+  choose({ only: chosen === key ? others : { ...others, [by]: key } });
+}
+
+interface OptionsProps<Value> {
+  label: string;
+  names: Record<Value & string, string>;
+  chosen: Value;
+  onChoose(value: Value): void;
+}
+
+/** Buttons of which one is pressed. */
+export function Options<Value extends string>({ label, names, chosen, onChoose }: OptionsProps<Value>) {
+  return (
+    <fieldset class="options" aria-label={label}>
+      {(Object.keys(names) as Value[]).map((value) => (
+        <button type="button" aria-pressed={value === chosen} onClick={() => onChoose(value)}>
+          {names[value]}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
+
+export const ExportLink = ({ choice, by }: { choice: UsageChoice; by: Grouping }) => (
+  <button type="button" class="link" aria-label={`Export CSV by ${by}`} onClick={() => editor.exportCsv(choice, by)}>
+    CSV
+  </button>
+);
