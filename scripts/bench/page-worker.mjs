@@ -18,11 +18,12 @@ const [{ rowCount }, readMs] = await timed(() => calls.readPage({ key }));
 const jumpsMs = [];
 for (let jump = 0; jump < JUMPS; jump++) {
   const start = Math.floor((((jump * 31) % JUMPS) / JUMPS) * (rowCount - 40));
-  const [rows, ms] = await timed(() => calls.queryPage({ key }, "rows", [start, start + 40]));
+  const [rows, ms] = await timed(() => calls.pageRows({ key }, start, start + 40));
   assert(rows.some(({ text }) => text?.includes("handler(request)")));
   jumpsMs.push(ms);
 }
-const { fills } = await calls.queryPage({ key }, "timeline", []);
-for (const view of ["breakdown", "files"]) await calls.queryPage({ key }, view, []);
+const { fills } = await calls.pageTimeline({ key });
+await calls.pageBreakdown({ key });
+await calls.pageFiles({ key });
 await stop();
 console.log(JSON.stringify({ turns: fills.length, readMs, jumpsMs }));

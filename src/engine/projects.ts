@@ -123,7 +123,7 @@ export class Projects {
     const saved = await textOf(this.#fileOf(folder));
     const parent = path.dirname(folder);
     if (saved || parent === folder) return saved;
-    if (INNER_WORKTREES.test(parent)) return (await this.locate(parent.replace(INNER_WORKTREES, ""))).project;
+    if (INNER_WORKTREES.test(folder)) return (await this.locate(folder.replace(INNER_WORKTREES, ""))).project;
     const around = await this.#lookUp(parent);
     if (around?.state === "gone") return this.#formerProject(parent);
     // A home that is a repository of dotfiles did not hold the projects that were once below it.

@@ -80,6 +80,7 @@ export function Header(page: Page) {
     <header>
       <div class="column top">
         <h1>Usage</h1>
+        <span class="quiet">API-equivalent</span>
         {choice.period && <Chip text={spanText(choice.period, view.today)} onClear={() => choose({ period: null })} />}
         {DIMENSIONS.map((by) => {
           const [key, name] = [choice.only[by], view.chosenNames[by]];

@@ -24,7 +24,7 @@ function Heading({ by, choice: { sorts }, choose, column, name }: Props & { colu
 function Cells({ row, peak, tabIndex, ...page }: Props & { row: NamedRow; peak: number; tabIndex: number }) {
   const { key, name, project, replies, tokens, usd, isListed, firstDay, lastDay } = row;
   const { by, choice, view } = page;
-  const series = by === choice.stackBy && view.chart.series.find((each) => each.key === key);
+  const series = view.chart.series.find((each) => each.key === key);
   const split = `${fullCount(tokens.input)} input, ${fullCount(tokens.cacheRead)} cache read, ${fullCount(tokens.cacheWrite)} cache write, ${fullCount(tokens.output)} output`;
   return (
     <>
@@ -38,7 +38,7 @@ function Cells({ row, peak, tabIndex, ...page }: Props & { row: NamedRow; peak: 
             tabIndex={tabIndex}
             onClick={() => toggleFilter(page, by, key)}
           >
-            {series && <i style={{ background: colourOf(series.colour) }} />}
+            {by === choice.stackBy && <i style={{ background: colourOf(series?.colour ?? null) }} />}
             {name}
           </button>
           {project && <span class="cut quiet">{project}</span>}
