@@ -10,14 +10,14 @@ export const TITLES: Record<Dimension, string> = {
   session: "Session",
 };
 
-/** The hues of the first series. The rest are spread by the golden angle, so that any few of them differ. */
-const HUES = [255, 60, 165, 320, 105, 20, 205, 290];
+/** They differ in lightness as well as hue, and show on both dark and light themes. */
+const COLOURS = "#4c8dea #ee8a2f #2fae78 #c95fb8 #d9bd2e #df5452 #4cc6dc #7a5ad6 #99693a #a3d063 #f2a3c0 #1f7d86".split(
+  " ",
+);
 
-export function colourOf(place: number | null): string {
-  if (place === null) return "#8b8f98";
-  const hue = HUES[place];
-  return hue ? `oklch(0.68 0.14 ${hue})` : `oklch(${place % 2 ? 0.54 : 0.8} 0.12 ${(place * 137.5) % 360})`;
-}
+/** Past the list, hues are spread by the golden angle, so that any few of them differ. */
+export const colourOf = (place: number | null): string =>
+  place === null ? "#8b8f98" : (COLOURS[place] ?? `oklch(${place % 2 ? 0.54 : 0.8} 0.1 ${(place * 137.5) % 360})`);
 
 const FORMATS = [{}, { year: "numeric" } as const].map(
   (year) => new Intl.DateTimeFormat("en-US", { timeZone: "UTC", month: "short", day: "numeric", ...year }),
