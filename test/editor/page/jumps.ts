@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { countOf, textOf } from "../editor";
+import { countOf, entryOf, textOf } from "../editor";
 import { helpersFor, LARGE } from "./helpers";
 
 export function jumpTests(editor) {
@@ -40,7 +40,7 @@ export function jumpTests(editor) {
       .run();
     // The first pointer settles every other session's liveness, which redraws the tree.
     await editor.window.openView();
-    await textOf(editor.window.row("Typed pkg").first()).toContain("idle");
+    await entryOf(editor.window, "Typed pkg").toMatch(/Claude Code · (?!ended)/);
     await countOf(editor.window.row("liveness unknown")).toBe(0);
     await open("Typed pkg", "Show timeline");
     await countOf(find('.ring[data-pressure="error"]')).toBe(1);

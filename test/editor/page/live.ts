@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { jsonLines } from "../../builders/files.mjs";
-import { countOf, textOf } from "../editor";
+import { countOf, entryOf, textOf } from "../editor";
 import { helpersFor } from "./helpers";
 
 export function liveTests(editor) {
@@ -15,9 +15,9 @@ export function liveTests(editor) {
 
   it("follows a live session of 10,000 turns, marks its finish as seen, and keeps the reader's place", async () => {
     const { long, reply } = await longSession("Long haul");
-    await textOf(editor.window.row("Long haul")).toMatch(/30%.*finished/);
+    await entryOf(editor.window, "Long haul").toContain("FINISHED | 30%");
     await open("Long haul");
-    await textOf(editor.window.row("Long haul")).toMatch(/30%.*idle/);
+    await entryOf(editor.window, "Long haul").toContain("IDLE | 30%");
     await showView("Conversation");
     await isInSight(page().getByText("Reply 10000")).toBe(true);
     long.append(reply(10_001));
