@@ -53,6 +53,7 @@ async function worktreesOf(main: string): Promise<string[]> {
 export class Projects {
   readonly #lookups = new Map<string, { location: Promise<Location | undefined>; failedAt?: number }>();
   readonly #worktreesSaved = new Map<string, Promise<void>>();
+  readonly #formerProjects = new WeakMap<Location, Promise<string | undefined>>();
   readonly #savedIn: string;
 
   /** `onLateAnswer` says that a slow folder has answered, after it was taken for a project by itself. */
@@ -68,7 +69,8 @@ export class Projects {
     const folder = plainPath(given);
     const location = isTrusted || localPath(folder) ? await this.#lookUp(folder) : undefined;
     if (location?.state !== "gone") return location ?? { names: [folder], project: folder };
-    return { ...location, project: (await this.#formerProject(folder)) ?? folder };
+    if (!this.#formerProjects.has(location)) this.#formerProjects.set(location, this.#formerProject(folder));
+    return { ...location, project: (await this.#formerProjects.get(location)) ?? folder };
   }
 
   /** By folder. The folders that exist are asked first, since their repositories may list those that are gone. */

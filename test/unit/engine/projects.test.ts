@@ -2,7 +2,8 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
+import { Projects } from "../../../src/engine/projects";
 import { World } from "../../support/world";
 import { costing } from "../usage/spending";
 
@@ -50,6 +51,15 @@ it("places a folder that was gone before the first look, as far as can be known"
   spend("code/api", "code/api/old/deep", "code/api-fix/src", "web", "web/.claude/worktrees/fix", "code/gone");
   fs.rmSync(inHome("code/api-fix"), { recursive: true });
   expect(await costs()).toEqual(["code/api 9", "web 6", "code/gone 3"]);
+});
+
+it("reads nothing more for each session of a folder that is gone", async () => {
+  const { world, inHome } = withRepository();
+  const projects = new Projects(world.engine());
+  await projects.locate(inHome("code/api/old"));
+  const readFile = vi.spyOn(fs.promises, "readFile");
+  expect((await projects.locate(inHome("code/api/old"))).project).toBe(inHome("code/api"));
+  expect(readFile).not.toHaveBeenCalled();
 });
 
 it("gives no two projects one label", async () => {

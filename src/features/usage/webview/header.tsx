@@ -21,7 +21,7 @@ const FIRST_DAY = "2000-01-01";
 
 function Range({ view: { range, today }, choice, choose }: Page) {
   const [since, until] = [useRef<HTMLInputElement>(null), useRef<HTMLInputElement>(null)];
-  const setDays = (days: UsageChoice["days"]) => choose({ days, period: null, barsBy: null });
+  const setDays = (days: UsageChoice["days"]) => choose({ days, period: null });
 
   // The fields are set only when the range changes: any other redraw would wipe a date that is half typed.
   useLayoutEffect(() => {
