@@ -7,6 +7,8 @@ import type { Cursor } from "./source";
 /** Without O_NONBLOCK, opening a pipe would wait for a writer for ever. */
 export const READ_ONLY = fs.constants.O_RDONLY | (fs.constants.O_NONBLOCK ?? 0);
 const CHUNK_BYTES = 2 * 2 ** 20;
+/** A blocking call costs little, so its chunk can be small enough to stay in the processor's cache while it is parsed. */
+const BLOCKING_CHUNK_BYTES = 2 ** 19;
 /** Records end alike, so the sample that tells one file's content from another's must span several. */
 const SAMPLE_BYTES = 4096;
 const CHUNK_SAMPLE_BYTES = 1024;
@@ -75,6 +77,7 @@ export class OpenFile {
   private constructor(
     private readonly handle: Handle,
     readonly stat: Stats,
+    private readonly chunkBytes: number,
   ) {}
 
   static async using<Result>(
@@ -86,7 +89,7 @@ export class OpenFile {
     try {
       const stat = await handle.stat();
       if (!stat.isFile()) throw new Error("it is not an ordinary file");
-      return await use(new OpenFile(handle, stat));
+      return await use(new OpenFile(handle, stat, mayBlock ? BLOCKING_CHUNK_BYTES : CHUNK_BYTES));
     } finally {
       await handle.close();
     }
@@ -124,7 +127,7 @@ export class OpenFile {
         const { bytesRead } = await this.handle.read(
           buffer,
           0,
-          Math.min(CHUNK_BYTES, this.stat.size - position),
+          Math.min(this.chunkBytes, this.stat.size - position),
           position,
         );
         control.signal.throwIfAborted();

@@ -1,4 +1,5 @@
 import type { FigureEvent } from "../../model/events";
+import type { LimitReport } from "../../model/facts";
 import { label } from "../../model/text";
 import { fromEpochSeconds } from "../../model/time";
 import { asCount, asFields, asText, type Fields } from "../shared/fields";
@@ -16,12 +17,13 @@ function windowName(minutes: number): string {
 export function limitsIn(report: Fields, at: number): FigureEvent | undefined {
   const bucket = asText(report["limit_id"]) ?? PLAN_BUCKET;
   const prefix = bucket === PLAN_BUCKET ? "" : `${label(asText(report["limit_name"]) ?? bucket)} `;
-  const limits = [asFields(report["primary"]), asFields(report["secondary"])].flatMap((limit) => {
+  const limits: LimitReport[] = [];
+  for (const limit of [asFields(report["primary"]), asFields(report["secondary"])]) {
     const usedPercent = limit?.["used_percent"];
-    if (!limit || typeof usedPercent !== "number" || usedPercent < 0) return [];
+    if (!limit || typeof usedPercent !== "number" || usedPercent < 0) continue;
     const name = prefix + windowName(asCount(limit["window_minutes"]));
-    return { name, usedPercent, resetsAt: fromEpochSeconds(limit["resets_at"]), reportedAt: at };
-  });
+    limits.push({ name, usedPercent, resetsAt: fromEpochSeconds(limit["resets_at"]), reportedAt: at });
+  }
   // A bucket of which nothing is used says nothing, and Codex reports one for models that the user never ran.
   const isOfInterest = limits.some(({ usedPercent }) => bucket === PLAN_BUCKET || usedPercent > 0);
   return limits.length > 0 ? { type: "limits", bucket, limits: isOfInterest ? limits : [] } : undefined;

@@ -8,8 +8,8 @@ import { DAY } from "../../model/time";
 import { HAD_CLOCK_ID, IS_COPY, IS_ESTIMATE, IS_EXTRA, NANODOLLARS, type PackedRows, RowPacker } from "./ledger/batch";
 import { hashId } from "./ledger/hash-id";
 
-/** Older reports say nothing about any window that is still open. */
-const LIMITS_MATTER_MS = 32 * DAY;
+/** A history has reports with every reply, and copying those of closed windows between threads would slow a scan. */
+const mayBeOpen = ({ resetsAt, reportedAt }: LimitReport, now: number) => (resetsAt ?? reportedAt + 32 * DAY) > now;
 
 /** What one read of a transcript found. */
 export interface Spent {
@@ -34,7 +34,7 @@ export class SpendCollector implements Collector<Spent> {
   take(event: SessionEvent): void {
     if (event.type === "spend") this.#add(event);
     else if (event.type === "limits")
-      this.#limits.push(...event.limits.filter(({ reportedAt }) => this.#now - reportedAt < LIMITS_MATTER_MS));
+      for (const report of event.limits) if (mayBeOpen(report, this.#now)) this.#limits.push(report);
   }
 
   finish(): Spent {
