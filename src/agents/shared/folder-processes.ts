@@ -85,7 +85,10 @@ export class FolderProcesses {
     return this.#failure ? [this.#failure] : [];
   }
 
-  /** Those written since a process began. A process that has written none may have resumed the newest of the rest. */
+  /**
+   * The sessions of a folder that were written since a process began. One that has written none may have resumed the
+   * newest of the rest.
+   */
   async #sessionsIn(cwd: string, starts: number[]): Promise<[id: string, startedAt: number][]> {
     const files: string[] = [];
     for (const folder of await this.agent.foldersFor(cwd))

@@ -64,7 +64,7 @@ export class Alerter implements Follower {
     await this.#markDealtWith(causes);
   }
 
-  /** Nobody would be left to take a notification back. The command hears nothing, since no cause has ended. */
+  /** Removes our desktop notifications, since nobody else could. The user's command is not told: no cause has ended. */
   async stop(): Promise<void> {
     this.#isStopped = true;
     clearTimeout(this.#timer);
@@ -155,7 +155,8 @@ export class Alerter implements Follower {
 
   async #send(raised: Raised, causes: Cause[]): Promise<void> {
     const { channel, takeBack } = raised;
-    // A repeat replaces the notification. The command is told once, of all that it first heard, that it is over.
+    // A repeat replaces the desktop notification. The user's command gets one `cleared`, for all the causes of its
+    // first alert.
     if (channel === "desktop") await takeBack?.();
     const next = await this.channels.send(channel, alertOf(causes));
     raised.takeBack = channel === "desktop" ? next : (takeBack ?? next);

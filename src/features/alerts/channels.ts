@@ -60,7 +60,7 @@ export class Channels {
     return sending;
   }
 
-  /** Text says why the channel is not used. */
+  /** Returns the channel's sender, or a sentence that says why the channel is not used. */
   #senderOf(channel: ChannelName): Send | string {
     const { settings, host } = this.engine;
     if (channel === "command")

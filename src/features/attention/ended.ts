@@ -13,7 +13,7 @@ const JOB_EXIT_MS = 3 * SECOND;
 /** Some agents do not record whether a session is a job. */
 const mayBeJob = ({ facts, presence }: SessionReading) => facts.surface === null && presence.wasLeft === undefined;
 
-/** Whether the saved facts leave it open that it needs the user. Only then is its transcript read. */
+/** False if the saved facts already show that the session needs nothing. Only otherwise is its transcript read. */
 export function mayNeedUser(reading: SessionReading, end: End): boolean {
   const { activity } = reading.facts;
   if (activity?.wasInterrupted) return false;

@@ -16,7 +16,7 @@ export const BEFORE_BOOT_MS = 10 * MINUTE;
 const LATE_MS = 2 * SECOND;
 
 export interface End {
-  /** Its last record, if nothing tells more. */
+  /** When it ended: the time of its last record, if nothing tells more. */
   at: number;
   /** False after a crash, a shutdown, or the end of a job. */
   wasLeft: boolean;
@@ -108,7 +108,7 @@ export class Endings extends Marks {
     const isOnRecord = facts.window.hasExited && facts.surface === surface;
     if (!isMarked && !isOnRecord) this.#note(wasLeft ? "closed" : "lost", key, Math.max(at, knownAt));
 
-    // When a user left is not known from the last record alone.
+    // The last record alone does not tell when the user left, so the end is recorded.
     if (at > knownAt || !wasLeft || facts.window.hasExited) this.#noteEnd(key, at, bootAt);
     const { cutOff } = this.#noticed(key);
     const isCutOff = cutOff >= Math.floor(at);

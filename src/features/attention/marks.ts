@@ -17,7 +17,7 @@ export class Marks {
   /** When the folder was first used. Until that is recorded, it is now. */
   firstRunAt = Date.now();
   #loaded = new Map<string, number>();
-  /** Kept until a listing shows them, so that one which began earlier cannot take them back. */
+  /** Our own marks, kept until a listing shows them, so that a listing that began earlier cannot undo them. */
   readonly #added = new Map<string, number>();
   readonly #unsaved = new Set<string>();
 

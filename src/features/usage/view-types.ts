@@ -69,7 +69,7 @@ export interface Headline extends Span, UsageTotal {
 export interface UsageView {
   today: string;
   range: Span;
-  /** Of the chosen bar, else of the range. */
+  /** The totals of the chosen bar, else of the range. */
   headline: Headline;
   /** Null for all history. */
   before: Headline | null;

@@ -14,7 +14,7 @@ const CLOCK_SLACK_MS = 50;
 const EXIT_MS = 5 * SECOND;
 /** A child that began sooner after the prompt opened is a hook, and not the approved command. */
 const FASTEST_ANSWER_MS = 300;
-/** How often to look for the approved command. After that the periodic check does. */
+/** How often, and for how long, to look for the approved command's process. After that, the periodic check looks. */
 const LOOK = { everyMs: 2 * SECOND, forMs: 2 * MINUTE };
 
 const wantOf = ({ state }: HookReport) =>

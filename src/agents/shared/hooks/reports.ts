@@ -18,7 +18,7 @@ const NAME = /^([1-9]\d{0,8})\.([\w-]+)\.json$/;
 const parseFields = json(
   z.object({
     state: z.enum(["started", "running", "approval", "question", "plan", "dialog", "ended", "killed"]),
-    /** Whose pids the report's is among. Empty outside Linux. */
+    /** The boot and pid namespace in which the report's pid is valid. Empty outside Linux. */
     domain: z.string(),
     isJob: z.boolean().optional(),
   }),
@@ -30,7 +30,7 @@ export interface HookReport extends ReturnType<typeof parseReport> {
   name: string;
   pid: number;
   sessionId: string;
-  /** That of its process, in this session. */
+  /** Whether the reporting process still runs this session. */
   liveness: Liveness;
 }
 
