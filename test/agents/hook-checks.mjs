@@ -35,6 +35,8 @@ export function checkHook({ start, ready, prompt, denyKeys, kind = "approval" },
     const { homes } = await rig.cli("connect", "--yes");
     assert.equal(homes[0].outcome, "changed");
     files = homes[0].files;
+    // What ended before the first run is no news.
+    await rig.cli("sessions");
     rig.launch();
     await rig.shows(ready);
   });
@@ -96,11 +98,11 @@ export function checkHook({ start, ready, prompt, denyKeys, kind = "approval" },
 
 /** For an agent whose terminal runs the turn. */
 export function checkKill({ rig, askAndWait }) {
-  it("no longer waits once it is killed", async () => {
+  it("has died, and no longer waits, once it is killed", async () => {
     const { id, pids } = await askAndWait();
     process.kill(pids[0], "SIGKILL");
     const { attention } = await rig().lists({ id, liveness: "dead" });
-    assert.notEqual(attention?.kind, "approval");
+    assert.equal(attention?.kind, "died");
   });
 }
 

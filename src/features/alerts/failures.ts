@@ -20,6 +20,8 @@ export const alertsFolder = (stateDir: string): string => path.join(stateDir, "a
 
 /** The last failure of each channel. It is saved, since Doctor may be asked in another window than the one that failed. */
 export class AlertFailures implements Feature {
+  readonly #failedHere = new Set<ChannelName>();
+
   constructor(private readonly context: FeatureContext) {}
 
   openRoot(): RootFeature {
@@ -29,6 +31,8 @@ export class AlertFailures implements Feature {
   /** With no failure, the channel works again. */
   async record(channel: ChannelName, failure: string | undefined): Promise<void> {
     const { report, steps } = this.context;
+    if (failure) this.#failedHere.add(channel);
+    else this.#failedHere.delete(channel);
     const problem = { code: "alert-failed", path: `contextRing.alerts.${channel}`, fix: FIXES[channel] } as const;
     const message = `An alert could not be sent: ${failure}.`;
     report(`alert ${channel}`, failure ? [{ ...problem, message, affectsFigures: false }] : []);
@@ -38,6 +42,15 @@ export class AlertFailures implements Feature {
       await fs.mkdir(path.dirname(file), { recursive: true, mode: 0o700 });
       await writeWhole(file, failure);
     });
+  }
+
+  /** A channel that the user has since turned off has no problem. */
+  async tidy(): Promise<void> {
+    const settings = this.context.settings();
+    for (const channel of this.#failedHere) {
+      const isOn = channel === "command" ? settings["alerts.command"].length > 0 : settings[`alerts.${channel}`];
+      if (!isOn) await this.record(channel, undefined);
+    }
   }
 
   async diagnose(): Promise<DoctorReport["sections"][number]> {

@@ -109,6 +109,14 @@ describe.skipIf(process.platform === "win32")("an alert", () => {
     expect(world.events()).toEqual(["raised", "raised", "raised", "cleared"]);
   });
 
+  it("that has failed is no problem once its channel is turned off", async () => {
+    const { world, watch } = await waiting({ "alerts.command": ["false"] });
+    await world.after(20);
+    expect(watch.engine.problems()).toHaveLength(1);
+    await watch.configure({ settings: {}, discover: true, agentVariables: {} });
+    await expect.poll(() => watch.engine.problems()).toEqual([]);
+  });
+
   it("that fails is a problem, which Doctor shows anywhere without the arguments, until one succeeds", async () => {
     const { world, watch } = await waiting({ "alerts.command": ["sh", "-c", "echo secret >&2; exit 3"] });
     await world.after(20);

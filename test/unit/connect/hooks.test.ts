@@ -89,6 +89,18 @@ describe.runIf(process.platform === "linux")("a hook", () => {
     expect((await world.only()).liveness).toBe("unknown");
   });
 
+  it.each([
+    ["is killed", [], "finished"],
+    ["is quit", ["SessionEnd"], undefined],
+  ])("tells whether a finish was seen when the agent %s", async (_, events, kind) => {
+    const world = new World().firstRunAt(LONG_AGO());
+    const chat = world.gemini({ clock: Date.now() - MINUTE }).turn(20_000);
+    const { fire, agentProcess } = await connected(world, "gemini", chat);
+    for (const event of ["BeforeAgent", ...events]) fire(event);
+    await agentProcess.end();
+    expect((await world.only()).attention?.kind).toBe(kind);
+  });
+
   it("records a kill, so that a later record is not taken for the killed process's", async () => {
     const { world, session, fire, agentProcess } = await geminiInTool();
     fire("Notification");

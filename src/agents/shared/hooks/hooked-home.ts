@@ -1,6 +1,6 @@
 import type { SessionReading } from "../../../model/compose";
 import { type Facts, INTERRUPTED } from "../../../model/facts";
-import { DEAD, type Presence } from "../../../model/liveness";
+import { DEAD, KILLED, type Presence } from "../../../model/liveness";
 import type { Finding, Problem } from "../../../model/problem";
 import { MINUTE, SECOND } from "../../../model/time";
 import type { Home, HomeContext, SessionFiles, Writers } from "../../agent";
@@ -114,7 +114,10 @@ export class HookedHome implements Home {
     const [last] = reports;
     if (!last || reports.some(({ liveness }) => liveness === "unknown")) return undefined;
     // A later record is from a process that runs without the hook.
-    return isFinal(last) && isWrittenAfter(facts, last.at + EXIT_MS) ? undefined : DEAD;
+    if (isFinal(last) && isWrittenAfter(facts, last.at + EXIT_MS)) return undefined;
+    if (last.state !== "ended") return KILLED;
+    // A job reports its end too, so an end shows that a user left only if the hook says that it was no job.
+    return last.isJob === false ? { ...DEAD, wasLeft: true } : DEAD;
   }
 
   async #isAnswered({ state, pid, at }: HookReport, facts: Facts): Promise<boolean> {
