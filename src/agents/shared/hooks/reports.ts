@@ -18,7 +18,7 @@ const NAME = /^([1-9]\d{0,8})\.([\w-]+)\.json$/;
 const parseFields = json(
   z.object({
     state: z.enum(["started", "running", "approval", "question", "plan", "dialog", "ended", "killed"]),
-    /** The boot and pid namespace in which the report's pid is valid. Empty outside Linux. */
+    /** The machine and pid namespace in which the report's pid is valid. Empty outside Linux. */
     domain: z.string(),
     isJob: z.boolean().optional(),
   }),
