@@ -76,12 +76,8 @@ export async function scan(
   onProgress(progress);
   try {
     // This thread's file calls cost several times a reader thread's, so it takes the largest files.
-    const own =
-      pool?.usesThisThread &&
-      readAll(
-        jobs.toSorted((a, b) => b.bytes - a.bytes),
-        readWith(undefined),
-      );
+    const largestFirst = pool?.usesThisThread ? jobs.toSorted((a, b) => b.bytes - a.bytes) : [];
+    const own = readAll(largestFirst, readWith(undefined));
     const others = Array.from({ length: pool?.capacity ?? READS_AT_ONCE }, () => readAll(unread, readWith(pool)));
     await Promise.all([own, ...others]);
   } finally {

@@ -21,6 +21,7 @@ interface Exports extends Record<"CAPACITY" | "INPUT" | "VALUES" | "PLAN" | "LIN
 
 /** As much of it as we use: Node's types leave it out. */
 declare const WebAssembly: {
+  CompileError: ErrorConstructor;
   Module: new (code: Buffer) => object;
   Instance: new (module: object) => { exports: Exports };
 };
@@ -87,4 +88,21 @@ export class Projection {
     }
     return list;
   }
+}
+
+const projections = new WeakMap<FieldList, Projection | undefined>();
+
+/**
+ * One for each list, since each reserves gigabytes of address space. Undefined where `ulimit -v` forbids that, or the
+ * processor lacks SIMD, as some virtual ones do. The plain parser then gives the same results, more slowly.
+ */
+export function projectionOf(fields: FieldList): Projection | undefined {
+  if (projections.has(fields)) return projections.get(fields);
+  try {
+    projections.set(fields, new Projection(fields));
+  } catch (error) {
+    if (!(error instanceof RangeError || error instanceof WebAssembly.CompileError)) throw error;
+    projections.set(fields, undefined);
+  }
+  return projections.get(fields);
 }

@@ -6,7 +6,7 @@ import type { Details } from "../model/facts";
 import { MINUTE } from "../model/time";
 import type { DecoderOutput, FigureFields, Format, Readable } from "./format";
 import { parseRecord } from "./json-record";
-import { Projection } from "./projection";
+import { projectionOf } from "./projection";
 import type { Cursor, RawRecord, ReadOptions, ReadStart, Source, WatchPlan } from "./source";
 
 /** Clocks differ by this much without either being broken. */
@@ -85,7 +85,6 @@ class EventWriter implements DecoderOutput {
 export class Transcripts {
   readonly source: Source;
   #format: Promise<Format> | undefined;
-  #projection: Projection | undefined;
 
   constructor(
     readonly agent: Readable,
@@ -127,8 +126,7 @@ export class Transcripts {
     const { from, needs, end, mayMatter } = options;
     const { file: unit, subagentId } = splitTranscript(transcript);
     const figures = needs === "figures" || mayMatter ? format.figures : undefined;
-    if (figures) this.#projection ??= new Projection(figures.fields);
-    const projection = figures && this.#projection;
+    const projection = figures && projectionOf(figures.fields);
     let state: ParserState | undefined;
     const cursor = await this.source.read(unit, { ...options, from: from?.cursor, projection }, (start) => {
       const current: ParserState =

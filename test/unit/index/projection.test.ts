@@ -168,6 +168,24 @@ it("none of the text is parsed in rows as the agents write them, and a line of a
   expect(parse.mock.calls.filter(([json]) => json.includes("unparsed"))).toEqual([]);
 });
 
+it("the figures are read where WebAssembly can have no memory", async () => {
+  const world = new World();
+  const { agent, dir } = world.transcripts();
+  const format = await agent.loadFormat();
+  const figures = { ...format.figures, fields: (field) => format.figures.fields(field) };
+  const transcripts = new Transcripts({ ...agent, loadFormat: async () => ({ ...format, figures }) }, dir);
+  const instantiate = vi.spyOn(WebAssembly, "Instance").mockImplementation(
+    class {
+      constructor() {
+        throw new RangeError("Out of memory");
+      }
+    },
+  );
+  for (const tokens of [9000, 9500])
+    expect((await read(transcripts, world.claude().turn(tokens).file)).facts.tokens).toBe(tokens);
+  expect(instantiate).toHaveBeenCalledOnce();
+});
+
 it("a time is what Date.parse makes of it, whichever came before", () => {
   const time = fc.stringMatching(/^202[34]-[01][02]-[023][019]T[02][034]:[056]\d:[056]\d\.\d{3}Z$/);
   fc.assert(
