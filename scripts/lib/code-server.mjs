@@ -62,8 +62,9 @@ export async function startCodeServer({ prefix, runDir, env, settings = {}, trus
   const password = randomBytes(12).toString("hex");
   write(path.join(runDir, "data", "User", "settings.json"), { ...QUIET_SETTINGS, ...settings });
   // This is a remote window, which takes settings of machine scope only from here.
-  const folders = Object.entries(settings).filter(([key]) => /dirs$/i.test(key));
-  write(path.join(runDir, "data", "Machine", "settings.json"), Object.fromEntries(folders));
+  const { properties } = JSON.parse(fs.readFileSync("package.json", "utf8")).contributes.configuration;
+  const ofMachine = Object.entries(settings).filter(([key]) => properties[key]?.scope === "machine");
+  write(path.join(runDir, "data", "Machine", "settings.json"), Object.fromEntries(ofMachine));
   const config = write(path.join(runDir, "config.yaml"), "auth: password\n");
   const node = path.join(prefix, "bin", "node");
   const base = [path.join(prefix, "share/code-server/out/node/entry.js"), "--config", config];

@@ -3,8 +3,10 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
+import { Worker } from "node:worker_threads";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { findProgram } from "../../../scripts/lib/programs.mjs";
+import { WorkerClient } from "../../../src/ui/worker-client";
 import { write } from "../../builders/files.mjs";
 import { CLI } from "../../support/world";
 import { AlertWorld, answer, ask } from "./rig";
@@ -18,6 +20,23 @@ function start(world, program, ...args) {
   const ended = once(child, "exit");
   onTestFinished(async () => void (child.kill() && (await ended)));
   return once(child.stdout, "data").then((data) => String(data).trim());
+}
+
+/** The worker of a local window that is not in use. */
+async function startWindow(world, settings) {
+  const own = { ...settings, "claude.dirs": [world.claudeDir] };
+  const workerData = { configuration: { settings: own, discover: false, agentVariables: {} }, workspaceFolders: [] };
+  const changes = [];
+  const client = new WorkerClient(
+    () => new Worker(path.resolve("dist/worker.js"), { workerData, env: world.environment }),
+    {
+      onUpdate: ({ changed }) => void changes.push(...changed),
+    },
+  );
+  onTestFinished(() => client.stop());
+  client.start();
+  await client.calls.noteWindow({ isInUse: false, isRemote: false });
+  await expect.poll(() => changes).not.toEqual([]);
 }
 
 async function startBus(world) {
@@ -41,12 +60,20 @@ async function startDesktop(world) {
 
 // In CI a missing program is a failure.
 describe.runIf(process.platform === "linux" && (process.env.CI || hasDesktop))("on a real desktop", () => {
-  it("two watches raise one notification, in which a title stays text, and take it back", async () => {
+  it.each([
+    [2, 1],
+    [1, 0],
+    [0, 1],
+  ])("%i windows and %i watch raise one notification, whose text stays text", async (windows, watches) => {
     const world = new AlertWorld();
     const desktop = await startDesktop(world);
     const session = await world.claude({ cwd: `/projects/-"a" <i>\\n` }).turn(20_000).title(HOSTILE).run();
-    const settings = ["--set", "alerts.delaySeconds=0", "--set", `alerts.command=${JSON.stringify(world.command)}`];
-    await Promise.all([1, 2].map(() => start(world, process.execPath, CLI, "watch", "--alerts", ...settings)));
+    const settings = { "alerts.delaySeconds": 0, "alerts.command": world.command };
+    const options = Object.entries(settings).flatMap(([key, value]) => ["--set", `${key}=${JSON.stringify(value)}`]);
+    await Promise.all([
+      ...Array.from({ length: windows }, () => startWindow(world, settings)),
+      ...Array.from({ length: watches }, () => start(world, process.execPath, CLI, "watch", "--alerts", ...options)),
+    ]);
     ask(session);
     await expect.poll(desktop.shown).toBe(1);
     await expect.poll(() => world.events()).toEqual(["raised"]);
