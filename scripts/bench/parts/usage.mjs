@@ -42,7 +42,7 @@ async function measureLongLedgers(scratch, usage, historyState, replies) {
   report("Written to it for one turn", await bytesWrittenIn(folder, open), " B", 1000);
 
   await growTo(REPLIES.most);
-  await open();
+  reportCost("Seven million more replies copied in", await open());
   const flags = ["--json", "--claude-dir", home, "--state-dir", state];
   function reread() {
     // A file that was written without growing is read again from its start.

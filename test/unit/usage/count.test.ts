@@ -130,8 +130,22 @@ it("the table of ids knows each id's first owner after any number of saves, and 
   const [loaded, reads] = [new IdTable(slices, table.files), vi.spyOn(slices, "read")];
   loaded.claim(ids[0], 0);
   expect(reads.mock.calls.reduce((sum, [, { length }]) => sum + length, 0)).toBeLessThan(5000);
-  expect(ids.filter((id, index) => loaded.claim(id, 2 ** 24 - 1) !== index)).toEqual([]);
+  expect(ids.filter((id, index) => loaded.claim(id, 2 ** 24 - 2) !== index)).toEqual([]);
   expect(table.files).toHaveLength(2);
+  slices.close();
+});
+
+it("a history that is copied in reads each page of a large table of ids once", async () => {
+  const folder = scratchFolder();
+  const slices = new Slices(folder);
+  const table = new IdTable(slices);
+  const pages = 1200;
+  const idOf = (index) => Math.imul(index, 0x9e3779b1) >>> 0;
+  for (let index = 0; index < 512 * pages; index++) table.claim(idOf(index), 1);
+  await table.save("all.ids", async (content) => void write(path.join(folder, "all.ids"), content));
+  const reads = vi.spyOn(slices, "read");
+  for (let index = 1; index <= 20 * pages; index++) table.claim(idOf(-index), 2);
+  expect(reads.mock.calls.length).toBeLessThanOrEqual(1 + pages);
   slices.close();
 });
 

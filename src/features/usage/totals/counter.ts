@@ -63,6 +63,7 @@ export class Counter {
       await this.ledger.list();
       return this.catchUp(unsaved, attemptsLeft - 1);
     }
+    totals.ids.releasePages();
     this.#start = "own";
     this.totals = totals;
     const damagedParts = [...totals.parts.values()].filter(({ isDamaged }) => isDamaged);

@@ -13,7 +13,7 @@ import type { SavedTallies } from "./tallies";
 import type { SavedTotals, Totals } from "./totals";
 
 export const CACHE_FOLDER = "cache";
-const FORMAT = 6;
+const FORMAT = 7;
 /** The sums hold dollars, so each release and each price table has files of its own. */
 const NAME = `totals-${shortHash(JSON.stringify([FORMAT, version, devDependencies["@pydantic/genai-prices"], newestPrices]))}`;
 const UNUSED_MS = 7 * DAY;

@@ -7,9 +7,9 @@ import { readSum, type Sum, writeSum } from "./sums";
 
 const BUCKETS = 1024;
 
-/** A 24-bit hash of an owner's agent and id. Owners with the same key share a tally, which changes no figure. */
+/** A hash of an owner's agent and id, in 24 bits that are never all set. Owners may share a key, and so a tally. */
 export type TallyKey = number;
-export const keyOf = (agent: string, id: string): TallyKey => hashId(agent, id) % 2 ** 24;
+export const keyOf = (agent: string, id: string): TallyKey => hashId(agent, id) % (2 ** 24 - 1);
 
 /** Where a batch is in the ledger, by the number of its part. */
 export type Location = Span & { part: number };

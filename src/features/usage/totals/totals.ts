@@ -31,6 +31,8 @@ export interface SavedTotals {
 
 export type MainSession = Pick<Owner, "agent" | "id" | "folder">;
 
+type KnownIds = "none" | "its own" | "others'";
+
 function addOnce(keys: TallyKey[], key: TallyKey): void {
   if (!keys.includes(key)) keys.push(key);
 }
@@ -82,9 +84,10 @@ export class Totals {
 
     const rows = unpackRows(batch.rows).map((row) => ({ row, owner, revision: batch.revision }));
     tally.mayBeCorrected ||= batch.revision === 1 || rows.some(({ row }) => row.formerId !== 0);
-    const isIndependent = !this.#claimIds(tally, rows) && (!tally.mayBeCorrected || tally.batches.length === 0);
-    tally.batches.push(location ?? batch);
-    if (isIndependent) this.#sum(countOnce(rows));
+    const known = this.#claimIds(tally, rows);
+    const isFirst = tally.batches.push(location ?? batch) === 1;
+    if (known === "none" && !tally.mayBeCorrected) this.#sum(rows);
+    else if (known !== "others'" && isFirst) this.#sum(countOnce(rows));
     else this.#toRecount.add(tally.key);
   }
 
@@ -173,15 +176,14 @@ export class Totals {
     return owner;
   }
 
-  /** Links the tally to each that has one of these ids. Returns whether any was known before this batch. */
-  #claimIds(tally: Tally, rows: OwnedRow[]): boolean {
-    const isFirstBatch = tally.batches.length === 0;
-    let isAnyKnown = false;
+  /** Links the tally to each that has one of these ids. Returns whose the known ones were, repeats included. */
+  #claimIds(tally: Tally, rows: OwnedRow[]): KnownIds {
+    let known: KnownIds = "none";
     const claim = (id: number) => {
       const first = this.ids.claim(id, tally.key);
-      if (first === undefined || (first === tally.key && isFirstBatch)) return;
-      isAnyKnown = true;
-      if (first === tally.key) return;
+      if (first === tally.key && known === "none") known = "its own";
+      if (first === undefined || first === tally.key) return;
+      known = "others'";
       addOnce(tally.sharesIdsWith, first);
       addOnce(this.tallies.edit(first).sharesIdsWith, tally.key);
     };
@@ -189,7 +191,7 @@ export class Totals {
       claim(row.id);
       if (row.formerId !== 0 && row.flags & IS_COPY) claim(row.formerId);
     }
-    return isAnyKnown;
+    return known;
   }
 
   #rowsOf(tally: Tally, held: Location | Batch): OwnedRow[] {
