@@ -5,7 +5,7 @@ import fs from "node:fs";
 import promises from "node:fs/promises";
 import path from "node:path";
 import fc from "fast-check";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { Usage } from "../../src/features/usage/usage";
 import { DAY } from "../../src/model/time";
 import { STALE_MS } from "../../src/system/lock";
@@ -158,6 +158,8 @@ describe("nothing is lost or counted twice when", () => {
     const world = new World();
     const session = world.claude().turn(1000);
     const window = await world.watch({}, { events: true });
+    // The periodic check would save them too, but only after ten seconds.
+    vi.spyOn(window, "recheck").mockResolvedValue();
     const parts = ledgerFiles(world).length;
     session.turn(2000).turn(3000).turn(4000);
     await expect.poll(() => window.session(session).turns).toBe(4);

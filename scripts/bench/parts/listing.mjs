@@ -9,8 +9,8 @@ import { compare, filesIn, listSessions, reportRatio, run, truthOf } from "../me
 /** Makes one of the history's sessions live for a while, and then puts its file back as it was. */
 async function withLiveSession(home, work) {
   const truth = truthOf(home);
-  const [id, { file }] = Object.entries(truth)[Math.floor(Object.keys(truth).length / 10)];
-  const session = await new ClaudeSession(home, { id, file: path.join(home, file) }).run();
+  const [id, { file, cwd }] = Object.entries(truth)[Math.floor(Object.keys(truth).length / 10)];
+  const session = await new ClaudeSession(home, { id, cwd, file: path.join(home, file) }).run();
   const { size } = fs.statSync(session.file);
   function turn() {
     truth[id] = { tokens: truth[id].tokens + 1 };
