@@ -146,7 +146,6 @@ export class ClaudeHome implements Home {
     const isOver = this.#stoppedAt.get(file) === facts.lastRecordAt;
     // One that was killed with an earlier process is never marked as finished.
     const isOrphan = facts.lastRecordAt !== null && facts.lastRecordAt < (parent.startedAt ?? 0);
-    if (meta?.finished || isOrphan || liveness === "dead") this.#stoppedAt.delete(file);
     return {
       transcript: file,
       facts: { ...facts, agentTitle: label(meta?.description) ?? facts.firstPrompt ?? label(meta?.agentType) },

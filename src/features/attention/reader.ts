@@ -58,7 +58,7 @@ export class AttentionReader {
   /** With its subagents. */
   forget(key: string): void {
     this.#tracked.delete(key);
-    this.#dropText(key);
+    for (const known of this.#readers.keys()) if (`${known}/`.startsWith(`${key}/`)) this.#dropText(known);
   }
 
   add(session: Session, reading: SessionReading, moment: Moment): Promise<void> | undefined {
@@ -158,8 +158,7 @@ export class AttentionReader {
   }
 
   #dropText(key: string): void {
-    for (const known of this.#readers.keys())
-      if (`${known}/`.startsWith(`${key}/`) && this.#readers.delete(known)) this.report(`the end of ${known}`, []);
+    if (this.#readers.delete(key)) this.report(`the end of ${key}`, []);
   }
 
   /** Undefined if there is no transcript, or it cannot be read. */
