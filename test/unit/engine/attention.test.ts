@@ -97,7 +97,7 @@ describe.runIf(onLinux)("a Claude Code session", () => {
     const session = await world.claude().run();
     await world.cli("status");
     session.turn(9000);
-    expect((await world.cli("status")).stdout).toBe("5% finished, 1 needs you\n");
+    expect((await world.cli("status")).stdout).toBe("5% full, finished, 1 needs you\n");
   });
 
   it("has failed until the next prompt", async () => {
