@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
+import { contributes } from "../../package.json";
 
 const read = (file) => fs.readFileSync(file, "utf8");
 const pagesIn = (folder) =>
@@ -50,4 +51,12 @@ it("CONTRIBUTING.md leads to every page for contributors", () => {
 
 it("the extension's page and the changelog have no local link, which the editor would not follow", () => {
   expect(["docs/extension-page.md", "CHANGELOG.md"].flatMap(linksIn)).toEqual([]);
+});
+
+it("the guide names every command, and every code of a problem", () => {
+  const commands = contributes.commands.map(({ command }) => command.replace("contextRing.", ""));
+  const codes = [...read("src/model/problem.ts").matchAll(/^ {2}\| "([\w-]+)"/gm)].map(([, code]) => code);
+  const missing = (names, page) => names.filter((name) => !read(`docs/guide/${page}`).includes(`\`${name}\``));
+  expect(codes).toContain("internal");
+  expect([...missing(commands, "commands.md"), ...missing(codes, "problems.md")]).toEqual([]);
 });
