@@ -10,7 +10,9 @@ import { mayHoldMatch } from "./transcript";
 /** Finding the real sizes would take a tenth as long as the search. */
 const USUAL_UNIT_BYTES = 300_000;
 /** A message between threads costs as much as a small file does. */
-const UNITS_PER_JOB = 4;
+const UNITS_PER_JOB = 16;
+/** Jobs are large, so a full queue would leave a thread much to do after this one has finished. */
+const SHARE_OF_QUEUE = 1 / 4;
 
 export interface Prefilter {
   text: string;
@@ -58,7 +60,10 @@ export async function ruleOut(
     }
     if (candidates > mostCandidates) pool?.close();
   }
-  await Promise.all([work(undefined), ...Array.from({ length: pool?.capacity ?? 0 }, () => work(pool))]);
+  await Promise.all([
+    work(undefined),
+    ...Array.from({ length: (pool?.capacity ?? 0) * SHARE_OF_QUEUE }, () => work(pool)),
+  ]);
   pool?.close();
   return ruledOut;
 }
