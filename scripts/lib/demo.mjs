@@ -44,7 +44,10 @@ export async function createDemo(scratch) {
   new CodexThread(homes.codex, { cwd: shop, clock: Date.now() - 2 * HOUR, source: "exec", originator: "codex_exec" })
     .prompt("Split the checkout into payment and delivery")
     .count(118_000, { limits: { primary } })
-    .event("task_complete", { error: limitError });
+    .event("task_complete", { error: limitError })
+    .leaveLock();
+  const failure = { text: "Credit balance is too low", model: "<synthetic>", isApiErrorMessage: true };
+  claude("Translate the checkout pages into German", shop, 4 * HOUR, 5, JOB).reply(0, failure);
   await claude("Raise the connection pool limits", api, 5 * HOUR, 30, { model: "claude-opus-5-6" })
     .say("## Summary\nI raised the pool to 40, and the load test passes.\n\nShall I run it against production now?")
     .run();
