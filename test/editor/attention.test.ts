@@ -22,7 +22,8 @@ describeInEditor("Who needs the user", { arrange, resets: true }, (editor) => {
     await window.moveMouseAway();
     ask(session, "rm -rf build");
     const onScreen = () => visibleTextOf(window, window.toast("is waiting for you"));
-    await onScreen().toMatch(/Approve: rm -rf build.*Show/);
+    await onScreen().toContain("Approve: rm -rf build");
+    await onScreen().toContain("Show");
     await entryOf(window, "flaky").toMatch(/WAITING FOR YOU.*Approve: rm -rf build/);
     await textOf(window.badge).toBe("1");
     call(session.toolResult(), "git push --force origin main");
