@@ -30,7 +30,7 @@ try {
   const shoot = (name, options) => window.page.screenshot({ path: path.join(values.out, `${name}.png`), ...options });
   await window.openView();
   await window.widenSidebar(Number(values.sidebar));
-  await window.row("WORKING").waitFor();
+  await window.row(/WORKING/).waitFor();
   await window.chooseFromMenu(window.row("Add rate limiting"), "Show session");
   await window.timeline.getByRole("tab", { name: "Window" }).click();
   await window.timeline.getByText("orders.yaml").first().waitFor();

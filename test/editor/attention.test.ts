@@ -8,6 +8,7 @@ function arrange(editor) {
   editor.installProgram("claude", 'echo "$2" >>"$HOME/launches"; exec cat');
 }
 
+const BUSY = { status: "busy" };
 const call = (session, command) => session.reply(20_000, { tool: ["Bash", { command }] });
 const ask = (session, command) => call(session, command).status("waiting", { waitingFor: "permission prompt" });
 const answer = (session) => session.toolResult().status("busy");
@@ -42,7 +43,8 @@ describeInEditor("Who needs the user", { arrange, resets: true }, (editor) => {
   it("includes a finish, until it is marked as seen, which outlasts a reload, as does the way to it", async () => {
     const { window } = editor;
     const session = await editor.startInTerminal("Cleanup", 20_000);
-    session.reply(22_000, { text: "The build folder is gone." }).status("idle");
+    await textOf(window.ring).toContain("10%");
+    session.prompt("Go on").reply(22_000, { text: "The build folder is gone." });
     await entryOf(window, "Cleanup").toMatch(/FINISHED.*The build folder is gone/);
     await window.chooseFromMenu(window.row("The build folder is gone"), "Mark as seen");
     await entryOf(window, "Cleanup").toContain("IDLE");
@@ -59,13 +61,14 @@ describeInEditor("Who needs the user", { arrange, resets: true }, (editor) => {
     await window.runInNewTerminal("~/bin/agent Other; exit");
     await textOf(window.terminal).toContain("agent Other runs");
     await window.run("View: Toggle Panel Visibility");
-    session.turn(22_000).status("idle");
+    session.turn(22_000);
     await entryOf(window, "Behind").toContain("FINISHED | 11%");
     process.kill(Number(fs.readFileSync(path.join(home, "Other.pid"), "utf8")));
-    await countOf(window.page.locator(".terminal-wrapper")).toBe(1);
     // Longer than the user must stay on a terminal.
-    await window.page.waitForTimeout(2500);
+    await window.page.waitForTimeout(4000);
     await entryOf(window, "Behind").toContain("FINISHED");
+    await window.run("View: Toggle Panel Visibility");
+    await textOf(window.terminal).toContain("agent Behind runs");
 
     await window.runInNewTerminal("echo elsewhere");
     await window.run("Terminal: Focus Previous Terminal Group");
@@ -74,22 +77,23 @@ describeInEditor("Who needs the user", { arrange, resets: true }, (editor) => {
 
   it("includes a job that failed and ended, with a notice that goes once its page has been seen", async () => {
     const { window } = editor;
-    const job = await editor.claude({ entrypoint: "sdk-cli" }).prompt("Nightly audit").run({ status: "busy" });
+    const job = (await editor.runningClaude({ entrypoint: "sdk-cli" }, BUSY)).prompt("Nightly audit");
+    await entryOf(window, "Nightly audit").toContain("WORKING");
     await fail(job, "Credit balance is too low").exit();
     await entryOf(window, "Nightly audit").toMatch(/STOPPED.*Credit balance is too low.*ended/);
     await visibleTextOf(window, window.toasts).toContain("“Nightly audit” failed. Credit balance is too low");
     await window.click(window.row("Nightly audit"));
     await textOf(window.timeline.getByRole("heading", { level: 1 })).toBe("Nightly audit");
-    await countOf(window.row("STOPPED")).toBe(0);
+    await countOf(window.row(/STOPPED/)).toBe(0);
     await countOf(window.toasts).toBe(0);
   });
 
   it("includes agents that were killed together, which Resume all brings back", async () => {
     const { window, home } = editor;
-    const start = (title) => editor.claude().turn(9000, title).run({ status: "busy" });
+    const start = async (title) => (await editor.runningClaude({}, BUSY)).prompt(title);
     const sessions = [await start("Migration"), await start("Backfill")];
     for (const session of sessions) call(session, "make deploy");
-    await countOf(window.row("make deploy")).toBe(2);
+    await countOf(window.row("Bash make deploy")).toBe(2);
     await Promise.all(sessions.map((session) => session.process.end()));
     await entryOf(window, "Migration").toMatch(/STOPPED.*Died during: .*make deploy/);
     await textOf(window.toasts).toContain("“Backfill” has stopped");
@@ -103,9 +107,9 @@ describeInEditor("Who needs the user", { arrange, resets: true }, (editor) => {
 
   it("is cleared of every kind by Mark all as seen", async () => {
     const { window } = editor;
-    await editor.claude().turn(9000, "Done").run();
-    await fail(editor.claude().prompt("Broken"), "API Error: 529 Overloaded").run();
-    ask(await editor.claude().prompt("Asking").run(), "rm -rf build");
+    (await editor.runningClaude()).turn(9000, "Done");
+    fail((await editor.runningClaude()).prompt("Broken"), "API Error: 529 Overloaded");
+    ask((await editor.runningClaude()).prompt("Asking"), "rm -rf build");
     await textOf(window.badge).toBe("3");
     await countOf(window.toasts).toBe(2);
     await window.run("Context Ring: Mark all as seen");

@@ -44,7 +44,7 @@ describeInEditor("The cockpit", { arrange, resets: true }, (editor) => {
   it("holds the ring on a pinned session, and moves the pin on with /clear", async () => {
     const { window } = editor;
     await editor.claude().turn(20_000, "Urgent").run({ status: "waiting" });
-    const pinned = await editor.claude().turn(40_000, "Kept").run();
+    const pinned = (await editor.runningClaude()).turn(40_000, "Kept");
     await entryOf(window, "Kept").toContain("FINISHED");
     await window.chooseFromMenu(window.row("Kept"), "Pin session to the ring");
     await textOf(window.ring).toContain("20%");
@@ -103,14 +103,12 @@ describeInEditor("The cockpit", { arrange, resets: true }, (editor) => {
       await expect.poll(async () => (await locator.textContent()).replaceAll("\u200b", "")).toContain(HOSTILE);
       expect(await markup(locator).count()).toBe(0);
     }
-    const hostile = await editor
-      .claude()
+    const hostile = (await editor.runningClaude())
       .prompt(HOSTILE)
       .reply(9000, { tool: ["Bash", { command: HOSTILE }] })
-      .reply(30_000)
-      .run();
+      .reply(30_000);
     const row = window.row("$(zap)").first();
-    // It is listed as ended until its pointer is seen, and would move from under the mouse.
+    // Until then it could move from under the mouse.
     await entryOf(window, "$(zap)").toMatch(/FINISHED.*Claude Code · just now/);
     await expectPlain(row);
     await expectPlain(await window.tooltipOf(row));

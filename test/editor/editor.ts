@@ -48,7 +48,9 @@ class Editor {
     }
     await endStandIns();
     await window.page.keyboard.press("Escape");
-    if ((await window.page.locator(".terminal-wrapper").count()) > 0) await window.run("Terminal: Kill All Terminals");
+    // Behind a closed panel, terminals are not in the DOM.
+    if (window.hasMadeTerminal || (await window.terminal.count()) > 0) await window.run("Terminal: Kill All Terminals");
+    window.hasMadeTerminal = false;
     if ((await window.page.locator(".tab").count()) > 0) await window.run("View: Close All Editors");
     await window.openView();
     await textOf(window.sidebar).toContain("No sessions found");
@@ -57,6 +59,11 @@ class Editor {
 
   claude(options?) {
     return new ClaudeSession(this.claudeDir, { cwd: this.workspace, ...options });
+  }
+
+  /** Its pointer comes before its transcript, as the agent's does. The other way round, it would seem to have been left. */
+  runningClaude(options?, pointerFields?) {
+    return this.claude(options).run(pointerFields);
   }
 
   /** Writes the workspace's settings, which an open window applies at once. */
@@ -96,8 +103,8 @@ class Editor {
     const pidFile = path.join(this.home, `${title}.pid`);
     await expect.poll(() => fs.existsSync(pidFile) && fs.readFileSync(pidFile, "utf8")).toMatch(/\d\n/);
     return this.claude()
-      .turn(tokens, title)
-      .point(Number(fs.readFileSync(pidFile, "utf8")));
+      .point(Number(fs.readFileSync(pidFile, "utf8")))
+      .turn(tokens, title);
   }
 
   async startInTerminal(title, tokens) {

@@ -7,7 +7,7 @@ describeInEditor("A release that has not been observed", {}, (editor) => {
     await window.openView();
     const next = await editor.claude({ model: "claude-opus-5-6", version: "2.1.999" }).turn(20_000, "Next").run();
     next.status("busy");
-    await editor.claude().turn(20_000, "Other").run();
+    (await editor.runningClaude()).turn(20_000, "Other");
     await entryOf(window, "Next").toContain("WORKING | ~5% Next");
     await entryOf(window, "Other").toContain("FINISHED");
 

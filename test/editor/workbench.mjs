@@ -120,6 +120,7 @@ export class Workbench {
   }
 
   async runInNewTerminal(command) {
+    this.hasMadeTerminal = true;
     await this.run("Terminal: Create New Terminal");
     await this.terminal.filter({ hasText: /^[^$#]*[$#]\s+$/ }).waitFor();
     await this.page.keyboard.type(`${command}\n`);
