@@ -6,6 +6,7 @@ import { History } from "../../../src/features/usage/history";
 import { isSameOwner, unpackRows } from "../../../src/features/usage/ledger/batch";
 import { countOnce } from "../../../src/features/usage/ledger/count";
 import { hashId } from "../../../src/features/usage/ledger/hash-id";
+import { MarkSet } from "../../../src/features/usage/ledger/mark-set";
 import { Marks } from "../../../src/features/usage/ledger/marks";
 import { mergeBatches } from "../../../src/features/usage/ledger/merge";
 import { IdTable } from "../../../src/features/usage/totals/id-table";
@@ -105,12 +106,27 @@ it("a transcript is counted up to a mark only by an unbroken run of reads, in an
   const reached = (batches) => {
     const marks = new Marks();
     for (const added of batches) marks.add(added);
-    return [...marks.reached].sort((a, b) => a - b);
+    return [...marks.reached.inOrder()];
   };
   expect(reached([read(2, 3), read(0, 1), read(1, 2), read(4, 5)])).toEqual([0, 1, 2, 3]);
   const run = Array.from({ length: 9 }, (_, from) => read(from, from + 1));
   expect(reached(mergeBatches(run))).toEqual([0, 7, 8, 9]);
   expect(reached(mergeBatches(run.slice(1)))).toEqual([0]);
+});
+
+it("marks that are added, deleted and saved along the way are those that a Set would hold", () => {
+  const step = fc.tuple(fc.constantFrom("add", "add", "delete", "save"), fc.nat(20));
+  fc.assert(
+    fc.property(fc.array(step, { minLength: 20, maxLength: 60 }), (steps) => {
+      const [plain, all] = [new Set(), Array.from({ length: 21 }, (_, mark) => mark)];
+      let marks = new MarkSet();
+      for (const [action, mark] of steps) {
+        if (action === "save") marks = new MarkSet(marks.inOrder());
+        else for (const set of [plain, marks]) set[action](mark);
+      }
+      expect(all.filter((mark) => marks.has(mark))).toEqual(all.filter((mark) => plain.has(mark)));
+    }),
+  );
 });
 
 it("the table of ids knows each id's first owner after any number of saves, and reads only a page to tell", async () => {

@@ -1,15 +1,16 @@
 import type { Mark } from "../../../model/sink";
 import { BEGINNING } from "../../../model/sink";
 import type { Batch } from "./batch";
+import { MarkSet } from "./mark-set";
 
 /** How far transcripts have been counted: the marks to which an unbroken run of reads leads from a beginning. */
 export class Marks {
-  readonly reached: Set<Mark>;
+  readonly reached: MarkSet;
   /** By the mark that they start from, the ends of the reads that nothing leads to yet. */
   readonly #waiting = new Map<Mark, Mark[]>();
 
-  constructor(reached: Iterable<Mark> = []) {
-    this.reached = new Set(reached).add(BEGINNING);
+  constructor(saved?: Float64Array) {
+    this.reached = new MarkSet(saved).add(BEGINNING);
   }
 
   add({ reads }: Batch): void {

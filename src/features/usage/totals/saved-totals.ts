@@ -13,12 +13,12 @@ import type { SavedTallies } from "./tallies";
 import type { SavedTotals, Totals } from "./totals";
 
 export const CACHE_FOLDER = "cache";
-const FORMAT = 7;
+const FORMAT = 8;
 /** The sums hold dollars, so each release and each price table has files of its own. */
 const NAME = `totals-${shortHash(JSON.stringify([FORMAT, version, devDependencies["@pydantic/genai-prices"], newestPrices]))}`;
 const UNUSED_MS = 7 * DAY;
 
-type Heading = Omit<SavedTotals, "tallies"> & Omit<SavedTallies, "buckets"> & { bucketBytes: number[] };
+type Heading = Omit<SavedTotals, "tallies" | "marks"> & Omit<SavedTallies, "buckets"> & { sectionBytes: number[] };
 
 export const totalsFile = (usageFolder: string): string => path.join(usageFolder, CACHE_FOLDER, NAME);
 
@@ -30,15 +30,15 @@ export async function saveTotals(usageFolder: string, totals: Totals): Promise<v
   await totals.ids.save(idFile, (content) => writeWhole(path.join(usageFolder, idFile), content));
 
   const { buckets, ...tallies } = totals.tallies.encode();
+  const sections = [new Uint8Array(totals.marks.reached.inOrder().buffer), ...buckets];
   const heading: Heading = {
     parts: [...totals.parts.values()],
     kinds: totals.kinds,
     idFiles: totals.ids.files,
-    marks: [...totals.marks.reached],
     ...tallies,
-    bucketBytes: buckets.map(({ length }) => length),
+    sectionBytes: sections.map(({ length }) => length),
   };
-  const body = Buffer.concat([Buffer.from(`${JSON.stringify(heading)}\n`), ...buckets]);
+  const body = Buffer.concat([Buffer.from(`${JSON.stringify(heading)}\n`), ...sections]);
   await writeWhole(totalsFile(usageFolder), withChecksum(body));
 
   const inUse = [NAME, ...heading.idFiles.map(({ name }) => path.basename(name))];
@@ -53,10 +53,12 @@ export async function loadTotals(usageFolder: string): Promise<SavedTotals | und
   const body = file && checkedBody(file);
   if (!body) return undefined;
   let end = body.indexOf("\n") + 1;
-  const { places, lastQuarters, bucketBytes, ...rest }: Heading = JSON.parse(body.toString("utf8", 0, end));
-  const buckets = bucketBytes.map((length) => {
+  const { places, lastQuarters, sectionBytes, ...rest }: Heading = JSON.parse(body.toString("utf8", 0, end));
+  const [markBytes = [], ...buckets] = sectionBytes.map((length) => {
     end += length;
     return body.subarray(end - length, end);
   });
-  return { ...rest, tallies: { places, lastQuarters, buckets } };
+  // The copy begins at a multiple of eight bytes.
+  const marks = new Float64Array(new Uint8Array(markBytes).buffer);
+  return { ...rest, marks, tallies: { places, lastQuarters, buckets } };
 }

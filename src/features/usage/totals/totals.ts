@@ -25,7 +25,8 @@ export interface SavedTotals {
   parts: CountedPart[];
   kinds: PricedKind[];
   idFiles: IdFile[];
-  marks: Iterable<number>;
+  /** In order. */
+  marks: Float64Array;
   tallies: SavedTallies;
 }
 
