@@ -87,7 +87,9 @@ describe("a session of Gemini CLI", () => {
     const { id, resume, cwd } = await rig.lists({ compactions: 1 });
     rig.variables.GEMINI_CLI_HOME = path.join(rig.home, "another");
     rig.launch({ ...resume, cwd });
-    await rig.shows(/Type your message/);
+    // It drops what is typed while it restores the conversation.
+    await rig.shows(/Reply at 240000[^]*Type your message/);
+    await rig.press("End");
     assert.equal((await rig.turn("Again", 60_000)).id, id);
     assert.equal((await markdown()).split("Keep this").length, 2);
     await rig.expectUsageAsBilled();
