@@ -4,6 +4,8 @@
 export interface Edit {
   before: string;
   after: string;
+  /** Set if every occurrence was replaced. */
+  isEverywhere?: boolean;
 }
 
 /** What a tool call asks to do to a file. Only its result tells whether that was done. */
@@ -12,6 +14,28 @@ export interface FileUse {
   path: string;
   action: "read" | "edit" | "write" | "delete";
   edits: Edit[];
+  /** Set for the new path of a file that was moved. The deletion of the old one comes just before. */
+  movedFrom?: string;
+}
+
+/** What an agent recorded of a change that it made to a file. Any of it may be missing. */
+export interface RecordedChange {
+  /** Needed only if the call changed several files. */
+  path?: string | undefined;
+  /** The whole file as it was, or null if there was none. */
+  before?: string | null | undefined;
+  after?: string | undefined;
+  /** A unified diff. */
+  diff?: string | undefined;
+  /** Set if the indentation that all lines of the diff share was taken out of it. */
+  lacksIndentation?: boolean;
+}
+
+/** An item of the agent's to-do list. One with a `number`, from 1, changes the item in that place. */
+export interface Todo {
+  text?: string;
+  isDone?: boolean;
+  number?: number;
 }
 
 export interface ToolCall {
@@ -24,6 +48,9 @@ export interface ToolCall {
   input: unknown;
   /** Set if its input names files that it reads or changes. */
   files?: FileUse[];
+  /** The folders in which it runs a git command that moves or discards uncommitted work. */
+  checkouts?: string[];
+  todos?: { todos: Todo[]; isWholeList: boolean } | undefined;
   /** Set if the call is itself a question or a plan for the user, or asks to run outside the sandbox. */
   asks?: "question" | "plan" | "escalation" | undefined;
   /** Set if it only runs a subagent, which makes its own calls. */
@@ -40,6 +67,7 @@ export interface ToolResult {
   isError: boolean;
   /** What the call really did to files, if the agent records that. A script that fails may have changed some. */
   files?: FileUse[] | undefined;
+  recorded?: RecordedChange[] | undefined;
   /** The subagent that the call ran. */
   subagentId?: string | undefined;
   /** Set if the call has put the agent to sleep until then. */
@@ -59,6 +87,8 @@ export interface Injected {
   /** The file, MCP server, skill, command or reminder. */
   name: string | null;
   text: string;
+  /** For a memory file whose name is not its path. */
+  path?: string | undefined;
 }
 
 /** A turn ended on an error. */

@@ -1,5 +1,5 @@
 // The text in Claude Code's rows, for the readers that ask for it.
-import type { ConversationEvent } from "../../model/conversation";
+import type { ConversationEvent, RecordedChange } from "../../model/conversation";
 import type { SessionEvent } from "../../model/events";
 import { fromEpochSeconds, SECOND } from "../../model/time";
 import { asCount, asFields, asList, asText, type Fields, textIn } from "../shared/fields";
@@ -47,6 +47,18 @@ export function replyContent(row: Fields, at: number | null): ConversationEvent[
   });
 }
 
+function changeIn(details: Fields): RecordedChange[] | undefined {
+  const { type, originalFile, oldString, newString, content, structuredPatch } = details;
+  if (structuredPatch === undefined) return undefined;
+  const hunks = asList(structuredPatch).map(({ oldStart, newStart, lines }) =>
+    [`@@ -${oldStart} +${newStart} @@`, lines].flat().join("\n"),
+  );
+  // Its patch is for display, and has spaces in place of tabs.
+  const hasTabs = [originalFile, oldString, newString, content].some((text) => asText(text)?.includes("\t"));
+  const isNew = type === "create" || (oldString === "" && !originalFile);
+  return [{ before: isNew ? null : asText(originalFile) || undefined, diff: hasTabs ? undefined : hunks.join("\n") }];
+}
+
 /** The results in a `user` row, each followed by what the user said in it. */
 export function toolResults(row: Fields, at: number | null): SessionEvent[] {
   const details = asFields(row["toolUseResult"]);
@@ -61,6 +73,7 @@ export function toolResults(row: Fields, at: number | null): SessionEvent[] {
         callId: asText(block["tool_use_id"]) ?? "",
         text,
         isError,
+        recorded: details && changeIn(details),
         subagentId: asText(details?.["agentId"]),
         wakesAt: fromEpochSeconds(asCount(details?.["scheduledFor"]) / SECOND) ?? undefined,
       };

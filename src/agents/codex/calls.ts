@@ -1,5 +1,5 @@
 // Joins each of Codex's calls to its outcome, for the readers that ask for text.
-import type { FileUse, ToolCall } from "../../model/conversation";
+import type { FileUse, RecordedChange, ToolCall } from "../../model/conversation";
 import { SECOND } from "../../model/time";
 import type { DecoderOutput } from "../../transcripts/format";
 import { recordIn } from "../../transcripts/json-record";
@@ -21,6 +21,7 @@ const NOTE = "user_note: ";
 interface PendingCall {
   id: string;
   hasFailed: boolean;
+  recorded?: RecordedChange[];
   script?: {
     at: number;
     /** The commands and paths that it names. */
@@ -73,10 +74,11 @@ export class CodexCalls {
     const call = callIn(item, id, at);
     const pending: PendingCall = { id, hasFailed: false };
     if (call.name === "exec" && typeof call.input === "string") {
-      const { commands, files } = requestsIn(call.input);
+      const { commands, files, checkouts } = requestsIn(call.input);
       const changed = files.filter(({ action }) => action !== "read").map(({ path }) => path);
       call.target = changed.join(", ") || commands.join("; ") || call.target;
       if (files.length > 0) call.files = files;
+      if (checkouts.length > 0) call.checkouts = checkouts;
       pending.script = { at: at ?? 0, subjects: [...commands, ...changed], files: [] };
     }
     const cell = call.name === "wait" && asFields(call.input)?.["cell_id"];
@@ -101,6 +103,7 @@ export class CodexCalls {
     const call = this.#pending.findLast(({ id }) => id === run.id) ?? this.#scriptOf(run, event);
     if (!call) return;
     call.hasFailed ||= run.hasFailed;
+    if (run.recorded.length > 0) call.recorded = [...(call.recorded ?? []), ...run.recorded];
     if (call.script) call.script.files = [...call.script.files, ...run.files];
   }
 
@@ -119,7 +122,7 @@ export class CodexCalls {
     const { state, output } = this;
     const text = item["tools"] ? JSON.stringify(item["tools"]) : textIn(item["output"]);
     const index = this.#pending.findLastIndex(({ id }) => id === callId);
-    const [{ hasFailed = false, script } = {} as Partial<PendingCall>] =
+    const [{ hasFailed = false, recorded, script } = {} as Partial<PendingCall>] =
       index < 0 ? [] : this.#pending.splice(index, 1);
     const [, cell] = /^Script running with cell ID (\S+)/.exec(text) ?? [];
     if (script && cell) this.#pending.push({ id: "", hasFailed: false, script: { ...script, files: [], cell } });
@@ -134,6 +137,7 @@ export class CodexCalls {
       isError,
       precedesTurn: state.awaitsCount,
       ...(files && { files }),
+      ...(recorded && { recorded }),
     });
     for (const note of notesIn(text)) output.emit({ type: "prompt", at, text: note, title: "" });
   }

@@ -33,7 +33,12 @@ function additionIn(text: string, role: unknown, origin: unknown): Addition | un
   const tag = origin === "user.text" ? undefined : OPENING_TAG.exec(text)?.[1];
   if (text.startsWith("# AGENTS.md instructions") || tag === "user_instructions") {
     const [, folder] = /^# AGENTS\.md instructions for (.+)/.exec(text) ?? [];
-    return { kind: "instructions", name: folder ? `AGENTS.md for ${folder}` : "AGENTS.md", text };
+    return {
+      kind: "instructions",
+      name: folder ? `AGENTS.md for ${folder}` : "AGENTS.md",
+      text,
+      path: folder && `${folder}/AGENTS.md`,
+    };
   }
   if (tag === "skills_instructions") return { kind: "skills", name: "List of skills", text };
   if (tag === "skill") return { kind: "skills", name: tagIn(text, "name") ?? "Skill", text };

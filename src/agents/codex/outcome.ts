@@ -1,7 +1,7 @@
 // How a call ended. Its output has no flag for that, so the sources are the output's wording, and the separate record
 // that Codex writes when a command, patch or MCP call has run or been declined.
 import querystring from "node:querystring";
-import type { FileUse } from "../../model/conversation";
+import type { FileUse, RecordedChange } from "../../model/conversation";
 import { asFields, asText, type Fields } from "../shared/fields";
 import { usesInPatch } from "../shared/patch";
 import { usesInCommand } from "../shared/shell";
@@ -26,6 +26,12 @@ export interface Run {
   subjects: string[];
   /** The files that it read or changed. Empty if it failed. */
   files: FileUse[];
+  recorded: RecordedChange[];
+}
+
+function changeIn([path, recorded]: [string, unknown]): RecordedChange {
+  const { type, content, unified_diff: diff } = asFields(recorded) ?? {};
+  return { path, before: type === "add" ? null : asText(content), diff: asText(diff) };
 }
 
 function usesInChange([path, recorded]: [string, unknown]): FileUse[] {
@@ -59,5 +65,6 @@ export function runIn(record: Fields): Run {
     hasFailed,
     subjects: [asText([command].flat().at(-1)) ?? [], changes.map(([path]) => path)].flat(),
     files: hasFailed ? [] : [...changes.flatMap(usesInChange), ...usesInCommand(command, workdir)],
+    recorded: hasFailed ? [] : changes.map(changeIn),
   };
 }

@@ -3,6 +3,7 @@ import type { ConversationEvent, ToolCall } from "../../model/conversation";
 import type { SessionEvent } from "../../model/events";
 import { asFields, asList, asText, type Fields } from "../shared/fields";
 import { IMAGE, injected, injectedIfText, SUMMARY, SYSTEM_PROMPT } from "../shared/injected";
+import { changesInDiff } from "../shared/recorded-changes";
 import { ASKING_TOOLS, SUBAGENT_TOOL, toolCall } from "./tools";
 
 /** A `rate_limit` can also be a provider's passing refusal. Those of the user's plan have codes such as these. */
@@ -57,7 +58,11 @@ export function resultIn(
     hasFailed || Boolean(asFields(data["shellExecution"])?.["exitCode"]) || FAILED_COMMAND.test(whole.slice(-100));
   const [text = whole] = (hasFailed ? REFUSAL.exec(whole) : isAnswer && ANSWER.exec(whole)) || [];
   const callId = asText(data["toolCallId"]) ?? "";
-  return [{ type: "toolResult", at, callId, text, isError, subagentId }, ...aside(whole.slice(text.length), at)];
+  const recorded = changesInDiff(asFields(data["result"])?.["detailedContent"]);
+  return [
+    { type: "toolResult", at, callId, text, isError, subagentId, recorded },
+    ...aside(whole.slice(text.length), at),
+  ];
 }
 
 /** A `!` command is the user's words. Its call keeps only the result and the outcome. */

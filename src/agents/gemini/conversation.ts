@@ -4,6 +4,7 @@ import type { SessionEvent } from "../../model/events";
 import { recordIn } from "../../transcripts/json-record";
 import { asFields, asList, asText } from "../shared/fields";
 import { type Addition, IMAGE, SUMMARY } from "../shared/injected";
+import { changeOnDisplay } from "../shared/recorded-changes";
 import type { Call, Content, Message } from "./records";
 
 /** What Gemini CLI writes in the model's name, so that the turns of its history alternate. */
@@ -71,7 +72,7 @@ export function eventsOfResult(call: Call): SessionEvent[] {
   // A command that ran is a success to Gemini CLI, whatever its exit code.
   const isError = status !== "success" || (name === "run_shell_command" && /^Exit Code: [1-9]/m.test(text));
   return [
-    { type: "toolResult", at, callId: id, text, isError },
+    { type: "toolResult", at, callId: id, text, isError, recorded: changeOnDisplay(call.resultDisplay, text) },
     ...typedInAnswer(call, text).map((typed): SessionEvent => ({ type: "prompt", at, text: typed, title: "" })),
   ];
 }

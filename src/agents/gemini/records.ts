@@ -10,7 +10,15 @@ const part = z.preprocess(
 const content = z.union([z.array(z.unknown()), z.unknown().transform((single) => [single])]).pipe(listOf(part));
 export type Content = z.output<typeof content>;
 
-const call = z.object({ id: text, name: z.string(), args: anything, result: anything, status: text, timestamp });
+const call = z.object({
+  id: text,
+  name: z.string(),
+  args: anything,
+  result: anything,
+  resultDisplay: anything,
+  status: text,
+  timestamp,
+});
 export type Call = z.output<typeof call>;
 
 const patch = z.object({

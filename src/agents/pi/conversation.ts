@@ -83,9 +83,10 @@ function messageEvents(message: Fields, entryId: string, at: number | null): Ses
     case "toolResult": {
       const [callId, text] = [asText(message["toolCallId"]) ?? "", textIn(message["content"])];
       const [isError, [subagentId]] = [message["isError"] === true, subagentsIn(message)];
+      const diff = asText(asFields(message["details"])?.["patch"]);
       return [
         ...nestedCallsIn(message, at),
-        { type: "toolResult", at, callId, text, isError, subagentId },
+        { type: "toolResult", at, callId, text, isError, subagentId, recorded: diff ? [{ diff }] : undefined },
         ...imagesIn(message, at),
       ];
     }

@@ -3,6 +3,7 @@ import type { ConversationEvent, ToolCall, ToolResult } from "../../model/conver
 import type { SessionEvent } from "../../model/events";
 import { asFields, asList, asText, type Fields, textIn } from "../shared/fields";
 import { IMAGE, injected, injectedIfText, SUMMARY } from "../shared/injected";
+import { changeOnDisplay } from "../shared/recorded-changes";
 import { ASKING_TOOLS, toolCall } from "./tools";
 
 /** Opens a part that Qwen Code appends to a prompt: the files and resources that it mentions, or a hook's text. */
@@ -73,7 +74,15 @@ export function resultsIn(row: Fields, at: number | null): ToolResult[] {
     const [callId, text] = [asText(result["id"]) ?? "", asText(output ?? error) ?? ""];
     const subagentId = subagent && `${subagent}-${callId}`;
     const isError = error !== undefined || status === "error" || status === "cancelled";
-    return { type: "toolResult", at, callId, text, isError, subagentId };
+    return {
+      type: "toolResult",
+      at,
+      callId,
+      text,
+      isError,
+      subagentId,
+      recorded: changeOnDisplay(resultDisplay, text),
+    };
   });
 }
 

@@ -2,13 +2,19 @@
 import type { Edit, FileUse } from "../../model/conversation";
 import { asFields, asList, asText, type Fields } from "./fields";
 import { usesInPatch } from "./patch";
-import { usesInCommand } from "./shell";
+import { checkoutsIn, usesInCommand } from "./shell";
 
 /** What a call with this input asks to do to files. */
-export type FileTool = (input: unknown) => FileUse[];
+export interface FileTool {
+  (input: unknown): FileUse[];
+  /** See `ToolCall.checkouts`. */
+  checkouts?(input: unknown): string[];
+}
 
 /** An argument's name, or each name that it has had. */
 type Argument = string | string[];
+
+const EVERYWHERE = ["replace_all", "replaceAll", "allow_multiple"];
 
 const textAt = (input: unknown, argument: Argument) =>
   [argument]
@@ -25,7 +31,9 @@ function fileTool(action: FileUse["action"], file: Argument, editsIn: (input: Fi
 
 function editIn(input: Fields, before: Argument, after: Argument): Edit[] {
   const text = textAt(input, after);
-  return text === undefined ? [] : [{ before: textAt(input, before) ?? "", after: text }];
+  if (text === undefined) return [];
+  const isEverywhere = EVERYWHERE.some((name) => input[name] === true) || Number(input["expected_replacements"]) > 1;
+  return [{ before: textAt(input, before) ?? "", after: text, ...(isEverywhere && { isEverywhere }) }];
 }
 
 export const reads = (file: Argument): FileTool => fileTool("read", file, () => []);
@@ -43,7 +51,7 @@ export const patches =
   (input) =>
     usesInPatch(asText(input) ?? textAt(input, patch) ?? "");
 
-export const runs =
-  (command: string, workingFolder: Argument = []): FileTool =>
-  (input) =>
-    usesInCommand(asFields(input)?.[command], textAt(input, workingFolder));
+export const runs = (command: string, workingFolder: Argument = []): FileTool =>
+  Object.assign((input: unknown) => usesInCommand(asFields(input)?.[command], textAt(input, workingFolder)), {
+    checkouts: (input: unknown) => checkoutsIn(asFields(input)?.[command], textAt(input, workingFolder)),
+  });

@@ -5,7 +5,7 @@ import { mcpServerIn, toolsName } from "../../model/tool-names";
 import { asText, type Fields } from "./fields";
 
 /** With no text, it stands for something whose size the transcript does not show, such as an image. */
-export type Addition = Pick<Injected, "kind" | "text"> & { name: string };
+export type Addition = Pick<Injected, "kind" | "text" | "path"> & { name: string };
 
 export const SYSTEM_PROMPT = "System prompt";
 export const SUMMARY = "Summary of the earlier conversation";

@@ -13,8 +13,14 @@ export function usesInPatch(patch: string): FileUse[] {
     const current = uses.at(-1);
     if (file) {
       // A move leaves nothing at the old path.
-      if (!verb && current) current.action = "delete";
-      uses.push({ path: file.trim(), action: PATCH_ACTIONS[verb] ?? "edit", edits: [] });
+      const moved = verb ? undefined : current;
+      if (moved) moved.action = "delete";
+      uses.push({
+        path: file.trim(),
+        action: PATCH_ACTIONS[verb] ?? "edit",
+        edits: [],
+        ...(moved && { movedFrom: moved.path }),
+      });
     }
     if (!current || !/^([ +-]|$)/.test(line)) {
       edit = undefined;

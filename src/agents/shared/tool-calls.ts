@@ -38,14 +38,29 @@ function targetOf(input: unknown): string | null {
 }
 
 /**
- * Makes an agent's `toolCall` from its own file tools, by name. An MCP server's tools are never among them, since
+ * Makes an agent's `toolCall` from its own file and to-do tools, by name. An MCP server's tools are never among them, since
  * their `path` need not be a file on this machine.
  */
-export function toolCallWith(fileTools: Record<string, FileTool>) {
+export function toolCallWith(
+  fileTools: Record<string, FileTool>,
+  todoTools: Record<string, (input: unknown) => ToolCall["todos"]> = {},
+) {
   return (at: number | null, id: string, name: string, input: unknown): ToolCall => {
-    const files = (Object.hasOwn(fileTools, name) && fileTools[name]?.(input)) || [];
+    const tool = Object.hasOwn(fileTools, name) ? fileTools[name] : undefined;
+    const [files, checkouts] = [tool?.(input) ?? [], tool?.checkouts?.(input) ?? []];
+    const todos = Object.hasOwn(todoTools, name) ? todoTools[name]?.(input) : undefined;
     const changed = files.filter(({ action }) => action !== "read").map(({ path }) => path);
     const target = changed.join(", ") || targetOf(input);
-    return { type: "toolCall", at, id, name, target, input, ...(files.length > 0 && { files }) };
+    return {
+      type: "toolCall",
+      at,
+      id,
+      name,
+      target,
+      input,
+      ...(files.length > 0 && { files }),
+      ...(checkouts.length > 0 && { checkouts }),
+      ...(todos && { todos }),
+    };
   };
 }

@@ -6,6 +6,7 @@ import type { DecoderOutput } from "../../../transcripts/format";
 import { asFields, asList, asText, type Fields } from "../../shared/fields";
 import { IMAGE, injected, SUMMARY } from "../../shared/injected";
 import { unknownRecord } from "../../shared/unknown-record";
+import { changesIn } from "../changes";
 import { asDollars, asTime, countsOf, hasFailed, providerOf, UNREAD } from "../fields";
 import { PART_TYPES } from "../record-types";
 import { decodeSessionRecord, type SessionRecord, type SessionState } from "../session-record";
@@ -154,6 +155,7 @@ export class Decoder {
       callId,
       text: asText(result) ?? asText(error) ?? "",
       isError: hasFailed(stateOf(part)),
+      recorded: changesIn(metadata, ""),
       subagentId: part["tool"] === "task" ? asText(asFields(metadata)?.["sessionId"]) : undefined,
       precedesTurn: true,
     });

@@ -5,6 +5,7 @@ import type { DecoderOutput } from "../../../transcripts/format";
 import { asFields, asList, asText, type Fields, textIn } from "../../shared/fields";
 import { IMAGE, injected, injectedIfText, SUMMARY } from "../../shared/injected";
 import { unknownRecord } from "../../shared/unknown-record";
+import { changesIn } from "../changes";
 import { asDollars, asTime, countsOf, hasFailed, providerOf, UNREAD } from "../fields";
 import { CONTENT_TYPES, MESSAGE_TYPES } from "../record-types";
 import { decodeSessionRecord, type SessionRecord, type SessionState } from "../session-record";
@@ -162,6 +163,7 @@ export class Decoder {
       callId,
       text: [textIn(state["content"]), asText(asFields(state["error"])?.["message"])].filter(Boolean).join("\n"),
       isError: hasFailed(state),
+      recorded: changesIn(metadata, textIn(state["content"])),
       // A migrated call keeps the names of version 1.
       subagentId: asText(name === "subagent" ? metadata?.["sessionID"] : name === "task" && metadata?.["sessionId"]),
       precedesTurn: true,
