@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { ContextRingApi } from "./api";
 import { registerAlerts } from "./features/alerts/editor";
 import { registerAttention } from "./features/attention/editor";
+import { registerChanges } from "./features/changes/editor";
 import { registerConnect } from "./features/connect/editor";
 import { registerPages } from "./features/page/editor";
 import { registerSearch } from "./features/search/editor";
@@ -20,7 +21,15 @@ import { Ring } from "./ui/ring";
 import { registerTranscriptFiles } from "./ui/transcripts";
 import { SessionsTree } from "./ui/tree";
 
-const FEATURES = [registerAlerts, registerAttention, registerPages, registerSearch, registerConnect, registerUsage];
+const FEATURES = [
+  registerAlerts,
+  registerAttention,
+  registerChanges,
+  registerPages,
+  registerSearch,
+  registerConnect,
+  registerUsage,
+];
 
 let backend: Backend | undefined;
 

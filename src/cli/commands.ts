@@ -17,7 +17,7 @@ export async function sessions(
   engine: Engine,
   { json, cached, live }: CommonOptions & { cached?: boolean; live?: boolean },
 ): Promise<number> {
-  const all = await engine.list(cached ? "cached" : live ? "live" : "fresh");
+  const all = await engine.list(cached ? "cached" : live ? "live" : "fresh", { reviews: json });
   const found = all.filter((session) => session.live || !live);
   const unread = live ? 0 : engine.unread;
   if (json) printJson({ schema: SCHEMA, sessions: found, problems: engine.problems(), unread });
@@ -33,7 +33,7 @@ export async function sessions(
 }
 
 export async function status(engine: Engine, { json }: CommonOptions): Promise<number> {
-  const current = await engine.list("live");
+  const current = await engine.list("live", { reviews: json });
   const [text, problems] = [statusLineOf(current), engine.problems()];
   const counts = { live: current.filter(({ live }) => live).length, needUser: current.filter(needsUser).length };
   if (json) printJson({ schema: SCHEMA, text, ...counts, session: current[0] ?? null, problems });

@@ -112,9 +112,12 @@ export class Engine implements Shared {
     await this.steps.attempt("Reading the record of sleeps", () => this.sleeps.load());
   }
 
-  async list(mode: ListMode): Promise<Session[]> {
+  /** `reviews` also fills in what depends on other sessions, such as overlaps. */
+  async list(mode: ListMode, { reviews = false }: { reviews?: boolean | undefined } = {}): Promise<Session[]> {
     await Promise.all([this.openState(), this.findRoots()]);
     await Promise.all([listRoots(this.roots, mode, this), savesIndex(mode) && this.removeOldIndexes()]);
+    if (reviews && (await this.review(false)))
+      await Promise.all(this.roots.map(({ publisher }) => publisher.publish((id) => publisher.sessions.has(id))));
     if (writesState(mode)) await this.tidyFeatures();
     return this.table.all().filter((session) => mode !== "live" || session.live || needsUser(session));
   }
@@ -135,6 +138,11 @@ export class Engine implements Shared {
   async removeOldIndexes(): Promise<void> {
     const inUse = this.roots.map(({ store }) => store.folder);
     await this.steps.attempt("Removing old indexes", () => removeOldIndexes(this.host.stateDir, inUse));
+  }
+
+  /** See `Feature.review`. */
+  async review(isFollowing: boolean): Promise<boolean> {
+    return (await Promise.all(this.features.map((feature) => feature.review?.(this, isFollowing)))).includes(true);
   }
 
   async tidyFeatures(): Promise<void> {

@@ -8,6 +8,7 @@ import type { Settings } from "../model/settings";
 import type { Sink } from "../model/sink";
 import type { Status } from "../model/status";
 import type { RootFolder } from "./discovery";
+import type { Engine } from "./engine";
 import type { Moment } from "./stall-detector";
 import type { Steps } from "./steps";
 
@@ -29,6 +30,11 @@ export interface Feature {
   save?(): Promise<void>;
   /** Saves, and keeps its part of the state folder in order. Called after a listing, and on each periodic check. */
   tidy?(): Promise<void>;
+  /**
+   * Looks across the sessions of every root, soon after any has changed. Resolves to whether `takeChanged` now has any.
+   * `isFollowing` is false in a process that looks only once.
+   */
+  review?(engine: Engine, isFollowing: boolean): Promise<boolean>;
   /** A session with no record since then can need the user only while a process holds it. Known once writers were found. */
   newsSince?(): number;
   status?(): Partial<Status>;

@@ -13,6 +13,8 @@ import { RootScheduler } from "./scheduler";
 export const RECHECK_MS = 10 * SECOND;
 /** Windows that follow the same turn wait for different times, so that the first one's save serves them all. */
 const SAVE_MS = { least: SECOND, most: 3 * SECOND };
+/** A review waits this long, so that it delays no turn's figure and serves a burst of changes once. */
+const REVIEW_MS = 100;
 export const POLL_MS = SECOND / 2;
 
 const UNEXPECTED = "unexpected error";
@@ -37,6 +39,8 @@ export class LiveEngine {
   readonly #syncingRoots: Coalescer;
   readonly #timers: NodeJS.Timeout[] = [];
   readonly #saving: Coalescer;
+  readonly #reviewing: Coalescer;
+  #reviewTimer: NodeJS.Timeout | undefined;
   #saveTimer: NodeJS.Timeout | undefined;
   #failedAt = 0;
   #isStopped = false;
@@ -48,6 +52,7 @@ export class LiveEngine {
   ) {
     this.#syncingRoots = new Coalescer(() => this.#syncRoots(), this.onError);
     this.#saving = new Coalescer(() => this.#saveAll(), this.onError);
+    this.#reviewing = new Coalescer(() => this.#review(), this.onError);
   }
 
   /** Resolves once the roots are known. Their sessions follow as they are read. */
@@ -69,6 +74,7 @@ export class LiveEngine {
     this.#isStopped = true;
     for (const timer of this.#timers) clearInterval(timer);
     clearTimeout(this.#saveTimer);
+    clearTimeout(this.#reviewTimer);
     await Promise.all([
       this.#forEachRoot((scheduler) => scheduler.stop()),
       this.#saveFeatures(),
@@ -88,6 +94,7 @@ export class LiveEngine {
     const established = [...this.schedulers];
     await this.#syncingRoots.run();
     await Promise.all(established.map(([root, scheduler]) => this.schedulers.has(root) && scheduler.recheck()));
+    await waitAtMost(SECOND, this.review());
     await waitAtMost(SECOND, this.#saving.run());
     this.#announce();
   }
@@ -95,6 +102,10 @@ export class LiveEngine {
   /** Looks again at who is writing, and has each feature refresh what it watches. */
   async refresh(): Promise<void> {
     await this.#forEachRoot((scheduler) => scheduler.findWriters());
+  }
+
+  review(): Promise<void> {
+    return this.#reviewing.run();
   }
 
   /** For when the user comes back to the window. */
@@ -164,6 +175,12 @@ export class LiveEngine {
     await this.engine.tidyFeatures();
   }
 
+  async #review(): Promise<void> {
+    clearTimeout(this.#reviewTimer);
+    this.#reviewTimer = undefined;
+    if (!this.#isStopped && (await this.engine.review(true))) await this.refresh();
+  }
+
   async #saveFeatures(): Promise<void> {
     await Promise.all(this.engine.features.map((feature) => feature.save?.()));
   }
@@ -189,6 +206,7 @@ export class LiveEngine {
     this.#saveSoon();
     const changes = this.engine.table.takeChanges();
     if (changes.length > 0) for (const listener of [this.listener, ...this.followers]) listener.onChanges(changes);
+    if (changes.length > 0) this.#reviewTimer ??= setTimeout(() => void this.review(), REVIEW_MS);
 
     const status = this.status();
     const { problems, ...others } = status;

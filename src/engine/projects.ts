@@ -27,7 +27,7 @@ const orNothing = () => undefined;
 const textOf = (file: string) => fs.readFile(file, "utf8").catch(orNothing);
 
 /** The top of the working tree that holds a folder, and the top of that repository's main working tree. */
-async function repositoryOf(folder: string): Promise<{ top: string; main: string } | undefined> {
+export async function repositoryOf(folder: string): Promise<{ top: string; main: string } | undefined> {
   const marker = path.join(folder, ".git");
   const stat = await fs.stat(marker).catch(orNothing);
   if (!stat) return folder === path.dirname(folder) ? undefined : repositoryOf(path.dirname(folder));

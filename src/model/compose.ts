@@ -68,6 +68,8 @@ export function composeSession(
     lastWords: null,
     sleepsUntil: null,
     cutOffAt: null,
+    overlaps: [],
+    changes: null,
     surface: presence.surface ?? facts.surface,
     pids: presence.pids ?? [],
     stale: stalenessOf(facts, lag, now, settings["stale.graceSeconds"] * SECOND),

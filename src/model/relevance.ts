@@ -1,3 +1,4 @@
+import { hasCheckout } from "./change-words";
 import { pressureOf } from "./forecast";
 import type { Session } from "./session";
 import { MINUTE, parseTime } from "./time";
@@ -37,6 +38,9 @@ export function standingOf(session: Session): Standing {
 
 /** The same for the ring, the tree and the CLI. Higher is more urgent. */
 export const urgency = (session: Session): number => URGENCY.indexOf(standingOf(session));
+
+/** Whether "Mark as seen" would clear anything. */
+export const hasUnseen = (session: Session): boolean => needsUser(session) || hasCheckout(session);
 
 export const needsUser = ({ attention }: Session): boolean => attention !== null;
 

@@ -55,6 +55,27 @@ export interface Attention {
   until: string | null;
 }
 
+/** How a live session is in another's way, or works from a text that has changed. */
+export interface Overlap {
+  kind: "bothChanged" | "oldCopy" | "oldInstructions" | "checkout";
+  /** The file, with links resolved. For a checkout, the newest that the session had changed and not committed. */
+  path: string;
+  /** The other session's key. Null for instructions that no live session changed. */
+  with: string | null;
+  withAgentName: string | null;
+  withTitle: string | null;
+  since: string;
+}
+
+/** Lines and files, net. */
+export interface ChangeTotal {
+  added: number;
+  removed: number;
+  files: number;
+  /** How many of the files are not exact. */
+  inexact: number;
+}
+
 /** An open tool call. */
 export interface Doing {
   tool: string;
@@ -106,6 +127,9 @@ export interface Session {
    * It is the time of its end, or of the boot.
    */
   cutOffAt: string | null;
+  overlaps: Overlap[];
+  /** What its edits changed. Set only while it reads as finished, and only by the editor and `watch`. */
+  changes: ChangeTotal | null;
   surface: Surface | null;
   pids: number[];
   stale: { behindMs: number } | null;

@@ -68,6 +68,8 @@ const schemas = {
   "notify.limit": flag.default(true),
   "notify.planUsage": flag.default(true),
   "notify.compaction": flag.default(true),
+  "notify.overlap": flag.default(true),
+  "changes.badges": flag.default(true),
   "notify.stalled": flag.default(true),
   "notify.finished": flag.default(false),
   "notify.finishedAfterMinutes": zeroOrMore.default(5),

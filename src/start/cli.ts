@@ -3,6 +3,7 @@ import { runProgram } from "../cli/program";
 import { alertCommands } from "../features/alerts/cli";
 import { attentionCommands } from "../features/attention/cli";
 import { breakdownCommands } from "../features/breakdown/cli";
+import { changesCommands } from "../features/changes/cli";
 import { connectCommands } from "../features/connect/cli";
 import { pageCommands } from "../features/page/cli";
 import { searchCommands } from "../features/search/cli";
@@ -16,5 +17,6 @@ runProgram(features, [
   breakdownCommands,
   pageCommands,
   searchCommands,
+  changesCommands,
   connectCommands,
 ]);

@@ -3,6 +3,7 @@
 import type { FeatureClass } from "../engine/feature";
 import { AlertFailures } from "../features/alerts/failures";
 import { Attention } from "../features/attention/attention";
+import { Changes } from "../features/changes/changes";
 import { Usage } from "../features/usage/usage";
 
-export const features: FeatureClass[] = [Attention, Usage, AlertFailures];
+export const features: FeatureClass[] = [Attention, Usage, AlertFailures, Changes];

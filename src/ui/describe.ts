@@ -1,5 +1,6 @@
 // A session in words, for tooltips and screen readers.
 import os from "node:os";
+import { overlapText } from "../model/change-words";
 import { shortenHome } from "../model/doctor-text";
 import { pressureOf } from "../model/forecast";
 import type { Session, WindowSource } from "../model/session";
@@ -20,6 +21,8 @@ import {
   wantText,
 } from "../model/words";
 import { asMarkdown } from "./escape";
+
+const OVERLAPS_SHOWN = 3;
 
 const SOURCES: Record<WindowSource, string> = {
   setting: "from your contextWindows setting",
@@ -117,12 +120,21 @@ function facts(session: Session, now: number): [string, string | null | false][]
   ];
 }
 
-function doubts({ stale, stalled, unverified, livenessReason, context, protected: isProtected }: Session): string[] {
+function doubts({
+  overlaps,
+  stale,
+  stalled,
+  unverified,
+  livenessReason,
+  context,
+  protected: isProtected,
+}: Session): string[] {
   return [
     stale && `stale ${duration(stale.behindMs)}: the transcript has newer turns than this figure. Rescan to catch up.`,
     stalled && `stalled ${duration(stalled.quietMs)}: working, with no new turn, tool result or CPU use.`,
     unverified && `unverified ${duration(unverified.forMs)}: it was alive, and has been out of sight since.`,
     livenessReason,
+    ...overlaps.slice(0, OVERLAPS_SHOWN).map(overlapText),
     ...context.caveats,
     isProtected && "Protected: never reported as stalled.",
   ].filter((doubt) => typeof doubt === "string");

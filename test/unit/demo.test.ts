@@ -3,7 +3,7 @@ import { createDemo } from "../../scripts/lib/demo.mjs";
 import { agents } from "../../src/agents";
 import { World } from "../support/world";
 
-it("the demo has a session with a percent for each of the seven agents, each reason to need the user, and no problem", async () => {
+it("the demo has a session with a percent for each of the seven agents, each reason to need the user, an overlap, and no problem", async () => {
   const world = new World();
   const { settings } = await createDemo(world.home);
   const own = Object.entries(settings).map(([key, value]) => [key.replace("contextRing.", ""), value]);
@@ -15,4 +15,6 @@ it("the demo has a session with a percent for each of the seven agents, each rea
   expect(new Set(sessions.flatMap(({ attention }) => attention?.kind ?? []))).toEqual(
     new Set(["approval", "question", "failed", "limit", "died", "finished"]),
   );
+  const reviewed = await world.engine(Object.fromEntries(own)).list("fresh", { reviews: true });
+  expect(reviewed.flatMap(({ overlaps }) => overlaps.map(({ kind }) => kind))).toEqual(["bothChanged", "bothChanged"]);
 });

@@ -14,6 +14,7 @@ const MAX_LINES = 5;
 const OTHER_NOTICES: Partial<Record<Notice["setting"], string>> = {
   "notify.compaction": "Is close to auto-compaction",
   "notify.planUsage": "Is close to a plan limit",
+  "notify.overlap": "Is in another session's way",
   "notify.stalled": "May have stalled",
 };
 

@@ -60,9 +60,16 @@ export class Attention implements Feature {
 
   /** Clears what these sessions need of the user, for every window and the CLI. A wait is dismissed. */
   async markSeen(sessions: Session[]): Promise<void> {
-    for (const { key, attention, lastActivityAt } of sessions)
+    for (const { key, attention, lastActivityAt, overlaps } of sessions) {
       if (attention) this.#seen.note(key, latest(parseTime(attention.since), parseTime(lastActivityAt)) ?? 0);
+      for (const { kind, since } of overlaps)
+        if (kind === "checkout") this.#seen.note(`${key} checkout`, Date.parse(since));
+    }
     await this.#seen.save();
+  }
+
+  checkoutsSeenUntil(key: string): number {
+    return this.#seen.seenUntil(`${key} checkout`);
   }
 
   /** The roots that ask together share one listing. */

@@ -10,7 +10,7 @@ export function attentionCalls(live: LiveEngine): AttentionCalls {
   return {
     async markSeen(keys) {
       await engine.feature(Attention).markSeen(keys.flatMap((key) => engine.table.find(key) ?? []));
-      await live.refresh();
+      await Promise.all([live.refresh(), live.review()]);
     },
     // If that cannot be recorded, a notice in each window is better than none.
     markNoticeShown: async (episode) =>

@@ -3,12 +3,12 @@ import { type CommonOptions, USAGE_ERROR } from "../../cli/options";
 import { print, printJson, SCHEMA, warn } from "../../cli/output";
 import type { FeatureCommands } from "../../cli/program";
 import type { Engine } from "../../engine/engine";
-import { needsUser } from "../../model/relevance";
+import { hasUnseen, needsUser } from "../../model/relevance";
 import { plural } from "../../model/text";
 import { Attention } from "./attention";
 
 async function inbox(engine: Engine, { json }: CommonOptions): Promise<number> {
-  const sessions = (await engine.list("recent")).filter(needsUser);
+  const sessions = (await engine.list("recent", { reviews: json })).filter(needsUser);
   if (json) printJson({ schema: SCHEMA, sessions, problems: engine.problems(), unread: engine.unread });
   else {
     const { sessionTable } = await import("../../cli/table");
@@ -26,9 +26,9 @@ async function seen(
     console.error("context-ring: give either the ids of sessions, or --all. `context-ring inbox` lists the ids.");
     return USAGE_ERROR;
   }
-  const listed = await engine.list(all ? "recent" : "fresh");
+  const listed = await engine.list(all ? "recent" : "fresh", { reviews: true });
   if (!json) engine.problems().forEach(warn);
-  const sessions = [...new Set(all ? listed : ids.map((id) => findSessionById(listed, id)))].filter(needsUser);
+  const sessions = [...new Set(all ? listed : ids.map((id) => findSessionById(listed, id)))].filter(hasUnseen);
   await engine.feature(Attention).markSeen(sessions);
   if (json) printJson({ schema: SCHEMA, keys: sessions.map(({ key }) => key), problems: engine.problems() });
   else print(sessions.length > 0 ? `Marked ${plural(sessions.length, "session")} as seen.` : "Nothing to mark.");

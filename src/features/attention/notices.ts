@@ -1,6 +1,8 @@
+import { collisionsOf, fileNameOf, otherOf } from "../../model/change-words";
 import { pressureOf } from "../../model/forecast";
+import { groupsOf } from "../../model/groups";
 import { mayStillBeWaiting } from "../../model/relevance";
-import type { Attention, PlanLimit, Session } from "../../model/session";
+import type { Attention, Overlap, PlanLimit, Session } from "../../model/session";
 import type { Settings } from "../../model/settings";
 import { truncate } from "../../model/text";
 import { isoTime, MINUTE, parseTime } from "../../model/time";
@@ -130,8 +132,27 @@ const unverified: Rule = (before, after, { now }) => {
   return { episode, setting: "notify.stalled", textFor: (session) => (session.unverified ? text : undefined) };
 };
 
+/** One notice for a pair of sessions, however many files they share. */
+const overlapping: Rule = (before, after, { startedAt }) => {
+  const pairOf = (overlap: Overlap) => `${[after.key, overlap.with].sort()} ${overlap.kind}`;
+  return groupsOf(collisionsOf(after), pairOf).flatMap(([newest]): Notice | never[] => {
+    const isSame = (other: Overlap) =>
+      pairOf(other) === pairOf(newest) && (other.kind !== "checkout" || other.since === newest.since);
+    if (before?.overlaps.some(isSame) || !isAfter(newest.since, startedAt)) return [];
+    const text =
+      newest.kind === "checkout"
+        ? `${otherOf(newest)} ran a git command that may have moved or discarded what ${nameOf(after)} changed in ${fileNameOf(newest)}.`
+        : `${nameOf(after)} and ${otherOf(newest)} have both changed ${fileNameOf(newest)}.`;
+    return {
+      episode: `${pairOf(newest)} ${newest.since}`,
+      setting: "notify.overlap",
+      textFor: ({ overlaps }) => (overlaps.some(isSame) ? text : undefined),
+    };
+  });
+};
+
 export function noticesFor(before: Session | undefined, after: Session, input: NoticeInput): Notice[] {
-  return [attentionNotice, nearCompaction, nearPlanLimit, finished, stalled, unverified]
+  return [attentionNotice, nearCompaction, nearPlanLimit, finished, stalled, unverified, overlapping]
     .flatMap((rule) => rule(before, after, input) ?? [])
     .filter(({ setting }) => input.settings[setting]);
 }

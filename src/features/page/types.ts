@@ -2,7 +2,7 @@
 
 import type { FileUse } from "../../model/conversation";
 import type { Pressure } from "../../model/forecast";
-import type { Context, Forecast } from "../../model/session";
+import type { ChangeTotal, Context, Forecast } from "../../model/session";
 import type { Address } from "../../model/text-events";
 import type { Subject, Timeline } from "../breakdown/timeline-types";
 import type { Breakdown } from "../breakdown/types";
@@ -142,6 +142,8 @@ export interface Heading {
   /** What colours the ring in the status bar. */
   pressure: Pressure | null;
   isLive: boolean;
+  /** A sentence for each file or memory file in its window that has changed since. */
+  outdated: string[];
   /** Set for the page of an earlier transcript, which has no window of its own. */
   isEarlier: boolean;
   parent: { key: string; title: string } | null;
@@ -175,6 +177,8 @@ export interface EditorCalls extends PageQueries {
   openFile(path: string): Promise<void>;
   openSession(key: string): void;
   exportMarkdown(): Promise<void>;
+  changeTotal(): Promise<ChangeTotal>;
+  showChanges(): void;
 }
 
 /** What the editor tells the webview. */

@@ -12,7 +12,7 @@ import { SearchPattern } from "./pattern";
 import { type Match, searchTranscript } from "./transcript";
 import type { Hit, SearchQuery, SearchResult } from "./types";
 
-interface Target {
+export interface Target {
   session: Session;
   transcripts: Transcripts;
   unit: string;
@@ -61,7 +61,7 @@ function asHit({ target: { session, unit, isEarlier }, role, at, snippet, match,
 }
 
 /** The engine's problems that may hide a hit: what it could not read has no session to search. */
-function problemsOfListing(engine: Engine): Problem[] {
+export function problemsOfListing(engine: Engine): Problem[] {
   const folders = engine.roots.flatMap(({ transcripts }) => transcripts.watchPlan.folders);
   const tops = new Set([...folders, ...engine.triedFolders.map((tried) => tried.path)]);
   const hidesHits = ({ path: file, affectsFigures }: Problem) =>

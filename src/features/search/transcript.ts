@@ -59,37 +59,51 @@ function matchIn(event: TextEvent, address: Address, { pattern, tools }: Wanted)
   return { role, at: isoTimeOrNull(at), ...found, line: lineOf(address), address, digest };
 }
 
-/** `begin` is called before any match, and again if the read has to start over. Matches come in the transcript's order. */
-export async function searchTranscript(
+/**
+ * Gives the events of a transcript that may hold the pattern, with the text of only those records that may.
+ * `begin` is called before any event, and again if the read has to start over.
+ */
+export async function scanMatching(
+  transcripts: Transcripts,
+  unit: string,
+  pattern: SearchPattern,
+  options: Options,
+  begin: () => OnEvent,
+): Promise<void> {
+  if (!(await mayHoldMatch(transcripts, unit, pattern, options))) return;
+  let onEvent: OnEvent | undefined;
+  let bytes = options.mayBlock ? Infinity : SLICE_BYTES;
+  let from: Bookmark | undefined;
+  do {
+    if (from) await delay(PAUSE_MS);
+    from = await transcripts.range(unit, bytes, { ...options, mayMatter: pattern.mayMatch, from }, (start) => {
+      if (onEvent && start === "cursor") return onEvent;
+      // A file that is replaced between slices again and again would never be read to its end.
+      if (onEvent) bytes = Infinity;
+      onEvent = begin();
+      return onEvent;
+    });
+  } while (from.cursor.isPaused);
+}
+
+/** As `scanMatching`. Matches come in the transcript's order. */
+export function searchTranscript(
   transcripts: Transcripts,
   unit: string,
   wanted: Wanted,
   options: Options,
   begin: () => OnMatch,
 ): Promise<void> {
-  if (!(await mayHoldMatch(transcripts, unit, wanted.pattern, options))) return;
-  let onMatch: OnMatch | undefined;
-  const addressers = new Map<string | undefined, Addresser>();
-  const onEvent: OnEvent = (outer, { line }) => {
-    const [subagentId, event] = outer.type === "embedded" ? [outer.subagentId, outer.event] : [undefined, outer];
-    if (!hasText(event)) return;
-    const addresser = addressers.get(subagentId) ?? new Addresser();
-    addressers.set(subagentId, addresser);
-    const match = matchIn(event, addresser.next(event, line), wanted);
-    if (match) onMatch?.(match, subagentId);
-  };
-  let bytes = options.mayBlock ? Infinity : SLICE_BYTES;
-  let from: Bookmark | undefined;
-  do {
-    if (from) await delay(PAUSE_MS);
-    const slice = { ...options, mayMatter: wanted.pattern.mayMatch, from };
-    from = await transcripts.range(unit, bytes, slice, (start) => {
-      if (start === "cursor") return onEvent;
-      // A file that is replaced between slices again and again would never be read to its end.
-      if (onMatch) bytes = Infinity;
-      onMatch = begin();
-      addressers.clear();
-      return onEvent;
-    });
-  } while (from.cursor.isPaused);
+  return scanMatching(transcripts, unit, wanted.pattern, options, () => {
+    const onMatch = begin();
+    const addressers = new Map<string | undefined, Addresser>();
+    return (outer, { line }) => {
+      const [subagentId, event] = outer.type === "embedded" ? [outer.subagentId, outer.event] : [undefined, outer];
+      if (!hasText(event)) return;
+      const addresser = addressers.get(subagentId) ?? new Addresser();
+      addressers.set(subagentId, addresser);
+      const match = matchIn(event, addresser.next(event, line), wanted);
+      if (match) onMatch(match, subagentId);
+    };
+  });
 }

@@ -1,9 +1,10 @@
 // A sidebar shows about 35 characters of a row. So a session in play takes several rows: its fill and title, what it
 // wants, and where it runs. The heading above gives its state. A session of the history takes one row.
+import { collisionsOf, fileNameOf, otherOf, totalText } from "../../model/change-words";
 import { PROBABLY_WAITING } from "../../model/facts";
 import { pressureOf } from "../../model/forecast";
 import type { PlacedSession } from "../../model/places";
-import { isWaiting, mayStillBeWaiting, needsUser, standingOf } from "../../model/relevance";
+import { hasUnseen, isWaiting, mayStillBeWaiting, standingOf } from "../../model/relevance";
 import type { Attention, Session } from "../../model/session";
 import { plural, truncate } from "../../model/text";
 import {
@@ -33,7 +34,7 @@ export interface RowContext {
   now: number;
 }
 
-type Line = Pick<Row, "label" | "description" | "icon" | "color" | "isLoud">;
+type Line = Pick<Row, "label" | "description" | "icon" | "color" | "isLoud" | "command">;
 
 const WAIT = { icon: "bell-dot", color: "list.warningForeground", isLoud: true };
 const STOP = { color: "list.errorForeground" };
@@ -72,7 +73,8 @@ function labelOf(session: Session): string {
 function traitsOf(session: Session | PlacedSession, { pinnedKey }: RowContext): string {
   const ofMain = [
     session.live && "live",
-    needsUser(session) && "unseen",
+    collisionsOf(session).length > 0 && "overlapping",
+    hasUnseen(session) && "unseen",
     canResume(session) && "resumable",
     canResume(session) && session.cutOffAt && "died",
     session.key === pinnedKey ? "pinned" : "unpinned",
@@ -122,12 +124,32 @@ export function wantLine(attention: Attention, now: number): Line {
   return attention.kind === "finished" ? { ...looks, label: "", description: text } : { ...looks, label: text };
 }
 
+function overlapLine(session: Session): Line | null {
+  const [first, ...rest] = collisionsOf(session);
+  if (!first) return null;
+  const file = `${fileNameOf(first)}${rest.length > 0 ? ` +${rest.length}` : ""}`;
+  return {
+    icon: "git-compare",
+    color: "list.warningForeground",
+    label: first.kind === "checkout" ? `${file} at risk from git` : `${file} also by`,
+    description: otherOf(first),
+    command: "contextRing.showOverlap",
+  };
+}
+
 /** Each reason to look at the session, by a name that is stable across updates. */
 function reasonLines(session: Session, now: number): Record<string, Line | false | null> {
-  const { attention, stalled, unverified } = session;
+  const { attention, changes, stalled, unverified } = session;
   const warning = (icon: string, label: string): Line => ({ icon, label, color: "list.warningForeground" });
   return {
     want: attention && wantLine(attention, now),
+    changes: changes && {
+      icon: "diff-multiple",
+      label: "",
+      description: totalText(changes),
+      command: "contextRing.showChanges",
+    },
+    overlap: overlapLine(session),
     doubt: mayStillBeWaiting(session) && { icon: "question", label: "", description: "may still be waiting" },
     approval: session.activityDetail === PROBABLY_WAITING.detail && warning("question", "Probably awaiting approval"),
     stall: stalled && warning("debug-pause", `No progress for ${duration(stalled.quietMs)}`),
@@ -163,7 +185,7 @@ export function entryRows(session: PlacedSession, context: RowContext): Row[] {
     id: rowId(name, [session.key]),
     traits: traitsOf(session, context),
     spoken: line.label || (line.description ?? ""),
-    command: commandOf(session),
+    command: line.command ?? commandOf(session),
     session,
   });
   return [

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { needsUser } from "../../../model/relevance";
+import { hasUnseen } from "../../../model/relevance";
 import { registerCommands, type Services } from "../../../ui/commands";
 import { isClearedByLooking } from "../../../ui/session-actions";
 import { changeSetting } from "../../../ui/settings";
@@ -13,10 +13,10 @@ export const registerAttention = ({ backend, terminals, navigation }: Services):
     registerCommands(backend, {
       markSeen: {
         prompt: "Mark which session as seen?",
-        applies: needsUser,
-        run: ({ key }) => markSeen(backend, [key], needsUser),
+        applies: hasUnseen,
+        run: ({ key }) => markSeen(backend, [key], hasUnseen),
       },
-      markAllSeen: () => markSeen(backend, backend.store.sessions.keys(), needsUser),
+      markAllSeen: () => markSeen(backend, backend.store.sessions.keys(), hasUnseen),
       _markSeen: (key) => markSeen(backend, [String(key)], isClearedByLooking),
       _turnOffNotices: (setting) => isLasting(setting) && changeSetting(setting, false),
     }),

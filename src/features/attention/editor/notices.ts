@@ -18,6 +18,17 @@ import type { AttentionCalls } from "../types";
 /** The notices that stay for as long as their session needs the user. */
 const LASTING = ["notify.waiting", "notify.failed", "notify.limit"] as const;
 
+const HANDOFF = { title: "Copy hand-off", command: "copyHandoff" };
+/** What a notice offers beside going to its session. */
+const OFFERS: Partial<Record<Notice["setting"], { title: string; command: string }>> = {
+  "notify.stalled": { title: "Protect", command: "protect" },
+  "notify.finished": { title: "Show changes", command: "showChanges" },
+  "notify.overlap": { title: "Show both diffs", command: "showOverlap" },
+  "notify.compaction": HANDOFF,
+  "notify.planUsage": HANDOFF,
+  "notify.limit": HANDOFF,
+};
+
 export const isLasting = (setting: unknown): setting is (typeof LASTING)[number] =>
   LASTING.some((name) => name === setting);
 
@@ -72,14 +83,15 @@ export class Notices implements vscode.Disposable {
     // What a session wants can reach the disk a moment after the news that it waits.
     const text = this.#currentText(key, textFor);
     if (text === undefined || !(await this.backend.callsOf<AttentionCalls>().markNoticeShown(episode))) return;
-    // Marked all the same, so that no other window raises it. A stall is not something that a terminal shows.
-    if (setting !== "notify.stalled" && this.terminals.isInFront(key)) return;
+    // Marked all the same, so that no other window raises it. A terminal shows neither a stall nor an overlap.
+    if (setting !== "notify.stalled" && setting !== "notify.overlap" && this.terminals.isInFront(key)) return;
     if (isLasting(setting)) return this.#showLasting(notice, session);
 
-    const actions = ["Show", ...(setting === "notify.stalled" ? ["Protect"] : []), "Turn off"];
+    const offer = OFFERS[setting];
+    const actions = ["Show", ...(offer ? [offer.title] : []), "Turn off"];
     const answer = await vscode.window.showInformationMessage(asNotification(text), ...actions);
     if (answer === "Show") await this.navigation.show(key);
-    if (answer === "Protect") await vscode.commands.executeCommand("contextRing.protect", key);
+    if (offer && answer === offer.title) await vscode.commands.executeCommand(`contextRing.${offer.command}`, key);
     if (answer === "Turn off") await changeSetting(setting, false);
   }
 
@@ -93,7 +105,9 @@ export class Notices implements vscode.Disposable {
     const subject = surface === "job" && setting !== "notify.waiting" ? `${setting} in ${cwd}` : episode;
     if (this.#subjectsShown.has(subject)) return;
     this.#subjectsShown.add(subject);
+    const offer = OFFERS[setting];
     const links = [
+      ...(offer ? [commandLink(offer.title, offer.command, key)] : []),
       commandLink(setting === "notify.waiting" ? "Dismiss" : "Mark as seen", "markSeen", key),
       commandLink("Turn off", "_turnOffNotices", setting),
     ];

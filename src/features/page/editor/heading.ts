@@ -1,4 +1,5 @@
 import os from "node:os";
+import { overlapText } from "../../../model/change-words";
 import { shortenHome } from "../../../model/doctor-text";
 import { pressureOf } from "../../../model/forecast";
 import type { Session } from "../../../model/session";
@@ -30,6 +31,7 @@ export function headingOf(session: Session, parent: Session | undefined, isEarli
     forecast,
     pressure: session.live && !isEarlier ? pressureOf(session) : null,
     isLive: session.live && !isEarlier,
+    outdated: session.overlaps.filter(({ kind }) => kind === "oldCopy" || kind === "oldInstructions").map(overlapText),
     isEarlier,
     parent: parent ? { key: parent.key, title: titleOf(parent) } : null,
     subagents: session.subagents.map((subagent) => ({

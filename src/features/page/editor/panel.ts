@@ -9,6 +9,7 @@ import type { Services } from "../../../ui/commands";
 import { PageHost } from "../../../ui/page-host";
 import { Redraw } from "../../../ui/redraw";
 import { markSeen } from "../../../ui/seen";
+import type { ChangesCalls } from "../../changes/types";
 import type { Destination, EditorCalls, PageCalls, PageSource, WebviewEvents } from "../types";
 import { exportMarkdown, openFile } from "./actions";
 import { headingOf } from "./heading";
@@ -53,6 +54,8 @@ export class Panel implements vscode.Disposable {
         openFile: (file) => this.#host.act(() => openFile(file, backend)),
         exportMarkdown: () => this.#host.act(() => exportMarkdown(backend, source)),
         openSession,
+        changeTotal: () => backend.callsOf<ChangesCalls>().totalOf(source.key),
+        showChanges: () => void vscode.commands.executeCommand("contextRing.showChanges", source.key),
       },
     });
     this.#owned = vscode.Disposable.from(

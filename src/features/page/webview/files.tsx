@@ -1,6 +1,9 @@
+import { useEffect, useState } from "preact/hooks";
+import { totalText } from "../../../model/change-words";
+import type { ChangeTotal } from "../../../model/session";
 import { plural } from "../../../model/text";
 import type { UsedFile } from "../types";
-import { useQuery } from "./context";
+import { usePage, useQuery } from "./context";
 import { editor } from "./editor";
 import { FileName, LineLink, Scroller } from "./parts";
 
@@ -52,16 +55,33 @@ function FileTable({ name, files }: { name: string; files: UsedFile[] }) {
   );
 }
 
+/** It takes a read of the whole session, so it is asked for again only after another edit. */
+function Total({ editCount }: { editCount: number }) {
+  const { fail } = usePage();
+  const [total, setTotal] = useState<ChangeTotal>();
+  useEffect(() => void editor.changeTotal().then(setTotal, fail), [editCount]);
+  if (!total?.files) return null;
+  return (
+    <p id="changes">
+      <b>{totalText(total)}</b>{" "}
+      <button type="button" class="link" data-focus="changes" onClick={() => editor.showChanges()}>
+        Show changes
+      </button>
+    </p>
+  );
+}
+
 export function FilesView() {
   const files = useQuery(editor.pageFiles);
   if (!files) return null;
   return (
     <Scroller view="files">
+      <Total editCount={files.reduce((sum, { changes }) => sum + changes, 0)} />
       <FileTable name="Changed" files={files.filter(({ changes }) => changes > 0)} />
       <FileTable name="Read" files={files.filter(({ changes }) => changes === 0)} />
       <p class={files.length === 0 ? "empty" : "quiet"}>
         {files.length === 0 && "No file has been read or changed. "}
-        What a shell command changes, and what a subagent does, is not listed here.
+        What a shell command changes is not known. A subagent's edits are in the changes, and not in these lists.
       </p>
     </Scroller>
   );

@@ -78,13 +78,18 @@ function Sentence({ text, about }: { text: string; about: Advice["about"] }) {
 }
 
 function AdviceTable({ advice, open, toggle }: { advice: Advice[] } & Opening) {
-  const { showLine } = usePage();
-  if (advice.length === 0) return null;
+  const { showLine, heading } = usePage();
+  if (advice.length + heading.outdated.length === 0) return null;
   const shown = open.includes("advice") ? advice : advice.slice(0, ADVICE_SHOWN);
   return (
     <section id="advice" aria-labelledby="advice-heading">
       <h2 id="advice-heading">Worth a look</h2>
       <ul>
+        {heading.outdated.map((text) => (
+          <li>
+            <b>Old</b> <span>{text}</span>
+          </li>
+        ))}
         {shown.map(({ text, about, tokens, line }, index) => (
           <li>
             <b>~{shortCount(tokens)}</b> <Sentence text={text} about={about} />{" "}

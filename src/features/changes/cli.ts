@@ -1,0 +1,19 @@
+import type { FeatureCommands } from "../../cli/program";
+import type { ChangesOptions } from "./print";
+
+const ID = ["<id>", "as `sessions` prints it"] as const;
+
+export const changesCommands: FeatureCommands = (define) => {
+  define<ChangesOptions>("changes", "list what a session's edits changed, net", async (engine, options) =>
+    (await import("./print")).changes(engine, options),
+  )
+    .argument(...ID)
+    .option("--patch", "print a patch for `git apply`, of the changes that are exact")
+    .option("--last-prompt", "only what it changed since your last prompt");
+  define("touched", "list the sessions that changed a file", async (engine, options) =>
+    (await import("./print")).touched(engine, options),
+  ).argument("<path>", "the file, which need no longer exist");
+  define("handoff", "print a brief with which another session can carry on", async (engine, options) =>
+    (await import("./print")).handoff(engine, options),
+  ).argument(...ID);
+};

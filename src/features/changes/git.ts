@@ -1,0 +1,82 @@
+// Asks git what is committed. The repository is named by a transcript, so only commands that read its objects are run:
+// those start no filter, diff driver or file monitor, and take no lock.
+import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
+import os from "node:os";
+import path from "node:path";
+import { promisify } from "node:util";
+import { repositoryOf } from "../../engine/projects";
+import { SECOND } from "../../model/time";
+import { errorCode } from "../../system/errors";
+import { localPath } from "../../system/paths";
+import { waitAtMost } from "../../system/waiting";
+import { onDisk } from "./disk";
+import { withPlainLineEnds } from "./step";
+
+const LIMIT_MS = 5 * SECOND;
+/** A partial clone would fetch a missing object, through a program that its settings name. */
+const NO_FETCH = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
+
+/** The top of the working tree that holds a folder. */
+export const topOf = async (folder: string): Promise<string | undefined> =>
+  localPath(folder) && (await waitAtMost(LIMIT_MS, repositoryOf(folder)))?.top;
+
+/** Undefined without git, or if it refuses the repository. */
+async function git(top: string, ...args: string[]): Promise<string | undefined> {
+  const { PATH, HOME, USERPROFILE, SystemRoot } = process.env;
+  const env = { PATH, HOME, USERPROFILE, SystemRoot, ...NO_FETCH, GIT_OPTIONAL_LOCKS: "0", GIT_LITERAL_PATHSPECS: "1" };
+  // Windows looks for a program in the current folder first.
+  const options = { env, cwd: os.tmpdir(), timeout: LIMIT_MS, windowsHide: true };
+  return promisify(execFile)("git", ["-C", top, "-c", "core.fsmonitor=false", ...args], options).then(
+    ({ stdout }) => stdout.trim(),
+    (error) => (errorCode(error) === "ENOENT" || typeof error.code === "number" ? undefined : Promise.reject(error)),
+  );
+}
+
+function isBlobOf(id: string, text: string): boolean {
+  const hash = createHash(id.length > 40 ? "sha256" : "sha1");
+  return (
+    hash
+      .update(`blob ${Buffer.byteLength(text)}\0`)
+      .update(text)
+      .digest("hex") === id
+  );
+}
+
+export interface Committed {
+  /** Whether the file is as the last commit has it. */
+  isClean: boolean;
+  /** Of the last commit that changed it, to the second. Zero if there is none. */
+  at: number;
+}
+
+/** On any branch. Zero if no commit before then has changed the file. */
+export async function lastCommitAt(top: string, file: string, before = Date.now()): Promise<number> {
+  const until = `--min-age=${Math.floor(before / SECOND)}`;
+  const found = await git(
+    top,
+    "rev-list",
+    "-1",
+    "--timestamp",
+    until,
+    "--ignore-missing",
+    "HEAD",
+    "--branches",
+    "--",
+    file,
+  );
+  return (Number.parseInt(found ?? "", 10) || 0) * SECOND;
+}
+
+/** Undefined outside git. */
+export async function committedOf(file: string): Promise<Committed | undefined> {
+  const top = await topOf(path.dirname(file));
+  const entry = top && (await git(top, "ls-tree", "HEAD", "--", file));
+  if (!top || entry === undefined) return undefined;
+  const [, , id] = entry.split(/\s/);
+  const { text } = await onDisk(file);
+  const isClean = id
+    ? typeof text === "string" && [text, withPlainLineEnds(text)].some((each) => isBlobOf(id, each))
+    : text === null;
+  return { isClean, at: isClean ? 0 : await lastCommitAt(top, file) };
+}

@@ -1,0 +1,99 @@
+// Collects the edits of a session and its subagents, file by file.
+import { setImmediate as nextTask } from "node:timers/promises";
+import type { Engine } from "../../engine/engine";
+import { splitTranscript } from "../../model/embedded";
+import type { Position, SessionEvent } from "../../model/events";
+import type { Session } from "../../model/session";
+import { SECOND } from "../../model/time";
+import { EventFollower } from "../../transcripts/event-follower";
+import { targetsIn } from "../search/search";
+import { onDisk, RealPaths } from "./disk";
+import { fileChange, netOf } from "./net";
+import { type DoneUse, TranscriptOutcomes } from "./outcomes";
+import type { FileChange, Span } from "./types";
+
+/** A file's times come from a coarser clock than an agent's. */
+const CLOCK_SLACK_MS = SECOND / 20;
+
+/** A rewind does not always undo an edit, so it removes none. */
+class EditsReducer {
+  readonly edits: DoneUse[] = [];
+  lastPromptAt = 0;
+  readonly #outcomes = new TranscriptOutcomes((use) => {
+    if (use.action !== "read") this.edits.push({ ...use, at: use.at ?? this.edits.at(-1)?.at ?? this.lastPromptAt });
+  });
+
+  add(event: SessionEvent, position: Position): void {
+    if (event.type === "prompt" && !event.isAside) this.lastPromptAt = event.at ?? this.lastPromptAt;
+    this.#outcomes.add(event, position);
+  }
+}
+
+/** With their real paths, the oldest first. */
+async function editsOf(engine: Engine, session: Session, span: Span): Promise<DoneUse[]> {
+  const targets = [...targetsIn(engine, [session.key])];
+  const units = new Set(targets.map(({ unit }) => unit));
+  const paths = new RealPaths();
+  const edits: DoneUse[] = [];
+  /** A session's earlier transcript may have been copied into its later one. */
+  const known = new Set<string>();
+  let lastPromptAt = 0;
+  for (const { session: member, transcripts, unit, isEarlier } of targets) {
+    const { file } = splitTranscript(unit);
+    if (file !== unit && units.has(file)) continue;
+    const read = await new EventFollower(transcripts, unit, () => new EditsReducer()).read();
+    if (member.key === session.key) lastPromptAt = Math.max(lastPromptAt, read.lastPromptAt);
+    const cwd = member.cwd ?? session.cwd;
+    const idOf = ({ callId, path }: DoneUse) => `${member.key} ${callId} ${path}`;
+    const own = read.edits.filter((edit) => !isEarlier || !known.has(idOf(edit)));
+    for (const edit of own) {
+      known.add(idOf(edit));
+      const movedFrom = edit.movedFrom && (await paths.of(edit.movedFrom, cwd));
+      edits.push({ ...edit, path: await paths.of(edit.path, cwd), ...(movedFrom && { movedFrom }) });
+    }
+  }
+  const since = span === "all" ? 0 : lastPromptAt;
+  return edits.filter(({ at }) => (at ?? 0) >= since).sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
+}
+
+/** By each file's last path. `origin` is its first. */
+function historiesOf(edits: DoneUse[]): Map<string, { origin: string; edits: DoneUse[] }> {
+  const histories = new Map<string, { origin: string; edits: DoneUse[] }>();
+  for (const edit of edits) {
+    const { path, movedFrom } = edit;
+    const history = histories.get(movedFrom ?? path) ?? { origin: movedFrom ?? path, edits: [] };
+    if (movedFrom) {
+      // A move comes as the deletion of the old path, and then the edit of the new one.
+      const deletion = history.edits.pop();
+      edit.recorded ??= deletion?.recorded;
+      histories.delete(movedFrom);
+    }
+    if (!movedFrom || edit.edits.length > 0) history.edits.push(edit);
+    histories.set(path, history);
+  }
+  return histories;
+}
+
+/** Some agents do not record whether a write made its file. The file's own date of birth may tell. */
+function withCreation([first, ...rest]: DoneUse[], createdAt = 0): DoneUse[] {
+  if (!first) return [];
+  const { action, recorded, calledAt, at } = first;
+  const isDuringCall = createdAt >= (calledAt ?? Infinity) - CLOCK_SLACK_MS && createdAt <= (at ?? 0) + CLOCK_SLACK_MS;
+  const isCreation = action === "write" && !recorded && isDuringCall;
+  return [isCreation ? { ...first, recorded: { before: null } } : first, ...rest];
+}
+
+/** By path. A file that ends as it began is left out. */
+export async function readChanges(engine: Engine, session: Session, span: Span = "all"): Promise<FileChange[]> {
+  const changes: FileChange[] = [];
+  for (const [path, { origin, edits }] of historiesOf(await editsOf(engine, session, span))) {
+    const disk = await onDisk(path);
+    const sides = netOf(withCreation(edits, disk.createdAt), disk);
+    const byPath =
+      origin === path ? { [path]: sides } : { [origin]: { ...sides, after: null }, [path]: { ...sides, before: null } };
+    for (const [file, own] of Object.entries(byPath))
+      if (own.before !== own.after || (own.doubt !== null && own.before !== null)) changes.push(fileChange(file, own));
+    await nextTask();
+  }
+  return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
+}
