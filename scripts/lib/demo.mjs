@@ -8,7 +8,7 @@ import { GeminiChat } from "../../test/builders/gemini.mjs";
 import { writeDatabase } from "../../test/builders/opencode.mjs";
 import { PiSession, writePiModels } from "../../test/builders/pi.mjs";
 import { QwenSession } from "../../test/builders/qwen.mjs";
-import { DemoSession } from "./demo-claude.mjs";
+import { addLine, DemoSession } from "./demo-claude.mjs";
 import { findProgram } from "./programs.mjs";
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
@@ -22,6 +22,7 @@ export async function createDemo(scratch) {
   );
   const [api, shop, docs] = ["acme-api", "storefront", "docs-site"].map((name) => path.join(scratch, name));
   for (const folder of [api, shop, docs]) write(path.join(folder, "README.md"), `# ${path.basename(folder)}\n`);
+  write(path.join(docs, "guide.md"), "# Quick start\n\nFive steps follow.\n\n## Routes\n");
   fs.mkdirSync(path.join(homes.claude, "sessions"), { recursive: true });
 
   // What ended before the first run counts as seen.
@@ -63,11 +64,23 @@ export async function createDemo(scratch) {
   const scoutStep = (beat) => scout.reply(11_000 + 900 * (beat % 100), { tool: ["Grep", { pattern: "router" }] });
   scoutStep(0);
   await claude("Version the public routes", docs, 14 * MINUTE, 6)
+    .call("Edit", addLine(docs, "guide.md", "Every route begins with /v2.", "## Routes"))
+    .toolResult()
     .call("AskUserQuestion", { questions: [{ question: "Keep the v1 routes?" }] })
     .run({ status: "waiting", waitingFor: "input needed" });
   const guide = new GeminiChat(homes.gemini, { cwd: docs, clock: Date.now() - 3 * MINUTE })
     .turn(140_000, "Rewrite the quick start for the new CLI")
     .prompt("Shorter, please")
+    .reply(160_000, {
+      toolCalls: [
+        {
+          id: "edit",
+          name: "replace",
+          status: "success",
+          args: addLine(docs, "guide.md", "Install it, and sign in.", "# Quick start"),
+        },
+      ],
+    })
     .reply(188_000, { content: "The quick start is now five steps." });
   const contrast = new CopilotSession(homes.copilot, { cwd: shop }).prompt("Fix the contrast of the sale badges");
   contrast.call(64_000, "task").subagent("Find the badge styles").prompt("Find the badge styles").call(12_000);

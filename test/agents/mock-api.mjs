@@ -1,7 +1,8 @@
 // Just enough of the Messages and Responses APIs. The newest prompt scripts the reply:
 // `[in=55000]` sets its input tokens, `[hold]` delays it until `release()`, `[tool]` makes it call a tool first,
 // `[ask]` makes it ask the user a question, `[error]` refuses the request, and `[fallback]` has another model serve
-// it after the first has declined. `scriptedCall` has the Messages API make any other call.
+// it after the first has declined. `scriptedCall` has the Messages API make any other call, and so does
+// each `[name, input]` in `queue`, one in each reply.
 import { EventEmitter, once } from "node:events";
 import http from "node:http";
 import { json } from "node:stream/consumers";
@@ -97,6 +98,7 @@ const modelInRoute = (route) => /claude-[\w-]+/.exec(route)?.[0];
 
 export async function startMockApi() {
   const gate = new EventEmitter();
+  const queue = [];
   let replies = 0;
   const server = http.createServer(async (request, response) => {
     const route = new URL(request.url, "http://mock").pathname;
@@ -115,8 +117,9 @@ export async function startMockApi() {
         .writeHead(400, { "content-type": "application/json" })
         .end(JSON.stringify({ type: "error", error }));
     }
-    const call =
-      isTurn && !/tool_result|function_call_output/.test(script) && /\[(tool|ask|call=[\w:]+)\]/.exec(script)?.[1];
+    const hasResult = /tool_result|function_call_output/.test(script);
+    const calling = isTurn && (queue.length > 0 ? scriptedCall(...queue.shift()) : !hasResult && script);
+    const call = calling && /\[(tool|ask|call=[\w:]+)\]/.exec(calling)?.[1];
     const tokens = Number(/^\[in=(\d+)/.exec(script)?.[1] ?? 1000);
     const fallsBack = isTurn && script.includes("[fallback]");
     const events = eventsFor(++replies, { model: modelInRoute(route), ...body }, { tokens, call, fallsBack });
@@ -132,6 +135,7 @@ export async function startMockApi() {
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
     url: `http://127.0.0.1:${server.address().port}`,
+    queue,
     release: () => gate.emit("release"),
     close: () => server.close().closeAllConnections(),
   };

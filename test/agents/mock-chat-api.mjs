@@ -1,6 +1,6 @@
 // Just enough of the Chat Completions API. The newest prompt scripts the reply: `[in=55000]` sets its input tokens,
 // `[hold]` delays it until `release()`, `[pause]` does so after its text, `[fail]` refuses it, and `[call=name]` makes
-// it call a tool first.
+// it call a tool first. Calls in `queue` are made before that, one in each reply.
 import { EventEmitter, once } from "node:events";
 import http from "node:http";
 import { json } from "node:stream/consumers";
@@ -50,6 +50,7 @@ export async function startMockChatApi(calls) {
   const gate = new EventEmitter();
   /** The input of each request that was answered. */
   const billed = [];
+  const queue = [];
   const server = http.createServer(async (request, response) => {
     const answer = (status, body) =>
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
@@ -60,7 +61,7 @@ export async function startMockChatApi(calls) {
     if (script.includes("[fail]")) return answer(400, { error: { message: "The mock refused this request." } });
     if (script.includes("[hold]")) await once(gate, "release");
     const tokens = Number(/^\[in=(\d+)/.exec(script)?.[1] ?? SIDE_TOKENS);
-    const call = hasResult ? undefined : calls[/\[call=(\w+)/.exec(script)?.[1]];
+    const call = (script && queue.shift()) || (hasResult ? undefined : calls[/\[call=(\w+)/.exec(script)?.[1]]);
     // OpenCode 2 rejects a summary that lacks the headings of its template.
     const heading = JSON.stringify(body.messages.at(-1)).includes("<template>") ? "## Objective\n" : "";
     const { whole, streamed } = chunksOf(billed.push(tokens), body.model, tokens, call, heading);
@@ -75,6 +76,7 @@ export async function startMockChatApi(calls) {
   return {
     url: `http://127.0.0.1:${server.address().port}/v1`,
     billed,
+    queue,
     release: () => gate.emit("release"),
     close: () => server.close().closeAllConnections(),
   };

@@ -1,5 +1,6 @@
 // Just enough of the Gemini API. The newest prompt scripts the reply: `[in=55000]` sets its input tokens, `[hold]`
 // delays it until `release()`, `[fail]` refuses it, and `[call=name]` makes it call a tool first.
+// Calls in `queue` are made before that, one in each reply.
 import { EventEmitter, once } from "node:events";
 import http from "node:http";
 import { json } from "node:stream/consumers";
@@ -32,6 +33,7 @@ export async function startMockGeminiApi(calls) {
   const gate = new EventEmitter();
   /** The input of each request that was answered. */
   const billed = [];
+  const queue = [];
   const server = http.createServer(async (request, response) => {
     const answer = (status, body) =>
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
@@ -46,7 +48,7 @@ export async function startMockGeminiApi(calls) {
     billed.push(tokens);
     if (method === "generateContent")
       return answer(200, responseOf(tokens, { text: "<state_snapshot>Some work was done.</state_snapshot>" }));
-    const [name, args] = (!hasResult && calls[/\[call=(\w+)/.exec(script)?.[1]]) || [];
+    const [name, args] = (script && queue.shift()) || (!hasResult && calls[/\[call=(\w+)/.exec(script)?.[1]]) || [];
     const part = name ? { functionCall: { name, args } } : { text: `Reply at ${tokens}.` };
     response.writeHead(200, { "content-type": "text/event-stream" });
     response.end(`data: ${JSON.stringify(responseOf(tokens, part))}\n\n`);
@@ -55,6 +57,7 @@ export async function startMockGeminiApi(calls) {
   return {
     url: `http://127.0.0.1:${server.address().port}`,
     billed,
+    queue,
     release: () => gate.emit("release"),
     close: () => server.close().closeAllConnections(),
   };

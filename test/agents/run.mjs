@@ -19,7 +19,7 @@ const PACKAGES = {
   // Version 1 writes the database that version 2 then upgrades.
   opencode2: ["@opencode/cli", "opencode-ai"],
   copilot: ["@github/copilot", "ccusage"],
-  pi: ["@earendil-works/pi-coding-agent", "ccusage"],
+  pi: ["@earendil-works/pi-coding-agent", "@anthropic-ai/claude-code", "ccusage"],
   qwen: ["@qwen-code/qwen-code", "ccusage"],
 };
 const SUFFIX = ".check.mjs";
