@@ -88,7 +88,7 @@ describe("a session of Gemini CLI", () => {
     rig.variables.GEMINI_CLI_HOME = path.join(rig.home, "another");
     rig.launch({ ...resume, cwd });
     // It drops what is typed while it restores the conversation.
-    await rig.shows(/Reply at 240000[^]*Type your message/);
+    await rig.shows(/Reply at 240000.*Type your message/s);
     await rig.press("End");
     assert.equal((await rig.turn("Again", 60_000)).id, id);
     assert.equal((await markdown()).split("Keep this").length, 2);
