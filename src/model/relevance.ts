@@ -66,3 +66,10 @@ export function byLongestWait(a: Session, b: Session): number {
 /** The most urgent first. Among equals the longest wait comes first, and otherwise the most recent. */
 export const byRelevance = (a: Session, b: Session): number =>
   urgency(b) - urgency(a) || byLongestWait(a, b) || byRecency(a, b);
+
+/** Live, in need of the user, or reported as unverified. */
+export const isCurrent = (session: Session): boolean =>
+  session.live || needsUser(session) || session.unverified !== null;
+
+/** Looking at a session clears its finish, failure, limit or death. A wait is still there after a look. */
+export const isClearedByLooking = (session: Session): boolean => needsUser(session) && !isWaiting(session);

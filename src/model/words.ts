@@ -1,5 +1,5 @@
 // The wording that the editor and the CLI share.
-import { mayStillBeWaiting } from "./relevance";
+import { mayStillBeWaiting, type Standing } from "./relevance";
 import type { RescanMode, RescanResult } from "./rescan";
 import type { Attention, Context, Session } from "./session";
 import { plural, shortId, truncate } from "./text";
@@ -102,6 +102,18 @@ export function wantText({ kind, text, until }: Attention, now: number): string 
   const leftMs = Date.parse(until) - now;
   return `${leftMs > 0 ? `Resets in ${timeLeft(leftMs)}` : "Has reset"}: ${want}`;
 }
+
+export const HEADINGS: Record<Standing, string> = {
+  waiting: "Waiting for you",
+  dialog: "Waiting for you",
+  stopped: "Stopped",
+  stalled: "Stalled",
+  "near compaction": "Close to compaction",
+  finished: "Finished",
+  working: "Working",
+  idle: "Idle",
+  ended: "Earlier",
+};
 
 export const needYou = (count: number): string => `${count} ${count === 1 ? "needs" : "need"} you`;
 

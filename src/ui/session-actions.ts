@@ -1,5 +1,5 @@
 // Which actions a session offers. Rows, pickers, notices and the commands themselves all ask here.
-import { isWaiting, needsUser } from "../model/relevance";
+import { isWaiting } from "../model/relevance";
 import type { Session } from "../model/session";
 
 export const hasTranscript = ({ transcript }: Session): boolean => transcript !== null;
@@ -9,6 +9,3 @@ export const mayBeRunning = (session: Session): boolean =>
   session.live || session.held || session.unverified !== null || isWaiting(session);
 
 export const canResume = (session: Session): boolean => session.resume !== null && !mayBeRunning(session);
-
-/** Looking at a session clears its finish, failure, limit or death. A wait is still there after a look. */
-export const isClearedByLooking = (session: Session): boolean => needsUser(session) && !isWaiting(session);

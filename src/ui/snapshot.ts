@@ -1,7 +1,5 @@
 import type { PlacedSession } from "../model/places";
 import type { Problem } from "../model/problem";
-import { needsUser } from "../model/relevance";
-import type { Session } from "../model/session";
 import type { Status } from "../model/status";
 
 /** All that the ring and the tree are drawn from. */
@@ -17,10 +15,6 @@ export const isStarting = ({ status }: Snapshot): boolean => status?.isStarting 
 
 export const visibleProblems = ({ status }: Snapshot): Problem[] =>
   status?.problems.filter(({ affectsFigures }) => affectsFigures) ?? [];
-
-/** Live, in need of the user, or reported as unverified. */
-export const isCurrent = (session: Session): boolean =>
-  session.live || needsUser(session) || session.unverified !== null;
 
 /** While a scan runs, its progress says the same. */
 export const unreadCount = ({ status }: Snapshot): number =>

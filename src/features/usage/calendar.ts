@@ -1,7 +1,7 @@
 // Days, weeks and months in one time zone. A day is written as `2026-10-01`, which sorts as text.
+import { type Period, type Span, spanAround } from "../../model/periods";
 import { addDays, DAY, MINUTE } from "../../model/time";
 import { QUARTER_MS } from "./totals/sums";
-import type { Period, Span } from "./types";
 
 const dayAt = (utc: number) => new Date(utc).toISOString().slice(0, 10);
 
@@ -9,20 +9,6 @@ export const daysBetween = (first: string, last: string): number => (Date.parse(
 
 export const earlier = (a: string, b: string): string => (a < b ? a : b);
 export const later = (a: string, b: string): string => (a > b ? a : b);
-
-/** A week begins on Monday, and is named by that day. */
-export function periodOf(day: string, period: Period): string {
-  if (period === "week") return addDays(day, -((new Date(day).getUTCDay() + 6) % 7));
-  return period === "month" ? day.slice(0, 7) : day;
-}
-
-/** The day, week or month that holds a day. */
-export function spanAround(day: string, period: Period): Span {
-  const key = periodOf(day, period);
-  if (period !== "month") return { since: key, until: period === "week" ? addDays(key, 6) : key };
-  const since = `${key}-01`;
-  return { since, until: addDays(`${periodOf(addDays(since, 31), "month")}-01`, -1) };
-}
 
 /** What to compare a span with: the same days of the week or month before, else as many days before it. */
 export function spanBefore({ since, until }: Span, period: Period): Span {

@@ -3,11 +3,12 @@ import { type CommonOptions, configurationFrom, USAGE_ERROR } from "../../cli/op
 import { printJson, SCHEMA, warn } from "../../cli/output";
 import type { Engine } from "../../engine/engine";
 import { Projects } from "../../engine/projects";
+import { PERIODS } from "../../model/periods";
 import { errorMessage } from "../../model/problem";
 import { oneLine, sameName } from "../../model/text";
 import { usageCsv } from "./csv";
 import { foldersIn, Reporter } from "./report";
-import { DIMENSIONS, type Grouping, PERIODS, type UsageScope } from "./types";
+import { DIMENSIONS, type Grouping, type UsageScope } from "./types";
 import { Usage } from "./usage";
 
 export interface UsageOptions {

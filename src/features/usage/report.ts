@@ -1,8 +1,9 @@
 // Groups the sums into the rows of a report.
 
+import { PERIODS, type Period, periodOf } from "../../model/periods";
 import { DAY } from "../../model/time";
 import { projectNamer } from "../../ui/project-names";
-import { Calendar, periodOf } from "./calendar";
+import { Calendar } from "./calendar";
 import type { Owner } from "./ledger/batch";
 import { type PricedTotals, ReportTotal } from "./report-total";
 import { QUARTER_MS, type Sum } from "./totals/sums";
@@ -10,8 +11,6 @@ import {
   DIMENSIONS,
   type Dimension,
   type Grouping,
-  PERIODS,
-  type Period,
   tokenSum,
   type UsageReport,
   type UsageRow,

@@ -1,9 +1,8 @@
 // The shapes of usage reports. `usage --json` prints `UsageRow` and `LimitView`: fields may be added, and none removed.
+import type { Period } from "../../model/periods";
 import type { TokenTotals } from "../../model/session";
 
-export const PERIODS = ["day", "week", "month"] as const;
 export const DIMENSIONS = ["project", "model", "agent", "session"] as const;
-export type Period = (typeof PERIODS)[number];
 export type Dimension = (typeof DIMENSIONS)[number];
 export type Grouping = Period | Dimension;
 
@@ -36,12 +35,6 @@ export interface UserPrice {
   output: number;
   cacheRead?: number | undefined;
   cacheWrite?: number | undefined;
-}
-
-/** Days are written as `2026-10-01`, and both ends are included. */
-export interface Span {
-  since: string;
-  until: string;
 }
 
 /** Its days are written as in a `Span`. */

@@ -1,9 +1,11 @@
 // The bars of the usage page's chart.
+
+import { type Period, periodOf, type Span, spanAround } from "../../model/periods";
 import { addDays } from "../../model/time";
-import { daysBetween, earlier, later, periodOf, spanAround } from "./calendar";
+import { daysBetween, earlier, later } from "./calendar";
 import { byCost, type Reporter } from "./report";
 import type { Sum } from "./totals/sums";
-import { type Dimension, type Period, type Span, tokenSum } from "./types";
+import { type Dimension, tokenSum } from "./types";
 import type { Bar, UsageChart, UsageChoice } from "./view-types";
 
 const MOST_SERIES = 7;

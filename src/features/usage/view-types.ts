@@ -1,15 +1,7 @@
 // What the usage page shows, and the calls that bring it from the worker, through the editor, to the webview.
-import type {
-  CacheEffect,
-  Dimension,
-  Grouping,
-  LimitView,
-  Period,
-  Span,
-  UsageRow,
-  UsageTotal,
-  UserPrice,
-} from "./types";
+
+import type { Period, Span } from "../../model/periods";
+import type { CacheEffect, Dimension, Grouping, LimitView, UsageRow, UsageTotal, UserPrice } from "./types";
 
 export type SortColumn = "name" | "lastDay" | "replies" | "tokens" | "usd";
 export interface Sort {

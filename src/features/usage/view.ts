@@ -1,10 +1,12 @@
 // Everything that the usage page draws, for what the user has chosen on it.
+
+import { type Period, type Span, spanAround } from "../../model/periods";
 import { shortId } from "../../model/text";
 import { addDays } from "../../model/time";
-import { earlier, later, spanAround, spanBefore } from "./calendar";
+import { earlier, later, spanBefore } from "./calendar";
 import { byCost, isPeriod, type Reporter } from "./report";
 import type { Sum } from "./totals/sums";
-import { DIMENSIONS, type Dimension, type Grouping, type Period, type Span, tokenSum, type UsageScope } from "./types";
+import { DIMENSIONS, type Dimension, type Grouping, tokenSum, type UsageScope } from "./types";
 import { chartOf } from "./view-chart";
 import type { Headline, NamedRow, Sort, UsageChoice, UsageView } from "./view-types";
 

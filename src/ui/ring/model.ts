@@ -1,15 +1,15 @@
 import { type Pressure, pressureOf } from "../../model/forecast";
 import type { PlacedSession } from "../../model/places";
-import { byRelevance, isWaiting, needsUser, urgency } from "../../model/relevance";
+import { limitLabel, limitSentence, limitsRunningOut } from "../../model/plan-limits";
+import { byRelevance, isCurrent, isWaiting, needsUser, urgency } from "../../model/relevance";
 import { plural, truncate } from "../../model/text";
 import { costText } from "../../model/usage-words";
 import { figure, fullness, marks, needYou, staleMark, stateWord, titleOf } from "../../model/words";
 import { sessionTooltip, spoken } from "../describe";
 import { asMarkdown, commandLink } from "../escape";
 import { ringIcon } from "../icons";
-import { limitLabel, limitSentence, limitsRunningOut } from "../plan-limits";
 import { type NameProject, projectNamer, projectsOf, whereText } from "../project-names";
-import { isCurrent, isStarting, type Snapshot, unreadCount, visibleProblems } from "../snapshot";
+import { isStarting, type Snapshot, unreadCount, visibleProblems } from "../snapshot";
 
 const OTHERS_LISTED = 5;
 const LINKS = { rescan: "Rescan", goToSession: "Go to session", showUsage: "Usage", doctor: "Doctor" };

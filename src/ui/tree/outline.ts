@@ -1,36 +1,25 @@
 import type { PlacedSession } from "../../model/places";
+import { limitsRunningOut } from "../../model/plan-limits";
 import {
   byLongestWait,
   byRecency,
   cutOffTogether,
+  isCurrent,
   needsUser,
-  type Standing,
   standingOf,
   urgency,
 } from "../../model/relevance";
 import { oneLine, plural } from "../../model/text";
 import { DAY, isoTime } from "../../model/time";
-import { limitsRunningOut } from "../plan-limits";
+import { HEADINGS } from "../../model/words";
 import { projectNamer, projectsOf } from "../project-names";
-import { isCurrent, isStarting, type Snapshot, unreadCount, visibleProblems } from "../snapshot";
+import { isStarting, type Snapshot, unreadCount, visibleProblems } from "../snapshot";
 import { rowId } from "./row-ids";
 import { headingRow, limitRow, paged, problemsRow, type Row, resumeAllRow, unreadRow } from "./rows";
 import { entryRows, type RowContext, singleRow, wantLine } from "./session-rows";
 
 const RECENT_MS = 7 * DAY;
 const MANY_JOBS = 3;
-
-const HEADINGS: Record<Standing, string> = {
-  waiting: "Waiting for you",
-  dialog: "Waiting for you",
-  stopped: "Stopped",
-  stalled: "Stalled",
-  "near compaction": "Close to compaction",
-  finished: "Finished",
-  working: "Working",
-  idle: "Idle",
-  ended: "Earlier",
-};
 
 type Group = [PlacedSession, ...PlacedSession[]];
 type RowsOf = (session: PlacedSession, context: RowContext) => Row | Row[];

@@ -1,8 +1,8 @@
+import { type AccountLimit, limitLabel, limitSentence, resetText } from "../../model/plan-limits";
 import type { Problem } from "../../model/problem";
 import type { Session } from "../../model/session";
 import { oneLine, plural } from "../../model/text";
 import { ago } from "../../model/words";
-import { type AccountLimit, limitLabel, limitSentence, resetText } from "../plan-limits";
 
 const PAGE = 100;
 

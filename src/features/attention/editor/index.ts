@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
-import { hasUnseen } from "../../../model/relevance";
+import { hasUnseen, isClearedByLooking } from "../../../model/relevance";
 import { registerCommands, type Services } from "../../../ui/commands";
-import { isClearedByLooking } from "../../../ui/session-actions";
 import { changeSetting } from "../../../ui/settings";
 import { isLasting, Notices } from "./notices";
 import { markSeen, registerSeen } from "./seen";

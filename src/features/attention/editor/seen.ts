@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
+import { isClearedByLooking } from "../../../model/relevance";
 import type { Session } from "../../../model/session";
 import { SECOND } from "../../../model/time";
 import type { Backend } from "../../../ui/backend";
 import type { Terminals } from "../../../ui/navigation/terminals";
-import { isClearedByLooking } from "../../../ui/session-actions";
 import type { AttentionCalls } from "../types";
 
 /** Long enough to hear that the terminal before has closed, and to pass over one on the way to another. */

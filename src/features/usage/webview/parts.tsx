@@ -1,5 +1,7 @@
 // Small pieces that several cards use.
-import type { Dimension, Grouping, Span } from "../types";
+
+import type { Span } from "../../../model/periods";
+import type { Dimension, Grouping } from "../types";
 import type { UsageChoice } from "../view-types";
 import { editor, type Page } from "./editor";
 

@@ -1,9 +1,9 @@
-import type { PlanLimit, Session } from "../model/session";
-import { oneLine } from "../model/text";
-import { DAY } from "../model/time";
-import { timeLeft } from "../model/words";
+import type { PlanLimit, Session } from "./session";
+import { oneLine } from "./text";
+import { DAY } from "./time";
+import { timeLeft } from "./words";
 
-const RUNNING_OUT_PERCENT = 80;
+export const RUNNING_OUT_PERCENT = 80;
 
 export interface AccountLimit extends PlanLimit {
   agentName: string;
