@@ -58,6 +58,8 @@ fs.rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   build({ ...node, entryPoints: { cli: "src/start/cli.ts" }, banner: { js: "#!/usr/bin/env node" } }),
   build({ ...node, entryPoints: { worker: "src/start/worker.ts", reader: "src/start/reader.ts" } }),
+  // It is sent as text, on a command line.
+  build({ ...node, entryPoints: { "host-loader": "src/features/hosts/far/loader.ts" }, sourcemap: false }),
   build({ ...node, entryPoints: { uninstall: "src/uninstall.ts" } }),
   build({ ...node, entryPoints: { extension: "src/extension.ts" }, plugins: [sharedVscode] }),
   build({

@@ -4,6 +4,7 @@ import { registerAlerts } from "./features/alerts/editor";
 import { registerAttention } from "./features/attention/editor";
 import { registerChanges } from "./features/changes/editor";
 import { registerConnect } from "./features/connect/editor";
+import { registerHosts } from "./features/hosts/editor";
 import { registerPages } from "./features/page/editor";
 import { registerSearch } from "./features/search/editor";
 import { registerUsage } from "./features/usage/editor";
@@ -28,6 +29,7 @@ const FEATURES = [
   registerPages,
   registerSearch,
   registerConnect,
+  registerHosts,
   registerUsage,
 ];
 

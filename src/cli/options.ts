@@ -9,6 +9,7 @@ export const USAGE_ERROR = 2;
 
 export type CommonOptions = {
   json?: boolean;
+  hosts?: boolean;
   stateDir?: string;
   set?: Record<string, unknown>;
 } & { [folderOption: `${string}Dir`]: string | string[] | undefined };
@@ -37,6 +38,7 @@ const addFolder = (argument: string, earlier: string[] = []) => [...earlier, fol
 export function addCommonOptions(program: Command, agents: Agent[]): void {
   program
     .option("--json", "print JSON")
+    .option("--hosts", "add the sessions and usage of the hosts in your settings")
     .option(
       "--state-dir <dir>",
       "keep the index here (default: $CONTEXT_RING_STATE_DIR, else a per-user folder)",
@@ -60,6 +62,7 @@ export function configurationFrom(options: CommonOptions, agents: Agent[]): Conf
   return {
     settings: { ...options.set, ...Object.fromEntries(named) },
     discover: named.length === 0,
+    withHosts: options.hosts,
     agentVariables: {},
   };
 }

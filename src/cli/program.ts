@@ -38,7 +38,8 @@ export function runProgram(features: FeatureClass[], featureCommands: FeatureCom
       const host = thisHost(features, options.stateDir);
       // Only `watch` looks again, and so can use an answer that comes late.
       if (name !== "watch") host.system.identifyWaitMs = ONE_LOOK_WAIT_MS;
-      process.exitCode = await run(new Engine(host, configurationFrom(options, agents)), options);
+      const engine = new Engine(host, configurationFrom(options, agents));
+      process.exitCode = await run(engine, options).finally(() => engine.stopFeatures());
     });
   };
 

@@ -27,7 +27,7 @@ export async function examine(
     { title: "Problems", findings: listProblems(problems) },
     { title: "Folders searched", findings: listTriedFolders(engine) },
     ...(await Promise.all(rootSections)),
-    ...(await Promise.all(engine.features.flatMap((feature) => feature.diagnose?.() ?? []))),
+    ...(await Promise.all(engine.features.map((feature) => feature.diagnose?.() ?? []))).flat(),
   ];
   const clean = (text: string) => shortenHome(oneLine(text), engine.host.userHome);
   return {
@@ -52,13 +52,13 @@ function listProblems(problems: Problem[]): Finding[] {
   return rest > 0 ? [...findings, note(`And ${rest} more.`, 'Mend these first. "Show log" lists more.')] : findings;
 }
 
-function listTriedFolders({ triedFolders, roots, host }: Engine): Finding[] {
+function listTriedFolders({ triedFolders, roots, host, remotes }: Engine): Finding[] {
   const findings = triedFolders.map(({ agentName, path, found }) =>
     ok(`${agentName}: ${path} ${found ? "was found" : "is not there"}.`),
   );
   const settings = host.agents.map(({ folderSetting }) => `contextRing.${folderSetting}`).join(", ");
   const empty =
-    roots.length === 0
+    roots.length + remotes.size === 0
       ? [trouble("No agent folder was found.", `Start an agent, or name its folder in one of ${settings}.`)]
       : [];
   return [...findings, ...empty, ok(`State folder: ${host.stateDir}`)];

@@ -23,6 +23,13 @@ export interface SessionSource extends Pick<Root, "transcripts" | "catalog"> {
   unit: string | undefined;
 }
 
+/** Calls as they are answered from afar. */
+export type RemoteCalls<Calls> = {
+  [Name in keyof Calls]: Calls[Name] extends (...args: infer Args) => infer Result
+    ? (...args: Args) => Promise<Awaited<Result>>
+    : never;
+};
+
 const keyOf = ({ agent, dir }: RootFolder) => `${agent.id} ${dir}`;
 
 /** Every agent's sessions on this machine. By itself it looks once, when asked; `LiveEngine` keeps it current. */
@@ -30,6 +37,8 @@ export class Engine implements Shared {
   readonly table = new SessionTable();
   readonly registry = new ProblemRegistry();
   readonly report = this.registry.reporterFor(this);
+  /** By name, the worker's calls on each other host. They fail while the host does not answer. */
+  readonly remotes = new Map<string, object>();
   readonly sleeps: Sleeps;
   readonly steps: Steps;
   readonly features: Feature[];
@@ -46,7 +55,13 @@ export class Engine implements Shared {
   ) {
     this.steps = new Steps(host.stateDir, this.report);
     this.sleeps = new Sleeps(host.stateDir);
-    const context = { stateDir: host.stateDir, settings: () => this.settings, report: this.report, steps: this.steps };
+    const context = {
+      stateDir: host.stateDir,
+      settings: () => this.settings,
+      withHosts: () => this.configuration.withHosts === true,
+      report: this.report,
+      steps: this.steps,
+    };
     this.features = host.features.map((Made) => new Made(context));
     this.#discovery = new Discovery(host.agents);
     this.configure(configuration);
@@ -78,6 +93,12 @@ export class Engine implements Shared {
     const found = this.features.find((feature) => feature instanceof Made);
     if (!found) throw new TypeError(`${Made.name} is not among the features.`);
     return found as Wanted;
+  }
+
+  callsOn<Calls>(host: string): RemoteCalls<Calls> {
+    const calls = this.remotes.get(host);
+    if (!calls) throw new Error(`${host} is no longer among the hosts.`);
+    return calls as RemoteCalls<Calls>;
   }
 
   problems(): Problem[] {
@@ -115,7 +136,11 @@ export class Engine implements Shared {
   /** `reviews` also fills in what depends on other sessions, such as overlaps. */
   async list(mode: ListMode, { reviews = false }: { reviews?: boolean | undefined } = {}): Promise<Session[]> {
     await Promise.all([this.openState(), this.findRoots()]);
-    await Promise.all([listRoots(this.roots, mode, this), savesIndex(mode) && this.removeOldIndexes()]);
+    await Promise.all([
+      listRoots(this.roots, mode, this),
+      savesIndex(mode) && this.removeOldIndexes(),
+      this.listFeatures(mode),
+    ]);
     if (reviews && (await this.review(false)))
       await Promise.all(this.roots.map(({ publisher }) => publisher.publish((id) => publisher.sessions.has(id))));
     if (writesState(mode)) await this.tidyFeatures();
@@ -130,7 +155,7 @@ export class Engine implements Shared {
       if (outcome.outcome === "scanned") await tidyHome(root);
       return { root: root.folder.dir, ...outcome };
     });
-    const result = combineOutcomes(await Promise.all(outcomes));
+    const result = combineOutcomes((await Promise.all([...outcomes, this.rescanFeatures(mode)])).flat());
     if (result.outcome === "scanned") await Promise.all([this.removeOldIndexes(), this.tidyFeatures()]);
     return result;
   }
@@ -145,12 +170,25 @@ export class Engine implements Shared {
     return (await Promise.all(this.features.map((feature) => feature.review?.(this, isFollowing)))).includes(true);
   }
 
+  async listFeatures(mode: ListMode): Promise<void> {
+    await Promise.all(this.features.map((feature) => feature.list?.(this, mode)));
+  }
+
+  async rescanFeatures(mode: RescanMode): Promise<RescanResult["roots"]> {
+    return (await Promise.all(this.features.map((feature) => feature.rescan?.(this, mode) ?? []))).flat();
+  }
+
+  async stopFeatures(): Promise<void> {
+    await Promise.all(this.features.map((feature) => feature.stop?.()));
+  }
+
   async tidyFeatures(): Promise<void> {
     await Promise.all(this.features.map((feature) => feature.tidy?.()));
   }
 
-  /** Where to read the events of a session or subagent. Undefined if its folder has gone. */
+  /** Where to read the events of a session or subagent. Undefined if its folder has gone, or is on another host. */
   sourceOf(session: Session): SessionSource | undefined {
+    if (session.host !== null) return undefined;
     const root = this.roots.find(({ folder }) => folder.agent.id === session.agent && folder.dir === session.home);
     return root && { transcripts: root.transcripts, catalog: root.catalog, unit: root.publisher.unitOf(session) };
   }

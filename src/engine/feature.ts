@@ -2,19 +2,23 @@
 import type { Home } from "../agents/agent";
 import type { RootIndex } from "../index/root-index";
 import type { SessionReading } from "../model/compose";
-import type { DoctorReport, ReportProblems } from "../model/problem";
+import type { DoctorSection, ReportProblems } from "../model/problem";
+import type { RescanMode, RescanResult } from "../model/rescan";
 import type { Session } from "../model/session";
 import type { Settings } from "../model/settings";
 import type { Sink } from "../model/sink";
 import type { Status } from "../model/status";
 import type { RootFolder } from "./discovery";
 import type { Engine } from "./engine";
+import type { ListMode } from "./listing";
 import type { Moment } from "./stall-detector";
 import type { Steps } from "./steps";
 
 export interface FeatureContext {
   stateDir: string;
   settings(): Settings;
+  /** See `Configuration.withHosts`. */
+  withHosts(): boolean;
   report: ReportProblems;
   steps: Steps;
 }
@@ -23,7 +27,14 @@ export type FeatureClass<Made extends Feature = Feature> = new (context: Feature
 
 /** An engine has one of each. No method may throw: a failure is reported as a problem. */
 export interface Feature {
-  openRoot(root: FeatureRoot): RootFeature;
+  openRoot?(root: FeatureRoot): RootFeature;
+  /** For a feature with sessions of its own: offers them to the table, in a process that looks only once. */
+  list?(engine: Engine, mode: ListMode): Promise<void>;
+  /** The same in a live engine, which calls it at the start and on each check. `announce` passes a change on. */
+  follow?(engine: Engine, announce: () => void): Promise<void>;
+  rescan?(engine: Engine, mode: RescanMode): Promise<RescanResult["roots"]>;
+  /** Ends what it has started. */
+  stop?(): Promise<void>;
   /** While this is true, a live engine calls `save` within seconds. */
   readonly hasUnsaved?: boolean;
   /** Also called on a clean stop. */
@@ -38,7 +49,7 @@ export interface Feature {
   /** A session with no record since then can need the user only while a process holds it. Known once writers were found. */
   newsSince?(): number;
   status?(): Partial<Status>;
-  diagnose?(): Promise<DoctorReport["sections"][number]>;
+  diagnose?(): Promise<DoctorSection | DoctorSection[]>;
 }
 
 export interface FeatureRoot {

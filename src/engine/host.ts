@@ -19,6 +19,8 @@ export interface Host {
   variables: Record<string, string | undefined>;
   /** macOS and Windows send no event for a file that its writer keeps open, as Codex does. */
   reportsEveryWrite: boolean;
+  /** Where the bundles are, of which other hosts are sent a copy. */
+  bundleFolder: string;
   /** The bundle of `start/reader.ts`. Without it, a scan reads on one thread. */
   readerScript?: string;
 }
@@ -33,6 +35,7 @@ export function thisHost(features: FeatureClass[], stateDir?: string): Host {
     userHome: os.homedir(),
     variables: process.env,
     reportsEveryWrite: process.platform === "linux",
+    bundleFolder: __dirname,
     readerScript: path.join(__dirname, "reader.js"),
   };
 }

@@ -59,7 +59,7 @@ export class LiveEngine {
   async start(): Promise<void> {
     this.#noteSleep();
     await this.engine.openState();
-    await this.#syncingRoots.run();
+    await Promise.all([this.#syncingRoots.run(), this.#followFeatures()]);
     if (this.#isStopped) return;
     this.#timers.push(setInterval(() => void this.recheck(), RECHECK_MS));
     if (!this.engine.host.reportsEveryWrite) {
@@ -77,7 +77,7 @@ export class LiveEngine {
     clearTimeout(this.#reviewTimer);
     await Promise.all([
       this.#forEachRoot((scheduler) => scheduler.stop()),
-      this.#saveFeatures(),
+      this.engine.stopFeatures().then(() => this.#saveFeatures()),
       ...this.followers.map((follower) => follower.stop()),
     ]);
   }
@@ -92,7 +92,7 @@ export class LiveEngine {
     this.#noteSleep();
     if (performance.now() - this.#failedAt > UNEXPECTED_SHOWN_MS) this.engine.report(UNEXPECTED, []);
     const established = [...this.schedulers];
-    await this.#syncingRoots.run();
+    await Promise.all([this.#syncingRoots.run(), this.#followFeatures()]);
     await Promise.all(established.map(([root, scheduler]) => this.schedulers.has(root) && scheduler.recheck()));
     await waitAtMost(SECOND, this.review());
     await waitAtMost(SECOND, this.#saving.run());
@@ -120,7 +120,7 @@ export class LiveEngine {
       root: root.folder.dir,
       ...(await scheduler.rescan(mode)),
     }));
-    const result = combineOutcomes(await Promise.all(outcomes));
+    const result = combineOutcomes((await Promise.all([...outcomes, this.engine.rescanFeatures(mode)])).flat());
     await this.#saving.run();
     return result;
   }
@@ -179,6 +179,11 @@ export class LiveEngine {
     clearTimeout(this.#reviewTimer);
     this.#reviewTimer = undefined;
     if (!this.#isStopped && (await this.engine.review(true))) await this.refresh();
+  }
+
+  async #followFeatures(): Promise<void> {
+    if (this.#isStopped) return;
+    await Promise.all(this.engine.features.map((feature) => feature.follow?.(this.engine, () => this.#announce())));
   }
 
   async #saveFeatures(): Promise<void> {

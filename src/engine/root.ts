@@ -54,8 +54,8 @@ export async function createRoot(folder: RootFolder, shared: Shared): Promise<Ro
   const home = await agent.openHome({ ...folder, stateDir, system, environment: () => shared.environment, settings });
   const report = shared.registry.reporterFor(home);
   const steps = new Steps(dir, report);
-  const features: RootFeature[] = shared.features.map((feature) =>
-    feature.openRoot({ folder, home, report, index: () => index }),
+  const features: RootFeature[] = shared.features.map(
+    (feature) => feature.openRoot?.({ folder, home, report, index: () => index }) ?? {},
   );
   const transcripts = new Transcripts(agent, dir);
   const index = new RootIndex(transcripts, report, features.find(({ sink }) => sink)?.sink);

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { byRecency, byRelevance } from "../model/relevance";
+import { byRecency, byRelevance, isWaiting } from "../model/relevance";
 import type { Session, SessionChange } from "../model/session";
 import { findSession } from "../model/session-key";
 import { duration } from "../model/words";
@@ -22,9 +22,22 @@ function looksTheSame(a: Session, b: Session | undefined): boolean {
   );
 }
 
-const strength = ({ transcript, liveness }: Session) => (transcript ? 2 : 0) + (liveness === "alive" ? 1 : 0);
+/** No other host can take the place of a session that runs here. */
+const strength = ({ transcript, liveness, host }: Session) =>
+  (transcript ? 3 : 0) + (liveness !== "alive" ? 0 : host === null ? 2 : 1);
 
-/** Every root's sessions, each once: a home can be a copy of another, and two homes can share a pointer folder. */
+function bestFirst(a: Session, b: Session): number {
+  const prefer = (has: (session: Session) => unknown) => Number(Boolean(has(b))) - Number(Boolean(has(a)));
+  return (
+    strength(b) - strength(a) ||
+    (a.lastActivityAt === b.lastActivityAt ? 0 : byRecency(a, b)) ||
+    prefer(isWaiting) ||
+    prefer(({ unheardSince }) => unheardSince === null) ||
+    (a.host ?? "").localeCompare(b.host ?? "")
+  );
+}
+
+/** Every session, once: a home can be a copy of another, or share its pointer folder, or be mounted on two hosts. */
 export class SessionTable {
   readonly #offers = new Map<string, Map<object, Session>>();
   readonly #shown = new Map<string, Session>();
@@ -39,7 +52,7 @@ export class SessionTable {
     else offers.delete(source);
     if (!this.#before.has(key)) this.#before.set(key, this.#shown.get(key));
 
-    const [best] = [...offers.values()].sort((a, b) => strength(b) - strength(a) || byRecency(a, b));
+    const [best] = [...offers.values()].sort(bestFirst);
     if (best?.live) this.#live.set(key, best);
     else this.#live.delete(key);
     if (best) {
@@ -57,6 +70,12 @@ export class SessionTable {
 
   find(key: string): Session | undefined {
     return findSession(this.#shown, key);
+  }
+
+  get(key: string): Session {
+    const session = this.find(key);
+    if (!session) throw new Error("That session is no longer listed.");
+    return session;
   }
 
   live(): Session[] {

@@ -23,9 +23,9 @@ export function forecastOf(facts: Facts, { tokens, compactsAt, oldFill }: Contex
 }
 
 /** How close the session is to compacting or, where it will not, to a full window. An old figure claims nothing. */
-export function pressureOf({ context, forecast, stale }: Session): Pressure | null {
+export function pressureOf({ context, forecast, stale, unheardSince }: Session): Pressure | null {
   const limit = context.compactsAt ?? context.window;
-  if (stale || context.oldFill || context.tokens === null || limit === null) return null;
+  if (stale || unheardSince || context.oldFill || context.tokens === null || limit === null) return null;
   const share = (forecast?.tokensLeft ?? limit - context.tokens) / limit;
   if (share <= HEADROOM.error) return "error";
   return share <= HEADROOM.warning ? "warning" : null;

@@ -1,3 +1,4 @@
+import { accountOf } from "./hosts";
 import type { PlanLimit, Session } from "./session";
 import { oneLine } from "./text";
 import { DAY } from "./time";
@@ -14,8 +15,9 @@ export interface AccountLimit extends PlanLimit {
 /** By the newest report of each account's limit, whichever session made it. The fullest comes first. */
 export function limitsRunningOut(sessions: Iterable<Session>, now: number): AccountLimit[] {
   const newest = new Map<string, AccountLimit>();
-  for (const { limits, agentName, home } of sessions) {
-    for (const limit of limits) {
+  for (const session of sessions) {
+    for (const limit of session.limits) {
+      const [{ agentName }, home] = [session, accountOf(session)];
       const id = `${home} ${limit.name}`;
       if (limit.reportedAt > (newest.get(id)?.reportedAt ?? "")) newest.set(id, { ...limit, agentName, home });
     }

@@ -14,6 +14,7 @@ export type ProblemCode =
   | "index-damaged"
   | "index-unsaved"
   | "alert-failed"
+  | "host-failed"
   | "usage-damaged";
 
 /** Something that went wrong. It never quotes a transcript, so it can be pasted in public. */
@@ -32,8 +33,13 @@ export interface Problem {
 /** One line of Doctor's report. */
 export type Finding = { level: "ok"; text: string } | { level: "note" | "problem"; text: string; fix: string };
 
+export interface DoctorSection {
+  title: string;
+  findings: Finding[];
+}
+
 export interface DoctorReport {
-  sections: { title: string; findings: Finding[] }[];
+  sections: DoctorSection[];
 }
 
 export const ok = (text: string): Finding => ({ level: "ok", text });

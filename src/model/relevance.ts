@@ -10,6 +10,7 @@ const URGENCY = [
   "working",
   "finished",
   "near compaction",
+  "unheard",
   "stalled",
   "stopped",
   "dialog",
@@ -22,13 +23,15 @@ export type Standing = (typeof URGENCY)[number];
 export const isWaiting = ({ activity, attention }: Session): boolean => activity === "waiting" && attention !== null;
 
 /** Nothing has ended its wait, but nothing shows any longer that its process runs. */
-export const mayStillBeWaiting = (session: Session): boolean => isWaiting(session) && !session.live;
+export const mayStillBeWaiting = (session: Session): boolean =>
+  isWaiting(session) && (!session.live || session.unheardSince !== null);
 
 /** `stopped` is failed, limited or died. A dismissed wait is `idle`. */
 export function standingOf(session: Session): Standing {
   const { live, activity, attention } = session;
   if (isWaiting(session)) return attention?.kind === "dialog" ? "dialog" : "waiting";
   if (attention && attention.kind !== "finished") return "stopped";
+  if (session.unheardSince && !attention && (live || session.unverified)) return "unheard";
   if (live ? session.stalled : session.unverified) return "stalled";
   if (live && pressureOf(session)) return "near compaction";
   if (attention) return "finished";

@@ -99,6 +99,8 @@ export interface Session {
   title: string | null;
   /** The agent's own short name for the running session. */
   name: string | null;
+  /** Its name in the `hosts` setting, or null on this machine. The paths of a session are those of its host. */
+  host: string | null;
   cwd: string | null;
   branch: string | null;
   model: string | null;
@@ -131,11 +133,14 @@ export interface Session {
   /** What its edits changed. Set only while it reads as finished, and only by the editor and `watch`. */
   changes: ChangeTotal | null;
   surface: Surface | null;
+  /** On this machine, so empty for a session on another host. */
   pids: number[];
   stale: { behindMs: number } | null;
   stalled: { quietMs: number } | null;
   /** Was alive, and has not been verifiable for half an hour or more. */
   unverified: { forMs: number } | null;
+  /** When its host last answered, if it no longer does. The other fields are as of then. */
+  unheardSince: string | null;
   protected: boolean;
   forecast: Forecast | null;
   turns: number;

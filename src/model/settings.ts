@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { HOST_NAME } from "./hosts";
 import type { Problem } from "./problem";
 import { truncate } from "./text";
 
@@ -43,6 +44,31 @@ const price = z.strictObject(
   'is not of the form {"input": 3, "cacheRead": 0.3, "cacheWrite": 3.75, "output": 15}',
 );
 
+const NOT_A_HOST = 'is not of the form {"ssh": "dev@box"} or {"command": ["docker", "exec", "-i", "box"]}';
+const hostOptions = {
+  node: z.string().trim().min(1).optional(),
+  settings: z.record(z.string(), z.unknown()).optional(),
+};
+const host = z.union(
+  [
+    z.strictObject({
+      ssh: z
+        .string()
+        .trim()
+        .regex(/^[^\s-]\S*$/, "is not one destination. Put ssh's options in your SSH config"),
+      ...hostOptions,
+    }),
+    z.strictObject({ command: z.tuple([z.string().min(1)], z.string()), ...hostOptions }),
+  ],
+  NOT_A_HOST,
+);
+const hosts = z.record(z.string().regex(HOST_NAME), host, {
+  error: ({ code }) =>
+    code === "invalid_key"
+      ? "is not a name of 2 to 63 letters, digits, dots, dashes or @"
+      : 'is not of the form {"box": {"ssh": "dev@box"}}',
+});
+
 const schemas = {
   "claude.dirs": listOf(folder),
   "claude.pointerDirs": listOf(folder),
@@ -86,9 +112,11 @@ const schemas = {
   "alerts.repeatMinutes": zeroOrMore.default(0),
   "alerts.showText": flag.default(false),
   "tree.workspaceOnly": flag.default(false),
+  hosts: hosts.default({}),
 };
 
 export type Settings = { [Key in keyof typeof schemas]: z.output<(typeof schemas)[Key]> };
+export type HostSetting = z.output<typeof host>;
 export type FolderSetting = Extract<keyof Settings, `${string}.dirs`>;
 
 export const SETTING_KEYS = Object.keys(schemas);

@@ -9,6 +9,8 @@ export interface Configuration {
   settings: Record<string, unknown>;
   /** False keeps to the folders that the settings name, for every agent. */
   discover: boolean;
+  /** Whether the sessions and usage of the `hosts` setting are wanted. */
+  withHosts?: boolean | undefined;
   /** Variables that the editor gives to an agent, and that are not in our own environment. */
   agentVariables: Record<string, string>;
 }
@@ -30,6 +32,8 @@ export interface Status {
   scan: ScanProgress | null;
   /** Transcripts that were found, and of which nothing has been read. */
   unread: number;
+  /** A line for each host whose sessions are on their way. */
+  hostProgress?: string[];
   /** Of every agent, since midnight. Null if nothing was spent. */
   costToday: ComputedCost | null;
 }

@@ -36,6 +36,8 @@ export const fullCount = (count: number): string => String(count).replace(/\B(?=
 
 export const titleOf = (session: Session): string => session.title ?? `Untitled (${shortId(session.id)})`;
 
+export const agentText = ({ agentName, host }: Session): string => (host ? `${agentName} on ${host}` : agentName);
+
 /** The percent, else the tokens, else nothing: never a made-up 0%. */
 export function figure({ tokens, percent, estimate, windowSource }: Context): string | null {
   if (tokens === null) return estimate ? "~?" : null;
@@ -58,18 +60,20 @@ export const staleMark = ({ stale }: Session): string | null =>
 
 /** The reasons to doubt or to look at a session. */
 export function marks(session: Session): string[] {
-  const { stalled, unverified } = session;
+  const { stalled, unverified, unheardSince } = session;
   return [
     staleMark(session),
     stalled && `stalled ${duration(stalled.quietMs)}`,
-    unverified && `unverified ${duration(unverified.forMs)}`,
+    unheardSince
+      ? `unheard ${duration(Date.now() - Date.parse(unheardSince))}`
+      : unverified && `unverified ${duration(unverified.forMs)}`,
   ].filter((mark) => mark !== null);
 }
 
 /** One word, which fits any width. */
-export function stateWord({ liveness, live, activity, attention, sleepsUntil }: Session): string {
+export function stateWord({ liveness, live, activity, attention, sleepsUntil, unheardSince }: Session): string {
   if (attention) return activity === "waiting" ? activity : attention.kind;
-  if (!live) return liveness === "dead" ? "ended" : "unknown";
+  if (!live || unheardSince) return liveness === "dead" ? "ended" : "unknown";
   if (activity === "idle" && sleepsUntil) return "sleeping";
   return activity ?? "alive";
 }
@@ -78,6 +82,7 @@ export function state(session: Session): string {
   if (mayStillBeWaiting(session)) return "may still be waiting";
   const { liveness, live, activity, activityDetail, attention } = session;
   const word = stateWord(session);
+  if (session.unheardSince) return word;
   const detail = activityDetail === word ? null : activityDetail;
   const doing = activity === "working" ? (detail ?? word) : [word, detail].filter(Boolean).join(": ");
   if (liveness !== "unknown") return doing;
@@ -108,6 +113,7 @@ export const HEADINGS: Record<Standing, string> = {
   dialog: "Waiting for you",
   stopped: "Stopped",
   stalled: "Stalled",
+  unheard: "Host does not answer",
   "near compaction": "Close to compaction",
   finished: "Finished",
   working: "Working",

@@ -4,6 +4,7 @@ import type { FeatureClass } from "../engine/feature";
 import { AlertFailures } from "../features/alerts/failures";
 import { Attention } from "../features/attention/attention";
 import { Changes } from "../features/changes/changes";
+import { Hosts } from "../features/hosts/hosts";
 import { Usage } from "../features/usage/usage";
 
-export const features: FeatureClass[] = [Attention, Usage, AlertFailures, Changes];
+export const features: FeatureClass[] = [Attention, Usage, AlertFailures, Changes, Hosts];

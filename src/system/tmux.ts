@@ -54,6 +54,14 @@ export async function panesOf(server: Invocation): Promise<ServedPane[]> {
   }));
 }
 
+/** Makes the pane the active one of its session, without attaching. `attach` is from `panesOf`. */
+export async function selectPane({ program, args }: Launch): Promise<void> {
+  await run(
+    [program],
+    ...args.toSpliced(args.indexOf("attach-session"), args.indexOf(";") - args.indexOf("attach-session") + 1),
+  );
+}
+
 /** Changes what tmux shows, and sends the pane nothing. */
 export async function showPane({ tmux, id, clientTty }: TmuxPane): Promise<void> {
   await run(tmux, "switch-client", "-c", clientTty, "-t", id, ...select(id));

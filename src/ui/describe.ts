@@ -1,12 +1,13 @@
 // A session in words, for tooltips and screen readers.
 import os from "node:os";
 import { overlapText } from "../model/change-words";
-import { shortenHome } from "../model/doctor-text";
 import { pressureOf } from "../model/forecast";
+import { folderText } from "../model/hosts";
 import type { Session, WindowSource } from "../model/session";
 import { plural } from "../model/text";
 import { costText } from "../model/usage-words";
 import {
+  agentText,
   ago,
   doingText,
   duration,
@@ -62,15 +63,15 @@ export function spoken(session: Session, now: number): string {
     session.live && session.forecast && pressureOf(session) && hedged(session.context, "close to compaction"),
     stateAndMarks(session),
     want,
-    session.agentName,
+    agentText(session),
     age,
   ]
     .filter(Boolean)
     .join(", ");
 }
 
-export function forecastText({ context, forecast, live }: Session): string | null {
-  if (!forecast || !live) return null;
+export function forecastText({ context, forecast, live, unheardSince }: Session): string | null {
+  if (!forecast || !live || unheardSince) return null;
   if (forecast.tokensLeft === 0) return hedged(context, "due now");
   const turns = !forecast.turnsLeft ? "" : `, about ${plural(forecast.turnsLeft, "turn")}`;
   return hedged(context, `in ${shortCount(forecast.tokensLeft)} tokens${turns}`);
@@ -113,10 +114,7 @@ function facts(session: Session, now: number): [string, string | null | false][]
       `${name} limit`,
       `${Math.round(usedPercent)}% used${resetsAt ? `, resets in ${timeLeft(Date.parse(resetsAt) - now)}` : ""}, reported ${ago(reportedAt, now)}`,
     ]),
-    [
-      "Folder",
-      session.cwd && `${shortenHome(session.cwd, os.homedir())}${session.branch ? ` (${session.branch})` : ""}`,
-    ],
+    ["Folder", session.cwd && `${folderText(session, os.homedir())}${session.branch ? ` (${session.branch})` : ""}`],
   ];
 }
 
@@ -142,7 +140,7 @@ function doubts({
 
 /** Markdown in which all outside text is escaped. */
 export function sessionTooltip(session: Session, now: number): string {
-  const summary = [fullness(session.context), state(session), session.agentName].filter(Boolean).join(" · ");
+  const summary = [fullness(session.context), state(session), agentText(session)].filter(Boolean).join(" · ");
   const trend =
     session.history.length > 1 ? [`|Recent fill|${sparkline(session.history, session.context.window)}|`] : [];
   const rows = facts(session, now).flatMap(([name, value]) =>

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { isLocal } from "../model/hosts";
 import { isAgentsFile } from "./agent-files";
 import type { Store } from "./store";
 
@@ -7,7 +8,7 @@ export const isProtected = (file: string, { status, sessions }: Store): Promise<
   isAgentsFile(file, [
     ...new Set([
       ...(status?.triedFolders.map(({ path }) => path) ?? []),
-      ...Array.from(sessions.values(), ({ home }) => home),
+      ...[...sessions.values()].filter(isLocal).map(({ home }) => home),
     ]),
   ]);
 

@@ -1,15 +1,20 @@
 import path from "node:path";
+import { onHost, splitHost } from "../model/hosts";
 import type { PlacedSession } from "../model/places";
 import { oneLine } from "../model/text";
 
 export type NameProject = (project: string | null) => string;
 
 const partsOf = (folder: string) => folder.split(path.sep === "/" ? "/" : /[\\/]/).filter(Boolean);
-const lastParts = (folder: string, count: number) => partsOf(folder).slice(-count).join("/");
+
+function lastParts(project: string, count: number): string {
+  const { host, path: folder } = splitHost(project);
+  return onHost(host, partsOf(folder).slice(-count).join("/") || folder);
+}
 
 export const folderName = (folder: string | null): string => projectNamer([])(folder);
 
-/** Names a project by its folder, with as many folders above it as it takes to tell `acme/api` from `oss/api`. */
+/** Names a project by its host and folder, with as many folders above it as it takes to tell `acme/api` from `oss/api`. */
 export function projectNamer(projects: Iterable<string | null>): NameProject {
   const byName = new Map<string, string[]>();
   for (const project of projects) {
@@ -21,7 +26,7 @@ export function projectNamer(projects: Iterable<string | null>): NameProject {
     const isShared = (count: number) => others.some((other) => lastParts(other, count) === lastParts(project, count));
     let count = 1;
     while (count < partsOf(project).length && isShared(count)) count++;
-    return oneLine(lastParts(project, count) || project);
+    return oneLine(lastParts(project, count));
   };
 }
 

@@ -27,7 +27,7 @@ export function readSetup(): WorkerSetup {
   const settings = JSON.parse(JSON.stringify({ ...values, protected: protectedEntries() }));
   const folders = vscode.workspace.workspaceFolders?.filter(({ uri }) => uri.scheme === "file") ?? [];
   return {
-    configuration: { settings, discover: true, agentVariables: agentVariables() },
+    configuration: { settings, discover: true, withHosts: true, agentVariables: agentVariables() },
     workspaceFolders: folders.map(({ uri }) => uri.fsPath),
   };
 }

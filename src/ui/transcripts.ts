@@ -62,9 +62,9 @@ export async function openReadOnly(file: string, line = 1): Promise<void> {
 /** Other transcripts are compressed, or are rows of a database. */
 export const isTextFile = (transcript: string): boolean => /\.jsonl?$/i.test(splitTranscript(transcript).file);
 
-/** One that is no text file opens as its conversation. */
-export async function openTranscript({ key, transcript }: Session): Promise<void> {
+/** One that is no text file, or is on another host, opens as its conversation. */
+export async function openTranscript({ key, transcript, host }: Session): Promise<void> {
   if (transcript === null) throw new Error("This session has no transcript until its first prompt.");
-  if (isTextFile(transcript)) await openReadOnly(splitTranscript(transcript).file);
+  if (host === null && isTextFile(transcript)) await openReadOnly(splitTranscript(transcript).file);
   else await vscode.commands.executeCommand("contextRing._showConversationAt", key, 1);
 }

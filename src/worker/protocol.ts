@@ -7,6 +7,8 @@ import type { Configuration, Status } from "../model/status";
 export interface WorkerSetup {
   configuration: Configuration;
   workspaceFolders: string[];
+  /** Set on another host, where the worker has no window of its own. */
+  isFarSide?: boolean;
 }
 
 /** What the editor asks of the worker. Each feature adds calls of its own. */

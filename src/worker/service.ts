@@ -17,7 +17,7 @@ import { Workspace } from "./workspace";
 /** Gives the calls that a feature answers. */
 export type FeatureCalls = (live: LiveEngine) => object;
 
-/** Runs the engine for one editor window, and answers its calls over the port. */
+/** Runs the engine for one editor window, here or on another host, and answers its calls over the port. */
 export async function serve(port: Port, host: Host, setup: WorkerSetup, featureCalls: FeatureCalls[]): Promise<void> {
   const engine = new Engine(host, setup.configuration);
   const otherWindows = new OtherWindows(host.stateDir);
@@ -70,6 +70,7 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup, featureC
   });
 
   await live.start();
+  if (setup.isFarSide) return;
   await engine.steps.attempt("Listening for other windows", () =>
     otherWindows.listen((key) => editor.onShowRequest(key), live.onError),
   );

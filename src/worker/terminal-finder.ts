@@ -1,5 +1,6 @@
 // Which of a window's terminals a session runs in.
 import path from "node:path";
+import { isLocal } from "../model/hosts";
 import { hasOwnProcess, NOWHERE, type Sighting, type TerminalPlace } from "../model/places";
 import type { Launch, Session } from "../model/session";
 import { parseTime, SECOND } from "../model/time";
@@ -60,7 +61,8 @@ class Survey {
   async sight(session: Session): Promise<Sighting> {
     const known = await this.#knownProcesses(session);
     if (known.length > 0) {
-      const sightings = await Promise.all(known.map((pid) => this.#sightProcess(pid, false)));
+      // What a terminal on another host shows by now cannot be told from here.
+      const sightings = await Promise.all(known.map((pid) => this.#sightProcess(pid, !isLocal(session))));
       return sightings.find(({ place }) => place) ?? sightings[0] ?? NOWHERE;
     }
     const pids = this.#unclaimedRuns(session);
@@ -79,15 +81,15 @@ class Survey {
     if (written.some(({ lastActivityAt }) => (lastActivityAt ?? "") > (session.lastActivityAt ?? ""))) return [];
     const launcher = await this.clues.launcherOf(session.key);
     if (launcher) return [launcher];
-    if (session.liveness === "dead") return [];
+    if (session.liveness === "dead" || !isLocal(session)) return [];
     return this.inTerminals.flatMap((invocation) =>
       isStartedAs(invocation, session.attach ?? session.resume) ? invocation.pid : [],
     );
   }
 
   /** One pid for each run of the session's agent in its folder that is not known to belong to another session. */
-  #unclaimedRuns({ resume, attach, cwd, liveness }: Session): number[] {
-    if (!resume || attach || liveness === "dead") return [];
+  #unclaimedRuns({ resume, attach, cwd, liveness, host }: Session): number[] {
+    if (!resume || attach || liveness === "dead" || host !== null) return [];
     const pids = this.inTerminals.flatMap((invocation) =>
       invocation.cwd === cwd && runs(invocation, resume.program) ? invocation.pid : [],
     );
@@ -106,6 +108,7 @@ class Survey {
     this.#allSessions ??= this.clues.all();
     return this.#allSessions.filter(
       (other) =>
+        isLocal(other) &&
         other.agent === agent &&
         other.cwd === cwd &&
         other.liveness !== "dead" &&

@@ -98,12 +98,13 @@ export class World {
       stateDir: this.state,
       userHome: this.home,
       variables: this.variables,
+      bundleFolder: path.dirname(CLI),
       reportsEveryWrite: this.reportsEveryWrite,
     };
   }
 
   engine(settings = {}, agentVariables = {}) {
-    return new Engine(this.host, { settings, discover: true, agentVariables });
+    return new Engine(this.host, { settings, discover: true, withHosts: true, agentVariables });
   }
 
   /** Reads the transcripts of one agent's usual folder. */

@@ -21,11 +21,18 @@ const MAY_IMPORT = {
   ui: ["model", "system/coalescer", "worker/rpc", "worker/protocol", "api", "vscode"],
 };
 /** The other features that each builds on. */
-const FEATURES = { alerts: ["attention"], page: ["breakdown", "search"] };
+const FEATURES = {
+  alerts: ["attention"],
+  changes: ["attention", "breakdown", "search"],
+  page: ["breakdown", "changes", "search"],
+  hosts: ["attention", "breakdown", "changes", "page", "search", "usage"],
+};
 for (const feature of fs.readdirSync("src/features")) {
   const others = (FEATURES[feature] ?? []).map((other) => `features/${other}`);
   MAY_IMPORT[`features/${feature}`] = [...CORE, "cli", "ui", "vscode", ...others];
 }
+// It runs a worker on each host.
+MAY_IMPORT["features/hosts"].push("worker", "agents/index");
 
 function importsOf(file) {
   const specifiers = [...fs.readFileSync(path.join("src", file), "utf8").matchAll(/(?:from |import\()"([^"]+)"/g)].map(
@@ -65,6 +72,6 @@ it("the manifest, the schema and the manual agree on the settings, and no reposi
   const manual = fs.readFileSync("docs/guide/settings.md", "utf8");
   for (const [key, { scope }] of properties) {
     expect(manual).toContain(`\`${key}\``);
-    expect(scope === "machine").toBe(/dirs$|askServer|^alerts\./i.test(key));
+    expect(scope === "machine").toBe(/dirs$|askServer|^alerts\.|^hosts$/i.test(key));
   }
 });

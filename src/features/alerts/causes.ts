@@ -5,7 +5,7 @@ import type { Session, SessionChange } from "../../model/session";
 import type { Settings } from "../../model/settings";
 import { oneLine, truncate } from "../../model/text";
 import { parseTime } from "../../model/time";
-import { wantText } from "../../model/words";
+import { agentText, wantText } from "../../model/words";
 import { type Notice, noticesFor } from "../attention/notices";
 import type { Alert } from "./types";
 
@@ -62,13 +62,13 @@ export class Causes {
 }
 
 function wordsOf({ notice, session }: Cause) {
-  const { agentName, cwd, attention } = session;
+  const { cwd, attention } = session;
   const other = OTHER_NOTICES[notice.setting];
   const own = other === undefined ? attention : null;
   const project = truncate(oneLine(path.basename(cwd ?? "")), 60);
   return {
     kind: own?.kind ?? notice.setting.slice("notify.".length),
-    who: project ? `${agentName} in ${project}` : agentName,
+    who: project ? `${agentText(session)} in ${project}` : agentText(session),
     what: own ? wantText({ ...own, text: null }, Date.now()) : (other ?? ""),
     text: oneLine(notice.textFor(session) ?? ""),
   };

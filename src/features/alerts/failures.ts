@@ -1,7 +1,7 @@
 import fs from "node:fs/promises";
 import path from "node:path";
 import type { Feature, FeatureContext, RootFeature } from "../../engine/feature";
-import { type DoctorReport, type Finding, ok, trouble } from "../../model/problem";
+import { type DoctorSection, type Finding, ok, trouble } from "../../model/problem";
 import { DAY } from "../../model/time";
 import { duration } from "../../model/words";
 import { ifGone } from "../../system/errors";
@@ -53,7 +53,7 @@ export class AlertFailures implements Feature {
     }
   }
 
-  async diagnose(): Promise<DoctorReport["sections"][number]> {
+  async diagnose(): Promise<DoctorSection> {
     const findings = await this.context.steps.attempt("Reading which alerts failed", async () =>
       (await Promise.all(CHANNELS.map((channel) => this.#savedFailure(channel)))).flat(),
     );

@@ -5,6 +5,7 @@ import { HOUR, latest, parseTime } from "../../model/time";
 import { Endings, NEWS_MS } from "./endings";
 import { AttentionReader } from "./reader";
 import { SeenMarks } from "./seen-marks";
+import type { SeenUntil } from "./types";
 
 const RECORDING = "Recording which sessions were seen";
 
@@ -34,7 +35,7 @@ export class Attention implements Feature {
       watchedFolders: [this.#seen.folder],
       refresh: async () => {
         const startedAt = Date.now();
-        await this.#load();
+        await this.load();
         reader.lookedAt = startedAt;
       },
       takeChanged: () => reader.takeChanged(),
@@ -61,19 +62,25 @@ export class Attention implements Feature {
   /** Clears what these sessions need of the user, for every window and the CLI. A wait is dismissed. */
   async markSeen(sessions: Session[]): Promise<void> {
     for (const { key, attention, lastActivityAt, overlaps } of sessions) {
-      if (attention) this.#seen.note(key, latest(parseTime(attention.since), parseTime(lastActivityAt)) ?? 0);
-      for (const { kind, since } of overlaps)
-        if (kind === "checkout") this.#seen.note(`${key} checkout`, Date.parse(since));
+      const until = attention && latest(parseTime(attention.since), parseTime(lastActivityAt));
+      const checkouts = overlaps.flatMap(({ kind, since }) => (kind === "checkout" ? Date.parse(since) : []));
+      this.note(key, { attention: until ?? 0, checkouts: Math.max(0, ...checkouts) });
     }
     await this.#seen.save();
   }
 
-  checkoutsSeenUntil(key: string): number {
-    return this.#seen.seenUntil(`${key} checkout`);
+  /** It has yet to be saved. */
+  note(key: string, { attention, checkouts }: SeenUntil): void {
+    this.#seen.note(key, attention);
+    this.#seen.note(`${key} checkout`, checkouts);
   }
 
-  /** The roots that ask together share one listing. */
-  #load(): Promise<void> {
+  seenUntil(key: string): SeenUntil {
+    return { attention: this.#seen.seenUntil(key), checkouts: this.#seen.seenUntil(`${key} checkout`) };
+  }
+
+  /** Reads what other processes have marked. Those who ask together share one listing. */
+  load(): Promise<void> {
     const load = async () => {
       await nextTask();
       this.#loading = undefined;

@@ -1,12 +1,13 @@
 import { collisionsOf, fileNameOf, otherOf } from "../../model/change-words";
 import { pressureOf } from "../../model/forecast";
 import { groupsOf } from "../../model/groups";
+import { accountOf } from "../../model/hosts";
 import { mayStillBeWaiting } from "../../model/relevance";
 import type { Attention, Overlap, PlanLimit, Session } from "../../model/session";
 import type { Settings } from "../../model/settings";
 import { truncate } from "../../model/text";
 import { isoTime, MINUTE, parseTime } from "../../model/time";
-import { duration, figure, hedged, shortCount, timeLeft, titleOf, wantText } from "../../model/words";
+import { agentText, duration, figure, hedged, shortCount, timeLeft, titleOf, wantText } from "../../model/words";
 
 const PLAN_WARNING_PERCENT = 90;
 
@@ -29,7 +30,7 @@ interface NoticeInput {
 
 type Rule = (before: Session | undefined, after: Session, input: NoticeInput) => Notice | Notice[] | undefined;
 
-const nameOf = (session: Session) => `${session.agentName} “${truncate(titleOf(session), 60)}”`;
+const nameOf = (session: Session) => `${agentText(session)} “${truncate(titleOf(session), 60)}”`;
 const isAfter = (time: string | null, moment: number) => (parseTime(time) ?? 0) > moment;
 
 const WANTS = {
@@ -89,9 +90,9 @@ const nearPlanLimit: Rule = (before, after, { startedAt, now }) => {
     .map((limit) => {
       const { name, usedPercent, resetsAt } = limit;
       const reset = resetsAt ? ` It resets in ${timeLeft(Date.parse(resetsAt) - now)}.` : "";
-      const text = `${after.agentName} has used ${Math.round(usedPercent)}% of its ${name} limit.${reset}`;
+      const text = `${agentText(after)} has used ${Math.round(usedPercent)}% of its ${name} limit.${reset}`;
       return {
-        episode: `${after.home} plan ${windowOf(limit)}`,
+        episode: `${accountOf(after)} plan ${windowOf(limit)}`,
         setting: "notify.planUsage",
         textFor: (session) => (isHighIn(session, limit) ? text : undefined),
       };
@@ -127,8 +128,8 @@ const stalled: Rule = (before, after) => {
 /** One notice per cause and day, however many sessions the cause hides. */
 const unverified: Rule = (before, after, { now }) => {
   if (!after.unverified || before?.unverified) return undefined;
-  const text = `For ${duration(after.unverified.forMs)} it has not been possible to tell whether ${after.agentName} still runs. ${after.livenessReason}`;
-  const episode = `${after.home} unverified ${after.livenessReason} ${isoTime(now).slice(0, 10)}`;
+  const text = `For ${duration(after.unverified.forMs)} it has not been possible to tell whether ${agentText(after)} still runs. ${after.livenessReason}`;
+  const episode = `${accountOf(after)} unverified ${after.livenessReason} ${isoTime(now).slice(0, 10)}`;
   return { episode, setting: "notify.stalled", textFor: (session) => (session.unverified ? text : undefined) };
 };
 

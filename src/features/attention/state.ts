@@ -147,7 +147,7 @@ export function attentionState(input: AttentionInput): AttentionState {
 }
 
 /** For people who share their screen. */
-export const withoutText = ({ attention, doing }: AttentionState): Partial<AttentionState> => ({
+export const withoutText = ({ attention, doing }: Pick<AttentionState, "attention" | "doing">) => ({
   attention: attention && { ...attention, text: null },
   doing: doing && { ...doing, target: null },
   lastWords: null,

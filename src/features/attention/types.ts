@@ -4,3 +4,9 @@ export interface AttentionCalls {
   /** True for exactly one caller, across all windows. */
   markNoticeShown(episode: string): Promise<boolean>;
 }
+
+/** The times up to which the user has seen what one session needs, and the checkouts over its work. */
+export interface SeenUntil {
+  attention: number;
+  checkouts: number;
+}

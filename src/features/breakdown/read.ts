@@ -5,7 +5,7 @@ import { mainKeyOf, withSubagents } from "../../model/session-key";
 import { EventFollower } from "../../transcripts/event-follower";
 import { RelatedCalls } from "./mcp-servers";
 import { BreakdownReducer } from "./reducer";
-import type { Breakdown } from "./types";
+import type { Breakdown, BreakdownCalls } from "./types";
 
 /** The lines of a transcript that this one takes up from are below 1, and mean nothing outside a page. */
 const withOwnLine = <Each extends { line: number | null }>(each: Each): Each =>
@@ -19,6 +19,7 @@ export function relatedUnits(engine: Engine, session: Session): string[] {
 
 /** Reads a session from its beginning, once. */
 export async function readBreakdown(engine: Engine, session: Session): Promise<Breakdown> {
+  if (session.host !== null) return engine.callsOn<BreakdownCalls>(session.host).breakdownOf(session.key);
   const { tokens } = session.context;
   const source = engine.sourceOf(session);
   if (!source?.unit || tokens === null) return new BreakdownReducer().breakdown(tokens);

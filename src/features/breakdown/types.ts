@@ -40,6 +40,10 @@ export interface Breakdown {
   advice: Advice[];
 }
 
+export interface BreakdownCalls {
+  breakdownOf(key: string): Promise<Breakdown>;
+}
+
 export const KIND_TITLES: Record<PartKind, string> = {
   system: "System prompt",
   tools: "Tools",

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Engine } from "../../engine/engine";
 import type { Feature, FeatureContext, FeatureRoot, RootFeature } from "../../engine/feature";
+import { isLocal } from "../../model/hosts";
 import type { Problem } from "../../model/problem";
 import type { Session } from "../../model/session";
 import { failure, isGone, unreadable } from "../../system/errors";
@@ -45,7 +46,7 @@ export class Changes implements Feature {
   async review(engine: Engine, isFollowing: boolean): Promise<boolean> {
     const sessions = [
       ...new Set([...engine.table.live(), ...[...this.#finished].flatMap((key) => engine.table.find(key) ?? [])]),
-    ];
+    ].filter(isLocal);
     const problems: Problem[] = [];
     const overlaps = await this.#overlapsOf(
       engine,
@@ -99,7 +100,7 @@ export class Changes implements Feature {
       return footprint ? { session, footprint } : [];
     });
     this.#members = (await Promise.all(members)).flat();
-    return finder.find(this.#members, (key) => engine.feature(Attention).checkoutsSeenUntil(key));
+    return finder.find(this.#members, (key) => engine.feature(Attention).seenUntil(key).checkouts);
   }
 
   /** That takes a read of the whole session, which a listing would have to repeat each time. */

@@ -10,7 +10,7 @@ import { EventFollower } from "../../transcripts/event-follower";
 import { Rewinds } from "../breakdown/rewinds";
 import { RealPaths, shortPath } from "./disk";
 import { readChanges } from "./read";
-import type { FileChange } from "./types";
+import type { ChangesCalls, FileChange } from "./types";
 
 /** In UTF-8 bytes, which follow tokens better than characters do. The brief stays under 2,000 tokens at 2.5 bytes each. */
 const BYTES = { task: 1000, instructions: 1100, instruction: 400, plan: 900, files: 600, reply: 900 };
@@ -112,6 +112,7 @@ function briefOf({ agentName, branch }: Session, cwd: string | null, entries: En
 }
 
 export async function readHandoff(engine: Engine, session: Session): Promise<string> {
+  if (session.host !== null) return engine.callsOn<ChangesCalls>(session.host).handoffOf(session.key);
   const source = engine.sourceOf(session);
   if (!source?.unit) throw new Error("That session has no conversation yet.");
   const { transcripts, unit, catalog } = source;

@@ -9,10 +9,9 @@ import { ago, titleOf } from "../../model/words";
 import { expandFolder, isWithin } from "../../system/paths";
 import { listForSearch } from "../search/listing";
 import { RealPaths, shortPath } from "./disk";
-import { topOf } from "./git";
 import { readHandoff } from "./handoff";
 import { patchOf } from "./patch";
-import { readChanges } from "./read";
+import { readChanges, readFolders } from "./read";
 import { TouchedScan } from "./touched";
 import { type FileChange, totalOf } from "./types";
 
@@ -24,8 +23,7 @@ export interface ChangesOptions {
 type Options = CommonOptions & { args: string[] };
 
 /** Says on standard error what it leaves out. */
-async function wholePatch(found: FileChange[], cwd: string | null): Promise<string> {
-  const top = cwd && ((await topOf(cwd)) ?? cwd);
+function wholePatch(found: FileChange[], top: string | undefined): string {
   const patches = found.map((change) => {
     if (top && change.doubt === null && isWithin(change.path, top)) return patchOf(change, top);
     console.error(oneLine(`Left out: ${change.path}. ${change.doubt ?? "It is outside the session's project."}`));
@@ -37,8 +35,8 @@ async function wholePatch(found: FileChange[], cwd: string | null): Promise<stri
 export async function changes(engine: Engine, { json, args, patch, lastPrompt }: Options & ChangesOptions) {
   const session = await listAndFind(engine, args[0] ?? "", json);
   const found = await readChanges(engine, session, lastPrompt ? "lastPrompt" : "all");
-  const cwd = session.cwd && (await new RealPaths().of(session.cwd));
-  const text = patch ? await wholePatch(found, cwd) : undefined;
+  const { cwd = null, top } = (await readFolders(engine, session)) ?? {};
+  const text = patch ? wholePatch(found, top) : undefined;
   const files = found.map(({ path, action, added, removed, doubt }) => ({
     path,
     action,

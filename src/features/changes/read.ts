@@ -8,9 +8,10 @@ import { SECOND } from "../../model/time";
 import { EventFollower } from "../../transcripts/event-follower";
 import { targetsIn } from "../search/search";
 import { onDisk, RealPaths } from "./disk";
+import { topOf } from "./git";
 import { fileChange, netOf } from "./net";
 import { type DoneUse, TranscriptOutcomes } from "./outcomes";
-import type { FileChange, Span } from "./types";
+import type { ChangesCalls, FileChange, Folders, Span } from "./types";
 
 /** A file's times come from a coarser clock than an agent's. */
 const CLOCK_SLACK_MS = SECOND / 20;
@@ -85,6 +86,7 @@ function withCreation([first, ...rest]: DoneUse[], createdAt = 0): DoneUse[] {
 
 /** By path. A file that ends as it began is left out. */
 export async function readChanges(engine: Engine, session: Session, span: Span = "all"): Promise<FileChange[]> {
+  if (session.host !== null) return engine.callsOn<ChangesCalls>(session.host).changesOf(session.key, span);
   const changes: FileChange[] = [];
   for (const [path, { origin, edits }] of historiesOf(await editsOf(engine, session, span))) {
     const disk = await onDisk(path);
@@ -96,4 +98,11 @@ export async function readChanges(engine: Engine, session: Session, span: Span =
     await nextTask();
   }
   return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+export async function readFolders(engine: Engine, { host, key, cwd }: Session): Promise<Folders | null> {
+  if (host !== null) return engine.callsOn<ChangesCalls>(host).foldersOf(key);
+  if (cwd === null) return null;
+  const real = await new RealPaths().of(cwd);
+  return { cwd: real, top: (await topOf(real)) ?? real };
 }

@@ -36,8 +36,15 @@ export interface Touches {
   isDone: boolean;
 }
 
+/** With links resolved: where a session works, and the top of the working tree around that. */
+export interface Folders {
+  cwd: string;
+  top: string;
+}
+
 export interface ChangesCalls {
   changesOf(key: string, span: Span): Promise<FileChange[]>;
+  foldersOf(key: string): Promise<Folders | null>;
   totalOf(key: string): Promise<ChangeTotal>;
   /** The real paths that live sessions have changed, each with their keys. */
   changedByLive(): Promise<Map<string, string[]>>;

@@ -1,8 +1,11 @@
+import { text } from "node:stream/consumers";
 import { isDeepStrictEqual } from "node:util";
+import type { Engine } from "../../engine/engine";
 import type { LiveEngine } from "../../engine/live-engine";
 import { basesOf } from "../../index/bases";
 import { splitTranscript } from "../../model/embedded";
 import { groupsOf } from "../../model/groups";
+import { isLocal } from "../../model/hosts";
 import { writeWhole } from "../../system/write-whole";
 import { EventFollower } from "../../transcripts/event-follower";
 import { RelatedCalls } from "../breakdown/mcp-servers";
@@ -91,7 +94,12 @@ export function pageCalls({ engine }: Pick<LiveEngine, "engine">): PageCalls {
     }
   }
 
-  return {
+  function markdown(source: PageSource): AsyncIterable<string> {
+    const found = find(source);
+    return markdownOf(found.session, found, found.unit);
+  }
+
+  const calls = onOwnHost<Omit<PageCalls, "exportPage">>(engine, {
     closePage,
     pageOf: (key, transcript) => (find({ key }).unit === transcript ? { key } : { key, transcript }),
     async readPage(source) {
@@ -118,9 +126,26 @@ export function pageCalls({ engine }: Pick<LiveEngine, "engine">): PageCalls {
       const { transcripts, unit } = find(source);
       return readRecord(transcripts, unit, line);
     },
+    pageMarkdown: (source) => text(markdown(source)),
+  });
+
+  return {
+    ...calls,
     async exportPage(source, file) {
-      const found = find(source);
-      await writeWhole(file, markdownOf(found.session, found, found.unit), { mode: 0o666 });
+      const isHere = isLocal(engine.table.get(source.key));
+      await writeWhole(file, isHere ? markdown(source) : await calls.pageMarkdown(source), { mode: 0o666 });
     },
   };
+}
+
+/** Has each call answered by the host of the session that its first argument names. */
+function onOwnHost<Calls extends object>(engine: Engine, local: Calls): Calls {
+  const routed = Object.entries(local).map(([name, call]) => {
+    const route = (first: PageSource | string, ...rest: unknown[]) => {
+      const host = engine.table.find(typeof first === "string" ? first : first.key)?.host;
+      return (host ? Reflect.get(engine.callsOn(host), name) : call)(first, ...rest);
+    };
+    return [name, route];
+  });
+  return Object.fromEntries(routed);
 }

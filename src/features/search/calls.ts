@@ -1,10 +1,10 @@
 import type { LiveEngine } from "../../engine/live-engine";
-import { Search } from "./search";
+import { SearchEverywhere } from "./everywhere";
 import type { SearchCalls } from "./types";
 
 interface Running {
   id: number;
-  search: Search;
+  search: SearchEverywhere;
   done: Promise<unknown>;
   hasChanged: boolean;
   wake?: () => void;
@@ -26,7 +26,7 @@ export function searchCalls({ engine }: Pick<LiveEngine, "engine">): SearchCalls
         running.hasChanged = true;
         running.wake?.();
       };
-      const search = new Search(engine, query, { onChange });
+      const search = new SearchEverywhere(engine, query, { onChange });
       running = { id, search, hasChanged: false, done: Promise.resolve().then(() => search.run()) };
       // `searchProgress` passes a failure on.
       running.done.catch(() => {});

@@ -6,8 +6,8 @@ import type { Session } from "../../model/session";
 import { mainKeyOf } from "../../model/session-key";
 import { oneLine, plural, shortId, truncate } from "../../model/text";
 import { ago, titleOf } from "../../model/words";
+import { SearchEverywhere } from "./everywhere";
 import { listForSearch } from "./listing";
-import { Search } from "./search";
 import { type Hit, queryError } from "./types";
 
 export interface SearchOptions {
@@ -26,8 +26,8 @@ export async function search(engine: Engine, options: CommonOptions & SearchOpti
     return USAGE_ERROR;
   }
 
-  const ruledOut = await listForSearch(engine, text, tools);
-  const result = await new Search(engine, { text, tools, limit }, { mayBlock: true, ruledOut }).run();
+  const [ruledOut] = await Promise.all([listForSearch(engine, text, tools), engine.listFeatures("fresh")]);
+  const result = await new SearchEverywhere(engine, { text, tools, limit }, { mayBlock: true, ruledOut }).run();
   const { hits, truncated } = result;
   const problems = [...new Set([...result.problems, ...engine.problems()])];
   if (json) {

@@ -70,7 +70,10 @@ export class LimitHistory {
   readonly #file: string;
   #hasUnsaved = false;
 
-  constructor(cacheFolder: string) {
+  constructor(
+    cacheFolder: string,
+    private readonly isShown = (_home: string) => true,
+  ) {
     this.#file = path.join(cacheFolder, "limits.v2");
   }
 
@@ -117,16 +120,18 @@ export class LimitHistory {
   }
 
   views(now: number): LimitView[] {
-    return this.#open(now).map(({ window, last }) => ({
-      agent: window.agent,
-      agentName: window.agentName,
-      home: window.home,
-      name: window.name,
-      usedPercent: last.usedPercent,
-      resetsAt: isoTimeOrNull(last.resetsAt),
-      reportedAt: isoTime(last.reportedAt),
-      pace: paceOf(window, last, now),
-    }));
+    return this.#open(now)
+      .filter(({ window }) => this.isShown(window.home))
+      .map(({ window, last }) => ({
+        agent: window.agent,
+        agentName: window.agentName,
+        home: window.home,
+        name: window.name,
+        usedPercent: last.usedPercent,
+        resetsAt: isoTimeOrNull(last.resetsAt),
+        reportedAt: isoTime(last.reportedAt),
+        pace: paceOf(window, last, now),
+      }));
   }
 
   #open(now: number): { window: Window; last: LimitReport }[] {

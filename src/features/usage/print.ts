@@ -3,6 +3,7 @@ import { type CommonOptions, configurationFrom, USAGE_ERROR } from "../../cli/op
 import { printJson, SCHEMA, warn } from "../../cli/output";
 import type { Engine } from "../../engine/engine";
 import { Projects } from "../../engine/projects";
+import { splitHost } from "../../model/hosts";
 import { PERIODS } from "../../model/periods";
 import { errorMessage } from "../../model/problem";
 import { oneLine, sameName } from "../../model/text";
@@ -65,12 +66,14 @@ export async function usage(engine: Engine, options: UsageOptions & CommonOption
 
   const now = Date.now();
   const titleOf = (key: string) => engine.table.find(key)?.title ?? null;
-  const homes = namedHomes(engine, options);
+  const named = namedHomes(engine, options);
+  const countsHome = (home: string) =>
+    splitHost(home).host === null ? (named?.includes(home) ?? true) : history.countsHome(home);
   const showsProjects = query.by === "project" || query.by === "session";
   const projects = showsProjects ? await new Projects(engine).ofAll(foldersIn(history.priced)) : undefined;
   const reporter = new Reporter(history.priced, query.timezone, projects);
-  const report = reporter.report(query.by, { ...query, homes }, titleOf);
-  const limits = history.limits.views(now).filter(({ home }) => homes?.includes(home) ?? true);
+  const report = reporter.report(query.by, { ...query, countsHome }, titleOf);
+  const limits = history.limits.views(now).filter(({ home }) => countsHome(home));
   if (options.json) {
     printJson({ schema: SCHEMA, ...report, limits, problems: engine.problems() });
     return 0;

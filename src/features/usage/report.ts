@@ -4,13 +4,14 @@ import { PERIODS, type Period, periodOf } from "../../model/periods";
 import { DAY } from "../../model/time";
 import { projectNamer } from "../../ui/project-names";
 import { Calendar } from "./calendar";
-import type { Owner } from "./ledger/batch";
+import { hostOf, type Owner } from "./ledger/batch";
 import { type PricedTotals, ReportTotal } from "./report-total";
 import { QUARTER_MS, type Sum } from "./totals/sums";
 import {
   DIMENSIONS,
   type Dimension,
   type Grouping,
+  THIS_MACHINE,
   tokenSum,
   type UsageReport,
   type UsageRow,
@@ -43,6 +44,10 @@ export class Reporter {
     this.calendar = new Calendar(timezone);
   }
 
+  get hasHosts(): boolean {
+    return this.priced.totals.tallies.all().some(({ owners }) => owners.some((owner) => hostOf(owner) !== null));
+  }
+
   /** Names projects as the tree does. All history counts, so that a name is the same in every report. */
   projectNamer(): (project: string) => string {
     const nameOf = projectNamer(new Set(this.projects.values()));
@@ -65,13 +70,13 @@ export class Reporter {
   }
 
   /** The sums in a scope, out of all or out of some. */
-  select({ since, until, only = {}, homes }: UsageScope, among?: Sum[]): Sum[] {
+  select({ since, until, only = {}, countsHome }: UsageScope, among?: Sum[]): Sum[] {
     this.#all ??= this.priced.totals.allSums();
     let sums = among ?? this.#all;
     // No zone is a day from UTC, so most of a long history can be left out before any day is worked out.
     const firstQuarter = since ? (Date.parse(since) - DAY) / QUARTER_MS : 0;
     if (since) sums = sums.filter(({ quarter }) => quarter >= firstQuarter);
-    if (homes) sums = sums.filter(({ owner }) => owner.homes.some((home) => homes.includes(home)));
+    if (countsHome) sums = sums.filter(({ owner }) => owner.homes.some(countsHome));
     const dayOf = this.keyBy("day");
     if (since) sums = sums.filter((sum) => dayOf(sum) >= since);
     if (until) sums = sums.filter((sum) => dayOf(sum) <= until);
@@ -122,6 +127,7 @@ export class Reporter {
       keys = {
         project: folder === null ? NO_PROJECT : (this.projects.get(folder) ?? folder),
         agent,
+        host: hostOf(owner) ?? THIS_MACHINE,
         session: `${agent}:${id}`,
       };
       this.#ownerKeys.set(owner, keys);

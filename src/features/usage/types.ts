@@ -2,7 +2,9 @@
 import type { Period } from "../../model/periods";
 import type { TokenTotals } from "../../model/session";
 
-export const DIMENSIONS = ["project", "model", "agent", "session"] as const;
+export const DIMENSIONS = ["project", "model", "agent", "host", "session"] as const;
+/** The key of the usage that is of no other host. No host can have this name. */
+export const THIS_MACHINE = "this machine";
 export type Dimension = (typeof DIMENSIONS)[number];
 export type Grouping = Period | Dimension;
 
@@ -44,8 +46,8 @@ export interface UsageScope {
   /** The machine's own, if missing. */
   timezone?: string | undefined;
   only?: Partial<Record<Dimension, string>>;
-  /** The agents' folders whose sessions count. All, if missing. */
-  homes?: string[] | undefined;
+  /** Whether the sessions of an agent's folder count. All do, if this is missing. */
+  countsHome?: ((home: string) => boolean) | undefined;
 }
 
 export interface UsageReport {

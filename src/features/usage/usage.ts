@@ -1,5 +1,6 @@
 import path from "node:path";
 import type { Feature, FeatureContext, FeatureRoot } from "../../engine/feature";
+import { splitHost } from "../../model/hosts";
 import type { Problem, ReportProblems } from "../../model/problem";
 import type { ComputedCost } from "../../model/session";
 import type { Mark } from "../../model/sink";
@@ -55,12 +56,15 @@ export class Usage implements Feature {
     };
     this.folder = path.join(stateDir, "usage");
     this.#history = new History(this.folder, this.#report);
-    this.limits = new LimitHistory(path.join(this.folder, CACHE_FOLDER));
+    this.limits = new LimitHistory(path.join(this.folder, CACHE_FOLDER), this.countsHome);
   }
 
   openRoot({ folder: { agent, dir }, home }: FeatureRoot): RootUsage {
     return new RootUsage(this, { agent: agent.id, agentName: agent.name, home: dir }, home);
   }
+
+  /** What was copied from other hosts is left out unless they are wanted. */
+  readonly countsHome = (home: string): boolean => this.context.withHosts() || splitHost(home).host === null;
 
   status() {
     return { costToday: this.costToday(Date.now()) };
@@ -166,7 +170,8 @@ export class Usage implements Feature {
     const { priced } = this;
     const [start, end] = [new Date(now).setHours(0, 0, 0, 0), new Date(now).setHours(24, 0, 0, 0)];
     if (this.#today?.priced !== priced || this.#today.start !== start) {
-      const isToday = ({ quarter }: Sum) => quarter * QUARTER_MS >= start && quarter * QUARTER_MS < end;
+      const isToday = ({ quarter, owner }: Sum) =>
+        quarter * QUARTER_MS >= start && quarter * QUARTER_MS < end && owner.homes.some(this.countsHome);
       this.#today = {
         priced,
         start,

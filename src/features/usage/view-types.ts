@@ -9,6 +9,8 @@ export interface Sort {
   isAscending: boolean;
 }
 
+export const BY_COST: Sort = { column: "usd", isAscending: false };
+
 /** What the user has chosen on the page. The editor saves it across releases, so its fields keep their meaning. */
 export interface UsageChoice {
   /** So many days up to today, a week or month, two dates, or null for all history. */
@@ -21,7 +23,8 @@ export interface UsageChoice {
   /** If null, dollars, unless nothing has a price. */
   unit: "usd" | "tokens" | null;
   stackBy: Exclude<Dimension, "session">;
-  sorts: Record<Dimension, Sort>;
+  /** A table that is not named is sorted `BY_COST`. */
+  sorts: Partial<Record<Dimension, Sort>>;
 }
 
 export interface NamedRow extends UsageRow {
@@ -66,6 +69,8 @@ export interface UsageView {
   /** Null for all history. */
   before: Headline | null;
   chart: UsageChart;
+  /** Whether any of the history is of another host. */
+  hasHosts: boolean;
   /** Each table is narrowed by every choice but its own. */
   tables: Record<Dimension, { rows: NamedRow[]; count: number }>;
   /** The names of what `only` chooses. */

@@ -8,7 +8,7 @@ import { byCost, isPeriod, type Reporter } from "./report";
 import type { Sum } from "./totals/sums";
 import { DIMENSIONS, type Dimension, type Grouping, tokenSum, type UsageScope } from "./types";
 import { chartOf } from "./view-chart";
-import type { Headline, NamedRow, Sort, UsageChoice, UsageView } from "./view-types";
+import { BY_COST, type Headline, type NamedRow, type Sort, type UsageChoice, type UsageView } from "./view-types";
 
 const TABLE_ROWS = 100;
 
@@ -79,6 +79,7 @@ export function viewOf(
     project: reporter.projectNamer(),
     model: (key) => key,
     agent: names.agent,
+    host: (key) => key,
     session(key) {
       const session = names.session(key);
       const id = shortId(key.slice(key.indexOf(":") + 1));
@@ -97,7 +98,9 @@ export function viewOf(
       const [project, isListed] = [nameOf.project(row.project ?? ""), Boolean(names.session(row.key)?.transcript)];
       return { ...row, name, project, isListed, firstDay: span.since, lastDay: span.until };
     });
-    const shown = sorted(rows, choice.sorts[by]).filter(({ key }, index) => index < TABLE_ROWS || key === chosen);
+    const shown = sorted(rows, choice.sorts[by] ?? BY_COST).filter(
+      ({ key }, index) => index < TABLE_ROWS || key === chosen,
+    );
     return { rows: shown, count: rows.length };
   }
 
@@ -115,6 +118,7 @@ export function viewOf(
     headline: headlineOf({ since, until }, chosenSums),
     before: days === null && !period ? null : headlineOf(before),
     chart,
+    hasHosts: reporter.hasHosts,
     tables: recordOf(DIMENSIONS, tableOf),
     chosenNames: Object.fromEntries(DIMENSIONS.flatMap((by) => (only[by] ? [[by, nameOf[by](only[by])]] : []))),
     cache,

@@ -50,6 +50,7 @@ export class Navigation implements vscode.Disposable {
   async show(key: string): Promise<void> {
     const session = this.backend.store.sessions.get(key);
     if (!session) return;
+    if (session.host !== null) return vscode.commands.executeCommand("contextRing._jumpOnHost", key);
     let sighting = await this.#sight(key);
     if (await this.#showHere(session, sighting)) return;
     if (session.attach) return void (await this.resumer.open(session, session.attach));
@@ -68,6 +69,7 @@ export class Navigation implements vscode.Disposable {
   async resume(session: Session): Promise<void> {
     if (!session.resume) throw new Error("This session cannot be resumed from here.");
     if (mayBeRunning(session)) return this.show(session.key);
+    if (session.host !== null) return vscode.commands.executeCommand("contextRing._resumeOnHost", session.key);
     if (await this.resumer.open(session, session.resume)) return markSeen(session.key);
     // On a double click, the first click's terminal is still starting.
     await delay(SECOND);
@@ -93,6 +95,12 @@ export class Navigation implements vscode.Disposable {
       vscode.env.uiKind === vscode.UIKind.Desktop && (await vscode.commands.getCommands()).includes(FOCUS_WINDOW);
     if (canRaise) await vscode.commands.executeCommand(FOCUS_WINDOW);
     return { windowName: vscode.workspace.name ?? "with no folder", isRaised: canRaise };
+  }
+
+  /** For a feature that has itself taken the user to a session. */
+  noteShown(key: string): void {
+    this.#shown.fire(key);
+    this.#markSeenOnceFocused(key);
   }
 
   /** Goes round the sessions that need the user, the most urgent first. */

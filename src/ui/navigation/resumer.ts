@@ -1,3 +1,4 @@
+import os from "node:os";
 import * as vscode from "vscode";
 import which from "which";
 import { hasOwnProcess } from "../../model/places";
@@ -8,7 +9,9 @@ import type { Backend } from "../backend";
 import { asIconText } from "../escape";
 import { underLauncher } from "./launcher";
 
-async function folderOf({ cwd }: Session): Promise<vscode.Uri> {
+/** For a session on another host, the launch itself goes to its folder. */
+async function folderOf({ cwd, host }: Session): Promise<vscode.Uri> {
+  if (host !== null) return vscode.Uri.file(os.homedir());
   if (cwd === null) throw new Error("This session records no folder to open it in.");
   const folder = vscode.Uri.file(cwd);
   await vscode.workspace.fs.stat(folder).then(undefined, () => {
@@ -25,7 +28,9 @@ export class Resumer implements vscode.Disposable {
     // An agent that says which session it has may go on to another, as after `/clear`, and its launcher would not know.
     this.#owned = backend.store.onDidChange((changes) => {
       for (const { before, after } of changes) {
-        if (after && hasOwnProcess(after) && !(before && hasOwnProcess(before)))
+        // A terminal on another host can outlast the agent in it.
+        const hasEndedOnHost = after?.host && before?.live && after.liveness === "dead";
+        if (after && (hasEndedOnHost || (hasOwnProcess(after) && !(before && hasOwnProcess(before)))))
           backend.inBackground((calls) => calls.forgetLaunch(after.key));
       }
     });

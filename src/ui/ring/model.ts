@@ -1,4 +1,5 @@
 import { type Pressure, pressureOf } from "../../model/forecast";
+import { isLocal } from "../../model/hosts";
 import type { PlacedSession } from "../../model/places";
 import { limitLabel, limitSentence, limitsRunningOut } from "../../model/plan-limits";
 import { byRelevance, isCurrent, isWaiting, needsUser, urgency } from "../../model/relevance";
@@ -46,7 +47,9 @@ function choose(snapshot: Snapshot, { pinnedKey, activeTerminalKey, lastKey }: R
   const { hasWorkspace } = snapshot;
   const current: PlacedSession[] = [];
   let best: PlacedSession | undefined;
-  const isOurs = (session: PlacedSession) => session.inWorkspace || !hasWorkspace;
+  // No window has another host's folder open, so what is in play there may be on every ring.
+  const isOurs = (session: PlacedSession) =>
+    session.inWorkspace || !hasWorkspace || (!isLocal(session) && isCurrent(session));
   for (const session of snapshot.sessions.values()) {
     if (isCurrent(session)) current.push(session);
     if (isOurs(session) && (!best || byRelevance(session, best) < 0)) best = session;
@@ -60,12 +63,21 @@ function choose(snapshot: Snapshot, { pinnedKey, activeTerminalKey, lastKey }: R
 function headline(session: PlacedSession, isPinned: boolean): (string | false | null)[] {
   const { context } = session;
   const stale = staleMark(session);
-  const hasNews = session.activity === "waiting" || needsUser(session) || session.liveness === "dead";
+  const hasNews =
+    session.activity === "waiting" ||
+    session.unheardSince !== null ||
+    needsUser(session) ||
+    session.liveness === "dead";
   const state = [...(hasNews ? [stateWord(session)] : []), ...marks(session).filter((mark) => mark !== stale)].join(
     ", ",
   );
   const fill = [state ? fullness(context) : figure(context), stale].filter(Boolean).join(" ");
-  return [`$(${ringIcon(context)})`, [fill, state].filter(Boolean).join(" · "), isPinned && "$(pinned)"];
+  return [
+    `$(${ringIcon(context)})`,
+    [fill, state].filter(Boolean).join(" · "),
+    session.host && `$(remote) ${session.host}`,
+    isPinned && "$(pinned)",
+  ];
 }
 
 function listOthers(others: PlacedSession[], nameProject: NameProject): string {

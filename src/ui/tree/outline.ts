@@ -1,3 +1,4 @@
+import { onHost } from "../../model/hosts";
 import type { PlacedSession } from "../../model/places";
 import { limitsRunningOut } from "../../model/plan-limits";
 import {
@@ -15,7 +16,7 @@ import { HEADINGS } from "../../model/words";
 import { projectNamer, projectsOf } from "../project-names";
 import { isStarting, type Snapshot, unreadCount, visibleProblems } from "../snapshot";
 import { rowId } from "./row-ids";
-import { headingRow, limitRow, paged, problemsRow, type Row, resumeAllRow, unreadRow } from "./rows";
+import { headingRow, limitRow, paged, problemsRow, progressRow, type Row, resumeAllRow, unreadRow } from "./rows";
 import { entryRows, type RowContext, singleRow, wantLine } from "./session-rows";
 
 const RECENT_MS = 7 * DAY;
@@ -48,12 +49,14 @@ function groupBy<Key>(sessions: PlacedSession[], keyOf: (session: PlacedSession)
   return groups;
 }
 
+const folderOf = ({ host, cwd }: PlacedSession) => onHost(host, cwd ?? "");
+
 /** Many jobs of one folder become one group, in the place of the first. Every other session is a group of its own. */
 function foldJobs(sessions: PlacedSession[]): Group[] {
   const mayFold = (session: PlacedSession) => session.surface === "job" && session.activity !== "waiting";
-  const byFolder = groupBy(sessions.filter(mayFold), ({ cwd }) => cwd);
+  const byFolder = groupBy(sessions.filter(mayFold), folderOf);
   return sessions.flatMap((session): Group[] => {
-    const jobs = mayFold(session) ? byFolder.get(session.cwd) : undefined;
+    const jobs = mayFold(session) ? byFolder.get(folderOf(session)) : undefined;
     if (!jobs || jobs.length < MANY_JOBS) return [[session]];
     return jobs[0] === session ? [jobs] : [];
   });
@@ -63,7 +66,7 @@ function listRows(id: string, sessions: PlacedSession[], context: RowContext, ro
   return paged(id, foldJobs(sessions), (group) => {
     const [first] = group;
     if (group.length === 1) return rowsOf(first, context);
-    const foldId = `${id} jobs in ${first.cwd}`;
+    const foldId = `${id} jobs in ${folderOf(first)}`;
     const fold: Row = {
       id: foldId,
       label: `${group.length} jobs in ${context.nameProject(first.project)}`,
@@ -117,7 +120,8 @@ function projectRows(section: "recent" | "older", sessions: PlacedSession[], con
 function nothingToShow(snapshot: Snapshot): Pick<Outline, "rows" | "message"> {
   if (snapshot.isRestarting) return { rows: [], message: "The indexer stopped and is being restarted." };
   if (isStarting(snapshot)) return { rows: [], message: "Reading transcripts…" };
-  if (snapshot.sessions.size === 0 && unreadCount(snapshot) > 0) return { rows: [], message: undefined };
+  if (snapshot.sessions.size === 0 && (unreadCount(snapshot) > 0 || snapshot.status?.hostProgress?.length))
+    return { rows: [], message: undefined };
   const action = (label: string, icon: string, name: string): Row => ({
     id: name,
     label,
@@ -179,6 +183,7 @@ export function outlineOf(snapshot: Snapshot, { pinnedKey, now }: Omit<RowContex
     rows: [
       ...(problems.length > 0 ? [problemsRow(problems)] : []),
       ...(unread > 0 ? [unreadRow(unread)] : []),
+      ...(snapshot.status?.hostProgress ?? []).map(progressRow),
       ...limitsRunningOut(snapshot.sessions.values(), now).map((limit) => limitRow(limit, now)),
       ...body.rows,
     ],

@@ -91,6 +91,8 @@ export function problemsRow(problems: Problem[]): Row {
   };
 }
 
+export const progressRow = (label: string, index: number): Row => ({ id: `progress ${index}`, label, icon: "remote" });
+
 export const unreadRow = (count: number): Row => ({
   id: "unread",
   label: `${count} not read yet`,

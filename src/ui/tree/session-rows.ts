@@ -58,7 +58,7 @@ function markerOf(session: Session): Marker | undefined {
 }
 
 function colorOf(session: Session): string | undefined {
-  if (!session.live) return "disabledForeground";
+  if (!session.live || session.unheardSince) return "disabledForeground";
   const pressure = pressureOf(session);
   if (pressure) return pressure === "error" ? "charts.red" : "charts.yellow";
   return !session.stale && session.context.percent !== null ? "charts.blue" : undefined;
@@ -139,7 +139,7 @@ function overlapLine(session: Session): Line | null {
 
 /** Each reason to look at the session, by a name that is stable across updates. */
 function reasonLines(session: Session, now: number): Record<string, Line | false | null> {
-  const { attention, changes, stalled, unverified } = session;
+  const { attention, changes, stalled, unverified, unheardSince } = session;
   const warning = (icon: string, label: string): Line => ({ icon, label, color: "list.warningForeground" });
   return {
     want: attention && wantLine(attention, now),
@@ -153,7 +153,9 @@ function reasonLines(session: Session, now: number): Record<string, Line | false
     doubt: mayStillBeWaiting(session) && { icon: "question", label: "", description: "may still be waiting" },
     approval: session.activityDetail === PROBABLY_WAITING.detail && warning("question", "Probably awaiting approval"),
     stall: stalled && warning("debug-pause", `No progress for ${duration(stalled.quietMs)}`),
-    sight: unverified && !isWaiting(session) && warning("question", `Unverified for ${duration(unverified.forMs)}`),
+    sight: unheardSince
+      ? warning("debug-disconnect", `No answer for ${duration(now - Date.parse(unheardSince))}`)
+      : unverified && !isWaiting(session) && warning("question", `Unverified for ${duration(unverified.forMs)}`),
     compaction: standingOf(session) === "near compaction" && warning("fold", `Compacts ${forecastText(session)}`),
   };
 }

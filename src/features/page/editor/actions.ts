@@ -11,7 +11,11 @@ import { chooseExportFile, isProtected } from "../../../ui/export";
 import { openReadOnly } from "../../../ui/transcripts";
 import type { PageCalls, PageSource } from "../types";
 
-export async function openFile(file: string, { store }: Backend): Promise<void> {
+export async function openFile(file: string, { key }: PageSource, { store }: Backend): Promise<void> {
+  const session = findSession(store.sessions, key);
+  if (!session) throw new Error("That session is no longer listed.");
+  if (session.host !== null)
+    throw new Error(`${file} is on ${session.host}. “Show changes” opens what was changed in it.`);
   if (!path.isAbsolute(file)) throw new Error(`${file} is not a full path on this machine.`);
   const uri = vscode.Uri.file(file);
   // The editor's own call refuses a network share that the user has not allowed.
@@ -36,7 +40,7 @@ export async function exportMarkdown(backend: Backend, source: PageSource): Prom
     filters: { Markdown: ["md"] },
   });
   if (!target) return;
-  if (target.scheme !== "file") throw new Error("Choose a file on the machine where the session ran.");
+  if (target.scheme !== "file") throw new Error("Choose a file on the machine where Context Ring runs.");
   await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Exporting the session" }, () =>
     backend.callsOf<PageCalls>().exportPage(source, target.fsPath),
   );

@@ -1,7 +1,7 @@
 import os from "node:os";
 import { overlapText } from "../../../model/change-words";
-import { shortenHome } from "../../../model/doctor-text";
 import { pressureOf } from "../../../model/forecast";
+import { folderText } from "../../../model/hosts";
 import type { Session } from "../../../model/session";
 import { oneLine, plural } from "../../../model/text";
 import { costText } from "../../../model/usage-words";
@@ -19,7 +19,7 @@ export function headingOf(session: Session, parent: Session | undefined, isEarli
     plural(session.turns, "turn"),
     session.computedCost && costText(session.computedCost),
     compacts && `compacts ${compacts}`,
-    cwd && shortenHome(cwd, os.homedir()),
+    folderText(session, os.homedir()),
   ];
   return {
     key,

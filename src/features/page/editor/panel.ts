@@ -51,7 +51,7 @@ export class Panel implements vscode.Disposable {
         pageFiles: () => worker().pageFiles(source),
         pageTimeline: () => worker().pageTimeline(source),
         openRecord: (line) => this.#host.act(() => openRecord(backend, source, line)),
-        openFile: (file) => this.#host.act(() => openFile(file, backend)),
+        openFile: (file) => this.#host.act(() => openFile(file, source, backend)),
         exportMarkdown: () => this.#host.act(() => exportMarkdown(backend, source)),
         openSession,
         changeTotal: () => backend.callsOf<ChangesCalls>().totalOf(source.key),

@@ -1,4 +1,5 @@
-// What the ledger stores, and how it is written. Every later release must read this: see docs/ledger.md.
+// What the ledger stores, and how it is written. Every later release must read this: see docs/contributing/ledger.md.
+import { splitHost } from "../../../model/hosts";
 import type { Mark } from "../../../model/sink";
 import { ByteReader, ByteWriter } from "./bytes";
 
@@ -40,11 +41,11 @@ export interface Owner {
   agent: string;
   id: string;
   parentId: string | null;
-  /** The agent's folders, each an account, in which its transcript has been. */
+  /** The agent's folders, each an account, in which its transcript has been. Another host's are as `onHost` writes them. */
   homes: readonly string[];
   /** Where it worked. */
   folder: string | null;
-  /** When `folder` was read. A session can move, and the latest look wins. */
+  /** When `folder` was read. A session can move, and the latest look wins, but this machine's before a host's. */
   seenAt: number;
   /** When its transcript was created, if known. It tells an original from a copy that does not say it is one. */
   createdAt: number | null;
@@ -71,13 +72,21 @@ export const isSameKind = (a: Kind, b: Kind): boolean => a[0] === b[0] && a[1] =
 export const isSameOwner = (a: Owner, b: Owner): boolean =>
   a.id === b.id && a.agent === b.agent && a.parentId === b.parentId;
 
+/** Null if it has been seen on this machine, whichever other hosts can see it too. */
+export function hostOf({ homes }: Owner): string | null {
+  const hosts = homes.map((home) => splitHost(home).host);
+  return hosts.includes(null) ? null : (hosts.sort()[0] ?? null);
+}
+
 /** Adds what another batch says of the same owner. The order of the batches does not matter. */
 export function updateOwner(known: Owner, { homes, folder, seenAt, createdAt }: Owner): void {
   if (createdAt !== null) known.createdAt = Math.min(createdAt, known.createdAt ?? createdAt);
   if (homes.some((home) => !known.homes.includes(home))) known.homes = [...new Set([...known.homes, ...homes])];
   if (folder === null) return;
-  if (known.folder === null || seenAt > known.seenAt || (seenAt === known.seenAt && folder < known.folder))
-    Object.assign(known, { folder, seenAt });
+  const isHere = (place: string) => Number(splitHost(place).host === null);
+  const isBetter = (than: string) =>
+    (isHere(folder) - isHere(than) || seenAt - known.seenAt || (folder < than ? 1 : 0)) > 0;
+  if (known.folder === null || isBetter(known.folder)) Object.assign(known, { folder, seenAt });
 }
 
 /** A row's fields after its id and time, in the order of the bits of its mask. */

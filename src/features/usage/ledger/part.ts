@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { LAST_TIME } from "../../../model/time";
 import { checkedBodies, checkedBody, sha1, WRAPPER_BYTES, withChecksum } from "../../../system/checksum";
-import { type Batch, decodeBatch, encodeBatch, unpackRows } from "./batch";
+import { type Batch, decodeBatch, encodeBatch, fieldsOf, type Row, unpackRows } from "./batch";
 
 /** Where a batch is in its part. */
 export interface Span {
@@ -66,16 +66,21 @@ function decodeFormat1(file: Buffer): PartContent {
   return { format: 1, batches, isDamaged };
 }
 
-function ifPlausible(bytes: Buffer): Batch | undefined {
+/** For bytes that no checksum of ours vouches for. */
+export function ifPlausible(bytes: Buffer): Batch | undefined {
   const [text, orNull] = [z.string(), z.string().nullable()];
   const owner = z.object({ agent: text, id: text, parentId: orNull, homes: z.array(text), folder: orNull });
   try {
     const batch = decodeBatch(bytes);
-    owner.extend({ seenAt: z.number(), createdAt: z.number().nullable() }).parse(batch.owner);
+    const time = z.number().min(0).max(LAST_TIME);
+    owner.extend({ seenAt: time, createdAt: time.nullable() }).parse(batch.owner);
+    z.object({ revision: z.int(), reads: z.array(z.tuple([z.int(), z.int()])) }).parse(batch);
     z.array(z.tuple([orNull, orNull])).parse(batch.rows.kinds);
-    return unpackRows(batch.rows).every(({ at }) => at >= 0 && at <= LAST_TIME) ? batch : undefined;
+    const isSound = (row: Row) =>
+      row.at >= 0 && row.at <= LAST_TIME && [row.id, ...fieldsOf(row)].every(Number.isSafeInteger);
+    return unpackRows(batch.rows).every(isSound) ? batch : undefined;
   } catch {
-    // The part's checksum has already failed, and that is what gets reported.
+    // The caller reports it.
     return undefined;
   }
 }

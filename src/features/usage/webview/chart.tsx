@@ -124,7 +124,7 @@ export function ChartCard(page: Page) {
         />
         <Options
           label="Stack by"
-          names={{ model: "Model", project: "Project", agent: "Agent" }}
+          names={{ model: "Model", project: "Project", agent: "Agent", ...(view.hasHosts && { host: "Host" }) }}
           chosen={choice.stackBy}
           onChoose={(stackBy) => choose({ stackBy })}
         />

@@ -12,7 +12,6 @@ import { Unpriced } from "./prices";
 import { CacheCard, Headlines, Limits } from "./summary";
 import { TableCard } from "./tables";
 
-const BY_COST = { column: "usd", isAscending: false } as const;
 const FIRST_CHOICE: UsageChoice = {
   days: 30,
   period: null,
@@ -20,7 +19,7 @@ const FIRST_CHOICE: UsageChoice = {
   barsBy: null,
   unit: null,
   stackBy: "model",
-  sorts: { project: BY_COST, model: BY_COST, agent: BY_COST, session: BY_COST },
+  sorts: {},
 };
 
 const Content = (page: Page) => (
@@ -37,6 +36,7 @@ const Content = (page: Page) => (
         <TableCard by="project" {...page} />
         <TableCard by="model" {...page} />
         <TableCard by="agent" {...page} />
+        {page.view.hasHosts && <TableCard by="host" {...page} />}
         <CacheCard {...page} />
         <TableCard by="session" {...page} />
       </div>

@@ -9,6 +9,7 @@ export const TITLES: Record<Dimension, string> = {
   project: "Project",
   model: "Model",
   agent: "Agent",
+  host: "Host",
   session: "Session",
 };
 
@@ -36,7 +37,7 @@ export function toggleFilter({ choice, choose }: Page, by: Dimension, key: strin
 
 interface OptionsProps<Value> {
   label: string;
-  names: Record<Value & string, string>;
+  names: Partial<Record<Value & string, string>>;
   chosen: Value;
   onChoose(value: Value): void;
 }

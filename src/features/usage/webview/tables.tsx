@@ -2,16 +2,17 @@ import { useState } from "preact/hooks";
 import { costCell, largeCount } from "../../../model/usage-words";
 import { fullCount } from "../../../model/words";
 import { type Dimension, tokenSum } from "../types";
-import type { NamedRow, SortColumn } from "../view-types";
+import { BY_COST, type NamedRow, type SortColumn } from "../view-types";
 import { editor, type Page } from "./editor";
 import { colourOf, ExportLink, spanText, TITLES, toggleFilter } from "./parts";
 
 type Props = Page & { by: Dimension };
 
 function Heading({ by, choice: { sorts }, choose, column, name }: Props & { column: SortColumn; name: string }) {
-  const isSorted = sorts[by].column === column;
-  const order = sorts[by].isAscending ? "ascending" : "descending";
-  const isAscending = isSorted ? !sorts[by].isAscending : column === "name";
+  const sort = sorts[by] ?? BY_COST;
+  const isSorted = sort.column === column;
+  const order = sort.isAscending ? "ascending" : "descending";
+  const isAscending = isSorted ? !sort.isAscending : column === "name";
   return (
     <th scope="col" class={column} aria-sort={isSorted ? order : undefined}>
       <button type="button" onClick={() => choose({ sorts: { ...sorts, [by]: { column, isAscending } } })}>
