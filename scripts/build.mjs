@@ -17,8 +17,10 @@ const SQLITE = "@sqlite.org/sqlite-wasm";
 /** Large, and seldom needed. Each is a file of its own, which a process that does not use it never parses. */
 const ON_DEMAND = {
   "price-table": "./src/features/usage/price-table.ts",
+  "text-width": "./src/cli/text-width.ts",
+  tab: "./src/cli/tab.ts",
   sqlite: SQLITE,
-  ...Object.fromEntries(["chokidar", "table", "ws", "yaml"].map((name) => [name, name])),
+  ...Object.fromEntries(["chokidar", "ws", "yaml"].map((name) => [name, name])),
 };
 const fileOf = (name) => `./${name}.js`;
 

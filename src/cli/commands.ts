@@ -5,48 +5,21 @@ import type { Engine } from "../engine/engine";
 import type { Follower, LiveEngine } from "../engine/live-engine";
 import { doctorText } from "../model/doctor-text";
 import type { Problem } from "../model/problem";
-import { needsUser } from "../model/relevance";
 import { wasThrottled } from "../model/rescan";
 import { oneLine, plural } from "../model/text";
 import { rescanSummary } from "../model/words";
+import type { CliEngine } from "./cli-engine";
+import { describeSources } from "./configuration";
 import type { CommonOptions } from "./options";
-import { print, printJson, SCHEMA, warn } from "./output";
-import { changeLine, emptyListing, statusLineOf } from "./text";
-
-export async function sessions(
-  engine: Engine,
-  { json, cached, live }: CommonOptions & { cached?: boolean; live?: boolean },
-): Promise<number> {
-  const all = await engine.list(cached ? "cached" : live ? "live" : "fresh", { reviews: json });
-  const found = all.filter((session) => session.live || !live);
-  const unread = live ? 0 : engine.unread;
-  if (json) printJson({ schema: SCHEMA, sessions: found, problems: engine.problems(), unread });
-  else {
-    const { sessionTable } = await import("./table");
-    if (found.length > 0) print(sessionTable(found, Date.now()));
-    else if (live) print("No session is live.");
-    else if (unread === 0) print(emptyListing(engine.triedFolders));
-    if (unread > 0) console.error(`${plural(unread, "transcript")} not read yet. Run without --cached to read all.`);
-    engine.problems().forEach(warn);
-  }
-  return 0;
-}
-
-export async function status(engine: Engine, { json }: CommonOptions): Promise<number> {
-  const current = await engine.list("live", { reviews: json });
-  const [text, problems] = [statusLineOf(current), engine.problems()];
-  const counts = { live: current.filter(({ live }) => live).length, needUser: current.filter(needsUser).length };
-  if (json) printJson({ schema: SCHEMA, text, ...counts, session: current[0] ?? null, problems });
-  else print(problems.some(({ affectsFigures }) => affectsFigures) ? `${text} (!)` : text);
-  return 0;
-}
+import { print, printJson, SCHEMA, terminalWidth, toJson, warn } from "./output";
+import { changeLine, emptyListing } from "./text";
 
 export async function rescan(engine: Engine, { json, force }: CommonOptions & { force?: boolean }): Promise<number> {
   const result = await engine.rescan(force ? "force" : "throttled");
   if (json) printJson({ ...result, problems: engine.problems() });
   else {
     print(oneLine(rescanSummary(result, Date.now())) + (wasThrottled(result) ? " Use --force to rescan now." : ""));
-    engine.problems().forEach(warn);
+    warn(engine.problems());
   }
   return result.outcome === "failed" ? 1 : 0;
 }
@@ -57,11 +30,12 @@ export async function watch(
   followerOf?: (live: LiveEngine) => Follower,
 ): Promise<number> {
   const { LiveEngine } = await import("../engine/live-engine");
+  const fit = terminalWidth() ? (await import("./layout")).fitLine : String;
   let known = new Set<string>();
   let hasStarted = false;
   const running = new LiveEngine(engine, {
     onChanges(changes) {
-      for (const change of changes) print(json ? JSON.stringify(change) : changeLine(change, Date.now()));
+      for (const change of changes) print(json ? toJson(change) : fit(changeLine(change, Date.now()), terminalWidth()));
     },
     onStatus({ problems, isStarting, triedFolders, unread }) {
       if (!isStarting && !hasStarted) {
@@ -71,7 +45,7 @@ export async function watch(
       }
       hasStarted ||= !isStarting;
       const keyOf = ({ path, message }: Problem) => `${path} ${message}`;
-      problems.filter((problem) => !known.has(keyOf(problem))).forEach(warn);
+      warn(problems.filter((problem) => !known.has(keyOf(problem))));
       known = new Set(problems.map(keyOf));
     },
   });
@@ -86,11 +60,17 @@ export async function watch(
   return process.exit(0);
 }
 
-export async function doctor(engine: Engine, { json }: CommonOptions): Promise<number> {
+export async function doctor(engine: CliEngine, options: CommonOptions): Promise<number> {
   const { examine } = await import("../engine/doctor");
   await engine.list("unsaved");
   const report = await examine(engine, engine.problems(), () => undefined);
-  if (json) printJson({ schema: SCHEMA, version, ...report });
-  else process.stdout.write(doctorText(report, version));
+  report.sections.push(describeSources(options, engine.sources, engine.host.userHome));
+  if (options.json) printJson({ schema: SCHEMA, version, ...report });
+  else {
+    const { wrapLine } = await import("./layout");
+    const lines = doctorText(report, version).trimEnd().split("\n");
+    // A finding's text begins after its level.
+    print(lines.flatMap((line) => wrapLine(line, terminalWidth(), line.startsWith(" ") ? 11 : 0)).join("\n"));
+  }
   return 0;
 }

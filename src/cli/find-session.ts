@@ -1,7 +1,8 @@
 import type { Engine } from "../engine/engine";
+import { nearest } from "../model/nearest";
 import type { Session } from "../model/session";
 import { withSubagents } from "../model/session-key";
-import { oneLine, plural, truncate } from "../model/text";
+import { oneLine, plural, shortId, truncate } from "../model/text";
 import { titleOf } from "../model/words";
 import { warn } from "./output";
 
@@ -17,7 +18,14 @@ export function findSessionById(sessions: Session[], typed: string): Session {
     (wanted.includes(":") ? `${agent}:${id}` : id).toLowerCase().startsWith(wanted);
   const found = exact.length > 0 ? exact : all.filter(begins);
   const [only, another] = found;
-  if (!only) throw new Error(`No session has the id ${oneLine(typed)}. \`context-ring sessions\` lists the ids.`);
+  if (!only) {
+    const meant = nearest(
+      wanted,
+      all.map(({ id }) => shortId(id)),
+    );
+    const advice = meant ? `Did you mean ${oneLine(meant)}?` : "`context-ring sessions` lists the ids.";
+    throw new Error(`No session has the id ${oneLine(typed)}. ${advice}`);
+  }
   if (!another) return only;
 
   const lines = found.map((session) => `  ${oneLine(session.key)}  ${truncate(oneLine(titleOf(session)), 60)}`);
@@ -35,6 +43,6 @@ export async function listAndFind(engine: Engine, typed: string, isJson: boolean
     session = findSessionById(sessions, typed);
     return session;
   } finally {
-    if (!isJson || !session) engine.problems().forEach(warn);
+    if (!isJson || !session) warn(engine.problems());
   }
 }

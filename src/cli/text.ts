@@ -1,8 +1,12 @@
-import { needsUser } from "../model/relevance";
+import path from "node:path";
+import { onHost } from "../model/hosts";
 import type { Session, SessionChange } from "../model/session";
 import type { TriedFolder } from "../model/status";
 import { oneLine, shortId } from "../model/text";
-import { fullness, marks, needYou, stateAndMarks, stateWord, titleOf } from "../model/words";
+import { fullness, stateAndMarks, titleOf } from "../model/words";
+
+/** Where a session works, as every table and line names it. The host comes first, so that a cut leaves it. */
+export const projectText = ({ host, cwd }: Session): string => onHost(host, path.basename(cwd ?? ""));
 
 export function changeLine({ event, session }: SessionChange, now: number): string {
   const time = new Date(now).toTimeString().slice(0, 8);
@@ -24,14 +28,4 @@ export function emptyListing(triedFolders: TriedFolder[]): string {
     ),
     "If your agent writes elsewhere, name the folder: see --help.",
   ].join("\n");
-}
-
-/** Holds no text from a transcript: tmux and prompts give some characters a meaning. */
-export function statusLineOf(mostUrgentFirst: Session[]): string {
-  const [first] = mostUrgentFirst;
-  if (!first) return "no live session";
-  const count = mostUrgentFirst.filter(needsUser).length;
-  return [fullness(first.context), stateWord(first), ...marks(first), count > 0 && needYou(count)]
-    .filter(Boolean)
-    .join(", ");
 }

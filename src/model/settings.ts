@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { HOST_NAME } from "./hosts";
+import { choiceAdvice } from "./nearest";
 import type { Problem } from "./problem";
 import { truncate } from "./text";
 
@@ -152,7 +153,7 @@ export function parseSettings(raw: Record<string, unknown>): { settings: Setting
   const valid: Record<string, unknown> = {};
   for (const [key, value] of Object.entries(raw)) {
     if (!isSetting(key)) {
-      problems.push(problemOf(key, `There is no setting "${key}".`, `Use one of: ${SETTING_KEYS.join(", ")}.`));
+      problems.push(problemOf(key, `There is no setting "${key}".`, choiceAdvice(key, SETTING_KEYS)));
       continue;
     }
     const issues = schemas[key].safeParse(value, { reportInput: true }).error?.issues ?? [];

@@ -1,4 +1,5 @@
 // The entry point of the `context-ring` command.
+
 import { runProgram } from "../cli/program";
 import { alertCommands } from "../features/alerts/cli";
 import { attentionCommands } from "../features/attention/cli";
@@ -7,11 +8,13 @@ import { changesCommands } from "../features/changes/cli";
 import { connectCommands } from "../features/connect/cli";
 import { pageCommands } from "../features/page/cli";
 import { searchCommands } from "../features/search/cli";
+import { statusCommands } from "../features/status/cli";
 import { usageCommands } from "../features/usage/cli";
 import { features } from "./features";
 
 runProgram(features, [
   attentionCommands,
+  statusCommands,
   alertCommands,
   usageCommands,
   breakdownCommands,

@@ -66,3 +66,11 @@ export async function selectPane({ program, args }: Launch): Promise<void> {
 export async function showPane({ tmux, id, clientTty }: TmuxPane): Promise<void> {
   await run(tmux, "switch-client", "-c", clientTty, "-t", id, ...select(id));
 }
+
+/** In place of a pane's `attach`, for a process that itself runs in that server. False if it does not. */
+export async function switchOwnClient({ program, args }: Launch): Promise<boolean> {
+  const [socketFlag = "", socket = "", _attach, ...target] = args;
+  if (!process.env["TMUX"]?.startsWith(`${socket},`)) return false;
+  await run([program, socketFlag, socket], "switch-client", ...target);
+  return true;
+}

@@ -17,9 +17,9 @@ it("the .vsix is under 1.8 MB", () => {
   expect(fs.statSync(VSIX).size).toBeLessThan(1_800_000);
 });
 
-it("it holds the build without the CLI, the guide, the media that the manifest names, and nothing else", () => {
+it("it holds the build, the guide, the media that the manifest names, and nothing else", () => {
   const expected = [
-    ...filesIn("dist").filter((file) => !/\.map$|\/(cli|table)\.js$/.test(file)),
+    ...filesIn("dist").filter((file) => !file.endsWith(".map")),
     ...filesIn("docs/guide"),
     ...new Set(String(contents.get("package.json")).match(/media\/[^"]+/g)),
     ...["changelog.md", "license.txt", "package.json", "readme.md"],

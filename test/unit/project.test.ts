@@ -24,8 +24,9 @@ const MAY_IMPORT = {
 const FEATURES = {
   alerts: ["attention"],
   changes: ["attention", "breakdown", "search"],
-  page: ["breakdown", "changes", "search"],
+  page: ["attention", "breakdown", "changes", "search"],
   hosts: ["attention", "breakdown", "changes", "page", "search", "usage"],
+  status: ["usage"],
 };
 for (const feature of fs.readdirSync("src/features")) {
   const others = (FEATURES[feature] ?? []).map((other) => `features/${other}`);

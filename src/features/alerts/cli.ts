@@ -23,16 +23,17 @@ async function testAlert(engine: Engine, { json }: CommonOptions): Promise<numbe
   if (json) printJson({ schema: SCHEMA, channels: results, problems: engine.problems() });
   else {
     for (const { message } of results) print(message);
-    engine.settingProblems.forEach(warn);
+    warn(engine.settingProblems);
   }
   const outcomes = results.map(({ outcome }) => outcome);
   return outcomes.includes("sent") && !outcomes.includes("failed") ? 0 : 1;
 }
 
 export const alertCommands: FeatureCommands = (define) => {
-  define("watch", "follow the sessions and print each change", watchAndAlert).option(
-    "--alerts",
-    "also alert you to what needs you, on the desktop and through alerts.command",
-  );
-  define("test-alert", "send an alert through the desktop, the sound and alerts.command", testAlert);
+  define("watch", "follow the sessions and print each change", watchAndAlert)
+    .option("--alerts", "also alert you to what needs you, on the desktop and through alerts.command")
+    .examples({ "watch --alerts": "alerts with no editor open", "watch --json": "one line of JSON for each change" });
+  define("test-alert", "send an alert through the desktop, the sound and alerts.command", testAlert).examples({
+    "test-alert": "says of each way whether it worked",
+  });
 };

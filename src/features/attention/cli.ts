@@ -1,5 +1,5 @@
 import { findSessionById } from "../../cli/find-session";
-import { type CommonOptions, USAGE_ERROR } from "../../cli/options";
+import { type CommonOptions, UsageError } from "../../cli/options";
 import { print, printJson, SCHEMA, warn } from "../../cli/output";
 import type { FeatureCommands } from "../../cli/program";
 import type { Engine } from "../../engine/engine";
@@ -13,7 +13,7 @@ async function inbox(engine: Engine, { json }: CommonOptions): Promise<number> {
   else {
     const { sessionTable } = await import("../../cli/table");
     print(sessions.length > 0 ? sessionTable(sessions, Date.now()) : "Nothing needs you.");
-    engine.problems().forEach(warn);
+    warn(engine.problems());
   }
   return 0;
 }
@@ -22,12 +22,10 @@ async function seen(
   engine: Engine,
   { json, all, args: ids }: CommonOptions & { all?: boolean; args: string[] },
 ): Promise<number> {
-  if (all ? ids.length > 0 : ids.length === 0) {
-    console.error("context-ring: give either the ids of sessions, or --all. `context-ring inbox` lists the ids.");
-    return USAGE_ERROR;
-  }
+  if (all ? ids.length > 0 : ids.length === 0)
+    throw new UsageError("give either the ids of sessions, or --all. `context-ring inbox` lists the ids.");
   const listed = await engine.list(all ? "recent" : "fresh", { reviews: true });
-  if (!json) engine.problems().forEach(warn);
+  if (!json) warn(engine.problems());
   const sessions = [...new Set(all ? listed : ids.map((id) => findSessionById(listed, id)))].filter(hasUnseen);
   await engine.feature(Attention).markSeen(sessions);
   if (json) printJson({ schema: SCHEMA, keys: sessions.map(({ key }) => key), problems: engine.problems() });
@@ -36,8 +34,11 @@ async function seen(
 }
 
 export const attentionCommands: FeatureCommands = (define) => {
-  define("inbox", "list what needs you, live or not, the most urgent first", inbox);
+  define("inbox", "list what needs you, live or not, the most urgent first", inbox).examples({
+    inbox: "waits, failures and finishes that you have not seen",
+  });
   define("seen", "mark sessions as seen, in every window; a wait is dismissed", seen)
     .argument("[id...]", "a session's key or id, or the start of one")
-    .option("--all", "everything in the inbox");
+    .option("--all", "everything in the inbox")
+    .examples({ "seen 3f2a": "one session", "seen --all": "empty the inbox" });
 };

@@ -9,11 +9,19 @@ export const changesCommands: FeatureCommands = (define) => {
   )
     .argument(...ID)
     .option("--patch", "print a patch for `git apply`, of the changes that are exact")
-    .option("--last-prompt", "only what it changed since your last prompt");
+    .option("--last-prompt", "only what it changed since your last prompt")
+    .examples({
+      "changes 3f2a": "the files, with lines added and removed",
+      "changes 3f2a --patch | git apply -R": "undo its edits",
+    });
   define("touched", "list the sessions that changed a file", async (engine, options) =>
     (await import("./print")).touched(engine, options),
-  ).argument("<path>", "the file, which need no longer exist");
+  )
+    .argument("<path>", "the file, which need no longer exist")
+    .examples({ "touched src/app.ts": "who changed it, and when" });
   define("handoff", "print a brief with which another session can carry on", async (engine, options) =>
     (await import("./print")).handoff(engine, options),
-  ).argument(...ID);
+  )
+    .argument(...ID)
+    .examples({ "handoff 3f2a > brief.md": "to give to another agent" });
 };

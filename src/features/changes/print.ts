@@ -1,10 +1,11 @@
 import path from "node:path";
 import { listAndFind } from "../../cli/find-session";
-import { type CommonOptions, USAGE_ERROR } from "../../cli/options";
-import { print, printJson, SCHEMA, warn } from "../../cli/output";
+import { type Column, layOut, tableText, wrapLine } from "../../cli/layout";
+import { type CommonOptions, UsageError } from "../../cli/options";
+import { print, printJson, SCHEMA, terminalWidth, warn } from "../../cli/output";
 import type { Engine } from "../../engine/engine";
 import { linesText, totalText } from "../../model/change-words";
-import { oneLine, shortId, truncate } from "../../model/text";
+import { oneLine, shortId } from "../../model/text";
 import { ago, titleOf } from "../../model/words";
 import { expandFolder, isWithin } from "../../system/paths";
 import { listForSearch } from "../search/listing";
@@ -21,6 +22,9 @@ export interface ChangesOptions {
 }
 
 type Options = CommonOptions & { args: string[] };
+
+const CHANGE_COLUMNS: Column[] = [{}, {}, { least: 20, keepsEnd: true }];
+const TOUCH_COLUMNS: Column[] = [{}, {}, {}, { least: 10 }];
 
 /** Says on standard error what it leaves out. */
 function wholePatch(found: FileChange[], top: string | undefined): string {
@@ -50,21 +54,19 @@ export async function changes(engine: Engine, { json, args, patch, lastPrompt }:
   else if (text !== undefined)
     process.stdout.write(process.stdout.isTTY ? text.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, "␛") : text);
   else {
-    for (const change of found) {
-      const name = oneLine(shortPath(change.path, cwd));
-      print(`${change.action.padEnd(8)}  ${linesText(change).padEnd(11)}  ${name}`);
-      if (change.doubt) print(`${" ".repeat(10)}Not exact. ${change.doubt}`);
-    }
+    const rows = found.map((change) => ({ cells: [change.action, linesText(change), shortPath(change.path, cwd)] }));
+    const lines = layOut(CHANGE_COLUMNS, rows, terminalWidth()).rows.flatMap((row, index) => {
+      const doubt = found[index]?.doubt;
+      return doubt ? [...row, ...wrapLine(`${" ".repeat(10)}Not exact. ${doubt}`, terminalWidth(), 10)] : row;
+    });
+    print(lines.join("\n"));
     print(totalText(totalOf(found)));
   }
   return 0;
 }
 
 export async function touched(engine: Engine, { json, args: [typed = ""] }: Options): Promise<number> {
-  if (typed.trim() === "") {
-    console.error("context-ring: The path is empty.");
-    return USAGE_ERROR;
-  }
+  if (typed.trim() === "") throw new UsageError("The path is empty. Name a file, such as src/app.ts.");
   const file = await new RealPaths().of(expandFolder(typed, engine.host.userHome));
   const ruledOut = await listForSearch(engine, path.basename(file));
   const result = await new TouchedScan(engine, file, { mayBlock: true, ruledOut }).run();
@@ -80,14 +82,12 @@ export async function touched(engine: Engine, { json, args: [typed = ""] }: Opti
     printJson({ schema: SCHEMA, sessions, problems });
     return 0;
   }
-  for (const { session, action, at } of found) {
-    const who = oneLine(`${session.agent} ${shortId(session.id)}`).padEnd(22);
-    print(
-      `${(at ? ago(at, Date.now()) : "-").padEnd(9)} ${action.padEnd(8)}  ${who}  ${truncate(oneLine(titleOf(session)), 60)}`,
-    );
-  }
-  if (found.length === 0) console.error(oneLine(`No session's edits changed ${file}.`));
-  problems.forEach(warn);
+  const rows = found.map(({ session, action, at }) => ({
+    cells: [at ? ago(at, Date.now()) : "-", action, `${session.agent} ${shortId(session.id)}`, titleOf(session)],
+  }));
+  if (rows.length > 0) print(tableText(TOUCH_COLUMNS, rows, terminalWidth()));
+  else console.error(oneLine(`No session's edits changed ${file}.`));
+  warn(problems);
   return 0;
 }
 

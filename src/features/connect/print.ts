@@ -1,8 +1,8 @@
-import { type CommonOptions, USAGE_ERROR } from "../../cli/options";
+import { agentIdFrom, type CommonOptions, USAGE_ERROR } from "../../cli/options";
 import { print, printJson, SCHEMA, warn } from "../../cli/output";
 import type { Engine } from "../../engine/engine";
 import type { BridgeAction, Offer } from "../../model/bridge";
-import { oneLine, sameName } from "../../model/text";
+import { oneLine } from "../../model/text";
 import { carryOut, listOffers, type Result } from "./offers";
 import { changedEdits, describe, isChange, NOTHING_TO_CONNECT, WORDS } from "./words";
 
@@ -10,7 +10,7 @@ type Outcome = Result | { outcome: "declined"; reason?: undefined };
 
 /** An invalid setting takes its default, which here could mean editing another folder's file. */
 export function hasInvalidSettings({ settingProblems }: Engine): boolean {
-  settingProblems.forEach(warn);
+  warn(settingProblems);
   return settingProblems.length > 0;
 }
 
@@ -37,19 +37,9 @@ export const connectAgents =
   (action: BridgeAction) =>
   async (engine: Engine, { args, json, yes }: CommonOptions & { args: string[]; yes?: boolean }): Promise<number> => {
     if (hasInvalidSettings(engine)) return USAGE_ERROR;
-    const { agents } = engine.host;
-    const idOf = (typed: string) => agents.find(({ id, name }) => sameName(id, typed) || sameName(name, typed))?.id;
-    const unknown = args.find((typed) => !idOf(typed));
-    if (unknown !== undefined) {
-      console.error(`There is no agent "${oneLine(unknown)}". Use one of: ${agents.map(({ id }) => id).join(", ")}.`);
-      return USAGE_ERROR;
-    }
+    const ids = args.map((typed) => agentIdFrom(typed, engine.host.agents));
     await engine.findRoots();
-    const offers = await listOffers(
-      engine,
-      action,
-      args.flatMap((typed) => idOf(typed) ?? []),
-    );
+    const offers = await listOffers(engine, action, ids);
     const canAsk = !json && process.stdin.isTTY;
 
     async function decide(offer: Offer): Promise<Outcome> {
@@ -69,7 +59,7 @@ export const connectAgents =
       results.push({ agent, home, gain, cost, files, outcome: result.outcome, message });
     }
     if (json) printJson({ schema: SCHEMA, homes: results, problems: engine.problems() });
-    else engine.problems().forEach(warn);
+    else warn(engine.problems());
 
     const outcomes = results.map(({ outcome }) => outcome);
     const wasNotAsked = !canAsk && outcomes.includes("declined");

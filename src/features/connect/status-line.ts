@@ -22,7 +22,7 @@ export const statusLine =
     if (json) printJson({ schema: SCHEMA, homes: results, problems: engine.problems() });
     else {
       for (const { outcome, message } of results) (outcome === "refused" ? console.error : print)(oneLine(message));
-      engine.problems().forEach(warn);
+      warn(engine.problems());
     }
     if (results.length === 0) console.error("No folder of an agent that has a status line was found.");
     return results.length === 0 || results.some(({ outcome }) => outcome === "refused") ? 1 : 0;

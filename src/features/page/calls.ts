@@ -94,9 +94,9 @@ export function pageCalls({ engine }: Pick<LiveEngine, "engine">): PageCalls {
     }
   }
 
-  function markdown(source: PageSource): AsyncIterable<string> {
+  function markdown(source: PageSource & { lastPrompts?: number }): AsyncIterable<string> {
     const found = find(source);
-    return markdownOf(found.session, found, found.unit);
+    return markdownOf(found.session, found, found.unit, source.lastPrompts);
   }
 
   const calls = onOwnHost<Omit<PageCalls, "exportPage">>(engine, {

@@ -45,6 +45,11 @@ export class Conversation {
     return this.outline.entries.length;
   }
 
+  /** The rows that are the user's prompts. */
+  get prompts(): number[] {
+    return this.outline.entries.flatMap(({ kind }, row) => (kind === "prompt" ? row : []));
+  }
+
   async rows(start: number, end: number, limit = SHOWN_CHARACTERS): Promise<Row[]> {
     const { entries: all, rewinds, subagents } = this.outline;
     const entries = all.slice(start, end);

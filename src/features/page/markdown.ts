@@ -1,15 +1,15 @@
 // A conversation as Markdown that is safe to print in a terminal and to open in a preview.
 
-import type { SessionSource } from "../../engine/engine";
+import type { Engine, SessionSource } from "../../engine/engine";
 import { basesOf } from "../../index/bases";
 import type { Session } from "../../model/session";
-import { oneLine } from "../../model/text";
+import { oneLine, plural } from "../../model/text";
 import { isoTime } from "../../model/time";
 import { fullCount, titleOf } from "../../model/words";
 import { EventFollower } from "../../transcripts/event-follower";
 import { codeBlock, codeSpan, inertMarkdown, plainText, verbatim } from "./inert";
 import { PageReducer } from "./reducer";
-import type { FileDiff, Row } from "./types";
+import type { FileDiff, PageCalls, Row } from "./types";
 
 const ROWS_AT_ONCE = 200;
 
@@ -53,11 +53,15 @@ function blocksOf(row: Row): string[] {
   }
 }
 
-/** In pieces, so that a long session is never held whole. Tool results and the agent's own additions are left out. */
+/**
+ * In pieces, so that a long session is never held whole. Tool results and the agent's own additions are left out.
+ * With `lastPrompts`, it begins that many of the user's prompts from the end.
+ */
 export async function* markdownOf(
   session: Session,
   { transcripts, catalog }: Pick<SessionSource, "transcripts" | "catalog">,
   unit: string | undefined,
+  lastPrompts = Infinity,
 ): AsyncGenerator<string> {
   const { agentName, model, cwd, id } = session;
   if (unit === undefined) throw new Error("This session has no transcript until its first prompt.");
@@ -65,10 +69,27 @@ export async function* markdownOf(
   const conversation = (await follower.read()).conversation(follower);
   const facts = [plainText(agentName), model && plainText(model), cwd && codeSpan(cwd), codeSpan(id)];
   yield `# ${plainText(titleOf(session))}\n\n${facts.filter(Boolean).join(" · ")}\n`;
-  for (let start = 0; start < conversation.length; start += ROWS_AT_ONCE) {
+  const { prompts } = conversation;
+  const leftOut = Math.max(0, prompts.length - lastPrompts);
+  if (leftOut > 0) yield `\n*It began ${plural(leftOut, "prompt")} earlier.*\n`;
+  for (let start = leftOut > 0 ? (prompts[leftOut] ?? 0) : 0; start < conversation.length; start += ROWS_AT_ONCE) {
     const rows = await conversation.rows(start, start + ROWS_AT_ONCE, Infinity);
     yield rows
       .flatMap((row) => [...headingOf(row, agentName), ...blocksOf(row)].map((block) => `\n${block}\n`))
       .join("");
   }
+}
+
+/** Of the transcript that the session has now, on whichever host that is. */
+export async function* markdownOfSession(
+  engine: Engine,
+  session: Session,
+  lastPrompts?: number,
+): AsyncGenerator<string> {
+  const { host, key } = session;
+  const source = engine.sourceOf(session);
+  if (host !== null)
+    yield await engine.callsOn<PageCalls>(host).pageMarkdown({ key, ...(lastPrompts && { lastPrompts }) });
+  else if (source) yield* markdownOf(session, source, source.unit, lastPrompts);
+  else throw new Error("This session's folder is gone.");
 }

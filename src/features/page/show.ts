@@ -1,30 +1,33 @@
-import { once } from "node:events";
 import { listAndFind } from "../../cli/find-session";
 import type { CommonOptions } from "../../cli/options";
+import { toJson } from "../../cli/output";
+import { printPaged } from "../../cli/pager";
 import type { Engine } from "../../engine/engine";
-import type { Session } from "../../model/session";
-import { markdownOf } from "./markdown";
-import type { PageCalls } from "./types";
+import { isClearedByLooking } from "../../model/relevance";
+import { Attention } from "../attention/attention";
+import { markdownOfSession } from "./markdown";
 
-async function write(text: string): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, "drain");
+export interface ShowOptions {
+  last?: number;
+  /** False with `--no-pager`. */
+  pager: boolean;
 }
 
-async function* piecesOf(engine: Engine, session: Session): AsyncGenerator<string> {
-  const source = engine.sourceOf(session);
-  if (session.host !== null) yield await engine.callsOn<PageCalls>(session.host).pageMarkdown({ key: session.key });
-  else if (source) yield* markdownOf(session, source, source.unit);
-  else throw new Error("This session's folder is gone.");
-}
-
-/** Prints a session's conversation as it is read, so that its length does not matter. */
-export async function show(engine: Engine, { json, args }: CommonOptions & { args: string[] }): Promise<number> {
-  const session = await listAndFind(engine, args[0] ?? "", json);
-  let opening = `{"schema":1,"key":${JSON.stringify(session.key)},"markdown":"`;
-  for await (const piece of piecesOf(engine, session)) {
-    await write(json ? opening + JSON.stringify(piece).slice(1, -1) : piece);
+async function* asJson(key: string, markdown: AsyncIterable<string>, engine: Engine): AsyncGenerator<string> {
+  let opening = `{"schema":1,"key":${toJson(key)},"markdown":"`;
+  for await (const piece of markdown) {
+    yield opening + toJson(piece).slice(1, -1);
     opening = "";
   }
-  if (json) await write(`","problems":${JSON.stringify(engine.problems())}}\n`);
+  yield `","problems":${toJson(engine.problems())}}\n`;
+}
+
+export async function show(engine: Engine, options: CommonOptions & ShowOptions & { args: string[] }): Promise<number> {
+  const { json, last, pager, args } = options;
+  const session = await listAndFind(engine, args[0] ?? "", json);
+  const markdown = markdownOfSession(engine, session, last);
+  await printPaged(json ? asJson(session.key, markdown, engine) : markdown, pager && !json);
+  // What goes to a script has not been in front of the user.
+  if (process.stdout.isTTY && !json && isClearedByLooking(session)) await engine.feature(Attention).markSeen([session]);
   return 0;
 }

@@ -126,7 +126,7 @@ export interface PageCalls extends WorkerQueries {
   locateRecord(source: PageSource, line: number): { unit: string; line: number };
   /** As JSON text. */
   readRecord(source: PageSource, line: number): Promise<string>;
-  pageMarkdown(source: PageSource): Promise<string>;
+  pageMarkdown(source: PageSource & { lastPrompts?: number }): Promise<string>;
   exportPage(source: PageSource, file: string): Promise<void>;
   closePage(source: PageSource): void;
 }

@@ -1,3 +1,4 @@
+import { parseCount } from "../../cli/options";
 import type { FeatureCommands } from "../../cli/program";
 import type { SearchOptions } from "./print";
 
@@ -7,4 +8,5 @@ export const searchCommands: FeatureCommands = (define) =>
   )
     .argument("<text>", "matched as it is, ignoring case")
     .option("--tools", "also look in tool calls and their results")
-    .option("--limit <n>", "the most hits to list", "50");
+    .option("--limit <n>", "the most hits to list", parseCount, 50)
+    .examples({ "search 'rate limit'": "where that was said", "search ENOSPC --tools": "also in the output of tools" });

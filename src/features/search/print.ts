@@ -1,10 +1,11 @@
-import path from "node:path";
-import { type CommonOptions, USAGE_ERROR } from "../../cli/options";
-import { print, printJson, SCHEMA, warn } from "../../cli/output";
+import { fitLine } from "../../cli/layout";
+import { type CommonOptions, UsageError } from "../../cli/options";
+import { colours, print, printJson, SCHEMA, terminalWidth, warn } from "../../cli/output";
+import { projectText } from "../../cli/text";
 import type { Engine } from "../../engine/engine";
 import type { Session } from "../../model/session";
 import { mainKeyOf } from "../../model/session-key";
-import { oneLine, plural, shortId, truncate } from "../../model/text";
+import { oneLine, plural, shortId } from "../../model/text";
 import { ago, titleOf } from "../../model/words";
 import { SearchEverywhere } from "./everywhere";
 import { listForSearch } from "./listing";
@@ -13,18 +14,14 @@ import { type Hit, queryError } from "./types";
 export interface SearchOptions {
   args: string[];
   tools?: boolean;
-  limit: string;
+  limit: number;
 }
 
 export async function search(engine: Engine, options: CommonOptions & SearchOptions): Promise<number> {
-  const { json, tools = false, args } = options;
-  const [text = "", limit] = [args[0], Number(options.limit)];
-  const isLimitValid = Number.isSafeInteger(limit) && limit > 0;
-  const error = isLimitValid ? queryError(text) : "--limit must be a whole number above 0.";
-  if (error) {
-    console.error(`context-ring: ${error}`);
-    return USAGE_ERROR;
-  }
+  const { json, tools = false, limit, args } = options;
+  const [text = ""] = args;
+  const error = queryError(text);
+  if (error) throw new UsageError(error);
 
   const [ruledOut] = await Promise.all([listForSearch(engine, text, tools), engine.listFeatures("fresh")]);
   const result = await new SearchEverywhere(engine, { text, tools, limit }, { mayBlock: true, ruledOut }).run();
@@ -42,21 +39,22 @@ export async function search(engine: Engine, options: CommonOptions & SearchOpti
   if (hits.length === 0)
     console.error(`Nothing found.${tools ? "" : " Add --tools to look in tool calls and results."}`);
   if (truncated) console.error(`There are more than ${plural(limit, "hit")}. Raise --limit to see older ones.`);
-  problems.forEach(warn);
+  warn(problems);
   return 0;
 }
 
 function heading(session: Session): string {
-  const { agent, id, key, cwd } = session;
+  const { agent, id, key } = session;
   const kind = mainKeyOf(key) === key ? agent : `${agent} subagent`;
-  const parts = [kind, shortId(id), path.basename(cwd ?? ""), truncate(titleOf(session), 60)];
-  return parts.filter(Boolean).map(oneLine).join("  ");
+  const parts = [kind, shortId(id), projectText(session), titleOf(session)];
+  return colours.bold(fitLine(parts.filter(Boolean).map(oneLine).join("  "), terminalWidth()));
 }
 
 function hitLine({ role, at, snippet, match: [start, end] }: Hit): string {
-  const inColour = process.stdout.isTTY && process.stdout.hasColors();
-  const text = inColour
-    ? `${snippet.slice(0, start)}\x1b[1;7m${snippet.slice(start, end)}\x1b[0m${snippet.slice(end)}`
-    : snippet;
-  return `  ${(at ? ago(at, Date.now()) : "-").padEnd(9)} ${role.padEnd(9)}  ${text}`;
+  const lead = `  ${(at ? ago(at, Date.now()) : "-").padEnd(9)} ${role.padEnd(9)}  `;
+  const width = terminalWidth();
+  // What comes before the match is cut first, so that the match stays in sight.
+  const before = fitLine(snippet.slice(0, start), width && Math.floor((width - lead.length) / 3), "start");
+  const match = colours.bold(colours.inverse(snippet.slice(start, end)));
+  return fitLine(colours.dim(lead) + before + match + snippet.slice(end), width);
 }

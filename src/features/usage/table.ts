@@ -1,11 +1,26 @@
-import { getBorderCharacters, table } from "table";
-import { oneLine, shortId, truncate } from "../../model/text";
+import { type Column, tableText, wrapLine } from "../../cli/layout";
+import { colours, terminalWidth } from "../../cli/output";
+import { RUNNING_OUT_PERCENT } from "../../model/plan-limits";
+import { oneLine, shortId } from "../../model/text";
 import { costCell, dollars, largeCount } from "../../model/usage-words";
 import { fullCount } from "../../model/words";
 import { limitTimes, paceText } from "./limit-words";
 import type { Grouping, LimitView, UsageReport, UsageRow, UsageTotal } from "./types";
 
-const FIGURES = ["REPLIES", "INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT", "COST"];
+const FIGURES: Column[] = [
+  { heading: "REPLIES", rank: 5 },
+  { heading: "INPUT", rank: 3 },
+  { heading: "CACHE READ", rank: 2 },
+  { heading: "CACHE WRITE", rank: 1 },
+  { heading: "OUTPUT", rank: 4 },
+  { heading: "COST" },
+].map((column) => ({ ...column, isRightAligned: true }));
+
+const SESSION_NAMES: Column[] = [
+  { heading: "SESSION" },
+  { heading: "PROJECT", rank: 6, least: 10, most: 24 },
+  { heading: "TITLE", least: 16, most: 60 },
+];
 
 const figuresOf = ({ replies, tokens, usd, unpricedTokens }: UsageTotal) => [
   fullCount(replies),
@@ -16,35 +31,27 @@ const figuresOf = ({ replies, tokens, usd, unpricedTokens }: UsageTotal) => [
 type NameProject = (project: string) => string;
 
 function namesOf({ key, title, project }: UsageRow, by: Grouping, nameOf: NameProject): string[] {
-  if (by !== "session") return [oneLine(key)];
+  if (by !== "session") return [key];
   const idAt = key.indexOf(":") + 1;
-  return [
-    oneLine(key.slice(0, idAt) + shortId(key.slice(idAt))),
-    nameOf(project ?? ""),
-    truncate(oneLine(title ?? "-"), 40),
-  ];
+  return [key.slice(0, idAt) + shortId(key.slice(idAt)), nameOf(project ?? ""), title ?? "-"];
 }
 
 function tableOf({ rows, total }: UsageReport, by: Grouping, nameOf: NameProject): string {
-  const names = by === "session" ? ["SESSION", "PROJECT", "TITLE"] : [by.toUpperCase()];
+  const names = by === "session" ? SESSION_NAMES : [{ heading: by.toUpperCase(), least: 24, keepsEnd: true }];
+  const totals = [...names.map((_, index) => (index === 0 ? "Total" : "")), ...figuresOf(total)];
   const lines = [
-    [...names, ...FIGURES],
-    ...rows.map((row) => [...namesOf(row, by, nameOf), ...figuresOf(row)]),
-    [...names.map((_, index) => (index === 0 ? "Total" : "")), ...figuresOf(total)],
+    ...rows.map((row) => ({ cells: [...namesOf(row, by, nameOf), ...figuresOf(row)] })),
+    { cells: totals.map((text) => ({ text, paint: colours.bold })) },
   ];
-  const text = table(lines, {
-    border: getBorderCharacters("void"),
-    columnDefault: { paddingLeft: 0, paddingRight: 2, alignment: "right" },
-    columns: names.map(() => ({ alignment: "left" })),
-    drawHorizontalLine: () => false,
-  });
-  return text.replace(/ +$/gm, "").trimEnd();
+  return tableText([...names, ...FIGURES], lines, terminalWidth());
 }
 
 function limitLine(limit: LimitView, now: number): string {
   const used = `${Math.round(limit.usedPercent)}% used, ${limitTimes(limit, now)}`;
   const state = [used, paceText(limit, now)].filter(Boolean).join("; ");
-  return oneLine(`${limit.agentName} (${limit.home}), ${limit.name} limit: ${state}`);
+  const line = oneLine(`${limit.agentName} (${limit.home}), ${limit.name} limit: ${state}`);
+  const paint = limit.usedPercent >= RUNNING_OUT_PERCENT ? colours.yellow : String;
+  return paint(wrapLine(line, terminalWidth(), 2).join("\n"));
 }
 
 export function usageText(
@@ -61,7 +68,9 @@ export function usageText(
     expiredUsd > 0 && `Expired caches cost ${dollars(expiredUsd)}.`,
   ];
   const sections = [
-    ...(report.rows.length > 0 ? [tableOf(report, by, nameOf), notes.filter(Boolean).join(" ")] : ["No usage."]),
+    ...(report.rows.length > 0
+      ? [tableOf(report, by, nameOf), wrapLine(notes.filter(Boolean).join(" "), terminalWidth()).join("\n")]
+      : ["No usage."]),
     limits.map((limit) => limitLine(limit, now)).join("\n"),
   ];
   return `${sections.filter(Boolean).join("\n\n")}\n`;

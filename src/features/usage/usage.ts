@@ -118,7 +118,11 @@ export class Usage implements Feature {
   /** For a report, which shows the history even if every agent's folder has gone. */
   async readAll(): Promise<void> {
     this.refresh();
-    await this.#attempt("Reading the plan limits", () => this.limits.load(), false);
+    await this.readLimits();
+  }
+
+  readLimits(): Promise<void> {
+    return this.#attempt("Reading the plan limits", () => this.limits.load(), false);
   }
 
   /** Resolves when all that was recorded or found so far is counted. */
