@@ -9,10 +9,12 @@ import { connectCommands } from "../features/connect/cli";
 import { pageCommands } from "../features/page/cli";
 import { searchCommands } from "../features/search/cli";
 import { statusCommands } from "../features/status/cli";
+import { topCommands } from "../features/top/cli";
 import { usageCommands } from "../features/usage/cli";
 import { features } from "./features";
 
 runProgram(features, [
+  topCommands,
   attentionCommands,
   statusCommands,
   alertCommands,

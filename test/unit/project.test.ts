@@ -27,6 +27,7 @@ const FEATURES = {
   page: ["attention", "breakdown", "changes", "search"],
   hosts: ["attention", "breakdown", "changes", "page", "search", "usage"],
   status: ["usage"],
+  top: ["attention", "page", "usage"],
 };
 for (const feature of fs.readdirSync("src/features")) {
   const others = (FEATURES[feature] ?? []).map((other) => `features/${other}`);
@@ -34,6 +35,7 @@ for (const feature of fs.readdirSync("src/features")) {
 }
 // It runs a worker on each host.
 MAY_IMPORT["features/hosts"].push("worker", "agents/index");
+MAY_IMPORT["features/top"].push("worker/terminal-finder");
 
 function importsOf(file) {
   const specifiers = [...fs.readFileSync(path.join("src", file), "utf8").matchAll(/(?:from |import\()"([^"]+)"/g)].map(
