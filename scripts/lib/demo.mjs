@@ -86,6 +86,20 @@ export async function createDemo(scratch) {
   contrast.call(64_000, "task").subagent("Find the badge styles").prompt("Find the badge styles").call(12_000);
   if (findProgram("flock")) await contrast.listAsOpen().run();
 
+  // A second host, reached through a command that only gives the shell another home.
+  const devbox = path.join(scratch, "devbox");
+  for (const marks of ["seen", "endings"])
+    write(path.join(devbox, "state", marks, `first-run.${Date.now() - 12 * HOUR}`), "");
+  await new DemoSession(path.join(devbox, ".claude"), {
+    cwd: path.join(devbox, "ranking"),
+    clock: Date.now() - 9 * MINUTE,
+  })
+    .begin("Retrain the ranking model on December's clicks")
+    .work(22)
+    .call("Bash", { command: "make train GPUS=4" })
+    .run(APPROVAL);
+  const command = ["env", "-i", `HOME=${devbox}`, `CONTEXT_RING_STATE_DIR=${devbox}/state`, "PATH=/usr/bin:/bin"];
+
   // The history.
   claude("Explain the billing webhooks", api, 20 * HOUR, 12).say();
   claude("Upgrade to Node 22", api, 30 * HOUR, 26).say();
@@ -107,7 +121,10 @@ export async function createDemo(scratch) {
   let beat = 0;
   return {
     workspace: api,
-    settings: Object.fromEntries(Object.entries(homes).map(([agent, home]) => [`contextRing.${agent}.dirs`, [home]])),
+    settings: {
+      ...Object.fromEntries(Object.entries(homes).map(([agent, home]) => [`contextRing.${agent}.dirs`, [home]])),
+      "contextRing.hosts": { devbox: { command, node: process.execPath } },
+    },
     /** Moves the live sessions on a little. */
     advance() {
       beat++;

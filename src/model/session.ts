@@ -101,6 +101,9 @@ export interface Session {
   name: string | null;
   /** Its name in the `hosts` setting, or null on this machine. The paths of a session are those of its host. */
   host: string | null;
+  /** Only on another host, which alone can tell its repositories. On this machine they are looked up when needed. */
+  project?: string | null;
+  inWorktree?: boolean;
   cwd: string | null;
   branch: string | null;
   model: string | null;

@@ -12,7 +12,6 @@ export class Workspace {
   ) {}
 
   async place(session: Session): Promise<PlacedSession> {
-    // Its own host has found its project.
     if (session.host !== null) return { project: null, inWorktree: false, ...session, inWorkspace: false };
     if (session.cwd === null) return { ...session, project: null, inWorktree: false, inWorkspace: false };
     const isOwn = (folder: string) => this.folders.some((own) => plainPath(own) === plainPath(folder));

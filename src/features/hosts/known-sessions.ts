@@ -1,5 +1,4 @@
 // What is known of one host's sessions, across its connections.
-import type { PlacedSession } from "../../model/places";
 import type { Session } from "../../model/session";
 import { applyPatch } from "../../model/session-patch";
 import { LinkError } from "./causes";
@@ -9,7 +8,7 @@ import { MB } from "./wire";
 export const MAX_SESSION_BYTES = 256 * MB;
 
 export interface Known {
-  session: PlacedSession;
+  session: Session;
   /** When the connection that told of it was last heard. Undefined while that one is up. */
   heardAt?: number;
 }
@@ -27,7 +26,7 @@ function sizeOf(session: Session | undefined): number {
 export class KnownSessions {
   readonly all = new Map<string, Known>();
   /** What the present connection has told, to which its patches apply. */
-  readonly #told = new Map<string, PlacedSession>();
+  readonly #told = new Map<string, Session>();
   #bytes = 0;
   #hasListed = false;
 
@@ -50,7 +49,7 @@ export class KnownSessions {
     [this.#bytes, this.#hasListed] = [0, false];
   }
 
-  #tell(key: string, session: PlacedSession | undefined): void {
+  #tell(key: string, session: Session | undefined): void {
     this.#bytes += sizeOf(session) - sizeOf(this.#told.get(key));
     if (this.#bytes > MAX_SESSION_BYTES) throw new LinkError("flood", `${MAX_SESSION_BYTES / MB} MB of sessions`);
     if (session) this.#told.set(key, session);

@@ -176,8 +176,9 @@ export class RemoteHost {
     this.sessions.loseConnection(heardAt);
     if (this.sessions.known.all.size === 0)
       this.#recalling ??= this.engine.steps.attempt("Reading what a host last told", () => this.sessions.recall());
-    await this.#recalling;
     this.#publish();
+    await this.#recalling;
+    this.announce?.();
   }
 
   #copyUsageSoon(): void {

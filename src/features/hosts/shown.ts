@@ -1,6 +1,5 @@
 // A host's session as it is shown here.
 import { onHost } from "../../model/hosts";
-import type { PlacedSession } from "../../model/places";
 import type { Launch, Session } from "../../model/session";
 import type { HostSetting } from "../../model/settings";
 import { isoTime, MINUTE } from "../../model/time";
@@ -45,7 +44,7 @@ export class HostView {
     private readonly host: HostSetting,
   ) {}
 
-  of({ session, heardAt }: Known, now: number): PlacedSession {
+  of({ session, heardAt }: Known, now: number): Session {
     const project = onHost(this.name, session.project ?? "");
     return { ...session, ...this.#fieldsOf(session, heardAt, now), project };
   }

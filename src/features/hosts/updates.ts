@@ -1,14 +1,13 @@
 // What a host may tell of its sessions. A field that is not named here does not get through.
 import * as z from "zod";
 import { agents } from "../../agents";
-import type { PlacedSession } from "../../model/places";
 import type { Session } from "../../model/session";
 import type { Patch } from "../../model/session-patch";
 import type { Status } from "../../model/status";
 import { changeTotal, exact, flag, launch, line, number, problem, time } from "./fields";
 
 export interface HostUpdate {
-  changed: Patch<PlacedSession>[];
+  changed: Patch<Session>[];
   removedKeys: string[];
   status?: HostStatus | undefined;
 }
@@ -101,13 +100,12 @@ const subagent: z.ZodType<Patch<Session>> = z.lazy(() =>
   z.object({ ...fields, subagents: z.array(subagent) }).refine(ownsItsSubagents),
 );
 
-export const mainSession: z.ZodType<Patch<PlacedSession>> = z
+export const mainSession: z.ZodType<Patch<Session>> = z
   .object({
     ...fields,
     subagents: z.array(subagent),
     project: exact.nullable(),
     inWorktree: flag,
-    inWorkspace: always(false),
   })
   .refine((session) => session.key.startsWith(`${session.agent}:`) && ownsItsSubagents(session));
 

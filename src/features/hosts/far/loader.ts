@@ -1,6 +1,6 @@
 // Runs on another host, from Node's command line. It checks our copy there, asks for a new one if need be, and starts it.
 import { createHash } from "node:crypto";
-import { once } from "node:events";
+import { on } from "node:events";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import os from "node:os";
@@ -25,18 +25,21 @@ function isIntact(folder: string): boolean {
   return hasSizes && isOurs(Buffer.concat(paths.map((file) => fs.readFileSync(file))));
 }
 
-async function receive(length: number): Promise<Buffer> {
-  for (;;) {
-    const bytes: Buffer | null = process.stdin.read(length);
-    if (bytes) return bytes;
-    await once(process.stdin, "readable", { signal: AbortSignal.timeout(RECEIVE_MS) });
+/** Four bytes give the length of the rest. Nothing follows it until we are ready. */
+async function receive(): Promise<Buffer> {
+  let bytes = Buffer.alloc(0);
+  for await (const [chunk] of on(process.stdin, "data", { signal: AbortSignal.timeout(RECEIVE_MS) })) {
+    bytes = Buffer.concat([bytes, chunk]);
+    if (bytes.length > 4 && bytes.length - 4 >= bytes.readUInt32BE()) break;
   }
+  process.stdin.pause();
+  return bytes.subarray(4);
 }
 
 /** Another window may be installing the same files, so each is replaced whole. */
 async function install(folder: string): Promise<void> {
   say("send");
-  const content = zlib.gunzipSync(await receive((await receive(4)).readUInt32BE()));
+  const content = zlib.gunzipSync(await receive());
   if (!isOurs(content)) throw new Error("It was damaged on the way.");
   const draft = path.join(folder, `${token}.tmp`);
   let offset = 0;

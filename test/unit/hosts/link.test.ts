@@ -1,0 +1,59 @@
+import { describe, expect, it, vi } from "vitest";
+import { onLinux } from "../../support/world";
+import { answer, ask } from "../alerts/rig";
+import { HostsWorld } from "./rig";
+
+describe.runIf(onLinux).each(["ssh", "container"])("a host reached by %s", (kind) => {
+  it("shows its sessions as it would itself, with no pid of its own, and follows them", async () => {
+    const world = new HostsWorld();
+    const far = await world.addHost(kind);
+    const session = await far.running("Migrate the billing tables");
+    const watch = await world.connect();
+    expect(watch.messages()).toEqual([]);
+    expect(watch.session(session)).toMatchObject({
+      host: "box",
+      title: "Migrate the billing tables",
+      liveness: "alive",
+      context: { percent: 50 },
+      pids: [],
+    });
+
+    ask(session.prompt("Go on"), "psql -f up.sql");
+    await expect
+      .poll(() => watch.session(session).attention)
+      .toMatchObject({ kind: "approval", text: "psql -f up.sql" });
+    await watch.stop();
+    await expect.poll(() => far.engines()).toEqual([]);
+  });
+
+  it.each(["freeze", "cut"])("keeps a wait through a %s in mid-turn, and then catches up", async (fault) => {
+    vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+    const world = new HostsWorld();
+    const far = await world.addHost(kind);
+    const [waiting, working] = [ask(await far.running("Waits")), (await far.running("Works")).status("busy")];
+    const local = await world.running();
+    const watch = await world.connect();
+    const { attention } = watch.session(waiting);
+    expect(attention.kind).toBe("approval");
+
+    far.link[fault]();
+    working.reply(150_000);
+    if (fault === "freeze") await vi.advanceTimersByTimeAsync(30_000);
+    await expect.poll(() => watch.session(working).liveness).toBe("unknown");
+    expect(watch.session(working)).toMatchObject({ unheardSince: expect.any(String), context: { percent: 50 } });
+    expect(watch.session(waiting)).toMatchObject({ liveness: "unknown", attention });
+    expect(watch.engine.problems()).toMatchObject([{ code: "host-failed", path: "box", affectsFigures: true }]);
+    expect(watch.session(local)).toMatchObject({ liveness: "alive", unheardSince: null });
+
+    far.link.restore();
+    await expect.poll(() => watch.session(working)).toMatchObject({ liveness: "alive", context: { percent: 75 } });
+    await expect.poll(() => watch.session(waiting)).toMatchObject({ liveness: "alive", unheardSince: null });
+    expect(watch.messages()).toEqual([]);
+    const told = watch.changes.filter((change) => change.session.id === waiting.id);
+    expect(told.filter(({ event }) => event !== "changed").map(({ event }) => event)).toEqual(["added"]);
+    expect(new Set(told.map((change) => change.session.attention?.since))).toEqual(new Set([attention.since]));
+
+    answer(waiting);
+    await expect.poll(() => watch.session(waiting).attention).toBeNull();
+  });
+});
