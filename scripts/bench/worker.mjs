@@ -6,14 +6,19 @@ import { Worker } from "node:worker_threads";
 import { createBirpc } from "birpc";
 
 export function startWorker(scratch, corpus, agent = "claude", options = {}) {
-  const { stateDir = fs.mkdtempSync(path.join(scratch, "state-")), settings } = options;
+  const { stateDir = fs.mkdtempSync(path.join(scratch, "state-")), settings, variables } = options;
   const workerData = {
-    configuration: { settings: { [`${agent}.dirs`]: [corpus], ...settings }, discover: false, agentVariables: {} },
+    configuration: {
+      settings: { [`${agent}.dirs`]: [corpus], ...settings },
+      discover: false,
+      withHosts: true,
+      agentVariables: {},
+    },
     workspaceFolders: [],
   };
   const thread = new Worker(path.resolve("dist/worker.js"), {
     workerData,
-    env: { HOME: scratch, CONTEXT_RING_STATE_DIR: stateDir },
+    env: { HOME: scratch, CONTEXT_RING_STATE_DIR: stateDir, ...variables },
   });
   const updates = new EventEmitter();
   const port = {

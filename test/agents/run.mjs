@@ -5,6 +5,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { installBrowser } from "../../scripts/lib/browser.mjs";
 import { installCodeServer } from "../../scripts/lib/code-server.mjs";
 import { findProgram } from "../../scripts/lib/programs.mjs";
 import { write } from "../builders/files.mjs";
@@ -74,6 +75,9 @@ const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "agents-")
 try {
   const installed = path.resolve(process.env.AGENTS_DIR || install(scratch, packages));
   for (const name of packages) printVersion(installed, name);
+
+  // Nothing can be fetched once the network is gone.
+  if (topics.includes("claude/host")) for (const prepare of [installCodeServer, installBrowser]) prepare();
 
   const isolate = [process.getuid() === 0 ? "-n" : "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
   const checks = topics.map((topic) => `test/agents/${topic}${SUFFIX}`);
