@@ -7,6 +7,7 @@ import { registerConnect } from "./features/connect/editor";
 import { registerHosts } from "./features/hosts/editor";
 import { registerPages } from "./features/page/editor";
 import { registerSearch } from "./features/search/editor";
+import { registerShellCommand } from "./features/shell-command/editor";
 import { registerUsage } from "./features/usage/editor";
 import { errorMessage } from "./model/problem";
 import { createApi } from "./ui/api";
@@ -30,6 +31,7 @@ const FEATURES = [
   registerSearch,
   registerConnect,
   registerHosts,
+  registerShellCommand,
   registerUsage,
 ];
 

@@ -1,11 +1,14 @@
 // The `vscode:uninstall` hook. The editor runs it with plain Node at its next start, and allows it five seconds.
 import fs from "node:fs/promises";
+import os from "node:os";
 import { Bridge } from "./agents/claude/bridge/install";
 import { bridgeFolder } from "./agents/claude/bridge/scripts";
 import { Connections } from "./agents/shared/connections";
 import { removeDropIn } from "./agents/shared/hooks/drop-in";
 import { hooksFolder } from "./agents/shared/hooks/hook";
+import { ShellCommand } from "./features/shell-command/shell-command";
 import { errorMessage } from "./model/problem";
+import { settingsCopyFile } from "./system/settings-copy";
 import { stateFolder } from "./system/state-folder";
 
 const stateDir = stateFolder();
@@ -29,4 +32,14 @@ async function uninstall(): Promise<void> {
     await disconnect(file).catch((error) => console.error(errorMessage(error)));
 }
 
+async function removeShellCommand(): Promise<void> {
+  const command = new ShellCommand(stateDir, os.homedir(), process.env);
+  await Promise.all([
+    command.uninstall(),
+    command.removeLaunchers(),
+    fs.rm(settingsCopyFile(stateDir), { force: true }),
+  ]);
+}
+
 void uninstall();
+removeShellCommand().catch((error) => console.error(errorMessage(error)));

@@ -70,7 +70,8 @@ export async function startCodeServer({ prefix, runDir, env, settings = {}, trus
   const base = [path.join(prefix, "share/code-server/out/node/entry.js"), "--config", config];
   base.push("--user-data-dir", path.join(runDir, "data"), "--extensions-dir", path.join(runDir, "extensions"));
   const options = { env: { ...env, EXTENSIONS_GALLERY: "{}", PASSWORD: password } };
-  execFileSync(node, [...base, "--install-extension", VSIX], options);
+  const install = (vsix) => execFileSync(node, [...base, "--install-extension", vsix], options);
+  install(VSIX);
 
   const switches = [
     "telemetry",
@@ -102,6 +103,7 @@ export async function startCodeServer({ prefix, runDir, env, settings = {}, trus
   return {
     origin,
     password,
+    install,
     urlOf: (folder, extra) => `${origin}/?${new URLSearchParams({ folder, ...extra })}`,
     async stop() {
       if (server.exitCode === null) process.kill(-server.pid, "SIGTERM");

@@ -7,6 +7,7 @@ import type { Problem } from "../model/problem";
 import { SETTING_KEYS } from "../model/settings";
 import { isGone, MalformedError, unreadable } from "../system/errors";
 import { AGENT_VARIABLES, folderVariablesIn, settingsCopyFile } from "../system/settings-copy";
+import { stateFolder } from "../system/state-folder";
 
 const PREFIX = "contextRing.";
 const DESKTOP_EDITORS = ["Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf"];
@@ -114,7 +115,8 @@ function likeliestEditor(userHome: string): SettingsSource[] {
 
 /** Those of the editor that was used last. A file that was saved after its copy was made replaces that copy. */
 function editorSources(userHome: string): SettingsSource[] {
-  const file = settingsCopyFile();
+  // The editor knows nothing of `--state-dir`.
+  const file = settingsCopyFile(stateFolder());
   const saved = readFile(file);
   if (!saved) return likeliestEditor(userHome);
   const { editor, dataFolder, settings } = saved.fields;

@@ -7,9 +7,18 @@ import { connectCalls } from "../features/connect/calls";
 import { hostCalls } from "../features/hosts/calls";
 import { pageCalls } from "../features/page/calls";
 import { searchCalls } from "../features/search/calls";
+import { shellCommandCalls } from "../features/shell-command/calls";
 import { usageCalls } from "../features/usage/calls";
 
 /** Those that a worker on another host answers too. It raises no alert, and connects no agent. */
 export const readingCalls = [breakdownCalls, changesCalls, pageCalls, searchCalls];
 
-export const featureCalls = [...readingCalls, alertCalls, attentionCalls, connectCalls, hostCalls, usageCalls];
+export const featureCalls = [
+  ...readingCalls,
+  alertCalls,
+  attentionCalls,
+  connectCalls,
+  hostCalls,
+  shellCommandCalls,
+  usageCalls,
+];

@@ -1,7 +1,6 @@
 // The editor leaves a copy of the user's settings for the CLI. Only the editor knows which profile is in use, and in
 // a remote window the user's settings file is on another machine.
 import path from "node:path";
-import { stateFolder } from "./state-folder";
 
 /** The official Claude Code extension gives these to the agents it starts. */
 export const AGENT_VARIABLES = "claudeCode.environmentVariables";
@@ -14,7 +13,7 @@ export interface SettingsCopy {
   settings: Record<string, unknown>;
 }
 
-export const settingsCopyFile = (): string => path.join(stateFolder(), "editor-settings.json");
+export const settingsCopyFile = (stateDir: string): string => path.join(stateDir, "editor-settings.json");
 
 /** Of the value of `AGENT_VARIABLES`, the one variable that moves a folder. The others can hold keys. */
 export function folderVariablesIn(value: unknown): Record<string, string> {

@@ -1,12 +1,11 @@
 import * as vscode from "vscode";
 import { contributes } from "../../package.json";
 import type { Settings } from "../model/settings";
+import { AGENT_VARIABLES } from "../system/settings-copy";
 import type { WorkerSetup } from "../worker/protocol";
 import { protectedEntries } from "./protection";
 
 const SECTION = "contextRing";
-/** The official Claude Code extension gives these to the agents it starts. */
-const AGENT_VARIABLES = "claudeCode.environmentVariables";
 const KEYS = Object.keys(contributes.configuration.properties).map((key) => key.slice(SECTION.length + 1));
 
 export const affectsWorker = (event: vscode.ConfigurationChangeEvent): boolean =>
@@ -30,6 +29,13 @@ export function readSetup(): WorkerSetup {
     configuration: { settings, discover: true, withHosts: true, agentVariables: agentVariables() },
     workspaceFolders: folders.map(({ uri }) => uri.fsPath),
   };
+}
+
+/** What the user has set, by full key. Nothing of a workspace is among it. */
+export function userSettings(): Record<string, unknown> {
+  const section = vscode.workspace.getConfiguration(SECTION);
+  const values = KEYS.map((key) => [`${SECTION}.${key}`, section.inspect(key)?.globalValue]);
+  return JSON.parse(JSON.stringify(Object.fromEntries(values)));
 }
 
 /** Writes where the setting now takes effect: in the workspace if it is set there, else for the user. */

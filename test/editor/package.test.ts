@@ -13,8 +13,8 @@ const filesIn = (folder) =>
     .map((name) => `${folder}/${name}`)
     .filter((file) => fs.statSync(file).isFile());
 
-it("the .vsix is under 1.8 MB", () => {
-  expect(fs.statSync(VSIX).size).toBeLessThan(1_800_000);
+it("the .vsix is under 2 MB", () => {
+  expect(fs.statSync(VSIX).size).toBeLessThan(2_000_000);
 });
 
 it("it holds the build, the guide, the media that the manifest names, and nothing else", () => {

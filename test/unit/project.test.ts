@@ -18,7 +18,7 @@ const MAY_IMPORT = {
   engine: [...CORE, "agents/index"],
   worker: CORE,
   cli: [...CORE, "agents/index"],
-  ui: ["model", "system/coalescer", "worker/rpc", "worker/protocol", "api", "vscode"],
+  ui: ["model", "system/coalescer", "system/settings-copy", "worker/rpc", "worker/protocol", "api", "vscode"],
 };
 /** The other features that each builds on. */
 const FEATURES = {

@@ -1,6 +1,8 @@
 // The command that runs in front of the user's status line. Commands written here live on in users' settings files,
 // so `unwrap` must go on recognising every form that a release has written.
+
 import path from "node:path";
+import { quote } from "../../../system/shell-quote";
 import { powerShellTwin } from "./scripts";
 
 /** On Windows, Claude Code runs the command in Git Bash if it finds one, and otherwise in PowerShell. */
@@ -18,7 +20,6 @@ export interface Wrapped {
   shells: Shells;
 }
 
-const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 const unquote = (quoted: string) => quoted.slice(1, -1).replaceAll(`'\\''`, "'");
 /** PowerShell takes curly quotes for quotes too. */
 const quoteForPowerShell = (text: string) => `'${text.replace(/['\u2018-\u201B]/g, "$&$&")}'`;

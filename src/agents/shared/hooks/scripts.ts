@@ -1,6 +1,7 @@
 // The code that runs inside an agent, or that it starts. It saves `<pid>.<session>.json`, which `reports.ts` reads.
 // It never creates the folder for that, so once the state folder is gone it writes nothing.
 import path from "node:path";
+import { quote } from "../../../system/shell-quote";
 
 const HEADER = "Written by Context Ring, and removed by its Disconnect. It saves a state and ids, and no text.";
 
@@ -28,8 +29,6 @@ const quietly = (work) => (...args) => {
   } catch {}
 };
 `;
-
-const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** The ids come first in a payload, and a tool's output after them can be large. */
 const shellScript = (reportsFolder: string) => `# ${HEADER}
