@@ -16,14 +16,18 @@ function arrange(editor) {
   for (const name of fs.readdirSync("/usr/bin"))
     if (!/^node(js)?$/.test(name)) fs.symlinkSync(`/usr/bin/${name}`, path.join(programs, name));
   editor.env.PATH = `${editor.home}/.local/bin:${programs}`;
-  write(path.join(editor.home, ".bash_profile"), `PATH='${editor.env.PATH}'\n`);
+  write(path.join(editor.home, ".bash_profile"), `PATH='${editor.env.PATH}'; kind=login\n`);
   editor
     .claude()
     .prompt("Add rate limiting")
     .reply(1, { usage: usageOf(1, { output_tokens: 1e6 }) });
 }
 
-const settings = () => ({ ...priced(103.17), "window.dialogStyle": "custom", "terminal.integrated.profiles.linux": { login: { path: "bash", args: ["-l"] } } });
+const settings = () => ({
+  ...priced(103.17),
+  "window.dialogStyle": "custom",
+  "terminal.integrated.profiles.linux": { login: { path: "bash", args: ["-l"] } },
+});
 
 describeInEditor("The CLI that comes with the extension", { arrange, settings }, (editor) => {
   const { page } = helpersFor(editor);
@@ -51,13 +55,13 @@ describeInEditor("The CLI that comes with the extension", { arrange, settings },
     await editor.window.page.keyboard.type("clear; context-ring status --no-config --format 'listed: {today}'\n");
     await textOf(editor.window.terminal).toContain("listed: $15.00");
 
-    // Debian's /etc/profile sets the PATH anew.
+    // Its profile sets the PATH anew.
     await editor.window.run("Terminal: Kill All Terminals");
-    await editor.window.run("Terminal: Create New Terminal (With Profile)");
+    await editor.window.run("Create New Terminal (With Profile)");
     await editor.window.picks.filter({ hasText: "login" }).click();
     await textOf(editor.window.terminal).toMatch(/^[^$#]*[$#]\s+$/);
-    await editor.window.page.keyboard.type("shopt -q login_shell && context-ring status --format 'login: {today}'\n");
-    await textOf(editor.window.terminal).toContain("login: $103.17");
+    await editor.window.page.keyboard.type("context-ring status --format $kind:{today}\n");
+    await textOf(editor.window.terminal).toContain("login:$103.17");
     await editor.window.run("Terminal: Kill All Terminals");
   });
 

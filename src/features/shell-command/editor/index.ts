@@ -28,7 +28,9 @@ function addToPath({ environmentVariableCollection: variables }: vscode.Extensio
   }
   variables.description = "Adds the `context-ring` command";
   // A login shell's profile may set the PATH anew, and the shell integration runs after that.
-  variables.prepend("PATH", folder + path.delimiter, { applyAtProcessCreation: true, applyAtShellIntegration: true });
+  // On Windows it would put a Windows path and its semicolon into Git Bash's PATH.
+  const applyAtShellIntegration = process.platform !== "win32";
+  variables.prepend("PATH", folder + path.delimiter, { applyAtProcessCreation: true, applyAtShellIntegration });
 }
 
 export function registerShellCommand({ backend, context }: Services): vscode.Disposable {
