@@ -10,7 +10,11 @@ class HelpWithExamples extends Help {
   override minWidthToWrap = 20;
 
   override subcommandTerm(command: Command): string {
-    return [command.name(), ...command.registeredArguments.map((argument) => argument.name().toUpperCase())].join(" ");
+    const terms = command.registeredArguments.map((argument) => {
+      const term = argument.name().toUpperCase() + (argument.variadic ? "…" : "");
+      return argument.required ? term : `[${term}]`;
+    });
+    return [command.name(), ...terms].join(" ");
   }
 
   override formatHelp(command: CliCommand, help: Help): string {

@@ -1,4 +1,4 @@
-// Completion in bash, zsh and fish. The library writes the shells' scripts, and matches what has been typed.
+// Completion in bash, zsh and fish. The library writes the last two's scripts, and matches what has been typed.
 import path from "node:path";
 import type { Complete, Command as TabCommand } from "@bomb.sh/tab";
 import type { Command } from "commander";
@@ -14,7 +14,7 @@ import { RootCommand, ShellCompDirective } from "./tab.js";
 
 const NAME = "context-ring";
 const MOST_SESSIONS = 50;
-/** The scripts put a value on the command line unquoted, and bash expands it first. So no other may be offered. */
+/** The scripts put a value on the command line unquoted, so no other may be offered. */
 const INERT = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.+=/-]*$/u;
 const {
   ShellCompDirectiveDefault,
@@ -36,7 +36,7 @@ const VALUES: Record<string, (sessions: Session[]) => Candidate[]> = {
   "key=json": () => SETTING_KEYS.map((key) => [`${key}=`]),
 };
 
-/** The library prints its answers, some of which need a change first. */
+/** The library prints its answers. */
 function captured(work: () => void): string[] {
   const [lines, log] = [[] as string[], console.log];
   console.log = (line: string) => lines.push(line);
@@ -48,10 +48,24 @@ function captured(work: () => void): string[] {
   return lines;
 }
 
+/** The library's own needs the bash-completion package. The bash of macOS has no `compopt`, and does without. */
+const BASH_SCRIPT = `_context_ring() {
+  local line=\${COMP_LINE:0:COMP_POINT} words value rest
+  read -ra words <<<"$line"
+  [[ $line == *' ' ]] && words+=('')
+  COMPREPLY=()
+  while IFS=$'\\t' read -r value rest; do
+    [[ $value == :* ]] || { COMPREPLY+=("$value"); continue; }
+    ((\${value#:} & ${ShellCompDirectiveNoSpace})) && compopt -o nospace
+    ((\${value#:} & ${ShellCompDirectiveNoFileComp})) && compopt +o default
+    ((\${value#:} & ${ShellCompDirectiveKeepOrder})) && compopt -o nosort
+  done < <(${NAME} complete -- "\${words[@]:1}" 2>/dev/null) 2>/dev/null
+}
+complete -o default -F _context_ring ${NAME}`;
+
 export function printScript(shell: string): void {
-  const script = captured(() => new RootCommand().setup(NAME, NAME, shell)).join("\n");
-  // In bash, read-only variables would make a second `source` fail, and a path is completed only with `-o default`.
-  print(script.replace(/^readonly /gm, "").replace(/^complete -F/m, "complete -o default -F"));
+  if (shell === "bash") print(BASH_SCRIPT);
+  else new RootCommand().setup(NAME, NAME, shell);
 }
 
 /** The library's lines of candidates, and the name of the value that is being typed, if one is. */
@@ -92,6 +106,7 @@ export async function complete(program: Command, words: string[], open: () => En
     for (const mode of ["recent", "fresh"] as const)
       if (lines.length === 0)
         lines = candidatesFor(program, words, await engine.list(mode)).lines.slice(0, MOST_SESSIONS);
+    await engine.stopFeatures();
     directive |= ShellCompDirectiveKeepOrder;
   }
   if (valueName === "key=json") directive |= ShellCompDirectiveNoSpace;

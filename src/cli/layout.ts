@@ -20,6 +20,8 @@ export interface Column {
   most?: number;
   /** It is cut at its beginning, as a path should be. */
   keepsEnd?: boolean;
+  /** It is left out if no row has anything in it. */
+  isOptional?: boolean;
 }
 
 export interface Row {
@@ -53,16 +55,18 @@ function fit(columns: Column[], whole: number[], width: number): number[] {
 export function layOut(columns: Column[], rows: Row[], width: number | undefined) {
   const headings = columns.map(({ heading = "" }) => cleaned({ text: heading, paint: colours.dim }));
   const table = [headings, ...rows.map(({ cells }) => cells.map(cleaned))];
-  const whole = columns.map((_, index) =>
-    table.reduce((most, cells) => Math.max(most, widthOf(cells[index]?.text ?? "")), 0),
-  );
+  const whole = columns.map(({ isOptional }, index) => {
+    const [heading = 0, ...sizes] = table.map((cells) => widthOf(cells[index]?.text ?? ""));
+    const widest = sizes.reduce((most, size) => Math.max(most, size), 0);
+    return isOptional && widest === 0 ? 0 : Math.max(heading, widest);
+  });
   const widths = width === undefined ? whole : fit(columns, whole, width);
 
   function lineOf(cells: ReturnType<typeof cleaned>[]): string {
     const shown = cells.flatMap(({ text, paint }, index) => {
       const [size = 0, column] = [widths[index], columns[index]];
       if (size === 0) return [];
-      const cut = cutToWidth(text, size, { position: column?.keepsEnd ? "start" : "end" });
+      const cut = cutToWidth(text, size, column?.keepsEnd ? "start" : "end");
       const [painted, padding] = [cut && paint(cut), " ".repeat(Math.max(0, size - widthOf(cut)))];
       return column?.isRightAligned ? padding + painted : painted + padding;
     });
@@ -88,7 +92,7 @@ export function tableText(columns: Column[], rows: Row[], width: number | undefi
 
 /** Cuts a line, which may be in colour, to a terminal's width. */
 export const fitLine = (line: string, width: number | undefined, position: "start" | "end" = "end"): string =>
-  width === undefined ? line : cutToWidth(line, width, { position });
+  width === undefined ? line : cutToWidth(line, width, position);
 
 /** Breaks a line between words. The lines after the first begin with `indent` spaces. */
 export function wrapLine(line: string, width: number | undefined, indent = 0): string[] {

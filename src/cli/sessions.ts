@@ -1,6 +1,7 @@
 // The `sessions` command, and its filters.
 import path from "node:path";
 import type { Engine } from "../engine/engine";
+import { isLocal, onHost } from "../model/hosts";
 import { nearest } from "../model/nearest";
 import { isCurrent } from "../model/relevance";
 import type { Session } from "../model/session";
@@ -44,14 +45,14 @@ function filterFrom({ host }: Engine, options: SessionsOptions): (session: Sessi
   };
 }
 
-/** A name is that of a repository or of a session's own folder. A path stands for the project that it is in. */
+/** A name is that of a repository or of a session's own folder. A path stands for its project on this machine. */
 async function inProjects({ host }: Engine, sessions: Session[], wanted: string[]) {
   // It is given no way to save what it learns, since `--cached` changes nothing.
   const projects = new (await import("../engine/projects")).Projects({
     host,
     steps: { attempt: async () => undefined },
   });
-  const projectOf = await projects.ofAll(new Set(sessions.flatMap(({ cwd }) => cwd ?? [])));
+  const projectOf = await projects.ofAll(new Set(sessions.filter(isLocal).flatMap(({ cwd }) => cwd ?? [])));
   const tests = wanted.map(async (typed): Promise<(folder: string) => boolean> => {
     if (!/^(\.\.?|~)($|[\\/])/.test(typed) && !path.isAbsolute(typed)) {
       const names = typed.split(/[\\/]/).filter(Boolean);
@@ -59,10 +60,14 @@ async function inProjects({ host }: Engine, sessions: Session[], wanted: string[
     }
     const given = expandFolder(typed, host.userHome);
     const { project } = await projects.locate(given, true);
-    return (folder) => isWithin(folder, project) || isWithin(folder, given);
+    return (folder) => path.isAbsolute(folder) && (isWithin(folder, project) || isWithin(folder, given));
   });
   const isWanted = await Promise.all(tests);
-  const foldersOf = ({ cwd }: Session) => (cwd === null ? [] : [cwd, projectOf.get(cwd) ?? cwd]);
+  const foldersOf = ({ host, cwd, project }: Session) => {
+    if (cwd === null) return [];
+    // Another host tells its own project.
+    return host === null ? [cwd, projectOf.get(cwd) ?? cwd] : [onHost(host, cwd), project ?? onHost(host, cwd)];
+  };
   const found = sessions.filter((session) => isWanted.some((test) => foldersOf(session).some(test)));
   const names =
     found.length > 0 ? [] : [...new Set(sessions.flatMap(foldersOf).map((folder) => path.basename(folder)))];

@@ -42,7 +42,7 @@ export const isMap = (value: unknown): value is Fields =>
 export const configFile = (): string => path.join(envPaths("context-ring", { suffix: "" }).config, "config.json");
 
 /** As in the editor, what can be made out of a broken file still applies. No message quotes the file. */
-function readFile(file: string): SavedFile | undefined {
+function readFile(file: string, mayBeOurs = /(?:)/): SavedFile | undefined {
   try {
     const stat = fs.statSync(file, { throwIfNoEntry: false });
     if (!stat) return undefined;
@@ -53,7 +53,7 @@ function readFile(file: string): SavedFile | undefined {
     const fault = errors[0]
       ? `it is not valid JSON (see line ${text.slice(0, errors[0].offset).split("\n").length})`
       : !isMap(parsed) && "it is not an object in braces";
-    const problem = fault ? unreadable(file, new MalformedError(fault)) : undefined;
+    const problem = fault && mayBeOurs.test(text) ? unreadable(file, new MalformedError(fault)) : undefined;
     return { fields: isMap(parsed) ? parsed : {}, savedAt: stat.mtimeMs, problem };
   } catch (error) {
     return isGone(error) ? undefined : { fields: {}, savedAt: 0, problem: unreadable(file, error) };
@@ -79,7 +79,8 @@ function editorSource(name: string, { fields, savedAt, problem }: SavedFile): Se
 /** `Machine` holds what the Remote tab of Settings saves, and outranks `User`. */
 function editorFile(dataFolder: string, scope: "User" | "Machine") {
   const file = path.join(dataFolder, scope, "settings.json");
-  const saved = readFile(file);
+  // A fault in a file that has nothing for us cannot affect a figure.
+  const saved = readFile(file, /contextRing|CLAUDE_CONFIG_DIR/);
   return saved ? [editorSource(file, saved)] : [];
 }
 

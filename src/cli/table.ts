@@ -1,4 +1,5 @@
 // The table of sessions, for `sessions`, `inbox` and `top`.
+import path from "node:path";
 import { collisionsOf, overlapText } from "../model/change-words";
 import { pressureOf } from "../model/forecast";
 import { mayStillBeWaiting, type Standing, standingOf } from "../model/relevance";
@@ -18,7 +19,6 @@ import {
 } from "../model/words";
 import { type Column, type Paint, type Row, tableText } from "./layout";
 import { colours, terminalWidth } from "./output";
-import { projectText } from "./text";
 
 export const SESSION_COLUMNS: Column[] = [
   { heading: "FILL", isRightAligned: true },
@@ -28,6 +28,7 @@ export const SESSION_COLUMNS: Column[] = [
   { heading: "ACTIVE", rank: 3 },
   { heading: "AGENT", rank: 4 },
   { heading: "ID" },
+  { heading: "HOST", isOptional: true, least: 8, most: 20 },
   { heading: "PROJECT", rank: 5, least: 10, most: 24 },
   { heading: "TITLE", least: 20 },
 ];
@@ -37,6 +38,7 @@ const STANDING_PAINTS: Partial<Record<Standing, Paint>> = {
   dialog: colours.yellow,
   stopped: colours.red,
   stalled: colours.yellow,
+  unheard: colours.dim,
   finished: colours.green,
   working: colours.cyan,
   ended: colours.dim,
@@ -45,7 +47,7 @@ const STANDING_PAINTS: Partial<Record<Standing, Paint>> = {
 export const paintOf = (session: Session): Paint => STANDING_PAINTS[standingOf(session)] ?? String;
 
 function fillPaintOf(session: Session): Paint {
-  if (!session.live) return colours.dim;
+  if (!session.live || session.unheardSince) return colours.dim;
   const pressure = pressureOf(session);
   return pressure ? { error: colours.red, warning: colours.yellow }[pressure] : String;
 }
@@ -86,7 +88,8 @@ export function sessionRows(session: Session, now: number, isTerminal: boolean, 
     lastActivityAt ? ago(lastActivityAt, now) : "-",
     session.agent,
     { text: shortId(session.id), paint: colours.dim },
-    projectText(session),
+    session.host ?? "",
+    path.basename(session.cwd ?? ""),
     { text: titleOf(session), indent: depth > 0 ? `${"  ".repeat(depth - 1)}└ ` : "" },
   ];
   const note = isTerminal

@@ -5,13 +5,13 @@ import type { TriedFolder } from "../model/status";
 import { oneLine, shortId } from "../model/text";
 import { fullness, stateAndMarks, titleOf } from "../model/words";
 
-/** Where a session works, as every table and line names it. The host comes first, so that a cut leaves it. */
+/** Where a session works, such as `api` or `box:api`. */
 export const projectText = ({ host, cwd }: Session): string => onHost(host, path.basename(cwd ?? ""));
 
 export function changeLine({ event, session }: SessionChange, now: number): string {
   const time = new Date(now).toTimeString().slice(0, 8);
   const parts = [
-    session.agent,
+    session.host === null ? session.agent : `${session.agent} on ${session.host}`,
     shortId(session.id),
     fullness(session.context) ?? "-",
     stateAndMarks(session),

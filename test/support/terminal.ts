@@ -1,8 +1,8 @@
 // A real terminal: a tmux server of the test's own, with a shell that has `context-ring` on its PATH.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { expect, onTestFinished } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import { write } from "../builders/files.mjs";
 import { CLI, scratchFolder } from "./world";
 
@@ -10,6 +10,7 @@ const PROMPT = "ready>";
 
 export class Terminal {
   #runs = 0;
+  #leader;
 
   /** `shell` is a program and its arguments. */
   constructor(world, { columns = 80, rows = 50, shell = ["bash", "--norc", "--noprofile"], variables = {} } = {}) {
@@ -41,7 +42,15 @@ export class Terminal {
       `PS1=${PROMPT} `,
       ...shell,
     );
-    onTestFinished(() => void this.tmux("kill-server"));
+    this.#leader = this.ask("#{pane_pid}");
+    onTestFinished(() => this.#close());
+  }
+
+  /** What runs in it may still write to the scratch home after the hang-up. */
+  async #close() {
+    this.tmux("kill-server");
+    const states = () => spawnSync("ps", ["-o", "stat=", "-s", this.#leader], { encoding: "utf8" }).stdout;
+    await vi.waitUntil(() => !/^[^Z\s]/m.test(states()), { timeout: 30_000, interval: 20 });
   }
 
   tmux(...args) {

@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Engine } from "../../engine/engine";
+import { isLocal } from "../../model/hosts";
 import { hasOwnProcess } from "../../model/places";
 import type { Launch, Session } from "../../model/session";
 import { jobStates } from "../../system/job-control";
@@ -31,6 +32,8 @@ export async function jumpToPane(
   session: Session,
   screen: Screen,
 ): Promise<"shown" | "unsure" | "no pane"> {
+  // The pids and panes of another host mean something else here.
+  if (!isLocal(session)) return "no pane";
   const clues = { live: engine.table.live(), all: () => engine.table.all(), launcherOf: async () => undefined };
   const { tmuxAttach } = await sight(engine.host.system, [], session, clues);
   if (!tmuxAttach) return "no pane";

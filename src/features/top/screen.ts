@@ -11,6 +11,8 @@ export interface Size {
 }
 
 export class Screen {
+  /** While this is true, nothing is drawn. */
+  isMuted = false;
   /** What each line shows. Undefined while the terminal is not ours. */
   #lines: string[] | undefined;
 
@@ -47,7 +49,7 @@ export class Screen {
   /** Writes only the lines that have changed. */
   draw(lines: string[]): void {
     const before = this.#lines;
-    if (!before) return;
+    if (!before || this.isMuted) return;
     this.#lines = lines;
     const changes = lines.map((line, row) => (line === before[row] ? "" : `\x1b[${row + 1}H\x1b[2K${line}`)).join("");
     if (changes) process.stdout.write(changes);

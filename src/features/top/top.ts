@@ -102,11 +102,12 @@ class Top {
   }
 
   #warnings(): string[] {
-    const { scan, isStarting = true, unread = 0, problems = [] } = this.#status ?? {};
+    const { scan, isStarting = true, unread = 0, problems = [], hostProgress = [] } = this.#status ?? {};
     const count = problems.filter(({ affectsFigures }) => affectsFigures).length;
     const reading = scan && scan.done < scan.total ? progressText(scan) : isStarting && "Reading transcripts…";
     return [
       reading && colours.dim(reading),
+      ...hostProgress.map((text) => colours.dim(oneLine(text))),
       !reading && unread > 0 && colours.yellow(`${plural(unread, "transcript")} not read yet: context-ring rescan`),
       count > 0 && colours.red(`${plural(count, "problem")} may affect this: context-ring doctor`),
     ].flatMap((line) => line || []);
@@ -180,7 +181,8 @@ export async function top(engine: Engine, options: CommonOptions): Promise<numbe
   live.start().then(() => engine.feature(Usage).readLimits(), failed);
   const cause = await ended;
   // A terminal that has hung up fails every write, which would end us before the usage is saved.
-  if (cause !== "SIGHUP") screen.giveBack();
+  if (cause === "SIGHUP") screen.isMuted = true;
+  else screen.giveBack();
   await live.stop();
   screen.giveBack();
   warn(engine.problems());

@@ -1,5 +1,7 @@
+import os from "node:os";
 import { type Column, tableText, wrapLine } from "../../cli/layout";
 import { colours, terminalWidth } from "../../cli/output";
+import { shortenHome } from "../../model/doctor-text";
 import { RUNNING_OUT_PERCENT } from "../../model/plan-limits";
 import { oneLine, shortId } from "../../model/text";
 import { costCell, dollars, largeCount } from "../../model/usage-words";
@@ -31,13 +33,15 @@ const figuresOf = ({ replies, tokens, usd, unpricedTokens }: UsageTotal) => [
 type NameProject = (project: string) => string;
 
 function namesOf({ key, title, project }: UsageRow, by: Grouping, nameOf: NameProject): string[] {
+  // A script needs the path, and a person the name that the editor shows.
+  if (by === "project" && terminalWidth()) return [nameOf(key)];
   if (by !== "session") return [key];
   const idAt = key.indexOf(":") + 1;
   return [key.slice(0, idAt) + shortId(key.slice(idAt)), nameOf(project ?? ""), title ?? "-"];
 }
 
 function tableOf({ rows, total }: UsageReport, by: Grouping, nameOf: NameProject): string {
-  const names = by === "session" ? SESSION_NAMES : [{ heading: by.toUpperCase(), least: 24, keepsEnd: true }];
+  const names = by === "session" ? SESSION_NAMES : [{ heading: by.toUpperCase(), least: 24 }];
   const totals = [...names.map((_, index) => (index === 0 ? "Total" : "")), ...figuresOf(total)];
   const lines = [
     ...rows.map((row) => ({ cells: [...namesOf(row, by, nameOf), ...figuresOf(row)] })),
@@ -49,7 +53,7 @@ function tableOf({ rows, total }: UsageReport, by: Grouping, nameOf: NameProject
 function limitLine(limit: LimitView, now: number): string {
   const used = `${Math.round(limit.usedPercent)}% used, ${limitTimes(limit, now)}`;
   const state = [used, paceText(limit, now)].filter(Boolean).join("; ");
-  const line = oneLine(`${limit.agentName} (${limit.home}), ${limit.name} limit: ${state}`);
+  const line = oneLine(`${limit.agentName} (${shortenHome(limit.home, os.homedir())}), ${limit.name} limit: ${state}`);
   const paint = limit.usedPercent >= RUNNING_OUT_PERCENT ? colours.yellow : String;
   return paint(wrapLine(line, terminalWidth(), 2).join("\n"));
 }
@@ -78,4 +82,4 @@ export function usageText(
 
 export const unpricedText = (models: string[]): string =>
   `${oneLine(`No price for ${models.join(", ")}. The tokens are counted, and their cost is not.`)}
-  → Give dollars per million tokens: --set 'prices={"MODEL": {"input": 3, "cacheRead": 0.3, "cacheWrite": 3.75, "output": 15}}'`;
+  → Give dollars per million tokens in the setting \`prices\`, or with --set 'prices={"MODEL": {"input": 3, "cacheRead": 0.3, "cacheWrite": 3.75, "output": 15}}'`;
