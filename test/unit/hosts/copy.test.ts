@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { ENGINE_FILES } from "../../../src/features/hosts/types";
+import { write } from "../../builders/files.mjs";
 import { onLinux } from "../../support/world";
 import { HostsWorld } from "./rig";
 
@@ -54,6 +55,19 @@ describe.runIf(onLinux)("the copy", () => {
     expect(far.engines()).toHaveLength(1);
     far.link.cut();
     await expect.poll(() => far.engines()).toEqual([]);
+  });
+
+  it("ends when its link has been frozen for a minute", async () => {
+    const world = new HostsWorld();
+    const clock = `const ticks = [], { setInterval } = globalThis;
+      globalThis.setInterval = (tick, ms) => (ms === 10000 && ticks.push(tick), setInterval(tick, ms));
+      process.on("SIGUSR2", () => { for (let passed = 0; passed < 70; passed += 10) ticks.forEach((tick) => tick()); });`;
+    const NODE_OPTIONS = `--require=${write(path.join(world.home, "clock.cjs"), clock)}`;
+    const far = await world.addHost("ssh", "box", { NODE_OPTIONS });
+    await world.connect();
+    far.link.freeze();
+    process.kill(Number(far.engines()[0]), "SIGUSR2");
+    await expect.poll(() => far.engines(), { timeout: 15_000 }).toEqual([]);
   });
 
   it("is not made by a command without --hosts", async () => {
