@@ -1,6 +1,6 @@
 // Runs under Windows Node, and knows the product only by the CLI's output and the worker's protocol.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execSync, spawn } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -198,4 +198,31 @@ test("the uninstall hook finds the usual state folder, and removes only the brid
   assert.deepEqual(fs.readdirSync(path.join(state, "statusline")), ["reports", "save.ps1", "save.sh"]);
   await run(process.execPath, ["dist/uninstall.js"], usual);
   assert.deepEqual(fs.readdirSync(state), ["connections", "other"]);
+});
+
+test("the shell command runs from cmd.exe in a home with an awkward name, and passes on the exit code", async (t) => {
+  const { home, env: scratch } = scratchHome();
+  const env = { ...scratch, LOCALAPPDATA: path.join(home, "Local") };
+  fs.cpSync("dist", path.join(home, "dist"), { recursive: true });
+  const workerData = { configuration: { settings: {}, discover: false, agentVariables: {} }, workspaceFolders: [] };
+  // A thread's home is that of its process.
+  const userProfile = process.env.USERPROFILE;
+  process.env.USERPROFILE = home;
+  const worker = new Worker(path.join(home, "dist", "worker.js"), { workerData, env });
+  t.after(() => {
+    process.env.USERPROFILE = userProfile;
+    return worker.terminate();
+  });
+  const calls = createBirpc(
+    { onUpdate() {} },
+    { post: (message) => worker.postMessage(message), on: (listener) => worker.on("message", listener) },
+  );
+  await calls.noteEditor({ editor: "Code", dataFolder: home, settings: {} });
+  const { file } = await calls.findCommandPlace();
+  await calls.installCommand(file);
+  const options = { env, cwd: path.dirname(file), encoding: "utf8", stdio: "pipe" };
+  assert.equal(execSync('context-ring status --format "{live} live"', options), "0 live\n");
+  assert.throws(() => execSync("context-ring no-such-command", options), { status: 2 });
+  assert.deepEqual(await calls.uninstallCommand(), [file]);
+  await calls.stop();
 });
