@@ -73,6 +73,15 @@ describe.runIf(process.platform === "linux")("a hook", () => {
     expect(await rig.world.only()).toMatchObject({ liveness, activity: null });
   });
 
+  it("calls a resumed session idle until its first prompt, whatever the agent writes as it starts", async () => {
+    const { world, session, fire } = await geminiInTool();
+    fire("SessionStart");
+    session.at(Date.now() + 1000).prompt("What resuming wrote again");
+    expect(await world.only()).toMatchObject({ liveness: "alive", activity: "idle" });
+    fire("BeforeAgent");
+    expect((await world.only()).activity).toBe("working");
+  });
+
   it("is not believed from another pid namespace", async () => {
     const { world, fire, reportOf } = await geminiInTool();
     fire("Notification");

@@ -10,8 +10,8 @@ import { type HookReport, HookReports, isFinal } from "./reports";
 
 /** A report's time is its file's, which the system takes from a coarser clock than the agent's. */
 const CLOCK_SLACK_MS = 50;
-/** An agent's last records can follow its hook's last report. */
-const EXIT_MS = 5 * SECOND;
+/** What an agent writes as it resumes or exits can follow its hook's report of that. */
+const LATE_RECORDS_MS = 5 * SECOND;
 /** A child that began sooner after the prompt opened is a hook, and not the approved command. */
 const FASTEST_ANSWER_MS = 300;
 /** How often, and for how long, to look for the approved command's process. After that, the periodic check looks. */
@@ -102,7 +102,7 @@ export class HookedHome implements Home {
       // No process has had a prompt yet, so a turn that is open was left by an earlier one.
       const isCutShort =
         facts.activity?.state !== "idle" &&
-        alive.every(({ state, at }) => state === "started" && !isWrittenAfter(facts, at));
+        alive.every(({ state, at }) => state === "started" && !isWrittenAfter(facts, at + LATE_RECORDS_MS));
       return {
         liveness: "alive",
         pids: alive.map(({ pid }) => pid),
@@ -114,7 +114,7 @@ export class HookedHome implements Home {
     const [last] = reports;
     if (!last || reports.some(({ liveness }) => liveness === "unknown")) return undefined;
     // A later record is from a process that runs without the hook.
-    if (isFinal(last) && isWrittenAfter(facts, last.at + EXIT_MS)) return undefined;
+    if (isFinal(last) && isWrittenAfter(facts, last.at + LATE_RECORDS_MS)) return undefined;
     if (last.state !== "ended") return KILLED;
     // A job reports its end too, so an end shows that a user left only if the hook says that it was no job.
     return last.isJob === false ? { ...DEAD, wasLeft: true } : DEAD;
