@@ -5,6 +5,10 @@ export function oneLine(text: string): string {
   return text.replace(/[\p{Cc}\p{Bidi_Control}\s]+/gu, " ").trim();
 }
 
+/** The same for text of many lines, which keeps its line breaks and tabs. */
+export const withoutControls = (text: string, replacement = ""): string =>
+  text.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, replacement);
+
 export function truncate(text: string, length: number): string {
   if (text.length <= length) return text;
   const characters = [...text];

@@ -3,9 +3,9 @@ import { Attention } from "../attention/attention";
 import { Changes } from "./changes";
 import { RealPaths } from "./disk";
 import { readHandoff } from "./handoff";
-import { readChanges, readFolders } from "./read";
+import { readChanges, readFolders, readTotal } from "./read";
 import { TouchedScan } from "./touched";
-import { type ChangesCalls, totalOf } from "./types";
+import type { ChangesCalls } from "./types";
 
 export function changesCalls(live: LiveEngine): ChangesCalls {
   const { engine, onError } = live;
@@ -14,7 +14,7 @@ export function changesCalls(live: LiveEngine): ChangesCalls {
   return {
     changesOf: async (key, span) => readChanges(engine, engine.table.get(key), span),
     foldersOf: async (key) => readFolders(engine, engine.table.get(key)),
-    totalOf: async (key) => totalOf(await readChanges(engine, engine.table.get(key))),
+    totalOf: async (key) => readTotal(engine, engine.table.get(key)),
     async changedByLive() {
       await live.review();
       return engine.feature(Changes).changedByLive();

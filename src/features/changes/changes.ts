@@ -52,6 +52,7 @@ export class Changes implements Feature {
       engine,
       sessions.filter(({ live }) => live),
       problems,
+      isFollowing,
     ).catch((error) => {
       problems.push(failure("Looking for overlaps", this.context.stateDir, error));
     });
@@ -87,7 +88,7 @@ export class Changes implements Feature {
     return keys;
   }
 
-  async #overlapsOf(engine: Engine, live: Session[], problems: Problem[]) {
+  async #overlapsOf(engine: Engine, live: Session[], problems: Problem[], isFollowing: boolean) {
     if (live.length > 0 && !this.#parts) {
       const [{ Footprints }, { OverlapFinder }] = await Promise.all([import("./footprints"), import("./overlaps")]);
       this.#parts = { footprints: new Footprints(this.context.stateDir), finder: new OverlapFinder() };
@@ -100,7 +101,9 @@ export class Changes implements Feature {
       return footprint ? { session, footprint } : [];
     });
     this.#members = (await Promise.all(members)).flat();
-    return finder.find(this.#members, (key) => engine.feature(Attention).seenUntil(key).checkouts);
+    const overlaps = await finder.find(this.#members, (key) => engine.feature(Attention).seenUntil(key).checkouts);
+    if (isFollowing) await finder.noteRestored(this.#members);
+    return overlaps;
   }
 
   /** That takes a read of the whole session, which a listing would have to repeat each time. */

@@ -1,4 +1,4 @@
-// Asks git what is committed. The repository is named by a transcript, so only commands that read its objects are run:
+// Asks git what is committed. The repository is named by a transcript, so only commands that list its content are run:
 // those start no filter, diff driver or file monitor, and take no lock.
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
@@ -50,33 +50,26 @@ export interface Committed {
   at: number;
 }
 
-/** On any branch. Zero if no commit before then has changed the file. */
-export async function lastCommitAt(top: string, file: string, before = Date.now()): Promise<number> {
-  const until = `--min-age=${Math.floor(before / SECOND)}`;
-  const found = await git(
-    top,
-    "rev-list",
-    "-1",
-    "--timestamp",
-    until,
-    "--ignore-missing",
-    "HEAD",
-    "--branches",
-    "--",
-    file,
-  );
+/** Zero if no commit has changed the file. */
+async function newestCommitAt(top: string, file: string, ...among: string[]): Promise<number> {
+  const found = await git(top, "rev-list", "-1", "--timestamp", "--ignore-missing", ...among, "--", file);
   return (Number.parseInt(found ?? "", 10) || 0) * SECOND;
 }
 
-/** Undefined outside git. */
+/** On any branch, since a checkout may have left the one that has it. */
+export const lastCommitAt = (top: string, file: string, before: number): Promise<number> =>
+  newestCommitAt(top, file, `--min-age=${Math.floor(before / SECOND)}`, "HEAD", "--branches");
+
+/** Undefined outside git, and for a file that it ignores. */
 export async function committedOf(file: string): Promise<Committed | undefined> {
   const top = await topOf(path.dirname(file));
   const entry = top && (await git(top, "ls-tree", "HEAD", "--", file));
   if (!top || entry === undefined) return undefined;
   const [, , id] = entry.split(/\s/);
+  if (!id && (await git(top, "ls-files", "--others", "--ignored", "--exclude-standard", "--", file))) return undefined;
   const { text } = await onDisk(file);
   const isClean = id
     ? typeof text === "string" && [text, withPlainLineEnds(text)].some((each) => isBlobOf(id, each))
     : text === null;
-  return { isClean, at: isClean ? 0 : await lastCommitAt(top, file) };
+  return { isClean, at: isClean ? 0 : await newestCommitAt(top, file, "HEAD") };
 }

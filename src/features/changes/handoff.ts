@@ -5,7 +5,7 @@ import { linesText } from "../../model/change-words";
 import type { Todo } from "../../model/conversation";
 import type { Position, SessionEvent } from "../../model/events";
 import type { Session } from "../../model/session";
-import { oneLine, withoutTerminalCodes } from "../../model/text";
+import { oneLine, withoutControls, withoutTerminalCodes } from "../../model/text";
 import { EventFollower } from "../../transcripts/event-follower";
 import { Rewinds } from "../breakdown/rewinds";
 import { RealPaths, shortPath } from "./disk";
@@ -17,11 +17,7 @@ const BYTES = { task: 1000, instructions: 1100, instruction: 400, plan: 900, fil
 
 /** Keeps the beginning, or with a negative length the end. */
 function cut(text: string, length: number): string {
-  const bytes = Buffer.from(
-    withoutTerminalCodes(text)
-      .replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, "")
-      .trim(),
-  );
+  const bytes = Buffer.from(withoutControls(withoutTerminalCodes(text)).trim());
   if (bytes.length <= Math.abs(length)) return bytes.toString();
   const part = (length < 0 ? bytes.subarray(length) : bytes.subarray(0, length)).toString().replaceAll("\uFFFD", "");
   return length < 0 ? `…${part}` : `${part}…`;

@@ -12,6 +12,15 @@ export interface DoneUse extends FileUse {
   at: number | null;
 }
 
+/** A file's times come from a coarser clock than an agent's. */
+const CLOCK_SLACK_MS = 50;
+
+/** Some agents do not record whether a write made its file. The file's own date of birth may tell. */
+export function isUnrecordedCreation({ action, recorded, calledAt, at }: DoneUse, createdAt = 0): boolean {
+  const isDuringCall = createdAt >= (calledAt ?? Infinity) - CLOCK_SLACK_MS && createdAt <= (at ?? 0) + CLOCK_SLACK_MS;
+  return action === "write" && !recorded && isDuringCall;
+}
+
 type Call = Pick<DoneUse, "line" | "calledAt"> & { asked: FileUse[] };
 type Outcome = Omit<ToolResult, "text">;
 

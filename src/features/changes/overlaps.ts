@@ -41,13 +41,16 @@ export class OverlapFinder {
   readonly #commits = new Map<string, number>();
   /** By file, the newest edit that was found committed or restored. */
   readonly #settledAt = new Map<string, number>();
+  /** By file, its time on the disk when `noteRestored` last asked git about it. */
+  readonly #comparedAt = new Map<string, number>();
 
   /** By the session's key. `seenUntil` gives the time up to which the user has seen a session's checkouts. */
   async find(members: Member[], seenUntil: (key: string) => number): Promise<Map<string, Overlap[]>> {
     if (Math.abs(Date.now() - this.#askedAt) > ANSWER_MS) this.#forgetAnswers();
     const changed = await this.usesOf(members, "changed");
     const byFile = new Map(groupsOf(changed, (use) => use.path).map((group) => [group[0].path, group]));
-    for (const file of this.#settledAt.keys()) if (!byFile.has(file)) this.#settledAt.delete(file);
+    for (const times of [this.#settledAt, this.#comparedAt])
+      for (const file of times.keys()) if (!byFile.has(file)) times.delete(file);
     /** The newest change by another session, but not one that this session has too, as a fork does. */
     const othersChange = (use: Use) => {
       const all = byFile.get(use.path) ?? [];
@@ -70,6 +73,18 @@ export class OverlapFinder {
           .map(asOverlap),
       );
     return new Map(members.map((member) => [member.session.key, overlapsOf(member)]));
+  }
+
+  /** A restore leaves no trace once the file is edited again, so a window looks for one while there is no overlap yet. */
+  async noteRestored(members: Member[]): Promise<void> {
+    for (const { path: file, at } of await this.usesOf(members, "changed")) {
+      if (at <= (this.#settledAt.get(file) ?? 0)) continue;
+      const since = await this.#once(`modified ${file}`, () => modifiedAt(file));
+      const isAsItWasLeft = since > 0 && since <= at + SECOND;
+      if (isAsItWasLeft || since === this.#comparedAt.get(file)) continue;
+      this.#comparedAt.set(file, since);
+      if ((await committedOf(file))?.isClean) this.#settledAt.set(file, at);
+    }
   }
 
   #forgetAnswers(): void {
@@ -109,7 +124,7 @@ export class OverlapFinder {
       if (earlier <= (this.#settledAt.get(use.path) ?? 0)) continue;
       const committed = await this.#once(`committed ${use.path} ${later}`, () => committedOf(use.path));
       const settledAt = !committed ? Date.now() - OUTSIDE_GIT_MS : committed.isClean ? later : committed.at;
-      this.#settledAt.set(use.path, settledAt);
+      this.#settledAt.set(use.path, Math.max(settledAt, this.#settledAt.get(use.path) ?? 0));
       if (earlier > settledAt) found.push({ use, kind: "bothChanged", other, since: later });
     }
     return found;

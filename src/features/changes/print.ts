@@ -5,7 +5,7 @@ import { type CommonOptions, UsageError } from "../../cli/options";
 import { print, printJson, SCHEMA, terminalWidth, warn } from "../../cli/output";
 import type { Engine } from "../../engine/engine";
 import { linesText, totalText } from "../../model/change-words";
-import { oneLine, shortId } from "../../model/text";
+import { oneLine, shortId, withoutControls } from "../../model/text";
 import { ago, titleOf } from "../../model/words";
 import { expandFolder, isWithin } from "../../system/paths";
 import { listForSearch } from "../search/listing";
@@ -51,8 +51,7 @@ export async function changes(engine: Engine, { json, args, patch, lastPrompt }:
   if (json) printJson({ schema: SCHEMA, key: session.key, files, patch: text, problems: engine.problems() });
   else if (found.length === 0) console.error("Its edits changed no file. What shell commands change is not known.");
   // Only a terminal is spared a file's control characters, since a patch needs them.
-  else if (text !== undefined)
-    process.stdout.write(process.stdout.isTTY ? text.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, "␛") : text);
+  else if (text !== undefined) process.stdout.write(process.stdout.isTTY ? withoutControls(text, "␛") : text);
   else {
     const rows = found.map((change) => ({ cells: [change.action, linesText(change), shortPath(change.path, cwd)] }));
     const lines = layOut(CHANGE_COLUMNS, rows, terminalWidth()).rows.flatMap((row, index) => {

@@ -3,18 +3,14 @@ import { setImmediate as nextTask } from "node:timers/promises";
 import type { Engine } from "../../engine/engine";
 import { splitTranscript } from "../../model/embedded";
 import type { Position, SessionEvent } from "../../model/events";
-import type { Session } from "../../model/session";
-import { SECOND } from "../../model/time";
+import type { ChangeTotal, Session } from "../../model/session";
 import { EventFollower } from "../../transcripts/event-follower";
 import { targetsIn } from "../search/search";
 import { onDisk, RealPaths } from "./disk";
 import { topOf } from "./git";
 import { fileChange, netOf } from "./net";
-import { type DoneUse, TranscriptOutcomes } from "./outcomes";
-import type { ChangesCalls, FileChange, Folders, Span } from "./types";
-
-/** A file's times come from a coarser clock than an agent's. */
-const CLOCK_SLACK_MS = SECOND / 20;
+import { type DoneUse, isUnrecordedCreation, TranscriptOutcomes } from "./outcomes";
+import { type ChangesCalls, type FileChange, type Folders, type Span, totalOf } from "./types";
 
 /** A rewind does not always undo an edit, so it removes none. */
 class EditsReducer {
@@ -75,13 +71,9 @@ function historiesOf(edits: DoneUse[]): Map<string, { origin: string; edits: Don
   return histories;
 }
 
-/** Some agents do not record whether a write made its file. The file's own date of birth may tell. */
-function withCreation([first, ...rest]: DoneUse[], createdAt = 0): DoneUse[] {
+function withCreation([first, ...rest]: DoneUse[], createdAt: number | undefined): DoneUse[] {
   if (!first) return [];
-  const { action, recorded, calledAt, at } = first;
-  const isDuringCall = createdAt >= (calledAt ?? Infinity) - CLOCK_SLACK_MS && createdAt <= (at ?? 0) + CLOCK_SLACK_MS;
-  const isCreation = action === "write" && !recorded && isDuringCall;
-  return [isCreation ? { ...first, recorded: { before: null } } : first, ...rest];
+  return [isUnrecordedCreation(first, createdAt) ? { ...first, recorded: { before: null } } : first, ...rest];
 }
 
 /** By path. A file that ends as it began is left out. */
@@ -105,4 +97,10 @@ export async function readFolders(engine: Engine, { host, key, cwd }: Session): 
   if (cwd === null) return null;
   const real = await new RealPaths().of(cwd);
   return { cwd: real, top: (await topOf(real)) ?? real };
+}
+
+/** Another host adds it up itself, so that no file has to be sent. */
+export async function readTotal(engine: Engine, session: Session): Promise<ChangeTotal> {
+  if (session.host !== null) return engine.callsOn<ChangesCalls>(session.host).totalOf(session.key);
+  return totalOf(await readChanges(engine, session));
 }

@@ -11,8 +11,8 @@ import { EventFollower } from "../../transcripts/event-follower";
 import { SearchPattern } from "../search/pattern";
 import { problemsOfListing, type SearchOptions, type Target, targetsIn } from "../search/search";
 import { scanMatching } from "../search/transcript";
-import { RealPaths } from "./disk";
-import { type DoneUse, TranscriptOutcomes } from "./outcomes";
+import { onDisk, RealPaths } from "./disk";
+import { type DoneUse, isUnrecordedCreation, TranscriptOutcomes } from "./outcomes";
 import type { ChangeAction, Touch, Touches } from "./types";
 
 type Found = Pick<DoneUse, "path" | "at" | "line"> & { action: ChangeAction; subagentId: string | undefined };
@@ -20,11 +20,15 @@ type Found = Pick<DoneUse, "path" | "at" | "line"> & { action: ChangeAction; sub
 /** Keeps no text. */
 class TouchesReducer {
   readonly found: Found[] = [];
-  readonly #outcomes = new TranscriptOutcomes(({ path, action, recorded, movedFrom, at, line }, subagentId) => {
-    const isNew = recorded?.before === null || movedFrom !== undefined;
+  readonly #outcomes = new TranscriptOutcomes((use, subagentId) => {
+    const { path, action, recorded, movedFrom, at, line } = use;
+    const isNew = recorded?.before === null || movedFrom !== undefined || isUnrecordedCreation(use, this.createdAt);
     const done = action === "delete" ? "deleted" : isNew ? "added" : "modified";
     if (action !== "read") this.found.push({ path, action: done, at, line, subagentId });
   });
+
+  /** `createdAt` is that of the file that is looked for. */
+  constructor(private readonly createdAt: number | undefined) {}
 
   add(event: SessionEvent, position: Position): void {
     this.#outcomes.add(event, position);
@@ -84,7 +88,8 @@ export class TouchedScan {
       return scanMatching(transcripts, unit, pattern, options, () => noteNames);
     });
     if (!(await Promise.all([...named].map(isOurs))).includes(true)) return;
-    const { found } = await new EventFollower(transcripts, unit, () => new TouchesReducer()).read();
+    const { createdAt } = await onDisk(real);
+    const { found } = await new EventFollower(transcripts, unit, () => new TouchesReducer(createdAt)).read();
     for (const each of found) if (await isOurs(each.path)) this.#note(target, each);
   }
 

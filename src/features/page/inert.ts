@@ -1,6 +1,6 @@
 // Writes outside text as Markdown that loads and runs nothing. Parsers disagree about what is a link or an image, so
 // none is asked: a paragraph stays Markdown only if it lacks the characters that every one of them would need.
-import { oneLine } from "../../model/text";
+import { oneLine, withoutControls } from "../../model/text";
 
 /** An image, HTML or an autolink, a link's definition, and a fence or formula that could run on past its paragraph. */
 const ACTIVE_SYNTAX = /!\[|<[a-z/!?]|\]:|```|~~~|\$\$/i;
@@ -14,7 +14,7 @@ const TABLE_RULE = /^[\s>|:]*-[\s|:-]*$/;
 const PLAIN_LINE = /^(?!\d+[.)]|[-+=\s])(?:[^\s\\`*_[\]<>&|~$#]| (?=\S))*$/;
 const OPENING_FENCE = /^([ \t]*)(?:(`{3,})(?![^`]*`)(?!`)|(~{3,}))[ \t]*([\w+#-]*)/;
 
-const printable = (text: string) => text.replace(/\r\n?/g, "\n").replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, "");
+const printable = (text: string) => withoutControls(text.replace(/\r\n?/g, "\n"));
 
 /** More backticks than any run of them in the text. */
 const ticksAround = (text: string, least: number) =>

@@ -77,6 +77,8 @@ describe("a session's changes", () => {
       session.result();
     }
     expect(brief(await read(session))).toEqual(["modified app.ts +1 -0 ~", "added new.ts +1 -0"]);
+    expect((await world.json("touched", file("app.ts"))).sessions).toMatchObject([{ action: "modified" }]);
+    expect((await world.json("touched", file("new.ts"))).sessions).toMatchObject([{ action: "added" }]);
   });
 
   it("fit a diff whose shared indentation was taken out", () => {
@@ -151,7 +153,7 @@ describe("the CLI", () => {
       files: [{ path: app, action: "modified", added: 1, removed: 1, exact: true }],
       problems: [],
     });
-    expect((await world.cli("changes", first.id)).stdout).toBe("modified  +1 −1        app.ts\n+1 −1 in 1 file\n");
+    expect((await world.cli("changes", first.id)).stdout).toBe("modified  +1 −1  app.ts\n+1 −1 in 1 file\n");
     expect((await world.json("touched", path.join(world.home, "link", "app.ts"))).sessions).toEqual([
       { key: `codex:${second.id}`, title: "Refactor the checkout", action: "modified", at: expect.any(String) },
       { key: `claude:${first.id}`, title: "Add rate limiting", action: "modified", at: expect.any(String) },

@@ -51,10 +51,38 @@ describe("two sessions that changed one file", () => {
     expect(await overlaps()).toEqual([]);
   });
 
-  it.each(["outside a repository", "without git"])("overlap for an hour %s", async (how) => {
-    const { a, b, app, file, overlaps } = await twoLive();
+  it("do not overlap if a window saw the first change restored before the second", async () => {
+    const { world, a, b, app, git } = await twoLive();
+    claudeEdit(a, app, "line 3.", "third");
+    git("restore .");
+    const watch = await world.watch();
+    claudeEdit(b, app, "line 30.", "thirtieth");
+    await watch.recheck();
+    await watch.review();
+    expect(watch.session(b).overlaps).toEqual([]);
+    claudeEdit(a, app, "line 3.", "third");
+    await watch.recheck();
+    await watch.review();
+    expect(watch.session(b).overlaps).toMatchObject([{ kind: "bothChanged" }]);
+  });
+
+  it("still overlap when another worktree commits its own copy", async () => {
+    const { world, a, b, app, git, overlaps } = await twoLive();
+    claudeEdit(a, app, "line 3.", "third");
+    claudeEdit(b, app, "line 30.", "thirtieth");
+    git(`worktree add -qb side ${world.home}/side`);
+    write(path.join(world.home, "side", "app.ts"), "other\n");
+    git(`-C ${world.home}/side commit -qam Side`);
+    expect(await overlaps()).toEqual(BOTH);
+  });
+
+  it.each(["outside a repository", "without git", "in an ignored file"])("overlap for an hour %s", async (how) => {
+    const { a, b, app, file, git, overlaps } = await twoLive();
     if (how === "without git") vi.stubEnv("PATH", file("empty"));
-    else fs.rmSync(file(".git"), { recursive: true });
+    else if (how === "in an ignored file") {
+      write(file(".gitignore"), "app.ts\n");
+      for (const command of ["rm -q --cached app.ts", "commit -qm Ignore"]) git(command, { at: Date.now() - HOUR });
+    } else fs.rmSync(file(".git"), { recursive: true });
     claudeEdit(a, app, "line 3.", "third");
     claudeEdit(b, app, "line 30.", "thirtieth");
     expect(await overlaps()).toEqual(BOTH);
