@@ -18,9 +18,11 @@ export async function withProgress<Result>(engine: Engine, work: Promise<Result>
     if (!process.stderr.isTTY || process.env["TERM"] === "dumb") return;
     for (const { scanner } of engine.roots) if (scanner.progress) scans.set(scanner, scanner.progress);
     const sum = (part: keyof ScanProgress) => [...scans.values()].reduce((count, scan) => count + scan[part], 0);
-    if (sum("total") === 0) return;
+    const own = sum("total") > 0 && progressText({ done: sum("done"), total: sum("total") });
+    const text = own || engine.features.flatMap((feature) => feature.status?.().hostProgress ?? [])[0];
+    if (!text) return;
     isShown = true;
-    process.stderr.write(ERASE_LINE + progressText({ done: sum("done"), total: sum("total") }));
+    process.stderr.write(ERASE_LINE + text);
   }, REDRAW_MS).unref();
   try {
     return await work;

@@ -1,7 +1,7 @@
 // The `sessions` command, and its filters.
 import path from "node:path";
 import type { Engine } from "../engine/engine";
-import { isLocal, onHost } from "../model/hosts";
+import { isLocal, onHost, splitHost } from "../model/hosts";
 import { nearest } from "../model/nearest";
 import { isCurrent } from "../model/relevance";
 import type { Session } from "../model/session";
@@ -55,8 +55,13 @@ async function inProjects({ host }: Engine, sessions: Session[], wanted: string[
   const projectOf = await projects.ofAll(new Set(sessions.filter(isLocal).flatMap(({ cwd }) => cwd ?? [])));
   const tests = wanted.map(async (typed): Promise<(folder: string) => boolean> => {
     if (!/^(\.\.?|~)($|[\\/])/.test(typed) && !path.isAbsolute(typed)) {
-      const names = typed.split(/[\\/]/).filter(Boolean);
-      return (folder) => sameName(folder.split(/[\\/]/).slice(-names.length).join("/"), names.join("/"));
+      const wanted = splitHost(typed);
+      const names = wanted.path.split(/[\\/]/).filter(Boolean);
+      return (folder) => {
+        const place = splitHost(folder);
+        const end = place.path.split(/[\\/]/).slice(-names.length).join("/");
+        return (wanted.host ?? place.host) === place.host && sameName(end, names.join("/"));
+      };
     }
     const given = expandFolder(typed, host.userHome);
     const { project } = await projects.locate(given, true);

@@ -51,7 +51,7 @@ export class Engine implements Shared {
 
   constructor(
     readonly host: Host,
-    private configuration: Configuration,
+    public configuration: Configuration,
   ) {
     this.steps = new Steps(host.stateDir, this.report);
     this.sleeps = new Sleeps(host.stateDir);

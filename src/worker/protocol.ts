@@ -7,8 +7,8 @@ import type { Configuration, Status } from "../model/status";
 export interface WorkerSetup {
   configuration: Configuration;
   workspaceFolders: string[];
-  /** Set on another host, where the worker has no window of its own. */
-  isFarSide?: boolean;
+  /** Set on another host, where the worker has no window of its own: when the user added that host. */
+  hostAddedAt?: number;
 }
 
 /** What the editor asks of the worker. Each feature adds calls of its own. */
@@ -16,6 +16,8 @@ export interface WorkerCalls {
   configure(setup: WorkerSetup): Promise<void>;
   /** Probes every session for staleness. */
   checkEverything(): Promise<void>;
+  /** Resolves when what depends on other sessions, such as overlaps, has been worked out and posted. */
+  settle(): Promise<void>;
   rescan(mode: RescanMode): Promise<RescanResult>;
   doctor(): Promise<DoctorReport>;
   /** By key, the live sessions that run in the terminals with these process ids. */

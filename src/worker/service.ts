@@ -47,6 +47,10 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup, featureC
       await live.configure(configuration);
     },
     checkEverything: () => live.checkEverything(),
+    async settle() {
+      await live.review();
+      await outbox.flushed();
+    },
     async rescan(mode) {
       const result = await live.rescan(mode);
       await outbox.flushed();
@@ -70,7 +74,7 @@ export async function serve(port: Port, host: Host, setup: WorkerSetup, featureC
   });
 
   await live.start();
-  if (setup.isFarSide) return;
+  if (setup.hostAddedAt !== undefined) return;
   await engine.steps.attempt("Listening for other windows", () =>
     otherWindows.listen((key) => editor.onShowRequest(key), live.onError),
   );

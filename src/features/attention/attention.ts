@@ -69,6 +69,11 @@ export class Attention implements Feature {
     await this.#seen.save();
   }
 
+  /** For a host whose state folder may be newer than its sessions, as in a container that was replaced. */
+  noteFirstRun(at: number): void {
+    for (const marks of [this.#seen, this.#endings]) marks.firstRunAt = Math.min(marks.firstRunAt, at);
+  }
+
   /** It has yet to be saved. */
   note(key: string, { attention, checkouts }: SeenUntil): void {
     this.#seen.note(key, attention);

@@ -14,7 +14,7 @@ export const nameOf = (key: string): string => sha1(key).toString("hex");
  * needs no lock and loading is one listing. Of several marks with one name, the latest counts.
  */
 export class Marks {
-  /** When the folder was first used. Until that is recorded, it is now. */
+  /** When the folder was first used. Until that is recorded, it is now. It only ever moves back. */
   firstRunAt = Date.now();
   #loaded = new Map<string, number>();
   /** Our own marks, kept until a listing shows them, so that a listing that began earlier cannot undo them. */
@@ -45,7 +45,7 @@ export class Marks {
 
   async load(): Promise<void> {
     const marks = (await this.#list()).sort((a, b) => a.at - b.at);
-    this.firstRunAt = marks.find(({ name }) => name === FIRST_RUN)?.at ?? this.firstRunAt;
+    this.firstRunAt = Math.min(marks.find(({ name }) => name === FIRST_RUN)?.at ?? Infinity, this.firstRunAt);
     this.#loaded = new Map(marks.map(({ name, at }) => [name, at]));
     for (const [name, at] of this.#added) if (this.#loaded.get(name) === at) this.#added.delete(name);
   }

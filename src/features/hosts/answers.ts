@@ -6,7 +6,7 @@ import type { ChangesCalls } from "../changes/types";
 import type { PageCalls } from "../page/types";
 import type { SearchCalls } from "../search/types";
 import { LinkError } from "./causes";
-import { exact, flag, launch, line, number, printable, problem, time } from "./fields";
+import { changeTotal, exact, flag, launch, line, number, printable, problem, time } from "./fields";
 import { address, breakdown, PAGE_ANSWERS } from "./page-answers";
 import type { FarCalls } from "./types";
 import { update } from "./updates";
@@ -15,8 +15,8 @@ export type Answered = FarCalls &
   BreakdownCalls &
   SearchCalls &
   Omit<PageCalls, "exportPage"> &
-  Pick<ChangesCalls, "changesOf" | "foldersOf" | "handoffOf"> &
-  Pick<WorkerCalls, "configure" | "rescan" | "doctor">;
+  Pick<ChangesCalls, "changesOf" | "totalOf" | "foldersOf" | "handoffOf"> &
+  Pick<WorkerCalls, "configure" | "settle" | "rescan" | "doctor">;
 
 const nothing = z.void();
 const finding = z.union([
@@ -40,6 +40,7 @@ const hit = z.object({
 export const ANSWERS: { [Name in keyof Answered]: z.ZodType<Awaited<ReturnType<Answered[Name]>>> } = {
   ...PAGE_ANSWERS,
   configure: nothing,
+  settle: nothing,
   rescan: z.object({
     outcome: z.enum(["scanned", "throttled", "locked", "failed"]),
     roots: z.array(
@@ -74,6 +75,7 @@ export const ANSWERS: { [Name in keyof Answered]: z.ZodType<Awaited<ReturnType<A
       doubt: line.nullable(),
     }),
   ),
+  totalOf: changeTotal,
   foldersOf: z.object({ cwd: exact, top: exact }).nullable(),
   handoffOf: printable,
 };

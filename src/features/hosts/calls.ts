@@ -1,9 +1,9 @@
 import type { LiveEngine } from "../../engine/live-engine";
 import { wayTo } from "./commands";
 import { Hosts } from "./hosts";
-import type { HostCalls } from "./types";
+import type { HostsCalls } from "./types";
 
-export function hostCalls(live: LiveEngine): HostCalls {
+export function hostCalls(live: LiveEngine): HostsCalls {
   const { engine } = live;
   const hosts = engine.feature(Hosts).all;
 
@@ -37,6 +37,14 @@ export function hostCalls(live: LiveEngine): HostCalls {
       await host.listed();
       const { failure } = host.state;
       return failure && `${failure.message} ${failure.fix}`;
+    },
+    async removeCopyFrom(name) {
+      const host = hosts.get(name);
+      host?.connect();
+      await host?.listed();
+      return (
+        (await host?.attempt("Removing the engine's copy", () => host.calls.removeCopy().then(() => true))) ?? false
+      );
     },
   };
 }

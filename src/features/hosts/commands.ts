@@ -4,15 +4,20 @@ import type { Launch } from "../../model/session";
 import type { HostSetting } from "../../model/settings";
 import type { Way } from "./types";
 
-/** They keep a link from prompting, from forwarding anything, and from becoming the master that other logins share. */
+/**
+ * They keep a link from prompting, from forwarding anything, and from becoming the master that other logins share.
+ * The two time limits end an `ssh` that outlives us.
+ */
 const LINK_OPTIONS = [
   "BatchMode=yes",
   "ClearAllForwardings=yes",
+  "ConnectTimeout=20",
   "ControlMaster=no",
   "ForwardAgent=no",
   "ForwardX11=no",
   "PermitLocalCommand=no",
   "RemoteCommand=none",
+  "ServerAliveInterval=30",
 ].flatMap((option) => ["-o", option]);
 
 /** A login shell may be fish, which unlike `sh` reads a backslash inside quotes. Outside them both read it alike. */

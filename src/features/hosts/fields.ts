@@ -1,7 +1,7 @@
 // The plain values that may come from a host.
 import * as z from "zod";
 import type { Problem } from "../../model/problem";
-import { oneLine, truncate } from "../../model/text";
+import { oneLine, truncate, withoutControls } from "../../model/text";
 
 const MAX_LENGTH = 4096;
 
@@ -9,7 +9,7 @@ const MAX_LENGTH = 4096;
 export const exact = z.string().transform((value) => value.slice(0, MAX_LENGTH));
 export const line = exact.transform((value) => truncate(oneLine(value), 1000));
 /** Text of many lines that is safe to print. */
-export const printable = z.string().transform((value) => value.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, ""));
+export const printable = z.string().transform((value) => withoutControls(value));
 export const time = z
   .string()
   .max(32)

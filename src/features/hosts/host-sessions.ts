@@ -84,7 +84,9 @@ export class HostSessions {
     const known = this.known.all.get(key);
     if (known && isInPlay(known)) this.#inPlay.add(key);
     else this.#inPlay.delete(key);
-    let shown = known && this.#view.of(known, Date.now());
+    const now = Date.now();
+    const showsText = engine.settings["attention.showText"];
+    let shown = known && this.#view.of(known, { now, sleeps: engine.sleeps.asOf(now), showsText });
     if (shown && hasUnseen(shown)) shown = withoutSeen(shown, engine.feature(Attention).seenUntil(key));
     if (shown) this.#noteLimits(shown);
     engine.table.offer(this, key, shown);

@@ -26,13 +26,7 @@ export class Hosts implements Feature {
   }
 
   async list(engine: Engine, mode: ListMode): Promise<void> {
-    this.#listing ??= this.#match(engine).then(() =>
-      this.#forEach(async (host) => {
-        await host.listed();
-        if (mode !== "live" && mode !== "cached") await host.attempt("Rescanning", () => host.calls.rescan("force"));
-        await host.copyUsage();
-      }),
-    );
+    this.#listing ??= this.#match(engine).then(() => this.#forEach((host) => host.list(mode)));
     await this.#listing;
     await this.review(engine);
   }
@@ -81,8 +75,10 @@ export class Hosts implements Feature {
         : ok(progressOf(host.name, host.state) ?? "It answers.");
       return [
         { title: `Host ${host.name}`, findings: [state] },
-        // Its problems are among ours.
-        ...sections.slice(1).map((section) => ({ ...section, title: `On ${host.name}: ${section.title}` })),
+        ...sections
+          // Its problems are among ours.
+          .filter(({ title }) => title !== "Problems")
+          .map((section) => ({ ...section, title: `On ${host.name}: ${section.title}` })),
       ];
     });
     return reports.flat();
@@ -114,15 +110,28 @@ export class Hosts implements Feature {
   async #match(engine: Engine): Promise<void> {
     const wanted = () => (this.context.withHosts() && !this.#isStopped ? this.context.settings().hosts : {});
     if (this.all.size + Object.keys(wanted()).length === 0) return;
-    const [{ RemoteHost }, { describeEngine }] = await Promise.all([import("./remote-host"), import("./bootstrap")]);
+    const [{ RemoteHost }, { describeEngine }, { LastHeard }] = await Promise.all([
+      import("./remote-host"),
+      import("./bootstrap"),
+      import("./last-heard"),
+    ]);
     this.#copy ??= await engine.steps.attempt("Reading the engine's own files", () =>
       describeEngine(engine.host.bundleFolder),
     );
+    const addedAt = new Map<string, number | undefined>();
+    for (const name of Object.keys(wanted()).filter(
+      (each) => !isDeepStrictEqual(wanted()[each], this.all.get(each)?.setting),
+    )) {
+      const saved = new LastHeard(this.context.stateDir, name);
+      addedAt.set(name, await engine.steps.attempt("Recording a new host", () => saved.addedAt()));
+    }
     if (this.#isStopped) return;
 
     for (const [name, host] of this.all) {
       const setting = wanted()[name];
-      if (isDeepStrictEqual(setting, host.setting)) continue;
+      // An entry with a mistake in it has not been removed, so its host stays as it was.
+      const isInvalid = !setting && Object.hasOwn(Object(engine.configuration.settings["hosts"]), name);
+      if (isInvalid || isDeepStrictEqual(setting, host.setting)) continue;
       this.all.delete(name);
       engine.remotes.delete(name);
       engine.table.withdrawAll(host.sessions);
@@ -132,7 +141,7 @@ export class Hosts implements Feature {
     }
     for (const [name, setting] of Object.entries(wanted())) {
       if (this.all.has(name) || !this.#copy) continue;
-      const host = new RemoteHost(name, setting, engine, this.#copy, this.#announce);
+      const host = new RemoteHost(name, setting, engine, this.#copy, addedAt.get(name) ?? Date.now(), this.#announce);
       this.all.set(name, host);
       engine.remotes.set(name, host.calls);
       host.connect();

@@ -24,6 +24,13 @@ export class LastHeard {
     this.#file = path.join(stateDir, "hosts", shortHash(name));
   }
 
+  /** When the host was first connected under this name. The first call records it. */
+  async addedAt(): Promise<number> {
+    await fs.mkdir(path.dirname(this.#file), { recursive: true, mode: 0o700 });
+    await fs.appendFile(`${this.#file}.added`, "", { mode: 0o600 });
+    return Math.floor((await fs.stat(`${this.#file}.added`)).mtimeMs);
+  }
+
   async save(all: Iterable<Known>, now: number): Promise<void> {
     const kept = [...all].filter(isInPlay).map(({ session, heardAt = now }) => ({
       session: { ...session, ...withoutText(session), subagents: [] },
@@ -42,7 +49,7 @@ export class LastHeard {
     return saved.filter(({ heardAt }) => Date.now() - heardAt < KEPT_MS);
   }
 
-  remove(): Promise<void> {
-    return fs.rm(this.#file, { force: true });
+  async remove(): Promise<void> {
+    for (const file of [this.#file, `${this.#file}.added`]) await fs.rm(file, { force: true });
   }
 }

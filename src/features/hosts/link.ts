@@ -5,6 +5,7 @@ import os from "node:os";
 import { type BirpcReturn, createBirpc } from "birpc";
 import type { HostSetting } from "../../model/settings";
 import { SECOND } from "../../model/time";
+import { errorCode } from "../../system/errors";
 import { waitAtMost } from "../../system/waiting";
 import type { WorkerSetup } from "../../worker/protocol";
 import { type Answered, checkAnswer, checkMessage } from "./answers";
@@ -75,6 +76,10 @@ export class Link {
     stdout.on("data", this.#readStart);
     const { loader, hash, files } = engine;
     stdin.write(startScript(loader, { token: this.#token, owner, hash, files }, host.node));
+  }
+
+  get hasLoggedIn(): boolean {
+    return this.#stage !== "starting";
   }
 
   get isRunning(): boolean {
@@ -175,7 +180,15 @@ export class Link {
   #kill(): void {
     const { stdin, stdout, stderr } = this.#child;
     for (const stream of [stdin, stdout, stderr]) stream.destroy();
-    this.#child.kill();
     this.#child.unref();
+    const { pid } = this.#child;
+    if (pid === undefined || process.platform === "win32") return void this.#child.kill();
+    try {
+      // Its whole process group, so that a ProxyCommand ends too.
+      process.kill(-pid);
+    } catch (error) {
+      // The group has ended. macOS says EPERM for one that has only zombies left.
+      if (errorCode(error) !== "ESRCH" && errorCode(error) !== "EPERM") throw error;
+    }
   }
 }

@@ -1,7 +1,9 @@
 // Keeps one host connected, and passes on what it tells.
 import os from "node:os";
+import { setTimeout as delay } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Engine, RemoteCalls } from "../../engine/engine";
+import type { ListMode } from "../../engine/listing";
 import { errorMessage } from "../../model/problem";
 import type { HostSetting } from "../../model/settings";
 import { MINUTE, SECOND } from "../../model/time";
@@ -23,6 +25,9 @@ const RETRY_MS = { first: SECOND, most: MINUTE, needingUser: 15 * MINUTE };
 /** A turn is told in several updates, and its usage is copied once, after them. */
 const COPY_USAGE_MS = SECOND / 2;
 const REMOVE_MS = 5 * SECOND;
+/** A shell's prompt may be waiting for a listing of the live sessions. */
+const QUICK_LOGIN_MS = 5 * SECOND;
+const OTHERS_SCAN = { askEveryMs: SECOND / 2, mostMs: 2 * MINUTE };
 /** These name this machine's folders, programs and hosts, or give a consent that was meant for this machine. */
 const STAYS_HERE = /dirs$|askServer$|^alerts\.|^hosts$/i;
 
@@ -51,6 +56,7 @@ export class RemoteHost {
     readonly setting: HostSetting,
     private readonly engine: Engine,
     private readonly copy: EngineCopy,
+    private readonly addedAt: number,
     private readonly announce?: () => void,
   ) {
     this.sessions = new HostSessions(engine, name, setting);
@@ -85,6 +91,25 @@ export class RemoteHost {
     while (this.#link && this.state.status?.isStarting !== false)
       await new Promise<void>((resolve) => this.#waiting.add(resolve));
     await this.#recalling;
+  }
+
+  /** For a process that looks only once. */
+  async list(mode: ListMode): Promise<void> {
+    if (mode === "live") await waitAtMost(QUICK_LOGIN_MS, this.listed());
+    if (mode === "live" && this.#link?.hasLoggedIn === false) this.#link.fail(new LinkError("silent"));
+    await this.listed();
+    if (mode !== "live" && mode !== "cached") await this.attempt("Rescanning", () => this.#scanWhole());
+    await Promise.all([this.attempt("Looking for overlaps", () => this.calls.settle()), this.copyUsage()]);
+  }
+
+  /** Another window or command may be scanning there, and what it has yet to read would be missing. */
+  async #scanWhole(): Promise<void> {
+    const startedAt = performance.now();
+    while (
+      (await this.calls.rescan("force")).outcome === "locked" &&
+      performance.now() - startedAt < OTHERS_SCAN.mostMs
+    )
+      await delay(OTHERS_SCAN.askEveryMs);
   }
 
   /** On each periodic check, and when the settings change. */
@@ -148,7 +173,11 @@ export class RemoteHost {
       value,
     ]);
     const settings = Object.fromEntries([...shared, ...own]);
-    return { configuration: { settings, discover: true, agentVariables: {} }, workspaceFolders: [], isFarSide: true };
+    return {
+      configuration: { settings, discover: true, agentVariables: {} },
+      workspaceFolders: [],
+      hostAddedAt: this.addedAt,
+    };
   }
 
   async #call(name: keyof Answered, args: unknown[]): Promise<unknown> {

@@ -52,10 +52,12 @@ export interface Way {
   command: string;
 }
 
-export interface HostCalls {
+export interface HostsCalls {
   /** Undefined if the session is in no tmux pane, and cannot be attached to in another way. */
   wayToJump(key: string): Promise<Way | undefined>;
   wayToResume(key: string): Promise<Way | undefined>;
   /** Resolves to the cause and remedy if the host does not answer. */
   tryHost(name: string): Promise<string | undefined>;
+  /** Resolves to whether our copy there is gone. */
+  removeCopyFrom(name: string): Promise<boolean>;
 }

@@ -34,6 +34,14 @@ function forJson(this: unknown, key: string, value: unknown): unknown {
   return isArguments ? value.slice(0, value.findLastIndex((each) => each !== undefined) + 1) : value;
 }
 
+/** An answer that the other side would cut us off for is sent as an error of that call alone. */
+function lineOf(message: unknown): string {
+  const line = `${JSON.stringify(message, forJson)}\n`;
+  const { t, i } = Object(message);
+  if (t !== "s" || Buffer.byteLength(line) <= WIRE_LIMITS.messageBytes) return line;
+  return lineOf({ t, i, e: `That is more than the ${WIRE_LIMITS.messageBytes / MB} MB that a host sends at once.` });
+}
+
 export interface WireOptions {
   /** Returns a message as it is to be passed on, or throws. */
   check(message: unknown): unknown;
@@ -91,7 +99,7 @@ export function portOver(input: Readable, output: Writable, { check, onFault }: 
   input.pipe(unpacker).on("error", fail).on("data", guarded(read));
 
   return {
-    postMessage: (message) => void packer.write(`${JSON.stringify(message, forJson)}\n`),
+    postMessage: (message) => void packer.write(lineOf(message)),
     on: (_event, listener) => listeners.push(listener),
   };
 }

@@ -21,7 +21,7 @@ export function usageCalls(live: LiveEngine): UsageCalls {
 
   async function newReporter(): Promise<Reporter> {
     const byFolder = await projects.ofAll(foldersIn(usage.priced));
-    return new Reporter(usage.priced, undefined, byFolder);
+    return new Reporter(usage.priced, undefined, byFolder, Object.keys(engine.settings.hosts));
   }
 
   function caveats(): string[] {

@@ -3,6 +3,7 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { LimitReport } from "../../model/facts";
+import { splitHost } from "../../model/hosts";
 import { DAY, HOUR, isoTime, isoTimeOrNull, MINUTE } from "../../model/time";
 import { checkedBody, withChecksum } from "../../system/checksum";
 import { ifGone } from "../../system/errors";
@@ -120,8 +121,13 @@ export class LimitHistory {
   }
 
   views(now: number): LimitView[] {
-    return this.#open(now)
-      .filter(({ window }) => this.isShown(window.home))
+    const shown = this.#open(now).filter(({ window }) => this.isShown(window.home));
+    // A host that sees the same transcripts as this machine or another host tells the very same report.
+    const isEcho = ({ window, last }: (typeof shown)[number], index: number) =>
+      splitHost(window.home).host !== null &&
+      shown.slice(0, index).some((other) => isDeepStrictEqual(other.last, last));
+    return shown
+      .filter((each, index) => !isEcho(each, index))
       .map(({ window, last }) => ({
         agent: window.agent,
         agentName: window.agentName,

@@ -38,7 +38,7 @@ export async function usage(engine: Engine, options: UsageOptions & CommonOption
   const countsHome = homeFilter(engine, options);
   const showsProjects = query.by === "project" || query.by === "session";
   const projects = showsProjects ? await new Projects(engine).ofAll(foldersIn(history.priced)) : undefined;
-  const reporter = new Reporter(history.priced, query.timezone, projects);
+  const reporter = new Reporter(history.priced, query.timezone, projects, Object.keys(engine.settings.hosts));
   const report = reporter.report(query.by, { ...query, countsHome }, titleOf);
   const limits = limitsIn(history, countsHome, now);
   if (options.json) {

@@ -40,6 +40,8 @@ export class Reporter {
     timezone?: string,
     /** By folder. A folder that it lacks is a project by itself. */
     private readonly projects = new Map<string, string>(),
+    /** The names in the settings, which come before those that a host once had. */
+    private readonly hosts: string[] = [],
   ) {
     this.calendar = new Calendar(timezone);
   }
@@ -127,7 +129,7 @@ export class Reporter {
       keys = {
         project: folder === null ? NO_PROJECT : (this.projects.get(folder) ?? folder),
         agent,
-        host: hostOf(owner) ?? THIS_MACHINE,
+        host: hostOf(owner, this.hosts) ?? THIS_MACHINE,
         session: `${agent}:${id}`,
       };
       this.#ownerKeys.set(owner, keys);

@@ -83,7 +83,8 @@ describe.runIf(onLinux)("a host that cannot be used", () => {
     expect([far.link.logins, watch.messages().length]).toEqual([1, 1]);
     write(`${far.link.keys}/authorized`, key);
     await watch.rescan("force");
-    await expect.poll(watch.messages).toEqual([]);
+    // The host's clock did not move with ours, which only a link that works can tell.
+    await expect.poll(watch.messages).toEqual([expect.stringMatching(/^box: Its clock is \d+m behind/)]);
     expect(far.link.logins).toBe(2);
   });
 

@@ -11,8 +11,8 @@ it("has every file that the worker loads", () => {
   const bundles = ENGINE_FILES.filter((name) => name.endsWith(".js"));
   const code = bundles.map((name) => fs.readFileSync(path.join("dist", name), "utf8")).join("");
   const named = fs.readdirSync("dist").filter((name) => code.includes(`/${name}"`) || code.includes(`"${name}"`));
-  // Only the machine that has the window sends the loader.
-  expect(named.filter((name) => !ENGINE_FILES.includes(name))).toEqual(["host-loader.js"]);
+  // Only the machine that has the window sets up the shell command and sends the loader.
+  expect(named.filter((name) => !ENGINE_FILES.includes(name))).toEqual(["cli.js", "host-loader.js"]);
 });
 
 describe.runIf(onLinux)("the copy", () => {

@@ -53,7 +53,7 @@ describe.runIf(onLinux)("on a host", () => {
 
   it("each agent's session has every field that it has there", async () => {
     const world = new HostsWorld();
-    const far = await world.addHost();
+    const far = (await world.addHost()).firstRunAt(1);
     far.claude().turn(9000).subagent("a1").turn(5000);
     for (const agent of ["codex", "gemini", "copilot", "pi", "qwen"]) far[agent]().turn(9000);
     far.openCode().session().turn(9000);
@@ -69,8 +69,8 @@ describe.runIf(onLinux)("on a host", () => {
   });
 
   it("a finish that is seen here is seen there, also when the link was down at the time", async () => {
-    const world = new HostsWorld().firstRunAt(1);
-    const far = await world.addHost();
+    const world = new HostsWorld();
+    const far = (await world.addHost()).firstRunAt(1);
     const session = await far.running();
     const watch = await world.connect();
     expect(watch.session(session).attention.kind).toBe("finished");
@@ -81,6 +81,44 @@ describe.runIf(onLinux)("on a host", () => {
     far.link.restore();
     await expect.poll(async () => (await far.json("inbox")).sessions).toEqual([]);
     expect(watch.session(session)).toMatchObject({ liveness: "alive", attention: null });
+  });
+
+  it("what finished before it was added is no news, and what finished since outlasts its state folder", async () => {
+    const world = new HostsWorld();
+    const far = await world.addHost("container");
+    const session = await far.running();
+    const watch = await world.connect();
+    expect(watch.session(session).attention).toBeNull();
+    session.turn(9000).status("idle");
+    await expect.poll(() => watch.session(session).attention?.kind).toBe("finished");
+    far.link.cut();
+    await expect.poll(() => watch.session(session).liveness).toBe("unknown");
+    fs.rmSync(far.state, { recursive: true });
+    far.link.restore();
+    await expect.poll(() => watch.session(session).liveness).toBe("alive");
+    expect(watch.session(session).attention?.kind).toBe("finished");
+  });
+
+  it("changes too large to send fail alone, and are still added up", async () => {
+    const { world, far, session } = await withEdit();
+    for (const name of ["a", "b", "c"]) {
+      const file = write(path.join(far.home, "shop", name), `first\n${`${"x".repeat(999)}\n`.repeat(6000)}`);
+      claudeEdit(session, file, "first", "second", { records: "patch" });
+    }
+    const { calls, messages } = await world.connect();
+    await expect(calls.changesOf(`claude:${session.id}`)).rejects.toThrow("more than the 32 MB");
+    expect(await calls.totalOf(`claude:${session.id}`)).toMatchObject({ added: 4, files: 4 });
+    expect(messages()).toEqual([]);
+  });
+
+  it("a listing has its overlaps, and finds its project by the name that it prints", async () => {
+    const { world, far, session } = await withEdit();
+    const other = far.claude({ cwd: session.cwd }).turn(9000);
+    claudeEdit(other, path.join(session.cwd, "app.ts"), "one", "un");
+    await Promise.all([session.run(), other.run()]);
+    const { sessions } = await world.withHosts("sessions", "--live", "--project", "box:shop");
+    expect(sessions).toMatchObject(Array(2).fill({ overlaps: [{ kind: "bothChanged" }] }));
+    expect((await world.withHosts("sessions", "--project", session.cwd)).sessions).toEqual([]);
   });
 
   it("a wait is alerted once, on this machine, through a cut", async () => {

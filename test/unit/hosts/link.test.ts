@@ -1,3 +1,5 @@
+import fs from "node:fs";
+import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { onLinux } from "../../support/world";
 import { answer, ask } from "../alerts/rig";
@@ -55,5 +57,51 @@ describe.runIf(onLinux).each(["ssh", "container"])("a host reached by %s", (kind
 
     answer(waiting);
     await expect.poll(() => watch.session(waiting).attention).toBeNull();
+  });
+});
+
+describe.runIf(onLinux)("while a host does not answer", () => {
+  async function cutOff() {
+    const world = new HostsWorld();
+    const far = await world.addHost();
+    const session = ask(await far.running(), "deploy --token 1234");
+    const watch = await world.connect();
+    far.link.cut();
+    await expect.poll(() => watch.session(session).liveness).toBe("unknown");
+    return { world, watch, shown: () => watch.session(session) };
+  }
+
+  it("its session is unverified after half an hour, not counting this machine's sleep, and still waits", async () => {
+    const { world, watch, shown } = await cutOff();
+    world.pass(8 * 3600);
+    await watch.recheck();
+    expect(shown()).toMatchObject({ live: true, unverified: null });
+    vi.spyOn(watch.engine.sleeps, "asOf").mockReturnValue([]);
+    await watch.recheck();
+    expect(shown()).toMatchObject({ live: false, unverified: {}, attention: { kind: "approval" } });
+  });
+
+  it("its text can still be taken off the screen", async () => {
+    const { world, watch, shown } = await cutOff();
+    expect(JSON.stringify(shown())).toContain("--token");
+    await watch.configure({
+      ...watch.engine.configuration,
+      settings: { hosts: world.hosts, "attention.showText": false },
+    });
+    expect(JSON.stringify(shown())).not.toContain("--token");
+  });
+
+  it("a mistake in its entry does not remove it", async () => {
+    const { watch, shown } = await cutOff();
+    await watch.configure({ ...watch.engine.configuration, settings: { hosts: { box: { ssh: "box", nod: "/x" } } } });
+    expect(shown().attention.kind).toBe("approval");
+  });
+
+  it("`status` gives up on it, and ends all that its command started", async () => {
+    const world = new HostsWorld();
+    world.hosts.box = { command: ["sh", "-c", 'sleep 600 & echo $! >"$HOME/proxy"; wait'] };
+    expect((await world.withHosts("status")).problems).toMatchObject([{ message: "box: It does not answer." }]);
+    const state = path.join("/proc", fs.readFileSync(path.join(world.home, "proxy"), "utf8").trim(), "stat");
+    await expect.poll(() => fs.existsSync(state) && !/\) Z /.test(fs.readFileSync(state, "utf8"))).toBe(false);
   });
 });

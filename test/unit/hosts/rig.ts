@@ -60,7 +60,7 @@ export class HostsWorld extends AlertWorld {
   }
 
   async addHost(kind = "ssh", name = "box", variables = {}) {
-    const far = new FarWorld().firstRunAt(1);
+    const far = new FarWorld();
     far.link = await (kind === "ssh"
       ? new SshHost(name, this.home, far.home, variables)
       : new Container(far.home)

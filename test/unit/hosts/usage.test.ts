@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { Link } from "../../../src/features/hosts/link";
+import { acquireLock } from "../../../src/system/lock";
 import { onLinux } from "../../support/world";
 import { HostsWorld } from "./rig";
 
@@ -44,6 +46,36 @@ describe.runIf(onLinux)("usage", () => {
     expect(await repliesByHost(world)).toEqual({ "this machine": 2 });
     expect((await world.withHosts("sessions")).sessions).toMatchObject([{ id: session.id, host: null }]);
     expect((await world.withHosts("search", "rate limiting")).hits).toHaveLength(2);
+  });
+
+  it("goes to a host's new name, and a plan limit that two hosts tell is one", async () => {
+    const world = new HostsWorld();
+    const far = await world.addHost();
+    const primary = { used_percent: 85, window_minutes: 300, resets_at: Math.round(Date.now() / 1000) + 3600 };
+    far.codex().prompt("Go").count(1000, { limits: { primary } });
+    expect(await repliesByHost(world)).toEqual({ box: 1 });
+    world.hosts = { dev: world.hosts.box };
+    expect(await repliesByHost(world)).toEqual({ dev: 1 });
+    expect((await world.withHosts("usage")).limits).toMatchObject([{ usedPercent: 85 }]);
+  });
+
+  it("waits for a scan that another process is making there", async () => {
+    const world = new HostsWorld();
+    const far = await world.addHost();
+    await far.cli("rescan");
+    far.claude({ clock: Date.now() - 86_400_000 }).turn(1000);
+    const lock = await acquireLock(far.rootState);
+    const engine = world.engine({ hosts: world.hosts });
+    onTestFinished(() => engine.stopFeatures());
+    const { call } = Link.prototype;
+    const outcomes = [];
+    vi.spyOn(Link.prototype, "call").mockImplementation(async function (name, args) {
+      const answer = await call.call(this, name, args);
+      if (name === "rescan" && outcomes.push(answer.outcome) === 1) await lock.release();
+      return answer;
+    });
+    expect(await engine.list("fresh")).toMatchObject([{ turns: 1 }]);
+    expect([outcomes[0], outcomes.at(-1)]).toEqual(["locked", "scanned"]);
   });
 
   it("is copied again into a ledger that was restored from before", async () => {

@@ -6,7 +6,7 @@ import type { HostSetting } from "../../../model/settings";
 import type { Backend } from "../../../ui/backend";
 import { asIconText, asNotification } from "../../../ui/escape";
 import { readSetup } from "../../../ui/settings";
-import { COPIES_FOLDER, type HostCalls } from "../types";
+import { COPIES_FOLDER, type HostsCalls } from "../types";
 import { sshHostNames, wordsOf } from "./ssh-config";
 
 const section = () => vscode.workspace.getConfiguration("contextRing");
@@ -80,7 +80,7 @@ export async function addHost(backend: Backend): Promise<void> {
   await backend.calls.configure(readSetup());
   const failure = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title: `Connecting to ${name}` },
-    () => backend.callsOf<HostCalls>().tryHost(name),
+    () => backend.callsOf<HostsCalls>().tryHost(name),
   );
   if (failure) throw new Error(`${name} was added, but is not connected. ${failure}`);
   void vscode.window.showInformationMessage(`${name} is connected. Its sessions are in the Sessions view.`);
@@ -92,15 +92,15 @@ export async function removeHost(backend: Backend): Promise<void> {
   const items = names.map((name) => ({ label: asIconText(name), name }));
   const { name } = (await vscode.window.showQuickPick(items, { title: "Remove which host?" })) ?? {};
   if (name === undefined) return;
-  const failure = await vscode.window.withProgress(
+  const isCopyGone = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Window, title: `Removing ${name}` },
-    () => backend.callsOf<HostCalls>().tryHost(name),
+    () => backend.callsOf<HostsCalls>().removeCopyFrom(name),
   );
   const { [name]: _removed, ...others } = savedHosts();
   await saveHosts(others);
-  const copy = failure
-    ? `It does not answer, so delete ~/${COPIES_FOLDER} there yourself.`
-    : "So is the engine's copy there.";
+  const copy = isCopyGone
+    ? "So is the engine's copy there."
+    : `The engine's copy there could not be reached, so delete ~/${COPIES_FOLDER} yourself.`;
   void vscode.window.showInformationMessage(
     asNotification(`${name} is removed. ${copy} Its usage stays in your history.`),
   );

@@ -7,7 +7,7 @@ import { titleOf } from "../../../model/words";
 import type { Services } from "../../../ui/commands";
 import { asNotification } from "../../../ui/escape";
 import { canResume } from "../../../ui/session-actions";
-import type { HostCalls, Way } from "../types";
+import type { HostsCalls, Way } from "../types";
 
 const nameOf = (session: Session) => `“${truncate(titleOf(session), 60)}”`;
 const run = (command: string, { key }: Session) => vscode.commands.executeCommand(`contextRing.${command}`, key);
@@ -49,7 +49,7 @@ export async function jumpOnHost(session: Session, services: Services): Promise<
       canResume(session) ? { Resume: () => run("resume", session) } : {},
     );
   }
-  const way = await services.backend.callsOf<HostCalls>().wayToJump(key);
+  const way = await services.backend.callsOf<HostsCalls>().wayToJump(key);
   if (way) return take(way, session, services);
   const { place } = await services.terminals.sight(key);
   if (!place)
@@ -59,6 +59,6 @@ export async function jumpOnHost(session: Session, services: Services): Promise<
 }
 
 export async function resumeOnHost(session: Session, services: Services): Promise<void> {
-  const way = await services.backend.callsOf<HostCalls>().wayToResume(session.key);
+  const way = await services.backend.callsOf<HostsCalls>().wayToResume(session.key);
   if (way) await take(way, session, services);
 }

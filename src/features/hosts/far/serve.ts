@@ -5,6 +5,7 @@ import { SECOND } from "../../../model/time";
 import { waitAtMost } from "../../../system/waiting";
 import type { WorkerSetup } from "../../../worker/protocol";
 import { type FeatureCalls, serve } from "../../../worker/service";
+import { Attention } from "../../attention/attention";
 import { portOver } from "../wire";
 import { farCalls } from "./calls";
 
@@ -28,13 +29,16 @@ export function serveOverStreams(host: Host, featureCalls: FeatureCalls[]): void
   process.on("SIGHUP", end).on("SIGTERM", end);
   setInterval(() => ++silentChecks > SILENT_CHECKS && end(), CHECK_MS);
 
-  const ownCalls: FeatureCalls = (live) => {
-    running = live;
-    return farCalls(live);
-  };
   port.on("message", (message) => {
     silentChecks = 0;
     // The first message is the setup. All others are calls, for which `serve` listens.
-    if (!running) void serve(port, host, message as WorkerSetup, [...featureCalls, ownCalls]);
+    if (running) return;
+    const setup = message as WorkerSetup;
+    const ownCalls: FeatureCalls = (live) => {
+      running = live;
+      live.engine.feature(Attention).noteFirstRun(setup.hostAddedAt ?? Date.now());
+      return farCalls(live);
+    };
+    void serve(port, host, setup, [...featureCalls, ownCalls]);
   });
 }

@@ -73,9 +73,10 @@ export const isSameOwner = (a: Owner, b: Owner): boolean =>
   a.id === b.id && a.agent === b.agent && a.parentId === b.parentId;
 
 /** Null if it has been seen on this machine, whichever other hosts can see it too. */
-export function hostOf({ homes }: Owner): string | null {
+export function hostOf({ homes }: Owner, preferred: string[] = []): string | null {
   const hosts = homes.map((home) => splitHost(home).host);
-  return hosts.includes(null) ? null : (hosts.sort()[0] ?? null);
+  if (hosts.includes(null)) return null;
+  return preferred.find((name) => hosts.includes(name)) ?? hosts.sort()[0] ?? null;
 }
 
 /** Adds what another batch says of the same owner. The order of the batches does not matter. */
