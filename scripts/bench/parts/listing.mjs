@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { ClaudeSession } from "../../../test/builders/claude.mjs";
 import { endStandIns } from "../../../test/builders/processes.mjs";
-import { compare, filesIn, listSessions, reportRatio, run, truthOf } from "../measure.mjs";
+import { compare, listSessions, reportRatio, run, truthOf } from "../measure.mjs";
 
 /** Makes one of the history's sessions live for a while, and then puts its file back as it was. */
 async function withLiveSession(home, work) {
@@ -48,7 +48,9 @@ async function measureListing({ scratch, history, peer }) {
 async function measureStatus(scratch, name, home, alone) {
   // A generated history has only just been written, and a user's has not.
   const yesterday = new Date(Date.now() - 24 * 3600_000);
-  for (const { file } of filesIn(path.join(home, "projects"))) fs.utimesSync(file, yesterday, yesterday);
+  const projects = path.join(home, "projects");
+  for (const name of fs.readdirSync(projects, { recursive: true }))
+    fs.utimesSync(path.join(projects, name), yesterday, yesterday);
   const states = fs.mkdtempSync(path.join(scratch, "status-"));
   const cli = (dir, args) => {
     const folders = ["--claude-dir", dir, "--state-dir", path.join(states, path.basename(dir))];
