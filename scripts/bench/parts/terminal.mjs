@@ -62,15 +62,17 @@ const cpuMs = (pid) =>
       0,
     );
 
-/** Both run at once, each in a pane of tmux. V8 first gets time to shrink its heap. */
+/**
+ * Both run at once, each in a pane of tmux. V8 first gets time to shrink its heap.
+ * Each has a state folder of its own, or one would do the rescans for both.
+ */
 async function measureIdle(env) {
   const socket = path.join(env.HOME, "tmux");
   const tmux = (...args) => execFileSync("tmux", ["-S", socket, "-f", "/dev/null", ...args], { env, encoding: "utf8" });
-  const pids = ["top", "watch"].map((name) =>
-    Number(
-      tmux("new-session", "-dP", "-F", "#{pane_pid}", "-s", name, "-x", "160", "-y", "50", process.execPath, CLI, name),
-    ),
-  );
+  const pids = ["top", "watch"].map((name) => {
+    const command = [process.execPath, CLI, name, "--state-dir", path.join(env.HOME, name)];
+    return Number(tmux("new-session", "-dP", "-F", "#{pane_pid}", "-s", name, "-x", "160", "-y", "50", ...command));
+  });
   try {
     await delay(40_000);
     const before = pids.map(cpuMs);
