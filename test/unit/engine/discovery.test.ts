@@ -29,6 +29,6 @@ it("names the usual folder in place of one that does not exist, and accepts one 
 
 it("--help names the folders that are read by default", async () => {
   const help = (await new World().cli("--help")).stdout.replace(/\s+/g, " ");
-  expect(help).toContain("Pi's folder (default: ~/.pi/agent)");
-  expect(help).toContain("OpenCode's folder (default: ~/.local/share/opencode)");
+  expect(help).toContain("--pi-dir <dir> Pi: ~/.pi/agent");
+  expect(help).toContain("--opencode-dir <dir> OpenCode: ~/.local/share/opencode");
 });

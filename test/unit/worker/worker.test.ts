@@ -106,7 +106,7 @@ describe("the workspace", () => {
     const folders = [app, `${app}/src/`, `${app}/deleted`, worktree, `${link}/src`, `${app}-two`, root];
     for (const opened of [app, link, worktree]) {
       const placed = await Promise.all(
-        folders.map((cwd) => new Workspace([opened], new Projects(new World().engine())).place({ cwd })),
+        folders.map((cwd) => new Workspace([opened], new Projects(new World().engine())).place({ cwd, host: null })),
       );
       expect(placed.map(({ inWorkspace }) => inWorkspace)).toEqual([true, true, true, true, true, false, false]);
       expect([placed[1].project, placed[3].project]).toEqual([app, app]);

@@ -19,12 +19,12 @@ it("asks a slow folder once, and uses its answer when it comes", async () => {
   const slow = pauseAt(fs, "realpath", (folder) => folder === cwd);
   const onLateAnswer = vi.fn();
   const workspace = new Workspace([], new Projects(new World().engine(), onLateAnswer));
-  expect((await workspace.place({ cwd })).project).toBe(cwd);
+  expect((await workspace.place({ cwd, host: null })).project).toBe(cwd);
   stepClock(2 * MINUTE);
-  expect((await workspace.place({ cwd })).project).toBe(cwd);
+  expect((await workspace.place({ cwd, host: null })).project).toBe(cwd);
   slow.resume();
   await expect.poll(() => onLateAnswer.mock.calls.length).toBe(1);
-  expect((await workspace.place({ cwd })).project).toBe(app);
+  expect((await workspace.place({ cwd, host: null })).project).toBe(app);
   expect(fs.realpath).toHaveBeenCalledOnce();
 });
 
@@ -32,9 +32,9 @@ it("asks a folder that failed again after a while", async () => {
   const { app, cwd } = repository();
   const workspace = new Workspace([], new Projects(new World().engine()));
   const fault = failAt(fs, "realpath", () => true, "EIO");
-  expect((await workspace.place({ cwd })).project).toBe(cwd);
+  expect((await workspace.place({ cwd, host: null })).project).toBe(cwd);
   fault.mockRestore();
-  expect((await workspace.place({ cwd })).project).toBe(cwd);
+  expect((await workspace.place({ cwd, host: null })).project).toBe(cwd);
   stepClock(MINUTE);
-  expect((await workspace.place({ cwd })).project).toBe(app);
+  expect((await workspace.place({ cwd, host: null })).project).toBe(app);
 });
