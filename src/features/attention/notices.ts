@@ -69,7 +69,7 @@ const attentionNotice: Rule = (before, { key, attention }, { startedAt, now }) =
 const nearCompaction: Rule = (before, after, { startedAt }) => {
   const isNear = (session: Session) => pressureOf(session) && session.compactions === after.compactions;
   if (!after.live || !after.forecast || !isNear(after) || !isAfter(after.lastTurnAt, startedAt)) return undefined;
-  if (before && isNear(before)) return undefined;
+  if (before?.live && isNear(before)) return undefined;
   const distance = hedged(after.context, `${shortCount(after.forecast.tokensLeft)} tokens from auto-compaction`);
   const text = `${nameOf(after)} is at ${figure(after.context)}, ${distance}.`;
   return {

@@ -35,6 +35,12 @@ it.each([
   ["a plan window fills further", planAt(91), planAt(95), []],
   ["compaction comes close", {}, { tokens: 150_000 }, ["notify.compaction"]],
   ["compaction comes closer", { tokens: 150_000 }, { tokens: 165_000 }, []],
+  [
+    "its turn is read before its process is found",
+    { tokens: 150_000, live: false },
+    { tokens: 150_000 },
+    ["notify.compaction"],
+  ],
   ["compaction was close before start-up", undefined, { tokens: 150_000, minutes: 11 }, []],
   ["a guessed window seems full", {}, { tokens: 165_000, source: "guess" }, ["notify.compaction"]],
   ["a stall is first seen", undefined, STALLED, ["notify.stalled"]],
