@@ -124,10 +124,10 @@ export class Publisher {
 
   async #assemble(id: string, changed: ChangedSubagents): Promise<void> {
     const { settings, sleeps, table } = this.shared;
-    const { folder, report } = this.parts;
+    const { folder, report, writers } = this.parts;
     const [key, topic, now] = [`${folder.agent.id}:${id}`, `session ${id}`, Date.now()];
     try {
-      const moment = { settings, sleeps: sleeps.asOf(now), now };
+      const moment = { settings, sleeps: sleeps.asOf(now), now, lookedAt: writers.lookedAt };
       const assembled = await this.#assembler.assemble(id, this.sessions.get(id), changed, moment);
       report(topic, assembled ? sessionProblems(folder.agent, assembled, this.#history.hasTurnAfterEnding(id)) : []);
       if (assembled) this.sessions.set(id, assembled);

@@ -14,6 +14,8 @@ export interface Moment {
   settings: Settings;
   sleeps: Sleep[];
   now: number;
+  /** See `Writers.lookedAt`. */
+  lookedAt: number;
 }
 
 interface Memory {

@@ -11,6 +11,8 @@ export class Writers {
   heldIds: ReadonlySet<string> = new Set();
   /** Whether a session that is not held is known not to be running. */
   seesAll = false;
+  /** When the `find` that gave these began. A process that started later may be missing. */
+  lookedAt = 0;
   #revision: string | undefined;
 
   constructor(
@@ -26,6 +28,7 @@ export class Writers {
 
   async find(): Promise<void> {
     const { home, features, steps, report } = this.parts;
+    const startedAt = Date.now();
     const [writers] = await Promise.all([
       steps.attempt("Looking for running sessions", () => home.findWriters()),
       ...features.map((feature) => feature.refresh?.()),
@@ -36,6 +39,7 @@ export class Writers {
     if (writers.revision !== this.#revision) this.markChanged("all");
     this.heldIds = new Set(writers.heldIds);
     this.seesAll = writers.seesAllWriters;
+    this.lookedAt = startedAt;
     this.#revision = writers.revision;
   }
 }

@@ -33,11 +33,7 @@ export class Attention implements Feature {
     const reader = new AttentionReader(index, this.#seen, this.#endings, report);
     return {
       watchedFolders: [this.#seen.folder],
-      refresh: async () => {
-        const startedAt = Date.now();
-        await this.load();
-        reader.lookedAt = startedAt;
-      },
+      refresh: () => this.load(),
       takeChanged: () => reader.takeChanged(),
       complete: (session, reading, moment) => reader.add(session, reading, moment),
       forget: (key) => {

@@ -30,8 +30,6 @@ interface Tracked {
 
 /** Adds what the end of its transcript says to each session that is live or may need the user. It saves no text. */
 export class AttentionReader {
-  /** When the engine last began to look for writers. */
-  lookedAt = 0;
   readonly #queue = new KeyedQueue();
   readonly #readers = new Map<string, RecentReader>();
   readonly #tracked = new Map<string, Tracked>();
@@ -75,7 +73,7 @@ export class AttentionReader {
   #addToMain(session: Session, reading: SessionReading, moment: Moment): Promise<void> | undefined {
     const { key, id, live } = session;
     const { presence, facts } = reading;
-    const { now } = moment;
+    const { now, lookedAt } = moment;
     const lastRecordAt = parseTime(session.lastActivityAt) ?? 0;
     const changedAt = latest(lastRecordAt, presence.changedAt) ?? 0;
     const isRunning = presence.liveness === "alive" || presence.process === "writer";
@@ -91,8 +89,9 @@ export class AttentionReader {
     const modifiedAt = this.index().catalog.get(unitOf(reading) ?? "")?.bookmark?.cursor.modifiedAt;
     const wasRunning = this.endings.wasRunning(key);
     // A record that is newer than the last look for writers may come from a process that has just begun.
-    if (!live && !wasRunning && (modifiedAt ?? lastRecordAt) > this.lookedAt && (modifiedAt ?? lastRecordAt) <= now + 1)
-      return undefined;
+    // Both times count, since a file's lags the clock, and a record may have none.
+    const isAfterLook = (at = 0) => at >= lookedAt && at <= now + 1;
+    if (!live && !wasRunning && (isAfterLook(modifiedAt) || isAfterLook(lastRecordAt))) return undefined;
 
     // If its process is not found even while it runs, not finding it later will say nothing.
     if (isRunning && presence.process !== "none") this.endings.noteRunning(session, now);

@@ -1,12 +1,14 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { beforeEach, describe, expect, it, vi } from "vitest";
 import { Attention } from "../../../src/features/attention/attention";
 import { RecentReader } from "../../../src/features/attention/recent";
 import { cutOffTogether, mayStillBeWaiting } from "../../../src/model/relevance";
 import { DAY, HOUR, MINUTE, SECOND } from "../../../src/model/time";
 import { write } from "../../builders/files.mjs";
+import { pauseAt } from "../../support/pause";
 import { onLinux, snapshotOf, stepClock, World } from "../../support/world";
 
 const JOB = { entrypoint: "sdk-cli" };
@@ -167,6 +169,28 @@ describe.runIf(onLinux)("what has ended", () => {
     expect(watch.session(job)).toMatchObject({ liveness: "dead", attention: null });
     stepClock(2 * SECOND);
     await expect.poll(() => watch.session(job).attention?.kind, { timeout: 10_000 }).toBe("died");
+  });
+
+  it.each([
+    ["while the look that will find its process is under way", true],
+    ["with a file time that lags the clock", false],
+  ])("is not a new session whose turn is read %s", async (_, isLooking) => {
+    const engine = world.engine();
+    await engine.list("fresh");
+    const [{ home, index, publisher, writers }] = engine.roots;
+    const session = (await world.claude().run()).turn(9000);
+    const look = pauseAt(home, "findWriters", () => isLooking);
+    if (isLooking) await delay(20);
+    else fs.utimesSync(session.file, ago(SECOND) / SECOND, ago(SECOND) / SECOND);
+    const looking = isLooking && writers.find();
+    await engine.feature(Attention).load();
+    await index.follow(await index.list());
+    await publisher.publish();
+    expect(engine.table.all()).toMatchObject([{ live: false }]);
+    look.resume();
+    await (looking || writers.find());
+    await publisher.publish();
+    expect(engine.table.all()).toMatchObject([{ live: true, attention: { kind: "finished" } }]);
   });
 
   it("is read only if its facts say that it may need the user, and a quiet job only once", async () => {
