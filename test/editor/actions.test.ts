@@ -72,7 +72,9 @@ describeInEditor("A session's actions", { arrange, settings, resets: true }, (ed
     await window.row("Growing").hover();
     await window.row("Growing").getByRole("button", { name: "Resume session" }).dblclick();
     await textOf(window.terminal).toContain("claude runs");
+    await window.run("View: Toggle Panel Visibility");
     await window.chooseFromMenu(window.row("Growing"), "Resume session");
+    await window.terminal.waitFor();
     // A toast can cover its middle.
     await window.terminal.click({ force: true, position: { x: 20, y: 10 } });
     await window.page.keyboard.type("No login\n");

@@ -122,6 +122,7 @@ describeInEditor("A wait, with two windows", { arrange }, (editor) => {
   it("is told in the one that has its terminal, which switches to it, and in the other once that falls silent", async () => {
     const { window, home } = editor;
     const session = await editor.startInTerminal("Cleanup", 20_000);
+    await textOf(window.ring).toContain("10%");
     await window.runInNewTerminal("echo elsewhere");
     const other = await editor.browser.openWindow(path.join(home, "bin"));
     await textOf(other.ring).toContain("+1");

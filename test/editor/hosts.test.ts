@@ -52,7 +52,9 @@ describeInEditor("Another host", { arrange }, (editor) => {
     box.cut();
     await visibleTextOf(window, window.rows).toContain("gpu-box: The link has closed");
     await entryOf(window, "Retrain").toContain("make train");
+    await entryOf(window, "Retrain").toContain("No answer for");
     box.restore();
+    await entryOf(window, "Retrain").not.toContain("No answer for");
     await countOf(window.row("The link has closed")).toBe(0);
     await countOf(window.toast("make train")).toBe(1);
     await window.toast("make train").getByRole("button", { name: "Show" }).click();

@@ -12,6 +12,8 @@ const settings = () => ({
   "files.autoSave": "afterDelay",
   "files.autoSaveDelay": 1,
   "files.simpleDialog.enable": true,
+  // An agent that a test leaves in mid-turn would raise a notice over the page.
+  "contextRing.notify.failed": false,
 });
 
 describeInEditor("A session's page", { settings }, (editor) => {

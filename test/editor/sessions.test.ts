@@ -20,6 +20,8 @@ describeInEditor("The ring and the tree", { arrange, settings, resets: true }, (
   const startSession = (tokens) =>
     editor
       .claude({ model: "claude-opus-5-6", clock: Date.now() - 12 * HOUR })
+      // A large first request would widen the window.
+      .turn(20_000)
       .turn(tokens)
       .title("Rate limiting")
       .run();
@@ -190,11 +192,10 @@ describeInEditor("The ring and the tree", { arrange, settings, resets: true }, (
 
   it("show each session's title, project, agent and want in a sidebar of the default width", async () => {
     const { window, home } = editor;
-    await editor
-      .claude()
+    (await editor.runningClaude())
       .prompt("Fix the flaky login test in the nightly pipeline")
       .reply(138_000, { tool: ["Bash", { command: "npm run db:reset" }] })
-      .run({ status: "waiting", waitingFor: "permission prompt" });
+      .status("waiting", { waitingFor: "permission prompt" });
     const primary = { used_percent: 100, window_minutes: 300, resets_at: Math.floor(Date.now() / 1000) + 7200 };
     new CodexThread(path.join(home, ".codex")).turn(9000).count(9500, { limits: { primary } });
     expect((await window.sidebar.boundingBox()).width).toBeLessThanOrEqual(300);

@@ -58,7 +58,7 @@ describeInEditor(
       // By the time that a later notice shows, both windows have decided about the first.
       session.turn(150_000);
       await expect.poll(() => notices("auto-compaction")).toBeGreaterThan(0);
-      expect(await notices("first question")).toBe(1);
+      expect(await notices("is waiting for you")).toBe(1);
     });
 
     it("merge each other's rescans, and the CLI's", async () => {

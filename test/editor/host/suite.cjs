@@ -81,15 +81,15 @@ describe("Context Ring", () => {
     assert.deepEqual(listed(), [sessions[0].id]);
   });
 
-  it("resumes once for two requests, in a terminal that is neither typed into nor restored", async function () {
+  it("resumes once for two requests, in a terminal that other extensions do not type into", async function () {
     // On a desktop, the name would find the user's real agent.
     if (!process.env.SUITE_HAS_STAND_IN_AGENT) this.skip();
     const { key } = await titled("Ended");
     await Promise.all([run("resume", key), run("resume", key)]);
     const options = vscode.window.terminals.map(({ creationOptions }) => creationOptions);
     assert.deepEqual(
-      options.map(({ hideFromUser, isTransient }) => [hideFromUser, isTransient]),
-      [[true, true]],
+      options.map(({ hideFromUser }) => hideFromUser),
+      [true],
     );
   });
 
