@@ -24,9 +24,9 @@ describeInEditor("Finding a session", { arrange, userAgent }, (editor) => {
     const { window } = editor;
     await window.ring.getByText("5%").waitFor({ timeout: 90_000 });
     await window.openView();
-    await textOf(window.sidebar).toContain("1100 sessions");
+    await window.row("1100 sessions").waitFor();
     await window.click(window.row("1100 sessions"));
-    await textOf(window.row("site")).toContain("2 sessions");
+    await window.row(/site.*2 sessions/).waitFor();
   });
 
   it("lists title matches first, says when the list is cut, and ignores accents", async () => {

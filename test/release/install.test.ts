@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { CACHE } from "../../scripts/lib/code-server.mjs";
+import { ENGINE_FILES } from "../../src/features/hosts/types";
 import { write } from "../builders/files.mjs";
 import { scratchFolder, World } from "../support/world";
 
@@ -47,8 +48,8 @@ function expectOnlyWhatRuns(prefix) {
   const installed = path.join(prefix, "lib", "node_modules", "context-ring");
   expect(fs.readdirSync(installed).sort()).toEqual(["CHANGELOG.md", "LICENSE", "README.md", "dist", "package.json"]);
   const built = fs.readdirSync(path.join(installed, "dist"));
-  expect(built).toEqual(expect.arrayContaining(["reader.js", "sqlite3.wasm", "third-party-licenses.txt"]));
-  expect(built.filter((name) => /^(extension|worker|page)\.|\.(map|css)$/.test(name))).toEqual([]);
+  expect(built).toEqual(expect.arrayContaining([...ENGINE_FILES, "host-loader.js", "third-party-licenses.txt"]));
+  expect(built.filter((name) => /^(extension|page)\.|\.(map|css)$/.test(name))).toEqual([]);
 }
 
 describe.skipIf(process.platform === "win32")(
