@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 const setupFiles = ["test/support/setup.ts"];
 
 const EDITOR_TESTS = "test/editor/*.test.ts";
-/** As many as let `npm test` end within ten minutes on two cores. */
+/** Those that `npm test` runs. The others would double its time. */
 const MAIN_EDITOR_TESTS = "test/editor/{package,in-host,sessions,attention,page,usage}.test.ts";
 
 const project = (name, include, options) => ({ extends: true, test: { name, include: [include], ...options } });
@@ -12,6 +12,8 @@ const inEditor = (editorVersions) => ({
   globalSetup: "test/editor/prepare.ts",
   provide: { editorVersions },
   fileParallelism: false,
+  // On a busy machine a click can miss a row or toast that is moving. The report names each test that was tried again.
+  retry: process.env.CI ? 1 : 0,
 });
 
 export default defineConfig({
