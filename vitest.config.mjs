@@ -3,8 +3,8 @@ import { defineConfig } from "vitest/config";
 const setupFiles = ["test/support/setup.ts"];
 
 const EDITOR_TESTS = "test/editor/*.test.ts";
-/** Those that `npm test` runs. The others would double its time. */
-const MAIN_EDITOR_TESTS = "test/editor/{package,in-host,sessions,attention,page,usage}.test.ts";
+/** As many as let `npm test` end within ten minutes on two cores. */
+const MAIN_EDITOR_TESTS = "test/editor/{package,in-host,sessions,attention}.test.ts";
 
 const project = (name, include, options) => ({ extends: true, test: { name, include: [include], ...options } });
 
