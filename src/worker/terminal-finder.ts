@@ -1,5 +1,6 @@
 // Which of a window's terminals a session runs in.
 import path from "node:path";
+import type { Engine } from "../engine/engine";
 import { isLocal } from "../model/hosts";
 import { hasOwnProcess, NOWHERE, type Sighting, type TerminalPlace } from "../model/places";
 import type { Launch, Session } from "../model/session";
@@ -166,4 +167,10 @@ export async function findTerminals(
 export async function sight(system: System, terminalPids: number[], session: Session, clues: Clues): Promise<Sighting> {
   if (session.liveness === "dead" && !(await clues.launcherOf(session.key))) return NOWHERE;
   return (await Survey.take(system, terminalPids, clues)).sight(session);
+}
+
+/** The command that attaches to the session's tmux pane, for a process that has no editor's terminals to look in. */
+export async function tmuxAttachOf({ host, table }: Engine, session: Session): Promise<Sighting["tmuxAttach"]> {
+  const clues = { live: table.live(), all: () => table.all(), launcherOf: async () => undefined };
+  return (await sight(host.system, [], session, clues)).tmuxAttach;
 }

@@ -7,7 +7,7 @@ import { hasOwnProcess } from "../../model/places";
 import type { Launch, Session } from "../../model/session";
 import { jobStates } from "../../system/job-control";
 import { switchOwnClient } from "../../system/tmux";
-import { sight } from "../../worker/terminal-finder";
+import { tmuxAttachOf } from "../../worker/terminal-finder";
 import type { Screen } from "./screen";
 
 /** Resolves when the user detaches. */
@@ -34,8 +34,7 @@ export async function jumpToPane(
 ): Promise<"shown" | "unsure" | "no pane"> {
   // The pids and panes of another host mean something else here.
   if (!isLocal(session)) return "no pane";
-  const clues = { live: engine.table.live(), all: () => engine.table.all(), launcherOf: async () => undefined };
-  const { tmuxAttach } = await sight(engine.host.system, [], session, clues);
+  const tmuxAttach = await tmuxAttachOf(engine, session);
   if (!tmuxAttach) return "no pane";
   const isSuspended = [...(await jobStates(session.pids))].some(
     ([pid, job]) => session.pids.includes(pid) && job.isSuspended,

@@ -7,7 +7,7 @@ import { BEGINNING } from "../../../model/sink";
 import { sha1 } from "../../../system/checksum";
 import { ifGone } from "../../../system/errors";
 import { selectPane } from "../../../system/tmux";
-import { sight } from "../../../worker/terminal-finder";
+import { tmuxAttachOf } from "../../../worker/terminal-finder";
 import { Attention } from "../../attention/attention";
 import { type Batch, encodeBatch } from "../../usage/ledger/batch";
 import { decodePart } from "../../usage/ledger/part";
@@ -60,9 +60,7 @@ export function farCalls(live: LiveEngine): FarCalls {
       });
     },
     async selectPane(key) {
-      const { table, host } = engine;
-      const clues = { live: table.live(), all: () => table.all(), launcherOf: async () => undefined };
-      const { tmuxAttach } = await sight(host.system, [], table.get(key), clues);
+      const tmuxAttach = await tmuxAttachOf(engine, engine.table.get(key));
       if (tmuxAttach) await selectPane(tmuxAttach);
       return tmuxAttach ?? null;
     },
