@@ -11,7 +11,7 @@ import { EventFollower } from "../../transcripts/event-follower";
 import { SearchPattern } from "../search/pattern";
 import { problemsOfListing, type SearchOptions, type Target, targetsIn } from "../search/search";
 import { scanMatching } from "../search/transcript";
-import { onDisk, RealPaths } from "./disk";
+import { type OnDisk, onDisk, RealPaths } from "./disk";
 import { type DoneUse, isUnrecordedCreation, TranscriptOutcomes } from "./outcomes";
 import type { ChangeAction, Touch, Touches } from "./types";
 
@@ -39,6 +39,7 @@ export class TouchedScan {
   readonly result: Touches = { touches: [], problems: [], isDone: false };
   readonly #paths = new RealPaths();
   readonly #stopping = new AbortController();
+  #onDisk: OnDisk | undefined;
 
   constructor(
     private readonly engine: Engine,
@@ -88,7 +89,8 @@ export class TouchedScan {
       return scanMatching(transcripts, unit, pattern, options, () => noteNames);
     });
     if (!(await Promise.all([...named].map(isOurs))).includes(true)) return;
-    const { createdAt } = await onDisk(real);
+    this.#onDisk ??= await onDisk(real);
+    const { createdAt } = this.#onDisk;
     const { found } = await new EventFollower(transcripts, unit, () => new TouchesReducer(createdAt)).read();
     for (const each of found) if (await isOurs(each.path)) this.#note(target, each);
   }
