@@ -1,4 +1,5 @@
 // The end of a conversation, as `top` shows it.
+import { text } from "node:stream/consumers";
 import { wrapLine } from "../../cli/layout";
 import { colours } from "../../cli/output";
 import type { Engine } from "../../engine/engine";
@@ -19,9 +20,8 @@ export class Reading {
   ) {}
 
   static async open(engine: Engine, session: Session): Promise<Reading> {
-    let text = "";
-    for await (const piece of markdownOfSession(engine, session, LAST_PROMPTS)) text += piece;
-    return new Reading(session, text.trimEnd().replaceAll("\t", "    "));
+    const markdown = await text(markdownOfSession(engine, session, LAST_PROMPTS));
+    return new Reading(session, markdown.trimEnd().replaceAll("\t", "    "));
   }
 
   move(steps: number): void {
