@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import fs from "node:fs/promises";
-import os from "node:os";
 import { errorCode, ifMissing } from "./errors";
 import { answersSignalZero } from "./helpers";
 import type { Holder, Invocation, ProcessInfo, Program, System } from "./system";
@@ -14,6 +13,9 @@ const SHARED_FILE_SYSTEMS = new Set([0x6969, 0x517b, 0xff534d42, 0xfe534d42, 0x0
 function ifOutOfSight(error: unknown): undefined {
   if (!["ENOENT", "ESRCH", "EACCES", "EPERM"].includes(errorCode(error) ?? "")) throw error;
 }
+
+/** By the clock from which `/proc` counts the start of each process. */
+const bootedAt = () => Date.now() - Number.parseFloat(readFileSync("/proc/uptime", "utf8")) * 1000;
 
 /** Synchronous, because `/proc/<pid>/stat` is served from memory and never blocks. */
 function readProcess(pid: number): (ProcessInfo & { zombie: boolean }) | undefined {
@@ -31,7 +33,7 @@ function readProcess(pid: number): (ProcessInfo & { zombie: boolean }) | undefin
     parentPid: field(4),
     zombie: fields[0] === "Z",
     cpuMs: (field(14) + field(15) + field(16) + field(17)) * TICK_MS,
-    startedAt: Date.now() - os.uptime() * 1000 + field(22) * TICK_MS,
+    startedAt: bootedAt() + field(22) * TICK_MS,
     startedAs: (token) => (/^\d+$/.test(token) ? Number(token) === field(22) : undefined),
   };
 }

@@ -4,6 +4,7 @@ import path from "node:path";
 import fc from "fast-check";
 import { afterAll, afterEach, vi } from "vitest";
 import { endStandIns } from "../builders/processes.mjs";
+import "./long-uptime.cjs";
 
 // Whatever a test forgets to pass, the real home stays out of reach.
 const home = fs.mkdtempSync(path.join(os.tmpdir(), "no-home-"));

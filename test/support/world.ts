@@ -169,6 +169,7 @@ export class World {
       HOME: this.home,
       USERPROFILE: this.home,
       CONTEXT_RING_STATE_DIR: this.state,
+      NODE_OPTIONS: `--require=${JSON.stringify(path.resolve("test/support/long-uptime.cjs"))}`,
       ...this.variables,
     };
   }

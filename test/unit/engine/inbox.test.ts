@@ -282,14 +282,16 @@ describe.runIf(onLinux)("a wait", () => {
     const earlier = world.gemini({ cwd: gemini.cwd, clock: ago(30 * DAY) }).turn(9000);
     fs.utimesSync(earlier.file, 1, 1);
     askingGemini({ cwd: gemini.cwd });
-    const uptime = os.uptime();
+    // A process's start is derived from the clock, and so must be taken before the clock is moved.
+    const running = await world.system.programs(([program]) => program === "./gemini");
+    vi.spyOn(world.system, "programs").mockResolvedValue(running);
     stepClock(HOUR);
-    bootAt(ago(HOUR + uptime * SECOND));
     expect((await world.list()).sessions).toMatchObject([
       { live: true, held: true, liveness: "unknown", attention: { kind: "question" } },
       { live: false, held: false },
     ]);
     await gemini.end();
+    world.system.programs.mockRestore();
     expect((await world.list()).sessions[0]).toMatchObject({ held: false, attention: { kind: "died" } });
   });
 });
