@@ -19,6 +19,8 @@ import { Totals } from "./totals/totals";
 
 /** Long enough to count millions of requests on a busy machine. */
 const WATCHDOG_MS = 4 * NO_PROGRESS_MS;
+/** Unless someone asks for the totals, batches wait so long. A figure then shows first, and a scan counts many at once. */
+const COUNT_AFTER_MS = 200;
 
 /** The sessions of one agent whose cost may have changed, since the root that shows them last asked. */
 export interface CostChanges {
@@ -42,7 +44,7 @@ export class Usage implements Feature {
   /** Settles when `#running` does, or when its watchdog gives up on it. */
   #queue: Promise<unknown> = Promise.resolve();
   #queued = 0;
-  #isCatchUpQueued = false;
+  #countTimer: NodeJS.Timeout | undefined;
   #isRefreshQueued = false;
   #priced: PricedTotals | undefined;
   #announced: Totals | undefined;
@@ -84,7 +86,7 @@ export class Usage implements Feature {
   }
 
   get isBusy(): boolean {
-    return this.#queued > 0;
+    return this.#queued > 0 || this.#countTimer !== undefined;
   }
 
   get hasUnsaved(): boolean {
@@ -127,19 +129,14 @@ export class Usage implements Feature {
 
   /** Resolves when all that was recorded or found so far is counted. */
   async settle(): Promise<void> {
+    this.#countHeld();
     await this.#queue;
   }
 
   /** `folder` is for a batch whose transcript does not say where its session worked. */
   record(batch: Batch, folder?: Promise<string | null>): void {
     this.#history.hold(batch, folder);
-    // One run serves every batch that is held before it begins.
-    if (this.#isCatchUpQueued) return;
-    this.#isCatchUpQueued = true;
-    void this.#attempt("Counting usage", () => {
-      this.#isCatchUpQueued = false;
-      return this.#history.catchUp();
-    });
+    this.#countTimer ??= setTimeout(() => this.#countHeld(), COUNT_AFTER_MS).unref();
   }
 
   /** Writes all that was recorded so far. A failure is thrown, as well as reported. */
@@ -183,6 +180,13 @@ export class Usage implements Feature {
       };
     }
     return this.#today.cost;
+  }
+
+  #countHeld(): void {
+    if (!this.#countTimer) return;
+    clearTimeout(this.#countTimer);
+    this.#countTimer = undefined;
+    void this.#attempt("Counting usage", () => this.#history.catchUp());
   }
 
   #costOf(sums: Sum[]): ComputedCost | null {

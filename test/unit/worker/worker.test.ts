@@ -36,7 +36,9 @@ describe("the client", () => {
       return thread;
     };
     const client = new WorkerClient(spawn, {
-      onUpdate: ({ changed }) => events.push(...changed.map(({ context }) => context.percent)),
+      // A session is posted again once its cost is known.
+      onUpdate: ({ changed }) =>
+        events.push(...changed.flatMap(({ context, computedCost }) => (computedCost ? context.percent : []))),
       onCrash: () => events.push("crash"),
     });
     onTestFinished(() => client.stop());
