@@ -61,14 +61,17 @@ export class Publisher {
 
   /**
    * Assembles each changed session that `isWanted`, live ones first, and calls back with the ids of each batch.
-   * It starts no other work. Only one call may run at a time.
+   * The next batch waits for the callback. It starts no other work. Only one call may run at a time.
    */
-  async publish(isWanted: (id: string) => boolean = () => true, onBatch?: (ids: string[]) => void): Promise<void> {
+  async publish(
+    isWanted: (id: string) => boolean = () => true,
+    onBatch?: (ids: string[]) => Promise<void>,
+  ): Promise<void> {
     const { home, report } = this.parts;
     for (let batch = this.#takeBatch(isWanted); batch.length > 0; batch = this.#takeBatch(isWanted)) {
       await Promise.all(batch.map(([id, changed]) => this.#assemble(id, changed)));
       report("home", home.problems());
-      onBatch?.(batch.map(([id]) => id));
+      await onBatch?.(batch.map(([id]) => id));
       await nextTask();
     }
   }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTask } from "node:timers/promises";
 import type { RescanMode, RootOutcome } from "../model/rescan";
 import type { Settings } from "../model/settings";
 import { HOUR, MINUTE, SECOND } from "../model/time";
@@ -16,6 +17,10 @@ const RELIST_MS = MINUTE;
 const MOVE_MS = SECOND / 2;
 /** A watcher that takes longer to start has the root listed again when it is ready. */
 const WATCHER_MS = 2 * SECOND;
+/** How long a backlog of sessions to assemble waits for the read of a file that has just been written. */
+const GIVE_WAY_MS = 100;
+/** How often a scan's results and progress go out. */
+const PROGRESS_MS = 250;
 const TIDY_EVERY_MS = HOUR;
 
 export interface SchedulerContext {
@@ -36,15 +41,18 @@ export class RootScheduler {
   readonly #findingWriters: Coalescer;
   readonly #merging: Coalescer;
   readonly #checking: Coalescer;
-  readonly #threading = { usesThisThread: false, onProgress: () => void this.#publishing.run() };
+  readonly #threading = { usesThisThread: false, onProgress: () => this.#showProgress() };
   /** Running sessions that are not shown until they have been read: they would have no figure, or an old one. */
   readonly #withheld = new Set<string>();
   readonly #reportedFiles = new Set<string>();
+  /** Settles when the files that were last reported have been read. */
+  #readingReported: Promise<unknown> = Promise.resolve();
   /** Undefined if the next check must list the root. */
   #listedAt: number | undefined;
   #stage: "held sessions" | "listing" | "listed" = "held sessions";
   #tidiedAt = Number.NEGATIVE_INFINITY;
   #replacements = 0;
+  #progressTimer: NodeJS.Timeout | undefined;
   #dropTimer: NodeJS.Timeout | undefined;
   #reassembly: { dueAt: number; timer: NodeJS.Timeout } | undefined;
   #opened: Promise<void> | undefined;
@@ -95,6 +103,7 @@ export class RootScheduler {
   async stop(): Promise<void> {
     const { scanner } = this.root;
     this.#isStopped = true;
+    clearTimeout(this.#progressTimer);
     clearTimeout(this.#dropTimer);
     clearTimeout(this.#reassembly?.timer);
     this.watcher.close();
@@ -183,20 +192,36 @@ export class RootScheduler {
     else if (!writers.seesAll) await this.#read(await writtenLately(this.root, catalog.paths()));
   }
 
+  #showProgress(): void {
+    this.#progressTimer ??= setTimeout(() => {
+      this.#progressTimer = undefined;
+      void this.#publishing.run();
+    }, PROGRESS_MS);
+  }
+
   /** Events that arrive together are read together, and no batch waits for an earlier one. */
   #onFile(file: string): void {
-    if (this.#reportedFiles.size === 0) setImmediate(() => this.#readReported().catch(this.context.onError));
+    if (this.#reportedFiles.size === 0) {
+      const reading = nextTask().then(() => this.#readReported());
+      this.#readingReported = Promise.allSettled([reading]);
+      reading.then((units) => this.#publishReported(units)).catch(this.context.onError);
+    }
     this.#reportedFiles.add(file);
   }
 
-  async #readReported(): Promise<void> {
-    const { index, transcripts } = this.root;
+  async #readReported(): Promise<string[]> {
+    const { transcripts } = this.root;
     const files = [...this.#reportedFiles];
     this.#reportedFiles.clear();
     const units = (await Promise.all(files.map((file) => transcripts.watchPlan.unitsAt(file)))).flat();
-    await this.#readAndPublish(units);
+    await this.#read(units);
+    return units;
+  }
+
+  async #publishReported(units: string[]): Promise<void> {
+    await this.#publish();
     this.#checklist.addUnits(units);
-    if (index.missing.size === 0) return;
+    if (this.root.index.missing.size === 0) return;
     clearTimeout(this.#dropTimer);
     this.#dropTimer = setTimeout(() => this.#dropMissing().catch(this.context.onError), MOVE_MS);
   }
@@ -321,9 +346,11 @@ export class RootScheduler {
 
   async #publishChanged(): Promise<void> {
     const { publisher, writers } = this.root;
-    const onBatch = (ids: string[]) => {
+    const onBatch = async (ids: string[]) => {
       this.#checklist.update(ids);
       this.context.announce();
+      // A read is a dozen file calls, each of which would otherwise wait for a whole batch.
+      if (!ids.some((id) => writers.heldIds.has(id))) await waitAtMost(GIVE_WAY_MS, this.#readingReported);
     };
     // Until the root has been listed, the saved index may hold sessions whose transcripts have gone.
     await publisher.publish(

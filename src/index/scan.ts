@@ -43,10 +43,12 @@ export async function scan(
     return {
       unit,
       bytes: Math.abs((stamp?.size ?? 0) - readBytes),
-      rank: isUrgent ? Number.MAX_VALUE : (stamp?.modifiedAt ?? 0),
+      isUrgent,
+      modifiedAt: stamp?.modifiedAt ?? 0,
     };
   });
-  jobs.sort((a, b) => b.rank - a.rank);
+  jobs.sort((a, b) => b.modifiedAt - a.modifiedAt);
+  const [urgent, rest] = [jobs.filter(({ isUrgent }) => isUrgent), jobs.filter(({ isUrgent }) => !isUrgent)];
 
   const pool = options.openPool(jobs.reduce((sum, { bytes }) => sum + bytes, 0));
   const progress = { done: 0, total: jobs.length };
@@ -65,7 +67,7 @@ export async function scan(
       return entry ?? index.readHere(request, reporting);
     };
   const unread = new Set(jobs);
-  async function readAll(queue: Iterable<(typeof jobs)[number]>, read: ReadEntry): Promise<void> {
+  async function readAll(queue: typeof jobs, read: ReadEntry): Promise<void> {
     for (const job of queue) {
       if (signal.aborted || !unread.delete(job)) continue;
       await index.read(job.unit, read, leastRebuild);
@@ -76,9 +78,11 @@ export async function scan(
   onProgress(progress);
   try {
     // This thread's file calls cost several times a reader thread's, so it takes the largest files.
-    const largestFirst = pool?.usesThisThread ? jobs.toSorted((a, b) => b.bytes - a.bytes) : [];
-    const own = readAll(largestFirst, readWith(undefined));
-    const others = Array.from({ length: pool?.capacity ?? READS_AT_ONCE }, () => readAll(unread, readWith(pool)));
+    const largestFirst = pool?.usesThisThread ? rest.toSorted((a, b) => b.bytes - a.bytes) : [];
+    // It takes the urgent ones too: a transcript that waits in a reader's line cannot be followed meanwhile.
+    const own = pool && readAll([...urgent, ...largestFirst], readWith(undefined));
+    const shared = pool ? [...rest, ...urgent] : [...urgent, ...rest];
+    const others = Array.from({ length: pool?.capacity ?? READS_AT_ONCE }, () => readAll(shared, readWith(pool)));
     await Promise.all([own, ...others]);
   } finally {
     pool?.close();

@@ -53,6 +53,15 @@ describe("a large scan", () => {
     expect(await engine.list("cached")).toEqual(expected);
   });
 
+  it("reads a running session on this thread, where it waits behind no other file", async () => {
+    const { sessions, engineWith } = largeHistory();
+    const { file } = await sessions[5].run();
+    const ownOpens = vi.spyOn(fs.promises, "open");
+    await engineWith(READER).rescan("force");
+    expect(ownOpens.mock.calls.map(([opened]) => opened).filter((opened) => opened.endsWith(".jsonl"))).toEqual([file]);
+    expect(jobs.calls.filter(([job]) => job.unit)).toHaveLength(11);
+  });
+
   it("is read by this thread from its largest file down", async () => {
     const { sessions, engineWith } = largeHistory();
     const { file } = sessions[5].toolResult("x".repeat(1000));
