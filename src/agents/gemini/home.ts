@@ -3,38 +3,28 @@ import path from "node:path";
 import * as z from "zod";
 import type { SessionReading } from "../../model/compose";
 import { configuredWindow, contextOf, type Window } from "../../model/context";
+import type { Facts } from "../../model/facts";
 import { unknown } from "../../model/liveness";
 import { type Finding, ok, type Problem } from "../../model/problem";
 import type { Launch } from "../../model/session";
-import { ifMissing, MalformedError } from "../../system/errors";
+import { ifMissing } from "../../system/errors";
 import type { Home, HomeContext, SessionFiles, Writers } from "../agent";
-import { asFields } from "../shared/fields";
 import { FolderProcesses } from "../shared/folder-processes";
 import { holdsConversation } from "../shared/holds-conversation";
-import { json, parseJson } from "../shared/json-text";
+import { json } from "../shared/json-text";
 import { maxBy } from "../shared/max-by";
 import { resumeLaunch } from "../shared/resume";
 import { SideFiles } from "../shared/side-files";
 import { DEFAULT_WINDOW, WINDOWS } from "./models";
+import { compressionThreshold } from "./settings";
 
 const NO_EVIDENCE = "Gemini CLI leaves no sign of whether it is running.";
-const DEFAULT_COMPRESSION_THRESHOLD = 0.5;
 
 const parseProjects = json(z.object({ projects: z.record(z.string(), z.string()) }));
-
-/** Gemini CLI allows comments in its settings, and numbers in quotes. It takes 0 for unset. */
-function parseThreshold(text: string): number | undefined {
-  const value = asFields(asFields(parseJson(text, { disallowComments: false }))?.["model"])?.["compressionThreshold"];
-  if (value === undefined) return undefined;
-  const threshold = typeof value === "string" && value.trim() ? Number(value) : value;
-  if (typeof threshold === "number" && threshold >= 0) return Math.min(threshold, 1) || undefined;
-  throw new MalformedError("its model.compressionThreshold is not a number from 0 to 1");
-}
 
 export class GeminiHome implements Home {
   readonly #files = new SideFiles();
   readonly #processes: FolderProcesses;
-  #threshold: number | undefined;
 
   constructor(private readonly context: HomeContext) {
     this.#processes = new FolderProcesses(context.dir, context.system, {
@@ -52,8 +42,8 @@ export class GeminiHome implements Home {
   async findWriters(): Promise<Writers> {
     this.#files.expire();
     await this.#files.retryFailed();
-    this.#threshold = await this.#files.read(path.join(this.context.dir, "settings.json"), parseThreshold);
-    return { heldIds: await this.#processes.refresh(), seesAllWriters: false, revision: String(this.#threshold) };
+    const threshold = await compressionThreshold(this.#files, this.context.dir, null);
+    return { heldIds: await this.#processes.refresh(), seesAllWriters: false, revision: String(threshold) };
   }
 
   async read({ id, transcripts }: SessionFiles): Promise<SessionReading | undefined> {
@@ -67,7 +57,7 @@ export class GeminiHome implements Home {
     return {
       transcript: transcript.path,
       facts,
-      context: contextOf(facts, this.#window(facts.model)),
+      context: contextOf(facts, await this.#window(facts)),
       presence: { ...unknown(NO_EVIDENCE), ...this.#processes.presenceOf(id, facts.lastRecordAt) },
       resume: this.#resume(id),
     };
@@ -101,10 +91,10 @@ export class GeminiHome implements Home {
     return Object.entries(registry?.projects ?? {}).find(([, name]) => name === slug)?.[0] ?? null;
   }
 
-  #window(model: string | null): Window {
+  async #window({ model, cwd }: Facts): Promise<Window> {
     const configured = configuredWindow(this.context.settings(), model);
     const tokens = configured ?? WINDOWS.get(model ?? "") ?? DEFAULT_WINDOW;
-    const compactsAt = Math.round(tokens * (this.#threshold ?? DEFAULT_COMPRESSION_THRESHOLD));
+    const compactsAt = Math.round(tokens * (await compressionThreshold(this.#files, this.context.dir, cwd)));
     return { tokens, source: configured ? "setting" : "model", compactsAt };
   }
 

@@ -14,9 +14,12 @@ export function parseJson(text: string, options: ParseOptions): unknown {
 }
 
 /** Parses JSON against a schema. Its errors are in our own words, since the parser's would quote the file. */
-export function json<Schema extends z.ZodType>(schema: Schema): (text: string) => z.output<Schema> {
+export function json<Schema extends z.ZodType>(
+  schema: Schema,
+  { disallowComments = true } = {},
+): (text: string) => z.output<Schema> {
   return (text) => {
-    const result = schema.safeParse(parseJson(text, { disallowComments: true }));
+    const result = schema.safeParse(parseJson(text, { disallowComments }));
     if (result.success) return result.data;
     const field = result.error.issues[0]?.path.join(".") || "top level";
     throw new MalformedError(`its ${field} is missing or has an unexpected form`);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { after, before, describe, it } from "node:test";
+import { write } from "../../builders/files.mjs";
 import { API_KEY } from "../chat-rig.mjs";
 import { startGemini } from "./rig.mjs";
 
@@ -96,8 +97,9 @@ describe("a session of Gemini CLI", () => {
   });
 });
 
-it("Gemini CLI compresses at our trigger, with its threshold in quotes", async (test) => {
-  const rig = await startGemini({ compressionThreshold: "0.25" });
+it("Gemini CLI compresses at our trigger, with the project's threshold in quotes over the user's", async (test) => {
+  const rig = await startGemini({ compressionThreshold: 0.4 });
+  write(path.join(rig.project, ".gemini", "settings.json"), { model: { compressionThreshold: "0.25" } });
   test.after(() => rig.close());
   rig.launch();
   await rig.shows(/Type your message/);

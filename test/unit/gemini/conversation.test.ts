@@ -132,3 +132,19 @@ it.each([
   write(path.join(world.geminiDir, "settings.json"), { model: { compressionThreshold } });
   expect(await world.list()).toMatchObject({ sessions: [{ context: { compactsAt } }], problems });
 });
+
+it.each([
+  ["with no rule of trust", 0.25, {}, 262_144],
+  ["of 0, which means the default", 0, {}, 524_288],
+  ["below a folder that is not trusted", 0.25, { ".": "DO_NOT_TRUST" }, 786_432],
+  ["trusted by a longer rule", 0.25, { ".": "DO_NOT_TRUST", "work/other": "TRUST_PARENT" }, 262_144],
+])("a project's threshold %s", async (_, compressionThreshold, rules, compactsAt) => {
+  const world = new World();
+  const cwd = path.join(world.home, "work", "shop");
+  world.gemini({ cwd }).turn(9000);
+  write(path.join(world.geminiDir, "settings.json"), { model: { compressionThreshold: 0.75 } });
+  write(path.join(cwd, ".gemini", "settings.json"), { model: { compressionThreshold } });
+  const trust = Object.entries(rules).map(([folder, level]) => [path.join(world.home, folder), level]);
+  write(path.join(world.geminiDir, "trustedFolders.json"), Object.fromEntries(trust));
+  expect(await world.list()).toMatchObject({ sessions: [{ context: { compactsAt } }], problems: [] });
+});
