@@ -3,6 +3,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import os from "node:os";
 import { type BirpcReturn, createBirpc } from "birpc";
+import { onExit } from "signal-exit";
 import type { HostSetting } from "../../model/settings";
 import { SECOND } from "../../model/time";
 import { errorCode } from "../../system/errors";
@@ -44,6 +45,8 @@ export class Link {
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #exited: Promise<unknown>;
   readonly #timer = setInterval(() => this.#tick(), TICK_MS);
+  /** The command has a process group of its own, which Ctrl+C does not reach. */
+  readonly #forgetExit = onExit(() => this.#kill());
   #stage: keyof typeof PATIENCE | "over" = "starting";
   #rpc: BirpcReturn<Record<string, (...args: unknown[]) => unknown>> | undefined;
   /** What the command has printed since the loader's last line. */
@@ -178,6 +181,7 @@ export class Link {
   }
 
   #kill(): void {
+    this.#forgetExit();
     const { stdin, stdout, stderr } = this.#child;
     for (const stream of [stdin, stdout, stderr]) stream.destroy();
     this.#child.unref();

@@ -1,7 +1,10 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { onLinux } from "../../support/world";
+import { thisSystem } from "../../../src/system";
+import { CLI, onLinux } from "../../support/world";
 import { answer, ask } from "../alerts/rig";
 import { HostsWorld } from "./rig";
 
@@ -97,11 +100,30 @@ describe.runIf(onLinux)("while a host does not answer", () => {
     expect(shown().attention.kind).toBe("approval");
   });
 
+  /** Its command starts a child, and answers nothing. Returns whether that child runs. */
+  function addSilentHost(world) {
+    world.hosts.box = { command: ["sh", "-c", 'sleep 600 & echo $! >"$HOME/proxy"; wait'] };
+    return () => {
+      const pid = fs.readFileSync(path.join(world.home, "proxy"), "utf8").trim();
+      return pid !== "" && thisSystem().isRunning(Number(pid));
+    };
+  }
+
   it("`status` gives up on it, and ends all that its command started", async () => {
     const world = new HostsWorld();
-    world.hosts.box = { command: ["sh", "-c", 'sleep 600 & echo $! >"$HOME/proxy"; wait'] };
+    const isProxyRunning = addSilentHost(world);
     expect((await world.withHosts("status")).problems).toMatchObject([{ message: "box: It does not answer." }]);
-    const state = path.join("/proc", fs.readFileSync(path.join(world.home, "proxy"), "utf8").trim(), "stat");
-    await expect.poll(() => fs.existsSync(state) && !/\) Z /.test(fs.readFileSync(state, "utf8"))).toBe(false);
+    await expect.poll(isProxyRunning).toBe(false);
+  });
+
+  it("Ctrl+C ends all that its command started, too", async () => {
+    const world = new HostsWorld();
+    const isProxyRunning = addSilentHost(world);
+    const args = [CLI, "sessions", "--hosts", "--set", `hosts=${JSON.stringify(world.hosts)}`];
+    const child = spawn(process.execPath, args, { env: world.environment });
+    await expect.poll(isProxyRunning).toBe(true);
+    child.kill("SIGINT");
+    expect(await once(child, "exit")).toEqual([null, "SIGINT"]);
+    await expect.poll(isProxyRunning).toBe(false);
   });
 });
