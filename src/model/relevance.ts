@@ -70,6 +70,10 @@ export function byLongestWait(a: Session, b: Session): number {
 export const byRelevance = (a: Session, b: Session): number =>
   urgency(b) - urgency(a) || byLongestWait(a, b) || byRecency(a, b);
 
+/** For a list that is redrawn: by recency, working sessions would swap places at every turn. */
+export const bySteadyRecency = (a: Session, b: Session): number =>
+  a.activity === "working" && b.activity === "working" ? a.key.localeCompare(b.key) : byRecency(a, b);
+
 /** Live, in need of the user, or reported as unverified. */
 export const isCurrent = (session: Session): boolean =>
   session.live || needsUser(session) || session.unverified !== null;

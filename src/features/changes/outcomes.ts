@@ -1,6 +1,7 @@
 // Joins each call to its result, to tell what was really done to files.
 import type { FileUse, RecordedChange, ToolResult } from "../../model/conversation";
 import type { Position, SessionEvent } from "../../model/events";
+import { FILE_TIME_SLACK_MS } from "../../model/time";
 import { CallPairs } from "../breakdown/call-pairs";
 
 export interface DoneUse extends FileUse {
@@ -12,12 +13,10 @@ export interface DoneUse extends FileUse {
   at: number | null;
 }
 
-/** A file's times come from a coarser clock than an agent's. */
-const CLOCK_SLACK_MS = 50;
-
 /** Some agents do not record whether a write made its file. The file's own date of birth may tell. */
 export function isUnrecordedCreation({ action, recorded, calledAt, at }: DoneUse, createdAt = 0): boolean {
-  const isDuringCall = createdAt >= (calledAt ?? Infinity) - CLOCK_SLACK_MS && createdAt <= (at ?? 0) + CLOCK_SLACK_MS;
+  const isDuringCall =
+    createdAt >= (calledAt ?? Infinity) - FILE_TIME_SLACK_MS && createdAt <= (at ?? 0) + FILE_TIME_SLACK_MS;
   return action === "write" && !recorded && isDuringCall;
 }
 

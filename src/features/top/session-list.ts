@@ -4,7 +4,7 @@ import { colours } from "../../cli/output";
 import { isRecent } from "../../cli/sessions";
 import { paintOf, SESSION_COLUMNS, sessionRows } from "../../cli/table";
 import { groupsOf } from "../../model/groups";
-import { byLongestWait, byRecency, isCurrent, standingOf, urgency } from "../../model/relevance";
+import { byLongestWait, byRecency, bySteadyRecency, isCurrent, standingOf, urgency } from "../../model/relevance";
 import type { Session, SessionChange } from "../../model/session";
 import { HEADINGS } from "../../model/words";
 import type { Size } from "./screen";
@@ -12,11 +12,8 @@ import type { Size } from "./screen";
 const MOST_EARLIER = 30;
 const MARKER = { selected: "▌ ", other: "  " };
 
-/** By recency, working sessions would swap places at every turn. */
 const bySteadyUrgency = (a: Session, b: Session) =>
-  urgency(b) - urgency(a) ||
-  byLongestWait(a, b) ||
-  (standingOf(a) === "working" ? a.key.localeCompare(b.key) : byRecency(a, b));
+  urgency(b) - urgency(a) || byLongestWait(a, b) || bySteadyRecency(a, b);
 
 export class SessionList {
   /** The rest of the history is not kept, so that no change costs a pass over it. */

@@ -4,6 +4,7 @@ import { limitsRunningOut } from "../../model/plan-limits";
 import {
   byLongestWait,
   byRecency,
+  bySteadyRecency,
   cutOffTogether,
   isCurrent,
   needsUser,
@@ -33,12 +34,11 @@ export interface Outline {
   canResumeAll: boolean;
 }
 
-/** By recency, working sessions would swap places under the pointer at every turn. */
 const bySteadyUrgency = (a: PlacedSession, b: PlacedSession) =>
   urgency(b) - urgency(a) ||
   byLongestWait(a, b) ||
   Number(b.inWorkspace) - Number(a.inWorkspace) ||
-  (a.activity === "working" && b.activity === "working" ? a.key.localeCompare(b.key) : byRecency(a, b));
+  bySteadyRecency(a, b);
 
 function groupBy<Key>(sessions: PlacedSession[], keyOf: (session: PlacedSession) => Key): Map<Key, Group> {
   const groups = new Map<Key, Group>();

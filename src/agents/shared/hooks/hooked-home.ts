@@ -2,14 +2,12 @@ import type { SessionReading } from "../../../model/compose";
 import { type Facts, INTERRUPTED } from "../../../model/facts";
 import { DEAD, KILLED, type Presence } from "../../../model/liveness";
 import type { Finding, Problem } from "../../../model/problem";
-import { MINUTE, SECOND } from "../../../model/time";
+import { FILE_TIME_SLACK_MS, MINUTE, SECOND } from "../../../model/time";
 import type { Home, HomeContext, SessionFiles, Writers } from "../../agent";
 import { DropIn } from "./drop-in";
 import { type Hook, reportsFolderOf } from "./hook";
 import { type HookReport, HookReports, isFinal } from "./reports";
 
-/** A report's time is its file's, which the system takes from a coarser clock than the agent's. */
-const CLOCK_SLACK_MS = 50;
 /** What an agent writes as it resumes or exits can follow its hook's report of that. */
 const LATE_RECORDS_MS = 5 * SECOND;
 /** A child that began sooner after the prompt opened is a hook, and not the approved command. */
@@ -121,7 +119,7 @@ export class HookedHome implements Home {
   }
 
   async #isAnswered({ state, pid, at }: HookReport, facts: Facts): Promise<boolean> {
-    const [isIdle, hasGrown] = [facts.activity?.state === "idle", isWrittenAfter(facts, at + CLOCK_SLACK_MS)];
+    const [isIdle, hasGrown] = [facts.activity?.state === "idle", isWrittenAfter(facts, at + FILE_TIME_SLACK_MS)];
     if (!this.hook.missesAnswers) return isIdle && hasGrown && state !== "dialog";
     if (isIdle || hasGrown) return true;
     // The transcript stands still while an approved command runs.
