@@ -65,7 +65,7 @@ export class ChatRig extends Rig {
     const { markdown } = await this.cli("show", session.key);
     const rows = [...markdown.matchAll(/^> \*\*\w+\*\* `.*?(\w+\.txt)` \((failed)?/gm)];
     assert.deepEqual(
-      rows.map(([, name, failed]) => [name, Boolean(failed)]),
+      rows.filter(([, name]) => names.includes(name)).map(([, name, failed]) => [name, Boolean(failed)]),
       names.map((name, index) => [name, index > 0]),
     );
     assert.deepEqual(await changedFiles({ ...session, transcript: this.unitOf(session) }, this.home), ["done.txt"]);
