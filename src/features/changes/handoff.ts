@@ -37,6 +37,10 @@ type Entry = { line: number } & (
   | { kind: "todos"; todos: Todo[]; isWholeList: boolean }
 );
 
+/** A shell command and housekeeping such as `/model opus` are none. A skill with arguments is. */
+const isInstruction = (text: string, isAside = false): boolean =>
+  !(isAside ? /^(!|\/[\w:-]+(\s|$))/ : /^(!|\/\S+\s*$)/).test(text);
+
 class HandoffReducer {
   readonly #entries: Entry[] = [];
   readonly #rewinds = new Rewinds();
@@ -45,8 +49,7 @@ class HandoffReducer {
     const keep = (kind: "prompt" | "plan" | "reply", text: string, bytes: number) =>
       this.#entries.push({ line, kind, text: cut(text, bytes) });
     if (event.type === "rewind") this.#rewinds.add(event);
-    // A shell command and housekeeping such as `/clear` are no instructions. A command with arguments is.
-    if (event.type === "prompt" && !/^(!|\/\S+\s*$)/.test(event.text)) keep("prompt", event.text, BYTES.task);
+    if (event.type === "prompt" && isInstruction(event.text, event.isAside)) keep("prompt", event.text, BYTES.task);
     if (event.type === "replyText" && event.isPlan) keep("plan", event.text, BYTES.plan);
     else if (event.type === "replyText") keep("reply", event.text, -BYTES.reply);
     if (event.type !== "toolCall") return;

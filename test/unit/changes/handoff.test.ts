@@ -24,6 +24,15 @@ it("gives the task, later instructions, open to-dos, changed files and last repl
   );
 });
 
+it("takes no housekeeping for the task or an instruction", async () => {
+  const { world, read } = scene();
+  const setModel = "<command-name>/model</command-name><command-args>opus</command-args>";
+  const session = world.claude().prompt(setModel).turn(9000, "Add rate limiting").prompt(setModel);
+  const brief = await read(session, readHandoff);
+  expect(brief).toContain("## The task\n\nAdd rate limiting");
+  expect(brief).not.toContain("/model");
+});
+
 it("follows tasks that are made one by one, Codex's plan, and a proposed plan", async () => {
   const { claude, codex, read } = scene();
   const session = claude();
