@@ -88,7 +88,7 @@ function briefly(sessions: Session[], now: number): Session[] {
 export async function sessions(engine: Engine, options: CommonOptions & SessionsOptions): Promise<number> {
   const { json, cached, live, all, project, agent, since, until, limit } = options;
   const isWanted = filterFrom(engine, options);
-  const listed = await engine.list(cached ? "cached" : live ? "live" : "fresh", { reviews: json });
+  const listed = await engine.list(cached ? "cached" : live ? "live" : "fresh", { reviews: true });
   const passed = listed.filter(isWanted);
   const { found, meant } = project ? await inProjects(engine, passed, project) : { found: passed, meant: undefined };
   const unread = live ? 0 : engine.unread;

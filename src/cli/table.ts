@@ -2,7 +2,7 @@
 import path from "node:path";
 import { collisionsOf, overlapText } from "../model/change-words";
 import { pressureOf } from "../model/forecast";
-import { mayStillBeWaiting, type Standing, standingOf } from "../model/relevance";
+import { isWaiting, mayStillBeWaiting, type Standing, standingOf } from "../model/relevance";
 import type { Session } from "../model/session";
 import { shortId } from "../model/text";
 import {
@@ -59,13 +59,13 @@ const detailOf = (session: Session, now: number) =>
 function noteOf(session: Session, now: number): string {
   const { live, liveness, attention, activityDetail } = session;
   const isDetailNews = live && !attention && activityDetail !== stateWord(session) && !session.sleepsUntil;
+  const details = [...collisionsOf(session).slice(0, 1).map(overlapText), detailOf(session, now)];
   return [
     ...marks(session),
     mayStillBeWaiting(session) && "may still be waiting",
     live && liveness === "unknown" && "liveness unknown",
     isDetailNews && activityDetail,
-    detailOf(session, now),
-    ...collisionsOf(session).slice(0, 1).map(overlapText),
+    ...(isWaiting(session) ? details.reverse() : details),
   ]
     .filter(Boolean)
     .join(" · ");

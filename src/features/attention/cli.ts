@@ -8,7 +8,7 @@ import { plural } from "../../model/text";
 import { Attention } from "./attention";
 
 async function inbox(engine: Engine, { json }: CommonOptions): Promise<number> {
-  const sessions = (await engine.list("recent", { reviews: json })).filter(needsUser);
+  const sessions = (await engine.list("recent", { reviews: true })).filter(needsUser);
   if (json) printJson({ schema: SCHEMA, sessions, problems: engine.problems(), unread: engine.unread });
   else {
     const { sessionTable } = await import("../../cli/table");
