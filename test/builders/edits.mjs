@@ -38,7 +38,8 @@ export function claudeEdit(session, file, oldString, newString, { records = "who
 }
 
 export function claudeWrite(session, file, content) {
-  const originalFile = plain(textOf(file));
+  // It takes an empty file for none.
+  const originalFile = plain(textOf(file)) || null;
   write(file, content);
   const details = { type: originalFile === null ? "create" : "update", content, structuredPatch: [], originalFile };
   return claudeCall(session, "Write", { file_path: file, content }, { details });

@@ -77,6 +77,23 @@ export class RealPaths {
   }
 }
 
+/** The names that a transcript may have for a file: this one, its real one, and those of links beside it. */
+export async function namesOf(file: string, paths: RealPaths): Promise<string[]> {
+  const real = await paths.of(file);
+  const folder = localPath(path.dirname(real));
+  // A folder that is gone, or closed to us, has no links that we could follow.
+  const entries =
+    folder &&
+    (await waitAtMost(
+      WAIT_MS,
+      fs.readdir(folder, { withFileTypes: true }).catch(() => []),
+    ));
+  const names = new Set([path.basename(real), path.basename(file)]);
+  for (const entry of entries || [])
+    if (entry.isSymbolicLink() && (await paths.of(entry.name, folder)) === real) names.add(entry.name);
+  return [...names];
+}
+
 /** From the folder, if it lies in it. */
 export function shortPath(file: string, folder: string | null): string {
   const paths = pathsLike(folder ?? file);

@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import { repositoryOf } from "../../engine/projects";
 import { SECOND } from "../../model/time";
 import { errorCode } from "../../system/errors";
-import { localPath } from "../../system/paths";
+import { isWithin, localPath } from "../../system/paths";
 import { waitAtMost } from "../../system/waiting";
 import { onDisk } from "./disk";
 import { withPlainLineEnds } from "./step";
@@ -41,6 +41,27 @@ function isBlobOf(id: string, text: string): boolean {
       .update(text)
       .digest("hex") === id
   );
+}
+
+/** A file as the last commit has it. */
+export interface Blob {
+  holds(text: string): boolean;
+  isExecutable: boolean;
+}
+
+/** A command line has a limit, which on Windows is 32,000 characters. */
+const FILES_AT_ONCE = 50;
+
+/** By path, for those of the files that the last commit of this working tree has. */
+export async function blobsOf(top: string, files: string[]): Promise<Map<string, Blob>> {
+  const blobs = new Map<string, Blob>();
+  const inside = files.filter((file) => file !== top && isWithin(file, top) && !file.includes("\0"));
+  for (let start = 0; start < inside.length; start += FILES_AT_ONCE) {
+    const listed = await git(top, "ls-tree", "-z", "HEAD", "--", ...inside.slice(start, start + FILES_AT_ONCE));
+    for (const [, mode, id = "", name = ""] of listed?.matchAll(/(\d+) blob (\w+)\t([^\0]+)\0/g) ?? [])
+      blobs.set(path.join(top, name), { holds: (text) => isBlobOf(id, text), isExecutable: mode === "100755" });
+  }
+  return blobs;
 }
 
 export interface Committed {

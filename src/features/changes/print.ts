@@ -1,4 +1,4 @@
-import path from "node:path";
+import fs from "node:fs/promises";
 import { listAndFind } from "../../cli/find-session";
 import { type Column, layOut, tableText, wrapLine } from "../../cli/layout";
 import { type CommonOptions, UsageError } from "../../cli/options";
@@ -9,7 +9,7 @@ import { oneLine, shortId, withoutControls } from "../../model/text";
 import { ago, titleOf } from "../../model/words";
 import { expandFolder, isWithin } from "../../system/paths";
 import { listForSearch } from "../search/listing";
-import { RealPaths, shortPath } from "./disk";
+import { namesOf, RealPaths, shortPath } from "./disk";
 import { readHandoff } from "./handoff";
 import { patchOf } from "./patch";
 import { readChanges, readFolders } from "./read";
@@ -66,8 +66,13 @@ export async function changes(engine: Engine, { json, args, patch, lastPrompt }:
 
 export async function touched(engine: Engine, { json, args: [typed = ""] }: Options): Promise<number> {
   if (typed.trim() === "") throw new UsageError("The path is empty. Name a file, such as src/app.ts.");
-  const file = await new RealPaths().of(expandFolder(typed, engine.host.userHome));
-  const ruledOut = await listForSearch(engine, path.basename(file));
+  const file = expandFolder(typed, engine.host.userHome);
+  // The transcripts can answer for a file that is gone, or closed to us.
+  if ((await fs.stat(file).catch(() => undefined))?.isDirectory())
+    throw new UsageError(`${oneLine(file)} is a folder. Name a file, such as src/app.ts.`);
+  const [name = "", ...otherNames] = await namesOf(file, new RealPaths());
+  if (otherNames.length > 0) await engine.list("fresh");
+  const ruledOut = otherNames.length > 0 ? new Set<string>() : await listForSearch(engine, name);
   const result = await new TouchedScan(engine, file, { mayBlock: true, ruledOut }).run();
   const problems = [...new Set([...result.problems, ...engine.problems()])];
   const found = result.touches

@@ -7,8 +7,8 @@ import type { ChangeTotal, Session } from "../../model/session";
 import { EventFollower } from "../../transcripts/event-follower";
 import { targetsIn } from "../search/search";
 import { onDisk, RealPaths } from "./disk";
-import { topOf } from "./git";
-import { fileChange, netOf } from "./net";
+import { blobsOf, topOf } from "./git";
+import { fileChange, type Net, netOf } from "./net";
 import { type DoneUse, isUnrecordedCreation, TranscriptOutcomes } from "./outcomes";
 import { type ChangesCalls, type FileChange, type Folders, type Span, totalOf } from "./types";
 
@@ -53,22 +53,35 @@ async function editsOf(engine: Engine, session: Session, span: Span): Promise<Do
   return edits.filter(({ at }) => (at ?? 0) >= since).sort((a, b) => (a.at ?? 0) - (b.at ?? 0));
 }
 
-/** By each file's last path. `origin` is its first. */
-function historiesOf(edits: DoneUse[]): Map<string, { origin: string; edits: DoneUse[] }> {
-  const histories = new Map<string, { origin: string; edits: DoneUse[] }>();
+/** What was done to one file, under any of its names. */
+interface History {
+  origin: string;
+  /** Null if another file was moved into its place. */
+  path: string | null;
+  edits: DoneUse[];
+}
+
+/** In the order in which they began. */
+function historiesOf(edits: DoneUse[]): History[] {
+  const histories = new Set<History>();
+  const byPath = new Map<string, History>();
   for (const edit of edits) {
     const { path, movedFrom } = edit;
-    const history = histories.get(movedFrom ?? path) ?? { origin: movedFrom ?? path, edits: [] };
+    const history = byPath.get(movedFrom ?? path) ?? { origin: movedFrom ?? path, path, edits: [] };
     if (movedFrom) {
       // A move comes as the deletion of the old path, and then the edit of the new one.
       const deletion = history.edits.pop();
       edit.recorded ??= deletion?.recorded;
-      histories.delete(movedFrom);
+      byPath.delete(movedFrom);
+      const replaced = byPath.get(path);
+      if (replaced) replaced.path = null;
     }
     if (!movedFrom || edit.edits.length > 0) history.edits.push(edit);
-    histories.set(path, history);
+    history.path = path;
+    byPath.set(path, history);
+    histories.add(history);
   }
-  return histories;
+  return [...histories];
 }
 
 function withCreation([first, ...rest]: DoneUse[], createdAt: number | undefined): DoneUse[] {
@@ -79,17 +92,30 @@ function withCreation([first, ...rest]: DoneUse[], createdAt: number | undefined
 /** By path. A file that ends as it began is left out. */
 export async function readChanges(engine: Engine, session: Session, span: Span = "all"): Promise<FileChange[]> {
   if (session.host !== null) return engine.callsOn<ChangesCalls>(session.host).changesOf(session.key, span);
-  const changes: FileChange[] = [];
-  for (const [path, { origin, edits }] of historiesOf(await editsOf(engine, session, span))) {
-    const disk = await onDisk(path);
-    const sides = netOf(withCreation(edits, disk.createdAt), disk);
-    const byPath =
-      origin === path ? { [path]: sides } : { [origin]: { ...sides, after: null }, [path]: { ...sides, before: null } };
-    for (const [file, own] of Object.entries(byPath))
-      if (own.before !== own.after || (own.doubt !== null && own.before !== null)) changes.push(fileChange(file, own));
+  const histories = historiesOf(await editsOf(engine, session, span));
+  const top = (await readFolders(engine, session))?.top;
+  const blobs =
+    top === undefined
+      ? undefined
+      : await blobsOf(
+          top,
+          histories.map(({ origin }) => origin),
+        );
+  // After a move, a path's text before and its text after can be those of different files.
+  const [began, ended] = [new Map<string, Net>(), new Map<string, Net>()];
+  for (const { origin, path, edits } of histories) {
+    const disk = path === null ? { text: undefined } : await onDisk(path);
+    const net = netOf(withCreation(edits, disk.createdAt), disk, blobs?.get(origin));
+    if (!began.has(origin)) began.set(origin, net);
+    if (path !== null) ended.set(path, net);
     await nextTask();
   }
-  return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
+  return [...new Set([...began.keys(), ...ended.keys()])].sort().flatMap((path) => {
+    const [first, last] = [began.get(path), ended.get(path)];
+    const [before, after, doubt] = [first?.before ?? null, last?.after ?? null, first?.doubt ?? last?.doubt ?? null];
+    if (before === after && (doubt === null || before === null)) return [];
+    return fileChange(path, { before, after, doubt, isExecutable: (first ?? last)?.isExecutable === true });
+  });
 }
 
 export async function readFolders(engine: Engine, { host, key, cwd }: Session): Promise<Folders | null> {

@@ -58,7 +58,13 @@ export class Step {
     // Some of the places that now hold the new text may have held it before.
     if (this.#action !== "edit" || edits.some(({ isEverywhere }) => isEverywhere)) return undefined;
     const byEdits = withPassages(text, edits.map(reversed).reverse());
-    return byEdits === undefined ? undefined : { text: byEdits, isSure: hunks.length === 0 };
+    if (byEdits === undefined) return undefined;
+    // A diff that was made for display has two spaces for each tab of an indentation.
+    const displayed = text.replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length));
+    return {
+      text: byEdits,
+      isSure: hunks.length === 0 || this.#withHunks(displayed, hunks.map(reversed)) !== undefined,
+    };
   }
 
   #withHunks(text: string, hunks: Passage[]): string | undefined {

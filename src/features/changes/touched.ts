@@ -1,5 +1,4 @@
 // Finds the sessions that changed a file, by a scan like the search's.
-import path from "node:path";
 import type { Engine } from "../../engine/engine";
 import { splitTranscript } from "../../model/embedded";
 import type { Position, SessionEvent } from "../../model/events";
@@ -11,7 +10,7 @@ import { EventFollower } from "../../transcripts/event-follower";
 import { SearchPattern } from "../search/pattern";
 import { problemsOfListing, type SearchOptions, type Target, targetsIn } from "../search/search";
 import { scanMatching } from "../search/transcript";
-import { type OnDisk, onDisk, RealPaths } from "./disk";
+import { namesOf, type OnDisk, onDisk, RealPaths } from "./disk";
 import { type DoneUse, isUnrecordedCreation, TranscriptOutcomes } from "./outcomes";
 import type { ChangeAction, Touch, Touches } from "./types";
 
@@ -50,14 +49,14 @@ export class TouchedScan {
   async run(): Promise<Touches> {
     const { result, engine } = this;
     const real = await this.#paths.of(this.file);
-    const pattern = new SearchPattern(path.basename(real));
+    const patterns = (await namesOf(this.file, this.#paths)).map((name) => new SearchPattern(name));
     const read = new Set(this.options.ruledOut);
     for (const target of targetsIn(engine)) {
       const { file } = splitTranscript(target.unit);
       if (this.#stopping.signal.aborted) break;
       if (read.has(file)) continue;
       read.add(file);
-      await this.#read({ ...target, unit: file }, real, pattern).catch((error) => {
+      await this.#read({ ...target, unit: file }, real, patterns).catch((error) => {
         if (!this.#stopping.signal.aborted && !isGone(error)) result.problems.push(unreadable(file, error));
       });
     }
@@ -71,7 +70,7 @@ export class TouchedScan {
   }
 
   /** A result need not name its file, so a transcript with a call that does is read again, whole. */
-  async #read(target: Target, real: string, pattern: SearchPattern): Promise<void> {
+  async #read(target: Target, real: string, patterns: SearchPattern[]): Promise<void> {
     const { transcripts, unit, session } = target;
     const isOurs = async (spelled: string) => (await this.#paths.of(spelled, session.cwd)) === real;
     const named = new Set<string>();
@@ -80,13 +79,13 @@ export class TouchedScan {
       const uses = (event.type === "toolCall" || event.type === "toolResult" ? event.files : undefined) ?? [];
       for (const use of uses) if (use.action !== "read") named.add(use.path);
     };
-    await withWatchdog(NO_PROGRESS_MS, ({ signal, onProgress }) => {
+    await withWatchdog(NO_PROGRESS_MS, async ({ signal, onProgress }) => {
       const options = {
         signal: AbortSignal.any([signal, this.#stopping.signal]),
         onProgress,
         mayBlock: this.options.mayBlock,
       };
-      return scanMatching(transcripts, unit, pattern, options, () => noteNames);
+      for (const pattern of patterns) await scanMatching(transcripts, unit, pattern, options, () => noteNames);
     });
     if (!(await Promise.all([...named].map(isOurs))).includes(true)) return;
     this.#onDisk ??= await onDisk(real);

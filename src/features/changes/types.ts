@@ -14,6 +14,8 @@ export interface FileChange {
   after: string | null;
   /** Why it is not exact, as a sentence. Null if it is. */
   doubt: string | null;
+  /** Whether it, or the file that it was moved from, is executable in the last commit. */
+  isExecutable: boolean;
 }
 
 /** All of a session's edits, or those since the user's last prompt. */

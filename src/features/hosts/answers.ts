@@ -73,6 +73,7 @@ export const ANSWERS: { [Name in keyof Answered]: z.ZodType<Awaited<ReturnType<A
       before: z.string().nullable(),
       after: z.string().nullable(),
       doubt: line.nullable(),
+      isExecutable: z.boolean(),
     }),
   ),
   totalOf: changeTotal,

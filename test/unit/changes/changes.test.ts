@@ -7,6 +7,7 @@ import { netOf } from "../../../src/features/changes/net";
 import { readChanges } from "../../../src/features/changes/read";
 import { claudeCall, claudeEdit, claudeWrite, codexEdit, codexPatch, numberedLines } from "../../builders/edits.mjs";
 import { write } from "../../builders/files.mjs";
+import { Terminal } from "../../support/terminal";
 import { onLinux } from "../../support/world";
 import { ORIGINAL, scene } from "./scene";
 
@@ -135,6 +136,89 @@ describe("the CLI", () => {
     git("reset -q --hard");
     git("apply --index", { input: stdout });
     expect(git("write-tree")).toBe(wanted);
+  });
+
+  const WINDOWS = ORIGINAL.replaceAll("\n", "\r\n");
+  const THIRD = ORIGINAL.replace("line 3.", "third");
+
+  it.each([
+    [
+      "a move onto a file that the session deleted",
+      { old: "old\n", new: ORIGINAL },
+      ({ codex, file }) => codexPatch(codexPatch(codex(), file("old"), null), file("new"), THIRD, file("old")),
+    ],
+    [
+      "a new file in the place of one that was moved",
+      { old: ORIGINAL },
+      ({ codex, file }) => codexPatch(codexPatch(codex(), file("old"), THIRD, file("new")), file("old"), "again\n"),
+    ],
+    [
+      "a write that makes line ends plain",
+      { a: WINDOWS },
+      ({ claude, file }) => claudeWrite(claude(), file("a"), THIRD),
+    ],
+    ["a patch that makes them plain", { a: WINDOWS }, ({ codex, file }) => codexPatch(codex(), file("a"), ORIGINAL)],
+    ["a write of Windows line ends", { a: THIRD }, ({ claude, file }) => claudeWrite(claude(), file("a"), WINDOWS)],
+    ["a write to an empty file", { a: "" }, ({ claude, file }) => claudeWrite(claude(), file("a"), "text\n")],
+    [
+      "an edit between the tabs of a large file",
+      { a: numberedLines(9, "\t") },
+      ({ claude, file }) => claudeEdit(claude(), file("a"), "line 3.", "third", { records: "patch" }),
+    ],
+    [
+      "a script that is deleted, and one that is moved",
+      { gone: "bye\n", old: ORIGINAL },
+      ({ codex, file, git }) => {
+        for (const name of ["gone", "old"]) fs.chmodSync(file(name), 0o755);
+        git("commit -qam Scripts");
+        const thread = codexPatch(codexPatch(codex(), file("gone"), null), file("old"), THIRD, file("new"));
+        fs.chmodSync(file("new"), 0o755);
+        return thread;
+      },
+    ],
+  ])("prints a patch that leads from the commit to the files, after %s", async (_, files, act) => {
+    const made = scene(files);
+    const { stdout, stderr } = await made.world.cli("changes", act(made).id, "--patch");
+    made.git("add -A");
+    const wanted = made.git("write-tree");
+    made.git("reset -q --hard");
+    made.git("apply --index --whitespace=nowarn", { input: stdout });
+    expect([made.git("write-tree"), stderr]).toEqual([wanted, ""]);
+  });
+
+  it.each([
+    ["is gone", (file) => fs.rmSync(file)],
+    ["was given plain ones by someone else", (file) => write(file, THIRD)],
+  ])("keeps the committed line ends of an edited file that %s", async (_, change) => {
+    const { claude, app, read } = scene({ "app.ts": WINDOWS });
+    const session = claudeEdit(claude(), app, "line 3.", "third");
+    change(app);
+    expect(await read(session)).toMatchObject([{ before: WINDOWS, after: WINDOWS.replace("line 3.", "third") }]);
+  });
+
+  it("does not call a change exact whose earlier text was not UTF-8", async () => {
+    const { claude, app, read } = scene({ "app.ts": Buffer.from("café\nold\n", "latin1") });
+    expect(brief(await read(claudeEdit(claude(), app, "old", "new")))).toEqual(["modified app.ts +1 -1 ~"]);
+  });
+
+  it.runIf(onLinux)("finds an edit that was made through a link, by either name, and refuses a folder", async () => {
+    const { world, claude, file, folder } = scene({ "AGENTS.md": ORIGINAL });
+    fs.symlinkSync("AGENTS.md", file("CLAUDE.md"));
+    const { id } = claudeEdit(claude(), file("CLAUDE.md"), "line 3.", "third");
+    for (const name of ["AGENTS.md", "CLAUDE.md"])
+      expect((await world.json("touched", file(name))).sessions).toMatchObject([{ key: `claude:${id}` }]);
+    expect(await world.cli("touched", `${folder}/`)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("is a folder"),
+    });
+  });
+
+  it.runIf(onLinux)("marks an overlap on both rows of a terminal's table", async () => {
+    const { world, claude, app } = scene();
+    for (const line of ["line 3.", "line 30."]) await claudeEdit(claude(), app, line, "changed").run();
+    expect(
+      (await new Terminal(world).run("context-ring sessions")).text.match(/app\.ts was also changed/g),
+    ).toHaveLength(2);
   });
 
   it("lists the changes, and who touched a file, the newest first", async () => {
