@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, it } from "vitest";
 import { write } from "../builders/files.mjs";
 import { GeminiChat } from "../builders/gemini.mjs";
-import { describeInEditor, textOf } from "./editor";
+import { describeInEditor, textOf, visibleTextOf } from "./editor";
 
 const ORIGINAL = '{\n  "statusLine": { "type": "command", "command": "my-line" }\n}\n';
 
@@ -25,7 +25,11 @@ describeInEditor("Connecting", { arrange }, (editor) => {
     await window.run("Context Ring: Connect agents");
     await textOf(quickPick()).toMatch(/Claude Code.*confirms.*Gemini CLI.*Approvals/);
     await window.page.keyboard.press("Enter");
-    await textOf(dialog()).toMatch(/Connect Claude Code and Gemini CLI\?.*Edits.*Adds.*Executing Hook/);
+    await textOf(dialog()).toMatch(/Connect Claude Code\? \(1 of 2\).*Edits.*Costs/);
+    await answer("Connect");
+    await visibleTextOf(window, dialog()).toMatch(
+      /Connect Gemini CLI\? \(2 of 2\).*Adds.*Executing Hook.*undoes this/s,
+    );
     expect([settings(), fs.existsSync(extensions)]).toEqual([ORIGINAL, false]);
     await answer("Connect");
     await textOf(window.toast("Now connected")).toContain("Claude Code and Gemini CLI");
@@ -34,6 +38,12 @@ describeInEditor("Connecting", { arrange }, (editor) => {
     await window.run("Context Ring: Disconnect agents");
     await textOf(quickPick()).toContain("Gemini CLI");
     await window.page.keyboard.press("Enter");
+    await answer("Skip");
+    await textOf(dialog()).toContain("Disconnect Gemini CLI?");
+    await answer("Disconnect");
+    await textOf(window.toast("Now disconnected")).toContain("Now disconnected: Gemini CLI.");
+    expect([settings(), fs.existsSync(extensions)]).toEqual([expect.stringContaining("eval 'my-line'"), false]);
+    await window.run("Context Ring: Disconnect agents");
     await answer("Disconnect");
     await expect.poll(() => [settings(), fs.existsSync(extensions)]).toEqual([ORIGINAL, false]);
   });

@@ -9,6 +9,7 @@ import { asIconText, asNotification } from "../../../ui/escape";
 import { changedEdits, describe, isChange, NOTHING_TO_CONNECT, WORDS } from "../words";
 
 const SHOW_CHANGES = "Show changes";
+const SKIP = "Skip";
 
 const namesOf = (offers: Offer[]) =>
   new Intl.ListFormat("en").format(new Set(offers.map(({ agentName }) => agentName)));
@@ -31,9 +32,9 @@ async function choose(action: BridgeAction, offers: Offer[]): Promise<Offer[]> {
 let diffsShown = 0;
 
 /** A dialog would stop the diffs from being scrolled, and a message would go away unanswered. A quick pick does neither. */
-async function askBesideDiffs(documents: Documents, offers: Offer[], question: string, verb: string) {
+async function askBesideDiffs(documents: Documents, offer: Offer, question: string, replies: string[]) {
   const shown = new Set<string>();
-  for (const { file, before, after } of offers.flatMap(changedEdits)) {
+  for (const { file, before, after } of changedEdits(offer)) {
     const [folder, name] = [++diffsShown, path.basename(file)];
     const current = documents.put(`${folder}/current/${name}`, before ?? "");
     const proposed = documents.put(`${folder}/proposed/${name}`, after ?? "");
@@ -42,21 +43,31 @@ async function askBesideDiffs(documents: Documents, offers: Offer[], question: s
       preview: false,
     });
   }
-  const answer = await vscode.window.showQuickPick([verb, "Cancel"], { placeHolder: question, ignoreFocusOut: true });
+  const answer = await vscode.window.showQuickPick([...replies, "Cancel"], {
+    placeHolder: question,
+    ignoreFocusOut: true,
+  });
   const isOurs = ({ input }: vscode.Tab) =>
     input instanceof vscode.TabInputTextDiff && shown.has(input.modified.toString());
   await vscode.window.tabGroups.close(vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter(isOurs));
   return answer;
 }
 
-async function confirm(documents: Documents, action: BridgeAction, offers: Offer[]): Promise<boolean> {
+/** One agent at a time: a dialog has no room for more, and shows no scroll bar. Cancel leaves out the rest too. */
+async function agreedAmong(documents: Documents, action: BridgeAction, offers: Offer[]): Promise<Offer[]> {
   const { verb } = WORDS[action];
-  const question = `${verb} ${namesOf(offers)}?`;
-  const parts = offers.map((offer) => [offer.agentName, ...describe(action, offer)].map(oneLine).join("\n"));
-  if (action === "install") parts.push('"Disconnect agents" undoes this.');
-  const options = { modal: true, detail: parts.join("\n\n") };
-  const answer = await vscode.window.showInformationMessage(question, options, verb, SHOW_CHANGES);
-  return (answer === SHOW_CHANGES ? await askBesideDiffs(documents, offers, question, verb) : answer) === verb;
+  const agreed: Offer[] = [];
+  for (const [index, offer] of offers.entries()) {
+    const question = `${verb} ${offer.agentName}?${offers.length > 1 ? ` (${index + 1} of ${offers.length})` : ""}`;
+    const undoing = action === "install" ? ['"Disconnect agents" undoes this.'] : [];
+    const options = { modal: true, detail: [...describe(action, offer), ...undoing].map(oneLine).join("\n\n") };
+    const replies = index < offers.length - 1 ? [verb, SKIP] : [verb];
+    let answer = await vscode.window.showInformationMessage(question, options, ...replies, SHOW_CHANGES);
+    if (answer === SHOW_CHANGES) answer = await askBesideDiffs(documents, offer, question, replies);
+    if (answer === verb) agreed.push(offer);
+    else if (answer !== SKIP) break;
+  }
+  return agreed;
 }
 
 async function changeAgents({ backend, documents }: Services, action: BridgeAction, agentIds: string[] = []) {
@@ -65,13 +76,13 @@ async function changeAgents({ backend, documents }: Services, action: BridgeActi
   if (offers.length === 0) throw new Error(NOTHING_TO_CONNECT);
   const open = offers.filter((offer) => isChange(offer) || offer.refusal !== null);
   const chosen = open.length > 0 ? await choose(action, open) : [];
-  const changes = chosen.filter(isChange);
-  if (open.length > 0 && chosen.length === 0) return;
-  if (changes.length > 0 && !(await confirm(documents, action, changes))) return;
+  const changes = await agreedAmong(documents, action, chosen.filter(isChange));
+  const wanted = [...changes, ...chosen.filter((offer) => !isChange(offer))];
+  if (open.length > 0 && wanted.length === 0) return;
 
   const failures = new Map<Offer, string>();
   // Even with nothing to change, connecting restores what the state folder has lost.
-  for (const offer of offers.filter((one) => chosen.includes(one) || !open.includes(one)))
+  for (const offer of offers.filter((one) => wanted.includes(one) || !open.includes(one)))
     await calls()
       .applyOffer(action, offer)
       .catch((error) => failures.set(offer, errorMessage(error)));
