@@ -68,6 +68,10 @@ describeInEditor("The usage page", { arrange, settings }, (editor) => {
     await showDay(10);
     await cost().toBe("Cost$30.00None before");
     await textOf(rows("session").locator(".lastDay")).toMatch(new RegExp(`^\\w{3} ${Number(dayAgo(10).slice(8))}\\b`));
+    await page()
+      .getByLabel("Last day")
+      .fill(`${Number(dayAgo(0).slice(0, 4)) + 1}-01-03`);
+    await cost().toContain("$34.50+");
   });
 
   it("follows a new turn, and takes a price for each model that has none", async () => {

@@ -46,7 +46,8 @@ function Range({ view: { range, today }, choice, choose }: Page) {
     type: "date",
     required: true,
     min: FIRST_DAY,
-    max: `${today.slice(0, 4)}-12-31`,
+    // The last week of a year ends in the next.
+    max: `${Number(today.slice(0, 4)) + 1}-12-31`,
     onChange: onDate,
   } as const;
   return (
