@@ -1,5 +1,6 @@
 // The notices that may become alerts, and what an alert says of them.
 import path from "node:path";
+import { groupsOf } from "../../model/groups";
 import { byRelevance } from "../../model/relevance";
 import type { Session, SessionChange } from "../../model/session";
 import type { Settings } from "../../model/settings";
@@ -67,11 +68,17 @@ function wordsOf({ notice, session }: Cause) {
   const own = other === undefined ? attention : null;
   const project = truncate(oneLine(path.basename(cwd ?? "")), 60);
   return {
+    key: session.key,
     kind: own?.kind ?? notice.setting.slice("notify.".length),
     who: project ? `${agentText(session)} in ${project}` : agentText(session),
     what: own ? wantText({ ...own, text: null }, Date.now()) : (other ?? ""),
     text: oneLine(notice.textFor(session) ?? ""),
   };
+}
+
+function listOf(lines: string[]): string {
+  const rest = lines.length > MAX_LINES ? [`And ${lines.length - MAX_LINES} more`] : [];
+  return [...lines.slice(0, MAX_LINES), ...rest].join("\n");
 }
 
 export function alertOf(causes: Cause[]): Alert {
@@ -81,13 +88,13 @@ export function alertOf(causes: Cause[]): Alert {
   const keys = [...new Set(sorted.map(({ session }) => session.key))];
   const all = sorted.map(wordsOf);
   const { kind = "", who = "", what = "" } = all[0] ?? {};
-  const rest = all.length > MAX_LINES ? [`And ${all.length - MAX_LINES} more`] : [];
-  const list = (lines: string[]) => [...lines.slice(0, MAX_LINES), ...rest].join("\n");
+  // A session can have several overlaps, which read the same without their text.
+  const reasons = groupsOf(all, (one) => `${one.key} ${one.what}`).map(([one]) => `${one.who}: ${one.what}`);
   return {
     kind,
     title: keys.length > 1 ? `${keys.length} sessions need you` : who,
-    message: all.length > 1 ? list(all.map((one) => `${one.who}: ${one.what}`)) : what,
-    messageWithText: list(all.map(({ text }) => text)),
+    message: reasons.length > 1 ? listOf(reasons) : what,
+    messageWithText: listOf(all.map(({ text }) => text)),
     keys,
   };
 }

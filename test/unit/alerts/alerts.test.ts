@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
+import { alertOf } from "../../../src/features/alerts/causes";
 import { desktopOf } from "../../../src/features/alerts/desktop";
 import { programRunner } from "../../../src/features/alerts/run";
 import { acquireLock } from "../../../src/system/lock";
@@ -170,5 +171,20 @@ describe("the desktop", () => {
     expect(shown.command.join()).not.toContain("calc");
     expect(shown.env.ALERT_XML).toContain(`<text>-e "'; $(calc) &lt;b&gt;&amp;</text>`);
     expect(removed.env.ALERT_TAG).toBe(shown.env.ALERT_TAG);
+  });
+});
+
+it("an alert names a session once, however many others it overlaps", async () => {
+  const world = new AlertWorld();
+  await world.running();
+  const session = await world.only();
+  const causes = ["a.ts", "b.ts"].map((text) => ({
+    session,
+    notice: { setting: "notify.overlap", textFor: () => text },
+  }));
+  expect(alertOf(causes)).toMatchObject({
+    kind: "overlap",
+    message: "Is in another session's way",
+    messageWithText: "a.ts\nb.ts",
   });
 });
