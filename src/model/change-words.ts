@@ -17,6 +17,9 @@ export const hasCheckout = ({ overlaps }: Session): boolean => overlaps.some(({ 
 
 export const fileNameOf = ({ path }: Pick<Overlap, "path">): string => oneLine(path.split(/[\\/]/).at(-1) ?? "");
 
+/** How many files these name beside the first one's. */
+export const otherFileCount = (overlaps: Overlap[]): number => new Set(overlaps.map(({ path }) => path)).size - 1;
+
 export const otherOf = ({ withAgentName, withTitle }: Overlap): string =>
   `${withAgentName}${withTitle ? ` “${truncate(withTitle, 60)}”` : ""}`;
 

@@ -1,11 +1,11 @@
-import { collisionsOf, fileNameOf, otherOf } from "../../model/change-words";
+import { collisionsOf, fileNameOf, otherFileCount, otherOf } from "../../model/change-words";
 import { pressureOf } from "../../model/forecast";
 import { groupsOf } from "../../model/groups";
 import { accountOf } from "../../model/hosts";
 import { mayStillBeWaiting } from "../../model/relevance";
 import type { Attention, Overlap, PlanLimit, Session } from "../../model/session";
 import type { Settings } from "../../model/settings";
-import { truncate } from "../../model/text";
+import { plural, truncate } from "../../model/text";
 import { isoTime, MINUTE, parseTime } from "../../model/time";
 import { agentText, duration, figure, hedged, shortCount, timeLeft, titleOf, wantText } from "../../model/words";
 
@@ -136,14 +136,17 @@ const unverified: Rule = (before, after, { now }) => {
 /** One notice for a pair of sessions, however many files they share. */
 const overlapping: Rule = (before, after, { startedAt }) => {
   const pairOf = (overlap: Overlap) => `${[after.key, overlap.with].sort()} ${overlap.kind}`;
-  return groupsOf(collisionsOf(after), pairOf).flatMap(([newest]): Notice | never[] => {
+  return groupsOf(collisionsOf(after), pairOf).flatMap((shared): Notice | never[] => {
+    const [newest] = shared;
     const isSame = (other: Overlap) =>
       pairOf(other) === pairOf(newest) && (other.kind !== "checkout" || other.since === newest.since);
     if (before?.overlaps.some(isSame) || !isAfter(newest.since, startedAt)) return [];
+    const more = otherFileCount(shared.filter(isSame));
+    const files = `${fileNameOf(newest)}${more > 0 ? ` and ${plural(more, "other file")}` : ""}`;
     const text =
       newest.kind === "checkout"
-        ? `${otherOf(newest)} ran a git command that may have moved or discarded what ${nameOf(after)} changed in ${fileNameOf(newest)}.`
-        : `${nameOf(after)} and ${otherOf(newest)} have both changed ${fileNameOf(newest)}.`;
+        ? `${otherOf(newest)} ran a git command that may have moved or discarded what ${nameOf(after)} changed in ${files}.`
+        : `${nameOf(after)} and ${otherOf(newest)} have both changed ${files}.`;
     return {
       episode: `${pairOf(newest)} ${newest.since}`,
       setting: "notify.overlap",

@@ -153,7 +153,7 @@ export class OverlapFinder {
     return found;
   }
 
-  /** One for each command, with the newest of the files whose change was not committed when it ran. */
+  /** One for each command and each file whose change was not committed when it ran. */
   async #checkouts(members: Member[], changed: Use[], seenUntil: (key: string) => number): Promise<Found[]> {
     const found: Found[] = [];
     const topAbove = (folder: string) => this.#once(`top ${folder}`, () => topOf(folder));
@@ -168,13 +168,18 @@ export class OverlapFinder {
       for (const ofSession of groupsOf(earlier, ({ session }) => session.key)) {
         for (const use of ofSession.toSorted((a, b) => b.at - a.at).slice(0, MAX_PER_KIND)) {
           if (!top || (await topAbove(path.dirname(use.path))) !== top) continue;
-          if ((await this.#committedBefore(top, use, other.at)) >= use.at) continue;
-          found.push({ use, kind: "checkout", other, since: other.at });
-          break;
+          if (await this.#wasAtRisk(top, use, other.at)) found.push({ use, kind: "checkout", other, since: other.at });
         }
       }
     }
     return found;
+  }
+
+  /** A file that was never committed, and is still there, is one that git has left alone. */
+  async #wasAtRisk(top: string, use: Use, at: number): Promise<boolean> {
+    const committedAt = await this.#committedBefore(top, use, at);
+    if (committedAt > 0) return committedAt < use.at;
+    return (await this.#once(`modified ${use.path} ${at}`, () => modifiedAt(use.path))) === 0;
   }
 
   async #committedBefore(top: string, { path: file }: Use, before: number): Promise<number> {

@@ -174,6 +174,18 @@ it("a checkout over uncommitted work stays until it is seen, and one over commit
   expect(await overlaps()).toEqual([]);
 });
 
+it("a checkout names each file that it put at risk, and no new one that git left alone", async () => {
+  const { a, b, app, file, git, overlaps } = await twoLive();
+  for (const edited of [app, file("lib.ts")]) claudeEdit(a, edited, "line 3.", "third");
+  claudeWrite(a, file("new.ts"), "new\n");
+  runs(b, "git reset --hard");
+  git("reset -q --hard");
+  expect(await overlaps()).toEqual(["a checkout app.ts b", "a checkout lib.ts b"]);
+  runs(b, "git clean -fd");
+  git("clean -qfd");
+  expect(await overlaps()).toContain("a checkout new.ts b");
+});
+
 it.each([
   ...[
     "switch main",
