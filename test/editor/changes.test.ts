@@ -42,6 +42,30 @@ describeInEditor("Changes", { arrange, resets: true }, (editor) => {
       .toMatch(/## The task.*app\.ts.*It is in/s);
   });
 
+  it("brings a diff back after a reload", async () => {
+    const { window } = editor;
+    await begin();
+    await window.chooseFromMenu(window.row(TITLE), "Show changes since last prompt");
+    await textOf(diffs()).toContain("by Claude");
+    await find(".tab.active").dblclick();
+    await window.reload();
+    await textOf(diffs()).toMatch(/app\.ts.*by Claude/);
+  });
+
+  it("tells long names and files of one name apart in an overlap", async () => {
+    const { window } = editor;
+    const names = ["client", "server"].map((folder) => `${folder}/PaymentReconciliationService.ts`);
+    const sessions = [await begin(), await editor.claude().turn(9000, "Tidy up the logging").run({ status: "busy" })];
+    for (const name of names) {
+      write(file(name), ORIGINAL);
+      for (const [index, session] of sessions.entries())
+        claudeEdit(session, file(name), `line ${9 * index + 1}.`, "new");
+    }
+    await visibleTextOf(window, window.row("+1 also by").filter({ hasText: "Tidy" })).toMatch(/^Payment.*also by Tidy/);
+    await window.click(window.row("+1 also by").filter({ hasText: "Tidy" }));
+    await textOf(diffs()).toMatch(/client · Claude Code “Add rate.*client · Claude Code “Tidy up/);
+  });
+
   it("names an overlap in one notice and on both rows, and leads to both diffs", async () => {
     const { window } = editor;
     await begin();
@@ -88,7 +112,7 @@ describeInEditor("Changes", { arrange, resets: true }, (editor) => {
     await textOf(await window.tooltipOf(row)).toContain(`Changed by Claude Code “${TITLE}”`);
 
     await window.chooseFromMenu(row, "Which sessions changed this file?");
-    await textOf(window.picks).toMatch(/^Add rate limiting.*Claude Code · modified/);
+    await visibleTextOf(window, window.picks).toMatch(/^Add rate limiting.*Claude Code · modified/s);
     await window.picks.first().click();
     await textOf(page().locator("article", { hasText: "app.ts" })).toContain("Edit");
 

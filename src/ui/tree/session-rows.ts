@@ -1,6 +1,6 @@
 // A sidebar shows about 35 characters of a row. So a session in play takes several rows: its fill and title, what it
 // wants, and where it runs. The heading above gives its state. A session of the history takes one row.
-import { collisionsOf, fileNameOf, otherOf, totalText } from "../../model/change-words";
+import { collisionsOf, fileNameOf, otherFileCount, otherOf, totalText } from "../../model/change-words";
 import { PROBABLY_WAITING } from "../../model/facts";
 import { pressureOf } from "../../model/forecast";
 import type { PlacedSession } from "../../model/places";
@@ -124,15 +124,21 @@ export function wantLine(attention: Attention, now: number): Line {
   return attention.kind === "finished" ? { ...looks, label: "", description: text } : { ...looks, label: text };
 }
 
+/** At the default width, a longer name would leave no room for the other session. */
+const FILE_NAME_LENGTH = 14;
+
 function overlapLine(session: Session): Line | null {
-  const [first, ...rest] = collisionsOf(session);
+  const collisions = collisionsOf(session);
+  const [first] = collisions;
   if (!first) return null;
-  const file = `${fileNameOf(first)}${rest.length > 0 ? ` +${rest.length}` : ""}`;
+  const more = otherFileCount(collisions.filter(({ kind }) => kind === first.kind));
+  const file = `${truncate(fileNameOf(first), FILE_NAME_LENGTH)}${more > 0 ? ` +${more}` : ""}`;
   return {
     icon: "git-compare",
     color: "list.warningForeground",
     label: first.kind === "checkout" ? `${file} at risk from git` : `${file} also by`,
-    description: otherOf(first),
+    // Between two sessions of one agent, only the title tells.
+    description: (first.withAgentName === session.agentName && first.withTitle) || otherOf(first),
     command: "contextRing.showOverlap",
   };
 }

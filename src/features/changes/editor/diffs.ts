@@ -20,6 +20,11 @@ interface Source {
   shownAt: number;
 }
 
+function folderOf(change: FileChange, { cwd }: Session): string {
+  const folder = path.relative(cwd ?? "", path.dirname(change.path));
+  return cwd === null || folder.startsWith("..") ? path.dirname(change.path) : folder;
+}
+
 const shortTitle = (session: Session) => truncate(oneLine(titleOf(session)), 32);
 
 export class Diffs implements vscode.Disposable {
@@ -38,11 +43,7 @@ export class Diffs implements vscode.Disposable {
       const text = `The edits of “${shortTitle(session)}” changed no file${since}. What shell commands change is not known.`;
       return void vscode.window.showInformationMessage(asNotification(text));
     }
-    const folderOf = (file: string) => {
-      const folder = path.relative(session.cwd ?? "", path.dirname(file));
-      return session.cwd === null || folder.startsWith("..") ? path.dirname(file) : folder;
-    };
-    const entries = changes.map((change) => entryOf(source, change, folderOf(change.path)));
+    const entries = changes.map((change) => entryOf(source, change, folderOf(change, session)));
     await vscode.commands.executeCommand(
       "vscode.changes",
       `${totalText(totalOf(changes))}${since}: ${shortTitle(session)}`,
@@ -64,8 +65,10 @@ export class Diffs implements vscode.Disposable {
           (overlap) => overlap.path === change.path || (overlap.kind === "checkout" && author === session),
         );
       const name = `${author.agentName} “${shortTitle(author).replaceAll("/", "∕")}”`;
-      for (const change of (await this.#read(source)).filter(isInQuestion))
-        entries.push([change.path, entryOf(source, change, name)]);
+      for (const change of (await this.#read(source)).filter(isInQuestion)) {
+        const heading = [folderOf(change, session), name].filter(Boolean).join(" · ");
+        entries.push([change.path, entryOf(source, change, heading)]);
+      }
     }
     if (entries.length === 0) throw new Error("The sessions no longer overlap.");
     const byFile = entries.sort(([a], [b]) => a.localeCompare(b)).map(([, entry]) => entry);

@@ -22,11 +22,11 @@ function itemsOf({ store }: Backend, { touches, problems, isDone }: Touches): It
   });
   const found = touches.flatMap((touch): Item | never[] => {
     const session = store.sessions.get(touch.key);
-    const description = [session?.agentName, touch.action, touch.at && ago(touch.at, Date.now())]
+    const detail = [session?.agentName, touch.action, touch.at && ago(touch.at, Date.now())]
       .filter(Boolean)
       .join(" · ");
     return session
-      ? { label: asIconText(titleOf(session)), description, iconPath: new vscode.ThemeIcon(ICONS[touch.action]), touch }
+      ? { label: asIconText(titleOf(session)), detail, iconPath: new vscode.ThemeIcon(ICONS[touch.action]), touch }
       : [];
   });
   if (!isDone) return found;
@@ -48,7 +48,7 @@ export async function whoChanged(backend: Backend, given: unknown): Promise<void
   Object.assign(picker, {
     title: `Sessions that changed ${oneLine(path.basename(uri.fsPath))}`,
     busy: true,
-    matchOnDescription: true,
+    matchOnDetail: true,
     keepScrollPosition: true,
   });
   const choice = new Promise<Touch | undefined>((resolve) => {
