@@ -15,7 +15,8 @@ const IDLE = { settleMs: 20_000, measureMs: 60_000 };
 
 function buildWithout(folder) {
   fs.cpSync("src", path.join(folder, "src"), { recursive: true });
-  for (const name of ["package.json", "node_modules"]) fs.symlinkSync(path.resolve(name), path.join(folder, name));
+  for (const name of ["assembly", "package.json", "node_modules"])
+    fs.symlinkSync(path.resolve(name), path.join(folder, name));
   const list = path.join(folder, "src", "agents", "index.ts");
   const mentions = new RegExp(`^import .+"\\./(${ABSENT.join("|")})";$|, (${ABSENT.join("|")})\\b`, "gm");
   fs.writeFileSync(list, fs.readFileSync(list, "utf8").replace(mentions, ""));
