@@ -82,7 +82,7 @@ async function measureTouched(scratch, history) {
     fs.symlinkSync(path.join(history, "projects", name), path.join(home, "projects", name));
   for (let nth = 1; nth <= 3; nth++)
     claudeEdit(
-      new ClaudeSession(home, { cwd: folder }).turn(9000, `Mend ${NAMES[0]}`),
+      new ClaudeSession(home, { cwd: folder }).turn(9000, `Mend line ${nth} of ${NAMES[0]}`),
       file(NAMES[0]),
       `line ${nth}.`,
       "mended",
