@@ -1,4 +1,3 @@
-import { setImmediate as nextTask } from "node:timers/promises";
 import type { RescanMode, RootOutcome } from "../model/rescan";
 import type { Settings } from "../model/settings";
 import { HOUR, MINUTE, SECOND } from "../model/time";
@@ -17,10 +16,12 @@ const RELIST_MS = MINUTE;
 const MOVE_MS = SECOND / 2;
 /** A watcher that takes longer to start has the root listed again when it is ready. */
 const WATCHER_MS = 2 * SECOND;
-/** How long a backlog of sessions to assemble waits for the read of a file that has just been written. */
+/** How long a backlog of sessions to assemble waits for the read of a running session's turn. */
 const GIVE_WAY_MS = 100;
 /** How often a scan's results and progress go out. */
 const PROGRESS_MS = 250;
+/** The sink is usually done with a turn by then, which saves assembling its session twice. No figure waits longer. */
+const SINK_MS = 5;
 const TIDY_EVERY_MS = HOUR;
 
 export interface SchedulerContext {
@@ -45,8 +46,8 @@ export class RootScheduler {
   /** Running sessions that are not shown until they have been read: they would have no figure, or an old one. */
   readonly #withheld = new Set<string>();
   readonly #reportedFiles = new Set<string>();
-  /** Settles when the files that were last reported have been read. */
-  #readingReported: Promise<unknown> = Promise.resolve();
+  /** Settles when what a running session last wrote has been read. */
+  #readingTurn: Promise<unknown> = Promise.resolve();
   /** Undefined if the next check must list the root. */
   #listedAt: number | undefined;
   #stage: "held sessions" | "listing" | "listed" = "held sessions";
@@ -201,27 +202,22 @@ export class RootScheduler {
 
   /** Events that arrive together are read together, and no batch waits for an earlier one. */
   #onFile(file: string): void {
-    if (this.#reportedFiles.size === 0) {
-      const reading = nextTask().then(() => this.#readReported());
-      this.#readingReported = Promise.allSettled([reading]);
-      reading.then((units) => this.#publishReported(units)).catch(this.context.onError);
-    }
+    if (this.#reportedFiles.size === 0) setImmediate(() => this.#readReported().catch(this.context.onError));
     this.#reportedFiles.add(file);
   }
 
-  async #readReported(): Promise<string[]> {
-    const { transcripts } = this.root;
+  async #readReported(): Promise<void> {
+    const { catalog, index, transcripts, writers } = this.root;
     const files = [...this.#reportedFiles];
     this.#reportedFiles.clear();
     const units = (await Promise.all(files.map((file) => transcripts.watchPlan.unitsAt(file)))).flat();
-    await this.#read(units);
-    return units;
-  }
-
-  async #publishReported(units: string[]): Promise<void> {
+    const reading = this.#read(units);
+    if (units.some((unit) => writers.heldIds.has(catalog.mainIdAt(unit) ?? "")))
+      this.#readingTurn = Promise.allSettled([reading]);
+    await reading;
     await this.#publish();
     this.#checklist.addUnits(units);
-    if (this.root.index.missing.size === 0) return;
+    if (index.missing.size === 0) return;
     clearTimeout(this.#dropTimer);
     this.#dropTimer = setTimeout(() => this.#dropMissing().catch(this.context.onError), MOVE_MS);
   }
@@ -321,8 +317,8 @@ export class RootScheduler {
   /** Staleness asks for a rescan, but only once publishing is over. */
   async #publish(): Promise<void> {
     const { index } = this.root;
-    // Figures do not wait for what the sink makes of them.
     const { sink } = index;
+    if (sink?.isBusy) await waitAtMost(SINK_MS, sink.settle());
     if (sink?.isBusy) void sink.settle().then(() => this.#publishing.run());
     await this.#publishing.run();
     this.#scheduleReassembly();
@@ -350,7 +346,7 @@ export class RootScheduler {
       this.#checklist.update(ids);
       this.context.announce();
       // A read is a dozen file calls, each of which would otherwise wait for a whole batch.
-      if (!ids.some((id) => writers.heldIds.has(id))) await waitAtMost(GIVE_WAY_MS, this.#readingReported);
+      if (!ids.some((id) => writers.heldIds.has(id))) await waitAtMost(GIVE_WAY_MS, this.#readingTurn);
     };
     // Until the root has been listed, the saved index may hold sessions whose transcripts have gone.
     await publisher.publish(

@@ -5,7 +5,7 @@ import { versionOf } from "./open-file";
 import type { Stamp } from "./source";
 
 /** Few enough that a live update never queues for long behind them. */
-const AT_ONCE = 128;
+const AT_ONCE = 16;
 
 /** Uses the callback form, because with thousands of files a promise and a timer for each cost more than the calls. */
 export async function stampFiles(files: string[], onProgress: () => void): Promise<Map<string, Stamp | "gone">> {
