@@ -22,6 +22,8 @@ const KEEP_MS = 7 * DAY;
 interface Followed {
   footprint: Footprint;
   isUnsaved: boolean;
+  /** A subagent that has not changed is the same object as before, and a session can have thousands. */
+  current: WeakSet<Session>;
   /** By transcript, for those that this process has read and that may still grow. */
   readers: Map<string, { reducer: FootprintReducer; bookmark: Bookmark }>;
 }
@@ -44,7 +46,7 @@ export class Footprints {
     const followed = this.#byKey.get(session.key) ?? (await this.#load(session.key));
     this.#byKey.set(session.key, followed);
     const { footprint } = followed;
-    for (const member of withSubagents(session)) {
+    for (const member of withSubagents(session).filter((each) => !followed.current.has(each))) {
       const { transcripts, catalog, unit = "" } = engine.sourceOf(member) ?? {};
       const [version, cwd] = [catalog?.get(unit)?.bookmark?.cursor.version, member.cwd ?? session.cwd];
       // A subagent that is recorded in its parent's transcript is read with that.
@@ -54,7 +56,9 @@ export class Footprints {
         footprint.read[unit] = { version, until: await readOn(followed, transcripts, unit, newReducer) };
         followed.isUnsaved = true;
       }
-      if (member !== session && member.activity !== "working") followed.readers.delete(unit);
+      if (member === session || member.activity === "working") continue;
+      followed.readers.delete(unit);
+      followed.current.add(member);
     }
     return footprint;
   }
@@ -79,7 +83,7 @@ export class Footprints {
   async #load(key: string): Promise<Followed> {
     const bytes = await fs.readFile(this.#fileOf(key)).catch(ifGone);
     const saved = bytes && this.#schema.safeParse(recordIn(bytes)).data;
-    return { footprint: saved ?? emptyFootprint(), isUnsaved: false, readers: new Map() };
+    return { footprint: saved ?? emptyFootprint(), isUnsaved: false, current: new WeakSet(), readers: new Map() };
   }
 }
 

@@ -48,6 +48,8 @@ export class Usage implements Feature {
   #isRefreshQueued = false;
   #priced: PricedTotals | undefined;
   #announced: Totals | undefined;
+  /** Kept until the totals change, since a turn asks three times and a session can have thousands of subagents. */
+  #costs: { priced: PricedTotals; bySession: Map<string, ComputedCost | null> } | undefined;
   #today: { priced: PricedTotals; start: number; cost: ComputedCost | null } | undefined;
 
   constructor(private readonly context: FeatureContext) {
@@ -163,7 +165,11 @@ export class Usage implements Feature {
 
   /** With its subagents. Null if it has spent nothing. */
   costOf(agent: string, id: string): ComputedCost | null {
-    return this.#costOf(this.priced.totals.sumsOf(agent, id));
+    const [{ priced }, key] = [this, `${agent} ${id}`];
+    if (this.#costs?.priced !== priced) this.#costs = { priced, bySession: new Map() };
+    const cost = this.#costs.bySession.get(key) ?? this.#costOf(priced.totals.sumsOf(agent, id));
+    this.#costs.bySession.set(key, cost);
+    return cost;
   }
 
   /** In the machine's time zone. */
@@ -207,7 +213,7 @@ export class Usage implements Feature {
     }
     totals.changed.clear();
     this.#announced = totals;
-    this.#today = undefined;
+    this.#costs = this.#today = undefined;
   }
 
   /** A task that hangs is given up on, but the next still waits for it: each would spoil the other's count. */
