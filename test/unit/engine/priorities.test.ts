@@ -10,11 +10,14 @@ import { World } from "../../support/world";
 
 it("a window's first figure goes out before any usage is priced", async () => {
   const world = new World();
-  await world.claude().turn(10_000).run();
+  const { file } = await world.claude().turn(10_000).run();
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   const priced = vi.spyOn(Totals.prototype, "indexOfKind");
   const listing = pauseAt(RootIndex.prototype, "list", () => true);
+  // The start tidies the ledger, which counts whatever has been read by then.
+  const reading = pauseAt(promises, "open", (opened) => opened === file);
   const watch = await world.startWatch();
+  reading.resume();
   await listing.reached;
   while (watch.changes.length === 0) await nextTask();
   expect([watch.changes[0].session.context.tokens, priced.mock.calls]).toEqual([10_000, []]);
