@@ -52,13 +52,14 @@ export interface Blob {
 /** A command line has a limit, which on Windows is 32,000 characters. */
 const FILES_AT_ONCE = 50;
 
-/** By path, for those of the files that the last commit of this working tree has. */
-export async function blobsOf(top: string, files: string[]): Promise<Map<string, Blob>> {
+/** By path, for those of the files that the last commit of this working tree has. Undefined if git gives no answer. */
+export async function blobsOf(top: string, files: string[]): Promise<Map<string, Blob> | undefined> {
   const blobs = new Map<string, Blob>();
   const inside = files.filter((file) => file !== top && isWithin(file, top) && !file.includes("\0"));
   for (let start = 0; start < inside.length; start += FILES_AT_ONCE) {
     const listed = await git(top, "ls-tree", "-z", "HEAD", "--", ...inside.slice(start, start + FILES_AT_ONCE));
-    for (const [, mode, id = "", name = ""] of listed?.matchAll(/(\d+) blob (\w+)\t([^\0]+)\0/g) ?? [])
+    if (listed === undefined) return undefined;
+    for (const [, mode, id = "", name = ""] of listed.matchAll(/(\d+) blob (\w+)\t([^\0]+)\0/g))
       blobs.set(path.join(top, name), { holds: (text) => isBlobOf(id, text), isExecutable: mode === "100755" });
   }
   return blobs;
@@ -84,13 +85,12 @@ export const lastCommitAt = (top: string, file: string, before: number): Promise
 /** Undefined outside git, and for a file that it ignores. */
 export async function committedOf(file: string): Promise<Committed | undefined> {
   const top = await topOf(path.dirname(file));
-  const entry = top && (await git(top, "ls-tree", "HEAD", "--", file));
-  if (!top || entry === undefined) return undefined;
-  const [, , id] = entry.split(/\s/);
-  if (!id && (await git(top, "ls-files", "--others", "--ignored", "--exclude-standard", "--", file))) return undefined;
+  const blobs = top && (await blobsOf(top, [file]));
+  if (!top || !blobs) return undefined;
+  const [blob] = blobs.values();
+  if (!blob && (await git(top, "ls-files", "--others", "--ignored", "--exclude-standard", "--", file)))
+    return undefined;
   const { text } = await onDisk(file);
-  const isClean = id
-    ? typeof text === "string" && [text, withPlainLineEnds(text)].some((each) => isBlobOf(id, each))
-    : text === null;
+  const isClean = blob ? typeof text === "string" && [text, withPlainLineEnds(text)].some(blob.holds) : text === null;
   return { isClean, at: isClean ? 0 : await newestCommitAt(top, file, "HEAD") };
 }

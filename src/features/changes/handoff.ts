@@ -37,7 +37,7 @@ type Entry = { line: number } & (
   | { kind: "todos"; todos: Todo[]; isWholeList: boolean }
 );
 
-/** A shell command and housekeeping such as `/model opus` are none. A skill with arguments is. */
+/** A shell command and housekeeping such as `/model opus` are not instructions. A skill with arguments is one. */
 const isInstruction = (text: string, isAside = false): boolean =>
   !(isAside ? /^(!|\/[\w:-]+(\s|$))/ : /^(!|\/\S+\s*$)/).test(text);
 

@@ -19,7 +19,7 @@ import { Totals } from "./totals/totals";
 
 /** Long enough to count millions of requests on a busy machine. */
 const WATCHDOG_MS = 4 * NO_PROGRESS_MS;
-/** Unless someone asks for the totals, batches wait so long. A figure then shows first, and a scan counts many at once. */
+/** Batches are counted after this delay, or when `settle` is called, so that a figure goes out before prices load. */
 const COUNT_AFTER_MS = 200;
 
 /** The sessions of one agent whose cost may have changed, since the root that shows them last asked. */
